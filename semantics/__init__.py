@@ -1,0 +1,1 @@
+"""What LLVM IR means, as pure functions over terms. The load models live here alone."""

@@ -1,0 +1,17 @@
+"""The ways in which work stops short of an answer. None of them is undefined behaviour."""
+
+
+class InputError(Exception):
+    """The user's file, argument or option is at fault."""
+
+
+class Unsupported(Exception):
+    """A construct whose meaning is not implemented. The message names it."""
+
+
+class LimitReached(Exception):
+    """A stated limit was passed. The message names it, and the option that raises it."""
+
+
+class Undecided(Exception):
+    """A question about terms was not settled within its budget."""

@@ -1,0 +1,127 @@
+"""LLVM's types. `str` spells one as LLVM does."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+class Type:
+    __slots__ = ()
+
+
+@dataclass(frozen=True, slots=True)
+class IntType(Type):
+    bits: int
+
+    def __str__(self) -> str:
+        return f"i{self.bits}"
+
+
+@dataclass(frozen=True, slots=True)
+class ByteType(Type):
+    bits: int
+
+    def __str__(self) -> str:
+        return f"b{self.bits}"
+
+
+@dataclass(frozen=True, slots=True)
+class FloatType(Type):
+    name: str
+    bits: int
+    exponent_bits: int
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True, slots=True)
+class PointerType(Type):
+    space: int = 0
+
+    def __str__(self) -> str:
+        return f"ptr addrspace({self.space})" if self.space else "ptr"
+
+
+@dataclass(frozen=True, slots=True)
+class VectorType(Type):
+    count: int
+    element: Type
+    scalable: bool = False
+
+    def __str__(self) -> str:
+        return f"<{'vscale x ' * self.scalable}{self.count} x {self.element}>"
+
+
+@dataclass(frozen=True, slots=True)
+class ArrayType(Type):
+    count: int
+    element: Type
+
+    def __str__(self) -> str:
+        return f"[{self.count} x {self.element}]"
+
+
+@dataclass(frozen=True, slots=True)
+class StructType(Type):
+    fields: tuple[Type, ...]
+    packed: bool = False
+    name: str | None = None  # as spelled after the %, with any quotes
+    opaque: bool = False
+
+    def __str__(self) -> str:
+        return self.body() if self.name is None else f"%{self.name}"
+
+    def body(self) -> str:
+        if self.opaque:
+            return "opaque"
+        inner = f"{{ {', '.join(map(str, self.fields))} }}" if self.fields else "{}"
+        return f"<{inner}>" if self.packed else inner
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionType(Type):
+    result: Type
+    params: tuple[Type, ...]
+    variadic: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.result} ({', '.join([*map(str, self.params), *['...'] * self.variadic])})"
+
+
+@dataclass(frozen=True, slots=True)
+class OtherType(Type):
+    """A type without bits of its own: void, label, metadata, token, target types."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+VOID = OtherType("void")
+LABEL = OtherType("label")
+METADATA = OtherType("metadata")
+TOKEN = OtherType("token")
+I1, I8, I16, I32, I64 = map(IntType, (1, 8, 16, 32, 64))
+PTR = PointerType()
+HALF = FloatType("half", 16, 5)
+BFLOAT = FloatType("bfloat", 16, 8)
+FLOAT = FloatType("float", 32, 8)
+DOUBLE = FloatType("double", 64, 11)
+X86_FP80 = FloatType("x86_fp80", 80, 15)
+FP128 = FloatType("fp128", 128, 15)
+PPC_FP128 = FloatType("ppc_fp128", 128, 11)
+
+
+def lane_type(type: Type) -> Type:
+    """A vector's element type, or any other type itself."""
+    return type.element if isinstance(type, VectorType) else type
+
+
+def member_types(type: Type) -> tuple[Type, ...]:
+    """The types of the lanes, elements or fields of a composite type."""
+    if isinstance(type, StructType):
+        return type.fields
+    assert isinstance(type, VectorType | ArrayType)
+    return (type.element,) * type.count
