@@ -3,13 +3,30 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any, Self
+
+_INTERNED: dict[object, Any] = {}
 
 
 class Type:
-    __slots__ = ()
+    """Equal types are one object, so comparing and hashing cost the same at any depth."""
+
+    __slots__: tuple[str, ...] = ()
+
+    def __new__(cls, *args: Any, **named: Any) -> Self:
+        key = (cls, args, *named.items())
+        found: Self | None = _INTERNED.get(key)
+        if found is None:
+            fresh = object.__new__(cls)
+            cls.__init__(fresh, *args, **named)
+            found = _INTERNED[key] = _INTERNED.setdefault(fresh.__reduce__(), fresh)
+        return found
+
+    def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
+        return type(self), tuple(getattr(self, name) for name in self.__slots__)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class IntType(Type):
     bits: int
 
@@ -17,7 +34,7 @@ class IntType(Type):
         return f"i{self.bits}"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class ByteType(Type):
     bits: int
 
@@ -25,7 +42,7 @@ class ByteType(Type):
         return f"b{self.bits}"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class FloatType(Type):
     name: str
     bits: int
@@ -35,7 +52,7 @@ class FloatType(Type):
         return self.name
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class PointerType(Type):
     space: int = 0
 
@@ -43,7 +60,7 @@ class PointerType(Type):
         return f"ptr addrspace({self.space})" if self.space else "ptr"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class VectorType(Type):
     count: int
     element: Type
@@ -53,7 +70,7 @@ class VectorType(Type):
         return f"<{'vscale x ' * self.scalable}{self.count} x {self.element}>"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class ArrayType(Type):
     count: int
     element: Type
@@ -62,7 +79,7 @@ class ArrayType(Type):
         return f"[{self.count} x {self.element}]"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class StructType(Type):
     fields: tuple[Type, ...]
     packed: bool = False
@@ -79,7 +96,7 @@ class StructType(Type):
         return f"<{inner}>" if self.packed else inner
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class FunctionType(Type):
     result: Type
     params: tuple[Type, ...]
@@ -89,7 +106,7 @@ class FunctionType(Type):
         return f"{self.result} ({', '.join([*map(str, self.params), *['...'] * self.variadic])})"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class OtherType(Type):
     """A type without bits of its own: void, label, metadata, token, target types."""
 
