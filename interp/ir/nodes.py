@@ -1,6 +1,7 @@
 """A module as data. Operands refer to registers, blocks and globals by name.
 
-Names carry no sigil, quotes or escapes. An unnamed value's name is its number.
+Names carry no sigil, quotes or escapes. An unnamed value's name is its number, so a name of
+digits alone, as in `%"7"`, is the one kind that keeps its quotes.
 """
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from semantics.layout import DataLayout
-from semantics.types import VOID, FunctionType, Type
+from semantics.types import VOID, FunctionType, StructType, Type
 
 # Attribute name -> its argument, None for a bare one such as `noundef`:
 #   align, dereferenceable, dereferenceable_or_null: int      byval, sret, elementtype...: Type
@@ -129,6 +130,14 @@ class MetadataRecord:
 Metadata = MetadataRef | MetadataTuple | MetadataRecord | Operand | bytes | str | None
 
 
+@dataclass(frozen=True, slots=True)
+class DebugRecord:
+    """`#dbg_value(...)` and its kin. The kind has no `#`."""
+
+    kind: str
+    arguments: tuple[Metadata, ...]
+
+
 @dataclass(slots=True)
 class CallSite:
     """What `call` and `invoke` have besides their arguments."""
@@ -166,6 +175,10 @@ class Instruction:
     call: CallSite | None = None
     metadata: dict[str, Metadata] = field(default_factory=dict)  # keys have no `!`
     span: Span = Span()
+    syncscope: str = ""  # empty for the whole system
+    inrange: tuple[int, int] | None = None  # of a constant getelementptr
+    clauses: tuple[str, ...] = ()  # of landingpad: `catch` or `filter` for each operand
+    debug_records: tuple[DebugRecord, ...] = ()  # those that stand before it
 
 
 @dataclass(slots=True, eq=False)
@@ -203,6 +216,15 @@ class Function:
     space: int = 0
     metadata: dict[str, Metadata] = field(default_factory=dict)
     span: Span = Span()
+    qualifiers: tuple[str, ...] = ()  # dso_local, visibility and DLL storage
+    # section, comdat, gc, ... -> the text that follows the word
+    properties: dict[str, str] = field(default_factory=dict)
+    # prefix, prologue and personality
+    constants: dict[str, Operand] = field(default_factory=dict)
+    # Further attachments of a kind that `metadata` already has.
+    repeated_metadata: tuple[tuple[str, Metadata], ...] = ()
+    # An intrinsic that the text left undeclared, and whose calls may differ in signature.
+    implicit: bool = False
 
     @property
     def signature(self) -> FunctionType:
@@ -226,6 +248,10 @@ class GlobalVariable:
     align: int | None = None
     space: int = 0
     span: Span = Span()
+    qualifiers: tuple[str, ...] = ()
+    properties: dict[str, str] = field(default_factory=dict)
+    attributes: Attributes = field(default_factory=dict)
+    attachments: tuple[tuple[str, Metadata], ...] = ()
 
 
 @dataclass(slots=True, eq=False)
@@ -236,6 +262,11 @@ class Alias:
     target: Operand
     linkage: str = ""
     span: Span = Span()
+    qualifiers: tuple[str, ...] = ()
+    thread_local: str = ""
+    unnamed_addr: str = ""
+    properties: dict[str, str] = field(default_factory=dict)
+    attachments: tuple[tuple[str, Metadata], ...] = ()
 
 
 @dataclass(slots=True, eq=False)
@@ -249,6 +280,12 @@ class Module:
     functions: dict[str, Function] = field(default_factory=dict)
     metadata: dict[str, Metadata] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    source_filename: str | None = None
+    assembly: list[str] = field(default_factory=list)  # the lines of `module asm`
+    types: dict[str, StructType] = field(default_factory=dict)  # by `StructType.name`
+    comdats: dict[str, str] = field(default_factory=dict)  # name -> selection kind
+    named_metadata: dict[str, tuple[Metadata, ...]] = field(default_factory=dict)
+    summaries: list[str] = field(default_factory=list)  # ThinLTO's `^0 = ...`, as written
 
     def resolve(self, metadata: Metadata) -> Metadata:
         return self.metadata.get(metadata.name) if isinstance(metadata, MetadataRef) else metadata
