@@ -76,7 +76,7 @@ class ArrayType(Type):
     element: Type
 
     def __str__(self) -> str:
-        return f"[{self.count} x {self.element}]"
+        return _spell([self])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -87,13 +87,32 @@ class StructType(Type):
     opaque: bool = False
 
     def __str__(self) -> str:
-        return self.body() if self.name is None else f"%{self.name}"
+        return _spell([self])
 
     def body(self) -> str:
-        if self.opaque:
-            return "opaque"
-        inner = f"{{ {', '.join(map(str, self.fields))} }}" if self.fields else "{}"
-        return f"<{inner}>" if self.packed else inner
+        return _spell(_body_parts(self))
+
+
+def _body_parts(struct: StructType) -> list[Type | str]:
+    if struct.opaque:
+        return ["opaque"]
+    fields: list[Type | str] = [part for field in struct.fields for part in (", ", field)][1:]
+    inner: list[Type | str] = ["{ ", *fields, " }"] if fields else ["{}"]
+    return ["<", *inner, ">"] if struct.packed else inner
+
+
+def _spell(parts: list[Type | str]) -> str:
+    """Without recursion, because types may nest deeper than `str` can."""
+    pending, pieces = parts[::-1], []
+    while pending:
+        part = pending.pop()
+        if isinstance(part, ArrayType):
+            pending += ("]", part.element, f"[{part.count} x ")
+        elif isinstance(part, StructType):
+            pending += _body_parts(part)[::-1] if part.name is None else [f"%{part.name}"]
+        else:
+            pieces.append(str(part))
+    return "".join(pieces)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

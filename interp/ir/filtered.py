@@ -1,11 +1,12 @@
-"""Mends a module that was pasted without its metadata or declarations, and warns of each guess."""
+"""Mends what Compiler Explorer's filters do to a module, and warns of each guess."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 
 from interp.ir.intrinsics import declaration
-from interp.ir.literals import spell
+from interp.ir.literals import quote_text, spell
 from interp.ir.nodes import (
     GlobalRef,
     Instruction,
@@ -19,6 +20,17 @@ from interp.ir.nodes import (
 # These say all that they mean by being there.
 _MARKERS = ("noundef", "nonnull", "invariant.load", "freeze_bits", "uninit_is_poison")
 _DEBUG_ONLY = ("llvm.dbg.", "llvm.experimental.noalias.scope.decl")
+_DEMANGLED = re.compile(
+    r'^(?:define|declare) [^@\n]*+@([^"\n]{1,2000}\)(?: const| volatile| &&?){0,3})\(', re.MULTILINE
+)
+
+
+def quote_demangled_names(text: str) -> str:
+    """Compiler Explorer may show `@_Z1fi` as `@f(int)`, without the quotes that this needs."""
+    names = sorted(set(_DEMANGLED.findall(text)), key=len, reverse=True)
+    if not names:
+        return text
+    return re.sub(f"@({'|'.join(map(re.escape, names))})", lambda m: f"@{quote_text(m[1])}", text)
 
 
 def drop_missing_metadata(module: Module, missing: set[str]) -> None:

@@ -38,7 +38,8 @@ def immediate_dominators(function: Function) -> dict[str, str | None]:
 
 def immediate_post_dominators(function: Function) -> dict[str, str | None]:
     """For every block. None is the virtual exit, which a block that never gets out also has."""
-    edges: dict[str | None, Sequence[str | None]] = {**predecessors(function)}
+    edges: dict[str | None, Sequence[str | None]] = {}
+    edges.update(predecessors(function).items())
     edges[None] = [block.name for block in function.blocks if not block.terminator.labels]
     found = _dominators(edges, None)
     return {block.name: found.get(block.name) for block in function.blocks}

@@ -24,7 +24,7 @@ _TOKEN = r"""
   | /\*.*
   | .
 """
-_LEADING_GAP = re.compile(rf"\ufeff?{_GAP}", re.ASCII | re.DOTALL)
+_LEADING_GAP = re.compile(_GAP, re.ASCII | re.DOTALL)
 _TOKEN_AND_GAP = re.compile(f"({_TOKEN})({_GAP})", re.ASCII | re.DOTALL | re.VERBOSE)
 _LOOKAHEAD = 6
 _OPENERS = frozenset("([{<")

@@ -125,7 +125,7 @@ class InstructionParser(MetadataParser):
 
     def _load(self, instruction: Instruction) -> None:
         instruction.type, pointer = self.pointee_and_pointer()
-        instruction.operands = [pointer]
+        instruction.operands = [self.value(pointer)]
         self._access_suffix(instruction, "atomic" in instruction.flags)
 
     def _store(self, instruction: Instruction) -> None:

@@ -81,7 +81,7 @@ class OperandParser(AttributeParser):
         if token in ("[", "{", "<"):
             return self._aggregate(type)
         if token in _EXPRESSIONS:
-            return self._expression(type)
+            return self._fitted(type, self.at, self.expression())
         if token in ("splat", "blockaddress", "+nan", "-nan", "+snan", "-snan", *_UNRUNNABLE):
             return self._compound(type)
         self.at += 1
@@ -107,20 +107,20 @@ class OperandParser(AttributeParser):
             indices.append(self.natural(32))
         return tuple(indices)
 
-    def pointee_and_pointer(self) -> tuple[Type, Operand]:
-        """`T, ptr %p`, or `T* %p` as it was before LLVM 3.7."""
+    def pointee_and_pointer(self) -> tuple[Type, Type]:
+        """The types of `T, ptr`, or of `T*` as it was before LLVM 3.7."""
         type = self.type()
         pointee = self.pointee
         if self.accept(","):
             self.saw_explicit_pointee = True
-            return type, self.operand()
+            return type, self.type()
         if pointee is None:
             raise self.expected("`,` after the type")
-        return pointee, self.value(type)
+        return pointee, type
 
     def address_operands(self, instruction: Instruction) -> None:
         instruction.element_type, pointer = self.pointee_and_pointer()
-        instruction.operands.append(pointer)
+        instruction.operands.append(self.value(pointer))
         while self.tokens[self.at] == "," and self.tokens[self.at + 1][:1] != "!":
             self.at += 1
             if self.accept("inrange"):
@@ -232,9 +232,7 @@ class OperandParser(AttributeParser):
             raise self.error(f"{type} has {count} members, not {len(members)}", start)
         return Aggregate(type, tuple(members))
 
-    def _expression(self, type: Type) -> Operand:
-        start = self.at
-        expression = self.expression()
+    def _fitted(self, type: Type, start: int, expression: Expression) -> Operand:
         if expression.type is not type:
             raise self.error(f"this constant has the type {expression.type}, not {type}", start)
         return expression

@@ -67,12 +67,12 @@ class TypeParser(Cursor):
     def type(self) -> Type:
         self.pointee = None
         type = self._known.get(self.tokens[self.at])
-        if type is not None:
-            self.at += 1
-        elif self._has_typed_pointers and (end := self._skippable_pointee()):
+        if self._has_typed_pointers and (end := self._skippable_pointee()):
             self.at = end
             type = self._with_suffixes(types.I8)
             self.pointee = None
+        elif type is not None:
+            self.at += 1
         else:
             type = self._base_type()
         return self._with_suffixes(type) if self.tokens[self.at] in _SUFFIXES else type
@@ -121,14 +121,13 @@ class TypeParser(Cursor):
         often lacks the types that it only points to.
         """
         token = self.peek()
-        is_missing = token[:1] == "%" and not self._is_defined(token)
+        is_missing = token[:1] == "%" and token not in self._known and not self._is_defined(token)
         if not (is_missing or token and self._in_progress):
             return 0
         end = self.after_brackets(self.at)
         while self.tokens[end] == "(":
             end = self.after_brackets(end)
-        is_pointer = self.tokens[end] == "*" or self.tokens[end] == "addrspace"
-        return end if is_pointer else 0
+        return end if self.tokens[end + 4 * (self.tokens[end] == "addrspace")] == "*" else 0
 
     def _is_defined(self, token: str) -> bool:
         name = spell(read_name(token[1:]))

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from interp.ir.errors import Fault, ParseError
+from interp.ir.filtered import quote_demangled_names
 from interp.ir.lexer import DEFAULT_MAX_NESTING, Cursor
 from interp.ir.nodes import Module, Operand
 from interp.ir.parse_module import ModuleParser
@@ -25,7 +26,20 @@ def parse_module(
     text: str, path: str = "<text>", *, max_nesting: int = DEFAULT_MAX_NESTING
 ) -> Module:
     """Parses and verifies. Types, constants and metadata may nest `max_nesting` levels deep."""
-    parser = ModuleParser(text.removeprefix("\ufeff"), path, max_nesting)
+    text = text.removeprefix("\ufeff")
+    try:
+        return _parse(text, path, max_nesting)
+    except ParseError:
+        mended = quote_demangled_names(text)
+        if mended == text:
+            raise
+    module = _parse(mended, path, max_nesting)
+    module.warnings.append(f"{path}: demangled names are read as if they were quoted")
+    return module
+
+
+def _parse(text: str, path: str, max_nesting: int) -> Module:
+    parser = ModuleParser(text, path, max_nesting)
     with _located(parser):
         module = parser.parse()
         verify(module)

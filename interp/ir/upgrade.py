@@ -6,6 +6,7 @@ from interp.ir import words
 from interp.ir.intrinsics import base_name, declaration, overload_name
 from interp.ir.nodes import (
     Attributes,
+    CallSite,
     Function,
     GlobalRef,
     Instruction,
@@ -17,7 +18,7 @@ from interp.ir.nodes import (
     Number,
     Operand,
 )
-from semantics.types import I1, I32, FunctionType
+from semantics.types import I1, I32, VOID, FunctionType
 
 # What each old attribute allows: of arguments' memory, of inaccessible memory, and of the rest.
 _OLD_EFFECTS = {
@@ -73,40 +74,69 @@ def upgrade_intrinsics(module: Module, calls: list[Instruction]) -> None:
     As in LLVM, the new declarations come last: first the missing ones, then the replaced ones.
     """
     functions = module.functions
-    declared = {n: f.signature for n, f in functions.items() if n.startswith("llvm.")}
-    replaced = []
-    for name, signature in declared.items():
-        modern = _modern(name, signature)
-        if modern != (name, signature) and not functions[name].blocks:
-            replaced.append(declaration(*modern, functions.pop(name).span))
+    outdated = {
+        name: functions.pop(name)
+        for name, old in list(functions.items())
+        if not old.blocks and _modern(name, old.signature) != (name, old.signature)
+    }
     missing: list[tuple[str, Function]] = []
     old_markers = set()
     for call in calls:
-        site = call.call
-        assert site is not None and isinstance(site.callee, GlobalRef)
-        name = site.callee.name
+        site, name = _site(call), _callee(call)
         if not name.startswith("llvm.") or name in functions or name in module.variables:
             continue
-        new_name, signature = _modern(name, site.signature)
-        if signature is not site.signature and len(call.operands) == len(site.signature.params):
-            _upgrade_arguments(call, base_name(name))
-            if base_name(name) in _LIFETIME:
-                old_markers.add(call)
-        site.callee, site.signature = GlobalRef(site.callee.type, new_name), signature
-        if declared.get(name) is None or _modern(name, declared[name])[0] != new_name:
-            function = declaration(new_name, signature, call.span)
-            function.implicit = overload_name(base_name(new_name), signature) is None
+        if _is_old_marker(name, site.signature):
+            old_markers.add(call)
+        is_declared = name in outdated and outdated[name].signature is site.signature
+        _upgrade_call(call)
+        if not is_declared:
+            function = declaration(_callee(call), site.signature, call.span)
+            function.implicit = overload_name(base_name(function.name), site.signature) is None
             missing.append((name, function))
-    missing.sort(key=lambda entry: entry[0])
-    for function in [function for _, function in missing] + replaced:
+    markers = _point_markers_at_allocas(module, old_markers) if old_markers else {}
+    added = [function for _, function in sorted(missing, key=lambda entry: entry[0])]
+    for old in outdated.values():
+        added += _replacements(old, markers)
+    for function in (*added, *markers.values()):
         function.space = module.layout.program_space
         functions.setdefault(function.name, function)
-    if old_markers:
-        for function in functions.values():
-            _point_markers_at_allocas(module, function, old_markers)
+
+
+def _site(call: Instruction) -> CallSite:
+    assert call.call is not None
+    return call.call
+
+
+def _callee(call: Instruction) -> str:
+    callee = _site(call).callee
+    return callee.name if isinstance(callee, GlobalRef) else ""
+
+
+def _is_old_marker(name: str, signature: FunctionType) -> bool:
+    return base_name(name) in _LIFETIME and _modern(name, signature)[1] is not signature
+
+
+def _replacements(old: Function, markers: dict[str, Function]) -> list[Function]:
+    name, signature = _modern(old.name, old.signature)
+    if not _is_old_marker(old.name, old.signature):
+        return [declaration(name, signature, old.span)]
+    # LLVM 22 leaves behind an unused overload on the size, and we build the same module as it does.
+    size = old.parameters[0].type
+    leftover = declaration(f"{base_name(name)}.{size}", FunctionType(VOID, (size,)), old.span)
+    return [leftover, markers[name]] if name in markers else [leftover]
+
+
+def _upgrade_call(call: Instruction) -> None:
+    site, name = _site(call), _callee(call)
+    new_name, signature = _modern(name, site.signature)
+    if signature is not site.signature and len(call.operands) == len(site.signature.params):
+        _upgrade_arguments(call, base_name(name))
+    site.callee, site.signature = GlobalRef(site.callee.type, new_name), signature
 
 
 def _modern(name: str, signature: FunctionType) -> tuple[str, FunctionType]:
+    if not name.startswith("llvm."):
+        return name, signature
     base = base_name(name)
     params = list(signature.params)
     if (base, len(params)) in _REMOVED:
@@ -126,8 +156,7 @@ def _modern(name: str, signature: FunctionType) -> tuple[str, FunctionType]:
 
 
 def _upgrade_arguments(call: Instruction, base: str) -> None:
-    site = call.call
-    assert site is not None
+    site = _site(call)
     key = base, len(call.operands)
     if key in _ADDED:
         call.operands += _ADDED[key]
@@ -135,42 +164,40 @@ def _upgrade_arguments(call: Instruction, base: str) -> None:
         return
     removed = call.operands.pop(_REMOVED[key])
     del site.argument_attributes[_REMOVED[key]]
-    if base not in _LIFETIME and isinstance(removed, Number) and removed.bits:
+    if base in _LIFETIME:
+        call.flags, site.argument_attributes = frozenset(), [{}]
+        site.attributes = {}
+    elif isinstance(removed, Number) and removed.bits:
         for attributes in site.argument_attributes[: 1 if base == "llvm.memset" else 2]:
             attributes["align"] = removed.bits
 
 
-def _point_markers_at_allocas(module: Module, function: Function, old: set[Instruction]) -> None:
-    """Today's markers take an alloca itself, where the old ones took any pointer."""
-    if not any(instruction in old for instruction in function.instructions()):
-        return
-    definitions = {i.name: i for i in function.instructions() if i.name is not None}
-    roots: dict[str, Operand] = {}
-    for block in function.blocks:
-        kept = []
-        for instruction in block.instructions:
-            if instruction in old and instruction.opcode == "call":
-                root = _strip_casts(instruction.operands[0], definitions, roots)
-                source = definitions.get(root.name) if isinstance(root, Local) else None
-                if source is None or source.opcode != "alloca":
-                    module.warnings.append(
-                        f"{module.path}:{instruction.span.line}: a lifetime marker on something "
-                        "other than an alloca is dropped, as LLVM does"
-                    )
-                    continue
-                _retarget_marker(module, instruction, root)
-            kept.append(instruction)
-        block.instructions = kept
-
-
-def _retarget_marker(module: Module, marker: Instruction, alloca: Operand) -> None:
-    site = marker.call
-    assert site is not None and isinstance(site.callee, GlobalRef)
-    signature = FunctionType(site.signature.result, (alloca.type,))
-    if name := overload_name(base_name(site.callee.name), signature):
-        marker.operands = [alloca]
-        site.callee, site.signature = GlobalRef(site.callee.type, name), signature
-        module.functions.setdefault(name, declaration(name, signature, marker.span))
+def _point_markers_at_allocas(module: Module, old: set[Instruction]) -> dict[str, Function]:
+    """Today's markers take an alloca itself. Returns the declarations that they need."""
+    needed = {}
+    for function in module.functions.values():
+        definitions = {i.name: i for i in function.instructions() if i.name is not None}
+        roots: dict[str, Operand] = {}
+        dropped = set()
+        for marker in function.instructions():
+            if marker not in old or marker.opcode != "call" or len(marker.operands) != 1:
+                continue
+            root = _strip_casts(marker.operands[0], definitions, roots)
+            source = definitions.get(root.name) if isinstance(root, Local) else None
+            if source is not None and source.opcode == "alloca":
+                marker.operands, _site(marker).signature = [root], FunctionType(VOID, (root.type,))
+                _upgrade_call(marker)
+                name = _callee(marker)
+                needed[name] = declaration(name, _site(marker).signature, marker.span)
+            else:
+                dropped.add(marker)
+                module.warnings.append(
+                    f"{module.path}:{marker.span.line}: a lifetime marker on something other than "
+                    "an alloca is dropped, as LLVM does"
+                )
+        for block in function.blocks:
+            block.instructions = [i for i in block.instructions if i not in dropped]
+    return needed
 
 
 def _strip_casts(
@@ -200,12 +227,9 @@ def drop_old_debug_info(module: Module) -> None:
     """Until LLVM 3.7 debug info was made of plain tuples, which nothing reads any more."""
 
     def is_old(instruction: Instruction) -> bool:
-        callee = (
-            instruction.call.callee if instruction.opcode == "call" and instruction.call else None
-        )
         return (
-            isinstance(callee, GlobalRef)
-            and callee.name in ("llvm.dbg.declare", "llvm.dbg.value")
+            instruction.opcode == "call"
+            and _callee(instruction) in ("llvm.dbg.declare", "llvm.dbg.value")
             and any(
                 isinstance(operand, MetadataOperand)
                 and isinstance(module.resolve(operand.metadata), MetadataTuple)

@@ -20,7 +20,7 @@ from interp.ir.nodes import (
     Span,
 )
 from interp.ir.printer import print_operand
-from interp.ir.verify_marks import check_attributes, check_intrinsic, check_marks
+from interp.ir.verify_marks import check_attributes, check_marks
 from interp.ir.verify_types import check_types, is_sized
 from semantics.types import LABEL, VOID, PointerType, Type
 
@@ -150,10 +150,8 @@ class _Verifier:
             check_attributes(parameter.attributes, parameter.type)
         for constant in function.constants.values():
             self.check_constant(constant)
-        if function.name.startswith("llvm."):
-            if function.blocks:
-                raise Fault("an intrinsic cannot be defined")
-            check_intrinsic(function.name, function.signature)
+        if function.blocks and function.name.startswith("llvm."):
+            raise Fault("an intrinsic cannot be defined")
 
     def _check_body(self, function: Function) -> None:
         self._collect_definitions(function)

@@ -41,7 +41,7 @@ def check_attributes(attributes: Attributes, type: Type) -> None:
             raise Fault("an alignment is a power of two")
 
 
-def check_intrinsic(name: str, signature: FunctionType) -> None:
+def _check_intrinsic(name: str, signature: FunctionType) -> None:
     base = base_name(name)
     if base not in PATTERNS:
         return
@@ -76,7 +76,7 @@ def _check_call(call: Instruction, module: Module) -> None:
     if not (isinstance(site.callee, GlobalRef) and site.callee.name.startswith("llvm.")):
         return
     name = site.callee.name
-    check_intrinsic(name, site.signature)
+    _check_intrinsic(name, site.signature)
     declared = module.functions.get(name)
     if declared and not declared.implicit and declared.signature is not site.signature:
         raise Fault(f"@{spell(name)} has the type {declared.signature}, not {site.signature}")

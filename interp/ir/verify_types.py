@@ -48,7 +48,7 @@ _OTHER_FLAGS = {
     "landingpad": ("cleanup",),
     **dict.fromkeys(("catchswitch", "cleanupret"), ("caller",)),
 }
-_BARRED_ORDERINGS = {
+_BARRED_ORDERINGS: dict[str, list[tuple[str, ...]]] = {
     "load": [("release", "acq_rel")],
     "store": [("acquire", "acq_rel")],
     "fence": [("unordered", "monotonic")],
