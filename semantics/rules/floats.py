@@ -1,0 +1,293 @@
+"""Float arithmetic, comparison and conversion, as instructions and as intrinsics."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial, reduce
+
+from semantics.context import Context
+from semantics.rules import exponents
+from semantics.rules.fast_math import (
+    FloatKernel,
+    excluded,
+    float_rule,
+    format_of,
+    fp_class_test,
+    is_signalling,
+    is_zero,
+    magnitude,
+)
+from semantics.rules.integer_intrinsics import signed_limit, with_pairs
+from semantics.rules.lanes import any_poison, as_lanes, as_scalar, lanewise, pick, strict, total
+from semantics.rules.operation import Builder, Flags, LaneRule, Result, Rule, Site
+from semantics.terms import FALSE, TRUE, Term, any_of, concat, const, ite
+from semantics.terms import floats as fp
+from semantics.terms.floats import Format, feq, flt, is_nan
+from semantics.types import StructType
+from semantics.values import Scalar, Value
+
+Relation = Callable[[Format, Term, Term], Term]
+
+_ORDERED: dict[str, Relation] = {
+    "false": lambda fmt, a, b: FALSE,
+    "oeq": feq,
+    "olt": flt,
+    "ogt": lambda fmt, a, b: flt(fmt, b, a),
+    "ole": lambda fmt, a, b: flt(fmt, a, b) | feq(fmt, a, b),
+    "oge": lambda fmt, a, b: flt(fmt, b, a) | feq(fmt, a, b),
+    "one": lambda fmt, a, b: flt(fmt, a, b) | flt(fmt, b, a),
+    "ord": lambda fmt, a, b: ~(is_nan(fmt, a) | is_nan(fmt, b)),
+}
+_NEGATION_OF = {
+    "true": "false",
+    "une": "oeq",
+    "uge": "olt",
+    "ule": "ogt",
+    "ugt": "ole",
+    "ult": "oge",
+    "ueq": "one",
+    "uno": "ord",
+}
+_ROUNDINGS = {
+    "floor": "floor",
+    "ceil": "ceil",
+    "trunc": "trunc",
+    "round": "round",
+    "roundeven": "roundeven",
+    "rint": "roundeven",
+    "nearbyint": "roundeven",
+}
+
+
+def _plain(function: Callable[..., Term]) -> FloatKernel:
+    """The kernel of a function that makes no choice of its own."""
+    return lambda ctx, fmt, *operands: function(fmt, *operands)
+
+
+def _arithmetic(signature: str, kernel: FloatKernel, nans: str = "any") -> Builder:
+    def build(site: Site) -> Rule:
+        site.match(signature)
+        fmt, floats = format_of(site.type), signature.count("F") - 1
+        return lanewise(site, float_rule(kernel, site.flags, fmt, fmt, floats=floats, nans=nans))
+
+    return build
+
+
+def fneg(ctx: Context, fmt: Format, x: Term) -> Term:
+    return x ^ fmt.sign_bit
+
+
+def fabs(ctx: Context, fmt: Format, x: Term) -> Term:
+    return magnitude(x).zext(fmt.bits)
+
+
+def copysign(ctx: Context, fmt: Format, x: Term, sign: Term) -> Term:
+    return concat([magnitude(x), sign.sign()])
+
+
+def fmuladd(ctx: Context, fmt: Format, a: Term, b: Term, c: Term) -> Term:
+    fused, separate = fp.fma(fmt, a, b, c), fp.fadd(fmt, fp.fmul(fmt, a, b), c)
+    return fused if fused is separate else ite(ctx.frozen(1, "fmuladd"), fused, separate)
+
+
+def _extremum(name: str, flags: Flags, fmt: Format) -> LaneRule:
+    """The least or greatest of any number of operands, as `minnum` or one of its five kin."""
+    least, propagates = name.startswith("min"), name.endswith("imum")
+
+    def better(ctx: Context, a: Term, b: Term) -> Term:
+        low, high = (a, b) if least else (b, a)
+        zeros = is_zero(a) & is_zero(b) & (a.sign() ^ b.sign())
+        # Here `nsz` only frees the order of opposite zeros.
+        tie = ctx.frozen(1, "nsz") if "nsz" in flags and zeros is not FALSE else low.sign()
+        by_nan = is_nan(fmt, a if propagates else b)
+        return ite(by_nan | flt(fmt, low, high) | zeros & tie, a, b)
+
+    def kernel(ctx: Context, fmt: Format, *operands: Term) -> Term:
+        best = reduce(partial(better, ctx), operands)
+        if name not in ("minnum", "maxnum") or "nnan" in flags:
+            return best
+        signals = any_of(is_signalling(fmt, x) for x in operands)
+        if signals is FALSE:
+            return best
+        # A signalling NaN may swallow what it meets, and operands meet in any order.
+        index = ctx.frozen(len(operands).bit_length(), "nan")
+        survivor = pick(index, [Scalar(x) for x in (best, *operands)])
+        return ite(signals, as_scalar(survivor).bits, best)
+
+    return float_rule(kernel, flags - {"nsz"}, fmt, fmt)
+
+
+def _binary_extremum(name: str, site: Site) -> Rule:
+    site.match("F F F")
+    return lanewise(site, _extremum(name, site.flags, format_of(site.type)))
+
+
+def _reduce_extremum(name: str, site: Site) -> Rule:
+    site.require([site.vector(type).element for type in site.operand_types] == [site.type])
+    fold = _extremum(name, site.flags, format_of(site.type))
+    return lambda ctx, operands: fold(ctx, as_lanes(operands[0]))
+
+
+def _reduce_in_order(opcode: str, site: Site) -> Rule:
+    site.require(len(site.operand_types) == 2)
+    start, vector = site.operand_types
+    step = RULES[opcode](replace(site, operand_types=(start, site.vector(vector).element)))
+
+    def rule(ctx: Context, operands: Sequence[Value]) -> Value:
+        return reduce(lambda a, b: step(ctx, (a, b)), as_lanes(operands[1]), operands[0])
+
+    return rule
+
+
+def _fcmp(site: Site) -> Rule:
+    site.match("B F F")
+    fmt, flags, negated = (
+        format_of(site.operand_types[0]),
+        site.flags,
+        site.predicate in _NEGATION_OF,
+    )
+    site.require(negated or site.predicate in _ORDERED)
+    relation = _ORDERED[_NEGATION_OF.get(site.predicate, site.predicate)]
+
+    def fcmp(ctx: Context, operands: Sequence[Scalar]) -> Scalar:
+        a, b = operands[0].bits, operands[1].bits
+        holds = ~relation(fmt, a, b) if negated else relation(fmt, a, b)
+        poison = any_poison(operands, excluded(flags, fmt, (a, b)))
+        return Scalar(ctx.inexact(holds) if "reassoc" in flags else holds, poison)
+
+    return lanewise(site, fcmp)
+
+
+def _is_fpclass(site: Site) -> Rule:
+    site.match("B F i32")
+    type = site.operand_types[0]
+    format_of(type)
+
+    def rule(ctx: Context, operands: Sequence[Scalar]) -> Scalar:
+        x, mask = operands
+        return Scalar(fp_class_test(x.bits, type, site.immediate(mask).signed), x.is_poison)
+
+    return lanewise(site, rule)
+
+
+def _convert(site: Site) -> Rule:
+    site.match("G F")
+    source, target = format_of(site.operand_types[0]), format_of(site.type)
+    kernel = _plain(lambda fmt, x: fp.fconvert(fmt, target, x))
+    return lanewise(site, float_rule(kernel, site.flags, source, target))
+
+
+def _from_integer(signed: bool, site: Site) -> Rule:
+    site.match("F I")
+    fmt = format_of(site.type)
+
+    def convert(flags: Flags, x: Term) -> Result:
+        bits = fp.from_int(fmt, x, signed)
+        poison = excluded(flags - {"nnan"}, fmt, [bits])
+        return bits, poison | x.sign() if "nneg" in flags else poison
+
+    return lanewise(site, strict(convert, site.flags))
+
+
+def _to_integer(signed: bool, site: Site) -> Rule:
+    site.match("I F")
+    fmt, width = format_of(site.operand_types[0]), site.lane_bits(site.type)
+
+    def convert(flags: Flags, x: Term) -> Result:
+        return fp.to_int(fmt, x, width, signed), ~fp.fits_int(fmt, x, width, signed)
+
+    return lanewise(site, strict(convert))
+
+
+def _to_integer_saturating(signed: bool, site: Site) -> Rule:
+    site.match("I F")
+    fmt, width = format_of(site.operand_types[0]), site.lane_bits(site.type)
+
+    def convert(x: Term) -> Term:
+        limit = signed_limit(x.sign(), width) if signed else (~x.sign()).sext(width)
+        outside = ite(is_nan(fmt, x), const(width, 0), limit)
+        return ite(fp.fits_int(fmt, x, width, signed), fp.to_int(fmt, x, width, signed), outside)
+
+    return lanewise(site, strict(total(convert)))
+
+
+def _round_to_integer(mode: str, site: Site) -> Rule:
+    site.match("I F")
+    fmt, width = format_of(site.operand_types[0]), site.lane_bits(site.type)
+
+    def rule(ctx: Context, operands: Sequence[Scalar]) -> Scalar:
+        whole = fp.fround(fmt, operands[0].bits, mode)
+        bits, fits = fp.to_int(fmt, whole, width, True), fp.fits_int(fmt, whole, width, True)
+        if fits is not TRUE:
+            bits = ite(fits, bits, ctx.frozen(width, "out of range"))
+        return Scalar(bits, any_poison(operands))
+
+    return lanewise(site, rule)
+
+
+def _frexp(site: Site) -> Rule:
+    if not isinstance(site.type, StructType) or len(site.type.fields) != 2:
+        raise site.refusal()
+    fraction_type, exponent_type = site.type.fields
+    site.match("F F", result=fraction_type)
+    site.match("I F", result=exponent_type)
+    fmt, width = format_of(fraction_type), site.lane_bits(exponent_type)
+    site.require(width > fmt.exponent_bits)
+    fraction_of = float_rule(_plain(exponents.fraction), site.flags, fmt, fmt)
+
+    def rule(ctx: Context, operands: Sequence[Scalar]) -> Value:
+        fraction = as_scalar(fraction_of(ctx, operands))
+        return fraction, Scalar(
+            exponents.exponent(ctx, fmt, operands[0].bits, width), fraction.poison
+        )
+
+    return with_pairs(site, lanewise(site, rule))
+
+
+_EXTREMA = ("minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum")
+
+RULES: dict[str, Builder] = {
+    "fneg": _arithmetic("F F", fneg, nans="exact"),
+    "fadd": _arithmetic("F F F", _plain(fp.fadd)),
+    "fsub": _arithmetic("F F F", _plain(fp.fsub)),
+    "fmul": _arithmetic("F F F", _plain(fp.fmul)),
+    "fdiv": _arithmetic("F F F", _plain(fp.fdiv)),
+    "frem": _arithmetic("F F F", _plain(fp.frem)),
+    "fcmp": _fcmp,
+    "fptrunc": _convert,
+    "fpext": _convert,
+    "sitofp": partial(_from_integer, True),
+    "uitofp": partial(_from_integer, False),
+    "fptosi": partial(_to_integer, True),
+    "fptoui": partial(_to_integer, False),
+    "llvm.fptosi.sat": partial(_to_integer_saturating, True),
+    "llvm.fptoui.sat": partial(_to_integer_saturating, False),
+    "llvm.fabs": _arithmetic("F F", fabs, nans="exact"),
+    "llvm.copysign": _arithmetic("F F F", copysign, nans="exact"),
+    "llvm.sqrt": _arithmetic("F F", _plain(fp.fsqrt)),
+    "llvm.fma": _arithmetic("F F F F", _plain(fp.fma)),
+    "llvm.fmuladd": _arithmetic("F F F F", fmuladd),
+    "llvm.canonicalize": _arithmetic("F F", _plain(lambda fmt, x: x), nans="quiet"),
+    "llvm.ldexp": _arithmetic("F F I", _plain(exponents.ldexp)),
+    "llvm.frexp": _frexp,
+    "llvm.is.fpclass": _is_fpclass,
+    "llvm.lround": partial(_round_to_integer, _ROUNDINGS["round"]),
+    "llvm.llround": partial(_round_to_integer, _ROUNDINGS["round"]),
+    "llvm.lrint": partial(_round_to_integer, _ROUNDINGS["rint"]),
+    "llvm.llrint": partial(_round_to_integer, _ROUNDINGS["rint"]),
+    **{
+        f"llvm.{name}": _arithmetic("F F", _plain(partial(fp.fround, mode=mode)))
+        for name, mode in _ROUNDINGS.items()
+    },
+    **{f"llvm.{name}": partial(_binary_extremum, name) for name in _EXTREMA},
+    **{
+        f"llvm.{prefix}.{opcode}": partial(_reduce_in_order, opcode)
+        for prefix in ("vector.reduce", "experimental.vector.reduce.v2")
+        for opcode in ("fadd", "fmul")
+    },
+    "llvm.vector.reduce.fmin": partial(_reduce_extremum, "minnum"),
+    "llvm.vector.reduce.fmax": partial(_reduce_extremum, "maxnum"),
+    "llvm.vector.reduce.fminimum": partial(_reduce_extremum, "minimum"),
+    "llvm.vector.reduce.fmaximum": partial(_reduce_extremum, "maximum"),
+}
