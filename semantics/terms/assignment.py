@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from semantics.terms.concrete import MEANING
@@ -35,8 +35,10 @@ def default(term: Term) -> int:
     return hint[0] & term.mask if hint else 0
 
 
-def trace(order: Iterable[Term], assignment: Assignment) -> dict[Term, int]:
-    """The value of every node of a postorder."""
+def trace(
+    order: Iterable[Term], look_up: Callable[[Term, tuple[int, ...]], int]
+) -> dict[Term, int]:
+    """The value of every node of a postorder, given those of variables and functions."""
     values: dict[Term, int] = {}
     value_of = values.__getitem__
     for term in order:
@@ -45,13 +47,13 @@ def trace(order: Iterable[Term], assignment: Assignment) -> dict[Term, int]:
         elif (meaning := MEANING.get(term.op)) is not None:
             values[term] = meaning(term, *map(value_of, term.args)) & term.mask
         else:
-            values[term] = assignment.look_up(term, tuple(map(value_of, term.args)))
+            values[term] = look_up(term, tuple(map(value_of, term.args)))
     return values
 
 
 def evaluate(terms: Iterable[Term], assignment: Assignment) -> list[int]:
     terms = list(terms)
-    values = trace(postorder(terms), assignment)
+    values = trace(postorder(terms), assignment.look_up)
     return [values[term] for term in terms]
 
 

@@ -1,0 +1,75 @@
+"""How much a question may cost."""
+
+from __future__ import annotations
+
+from copy import copy
+from dataclasses import dataclass, field
+from time import monotonic
+
+from semantics.errors import Undecided
+
+
+@dataclass(slots=True)
+class _Ledger:
+    tried: list[str] = field(default_factory=list)
+    sampled: int = 0
+    spent: int = 0
+
+
+class Budget:
+    """A limit in seconds from now, or in work, or none.
+
+    Work is counted in z3's resource units, of which it gets through a few million a second. A
+    budget of work reads no clock, so it gives the same answers on every machine.
+    """
+
+    def __init__(
+        self,
+        seconds: float | None = None,
+        work: int | None = None,
+        samples: int = 2048,
+        seed: int = 0,
+        solver: bool = True,
+    ) -> None:
+        self.samples, self.seed, self.solver = samples, seed, solver
+        self._deadline = None if seconds is None else monotonic() + seconds
+        self._ceiling = work
+        self._ledger = _Ledger()
+
+    @property
+    def remaining(self) -> float | None:
+        return None if self._deadline is None else max(0.0, self._deadline - monotonic())
+
+    @property
+    def remaining_work(self) -> int | None:
+        return None if self._ceiling is None else max(0, self._ceiling - self._ledger.spent)
+
+    @property
+    def tried(self) -> list[str]:
+        """Of folding, guessing, enumeration, sampling, z3 and quantifiers, in order of first use."""
+        return self._ledger.tried
+
+    @property
+    def sampled(self) -> int:
+        return self._ledger.sampled
+
+    def check(self) -> None:
+        if self.remaining == 0:
+            raise Undecided("the time ran out")
+        if self.remaining_work == 0:
+            raise Undecided("the work budget ran out")
+
+    def part(self, fraction: float) -> Budget:
+        """A share of what is left. What it spends is spent here too."""
+        part = copy(self)
+        if self._deadline is not None:
+            part._deadline = self._deadline - (self.remaining or 0) * (1 - fraction)
+        if self._ceiling is not None:
+            part._ceiling = self._ledger.spent + int((self.remaining_work or 0) * fraction)
+        return part
+
+    def record(self, rung: str, work: int = 0, sampled: int = 0) -> None:
+        if rung not in self._ledger.tried:
+            self._ledger.tried.append(rung)
+        self._ledger.spent += work
+        self._ledger.sampled += sampled

@@ -1,0 +1,8 @@
+"""Deciding questions about terms: by folding, then numpy, then z3, each loaded when needed."""
+
+from semantics.terms.budget import Budget
+from semantics.terms.refinement import Question, find_unmatched, is_unmatched
+from semantics.terms.search import find
+from semantics.terms.shrinking import simplest
+
+__all__ = ["Budget", "Question", "find", "find_unmatched", "is_unmatched", "simplest"]
