@@ -13,7 +13,8 @@ from interp.ir.nodes import Span
 
 DEFAULT_MAX_NESTING = 200
 
-_GAP = r"\s*+(?:(?:;[^\n\r]*+|/\*.*?\*/)\s*+)*+"
+_SPACE = r"[\s\0\xa0]*+"  # Text copied from a web page has no-break spaces.
+_GAP = rf"{_SPACE}(?:(?:;[^\n\r]*+|/\*.*?\*/){_SPACE})*+"
 _TOKEN = r"""
     [,=()*\[\]{}<>]
   | [%@][-\w$.]++

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -40,7 +41,7 @@ def parse_module(
 
 def _parse(text: str, path: str, max_nesting: int) -> Module:
     parser = ModuleParser(text, path, max_nesting)
-    with _located(parser):
+    with _collector_paused(), _located(parser):
         module = parser.parse()
         verify(module)
     return module
@@ -97,6 +98,18 @@ def _skip_leading_type(parser: OperandParser, wanted: Type) -> None:
         parser.at = parser.depth = 0
     elif found is not wanted:
         raise parser.error(f"expected a constant of type {wanted}, not {found}", 0)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsing makes no cycles, so the collector would only rescan the growing module."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @contextmanager

@@ -184,7 +184,7 @@ def test_compiler_explorer_output():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_encodings_and_line_ends(encoding, tmp_path):
-    text = '; RUN: opt < %s "\r\n@"größe" = global i8 1\r\n'
+    text = '; RUN: opt < %s "\r\n@"größe" =\xa0global i8 1\r\n'
     (tmp_path / "m.ll").write_bytes(text.encode(encoding))
     assert print_module(read_module(tmp_path / "m.ll")) == '@"größe" = global i8 1\n'
 
