@@ -10,7 +10,7 @@ from semantics.context import Context
 from semantics.errors import Unsupported
 from semantics.rules.lanes import any_poison
 from semantics.rules.operation import Flags, LaneRule
-from semantics.terms import FALSE, TRUE, Term, any_of, concat, const, ite
+from semantics.terms import FALSE, TRUE, Term, any_of, concat, const, ite, same
 from semantics.terms.floats import Format, is_nan
 from semantics.types import PPC_FP128, X86_FP80, FloatType, Type, lane_type
 from semantics.values import Scalar
@@ -92,9 +92,9 @@ def choose_nan(
     preferred = const(width, 1 << (width - 1))
     offers = [
         (nan, fraction)
-        for x in dict.fromkeys(operands)
+        for x in operands
         if (nan := is_nan(source, x)) is not FALSE
-        and (fraction := _aligned_fraction(source, width, x)) is not preferred
+        and not same(fraction := _aligned_fraction(source, width, x), preferred)
     ]
     may_signal = not quiets and any(fraction.sign() is not TRUE for _, fraction in offers)
     choice = ctx.frozen(1 + len(offers) + may_signal, "nan")
@@ -120,7 +120,8 @@ def _sign_of_zero_matters(compute: Callable[..., Term], floats: Sequence[Term]) 
     variants = [(x, x ^ 1 << (x.width - 1)) if is_zero(x) is TRUE else (x,) for x in floats]
     if all(len(signs) == 1 for signs in variants):
         return False
-    return len({compute(*operands) for operands in product(*variants)}) > 1
+    first, *others = (compute(*operands) for operands in product(*variants))
+    return not all(same(first, other) for other in others)
 
 
 def float_rule(

@@ -21,7 +21,7 @@ from semantics.rules.fast_math import (
 from semantics.rules.integer_intrinsics import signed_limit, with_pairs
 from semantics.rules.lanes import any_poison, as_lanes, as_scalar, lanewise, pick, strict, total
 from semantics.rules.operation import Builder, Flags, LaneRule, Result, Rule, Site
-from semantics.terms import FALSE, TRUE, Term, any_of, concat, const, ite
+from semantics.terms import FALSE, TRUE, Term, any_of, concat, const, ite, same
 from semantics.terms import floats as fp
 from semantics.terms.floats import Format, feq, flt, is_nan
 from semantics.types import StructType
@@ -50,13 +50,13 @@ _NEGATION_OF = {
     "uno": "ord",
 }
 _ROUNDINGS = {
-    "floor": "floor",
-    "ceil": "ceil",
-    "trunc": "trunc",
-    "round": "round",
-    "roundeven": "roundeven",
-    "rint": "roundeven",
-    "nearbyint": "roundeven",
+    "floor": "down",
+    "ceil": "up",
+    "trunc": "zero",
+    "round": "nearest-away",
+    "roundeven": "nearest-even",
+    "rint": "nearest-even",
+    "nearbyint": "nearest-even",
 }
 
 
@@ -88,7 +88,7 @@ def copysign(ctx: Context, fmt: Format, x: Term, sign: Term) -> Term:
 
 def fmuladd(ctx: Context, fmt: Format, a: Term, b: Term, c: Term) -> Term:
     fused, separate = fp.fma(fmt, a, b, c), fp.fadd(fmt, fp.fmul(fmt, a, b), c)
-    return fused if fused is separate else ite(ctx.frozen(1, "fmuladd"), fused, separate)
+    return fused if same(fused, separate) else ite(ctx.frozen(1, "fmuladd"), fused, separate)
 
 
 def _extremum(name: str, flags: Flags, fmt: Format) -> LaneRule:
