@@ -10,14 +10,14 @@ from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from semantics.terms import softfloat
 from semantics.terms.budget import Budget
 from semantics.terms.concrete import MEANING
 from semantics.terms.term import Term
 
-Column: TypeAlias = NDArray[Any]
+# numpy's stubs lose track of an array whose element type is known only at run time.
+Column: TypeAlias = Any
 U64 = np.uint64
 
 _FLOAT_TYPES: dict[softfloat.Format, tuple[Any, Any]] = {
@@ -78,8 +78,7 @@ def _mul_overflows(term: Term, a: Column, b: Column) -> Column:
     if term.param:
         limit = (limit >> 1) + ((a ^ b) >> width - 1)
         a, b = _magnitude(a, width), _magnitude(b, width)
-    wraps: Column = (b != 0) & (a > limit // b)
-    return wraps
+    return (b != 0) & (a > limit // b)
 
 
 def _concat(term: Term, *parts: Column) -> Column:
@@ -105,8 +104,7 @@ _ANY_WIDTH: dict[str, Callable[..., Column]] = {
     "concat": _concat,
 }
 # numpy defines a shift by 64 or more as shifting everything out.
-_NARROW: dict[str, Callable[..., Column]] = {
-    **_ANY_WIDTH,
+_NARROW: dict[str, Callable[..., Column]] = _ANY_WIDTH | {
     "shl": lambda t, a, b: a << b,
     "lshr": lambda t, a, b: a >> b,
     "ashr": lambda t, a, b: (_signed(a, t.width) >> np.minimum(b, 63).view(np.int64)).view(U64),

@@ -46,7 +46,7 @@ class Budget:
 
     @property
     def tried(self) -> list[str]:
-        """Of folding, guessing, enumeration, sampling, z3 and quantifiers, in order of first use."""
+        """Of folding, guessing, enumeration, sampling, z3 and quantifiers, as first used."""
         return self._ledger.tried
 
     @property

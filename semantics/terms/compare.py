@@ -29,10 +29,13 @@ def eq(a: Term, b: Term, fuel: int = FUEL) -> Term:
 
 
 def _eq_parts(a: Term, b: Term, fuel: int) -> Term:
-    return logic.all_of(
+    equal = [
         eq(part, slices.extract(b, start, part.width, fuel), fuel)
         for part, start in zip(a.args, a.param, strict=True)
-    )
+    ]
+    if all(part.op == "not" or part is TRUE for part in equal):
+        return ~logic.any_of(~part for part in equal)
+    return logic.all_of(equal)
 
 
 def _eq_constant(a: Term, b: Term, fuel: int) -> Term | None:

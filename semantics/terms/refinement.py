@@ -121,7 +121,7 @@ class _Game:
                 from semantics.terms.sampling import Enumeration
 
                 everything = Enumeration(postorder([self._body]), blocks)
-                if not self._placement and everything.is_affordable(self._budget):
+                if self._assumed is TRUE and everything.is_affordable(self._budget):
                     return everything.search(self._budget)
             if turn == _ROUNDS_WITHOUT_SOLVER and not self._budget.solver:
                 break

@@ -18,11 +18,13 @@ from semantics.terms.walk import postorder
 _MEGABYTES = 3000
 _PATIENCE_SECONDS = 0.25
 _SETUP_WORK = 5000
+# z3 counts little of what it does for quantifiers.
+_QUANTIFIER_WEIGHT = 100
 _TACTICS = {
     "vectors": ("qfbv",),
     "functions": ("qfufbv",),
     "floats": ("default",),
-    "quantifiers": ("simplify", "smt"),
+    "quantifiers": ("default",),
 }
 
 
@@ -46,6 +48,7 @@ class _Call:
 
     def __init__(self, budget: Budget, rung: str) -> None:
         self._budget, self._rung = budget, rung
+        self._weight = _QUANTIFIER_WEIGHT if rung == "quantifiers" else 1
         config = z3.Z3_mk_config()
         self._context = z3.Z3_mk_context(config)
         z3.Z3_del_config(config)
@@ -66,7 +69,7 @@ class _Call:
                 formula = quantify(context, 0, *bound, 0, None, formula)
         self._make_solver(bool(blocks))
         self._run(formula)
-        self._budget.record(self._rung, self._work_done())
+        self._budget.record(self._rung, self._work_done() * self._weight)
         if self._answer == z3.Z3_L_FALSE:
             return None
         if self._answer == z3.Z3_L_TRUE:
@@ -102,7 +105,8 @@ class _Call:
         z3.Z3_tactic_dec_ref(context, tactic)
         params = z3.Z3_mk_params(context)
         z3.Z3_params_inc_ref(context, params)
-        work = min(self._budget.remaining_work or 0, (1 << 32) - 1)
+        left = self._budget.remaining_work
+        work = 0 if left is None else min(left // self._weight + 1, (1 << 32) - 1)
         for name, value in (("rlimit", work), ("max_memory", _MEGABYTES)):
             z3.Z3_params_set_uint(context, params, z3.Z3_mk_string_symbol(context, name), value)
         z3.Z3_params_set_bool(context, params, z3.Z3_mk_string_symbol(context, "ctrl_c"), False)
