@@ -91,7 +91,6 @@ def _concat(term: Term, *parts: Column) -> Column:
 
 
 _ANY_WIDTH: dict[str, Callable[..., Column]] = {
-    "add": lambda t, *parts: reduce(np.add, parts),
     "mul": lambda t, a, b: a * b,
     "and": lambda t, a, b: a & b,
     "or": lambda t, a, b: a | b,
@@ -101,6 +100,7 @@ _ANY_WIDTH: dict[str, Callable[..., Column]] = {
     "ult": lambda t, a, b: a < b,
     "ite": lambda t, c, a, b: np.where(c, a, b),
     "extract": lambda t, a: a >> t.param,
+    "add": lambda t, *parts: reduce(np.add, parts),
     "concat": _concat,
 }
 # numpy defines a shift by 64 or more as shifting everything out.

@@ -180,7 +180,7 @@ def _flip(a: Term, bits: int) -> Term:
     if a.op == "not":
         a, bits = a.args[0], bits ^ a.mask
     elif a.op == "xor" and a.args[1].value is not None:
-        a, bits = a.args[0], bits ^ a.args[1].value
+        a, bits = a.args[0], bits ^ a.args[1].ones
     if bits in (0, a.mask):
         return not_(a) if bits else a
     moved = (a.zeros | a.ones) & bits

@@ -65,7 +65,9 @@ class Enumeration:
         span = max(step, self._inner_bits)
         for first in range(0, 1 << self._bits, 1 << span):
             starts = range(first, first + (1 << span), 1 << step)
-            truth = np.concatenate([self._truth(start, 1 << step, budget) for start in starts])
+            truth: Column = np.concatenate(
+                [self._truth(start, 1 << step, budget) for start in starts]
+            )
             for depth, bits in enumerate(self._block_bits):
                 grouped = truth.reshape(-1, 1 << bits)
                 universal = (len(self._block_bits) - depth) % 2
@@ -172,7 +174,7 @@ class _Sampler:
             )
         short = column(noise >> (dice >> 24 & 63 | dice >> 30 & 48), width)
         style = dice >> 16 & 7
-        spread = np.where(style < 6, short, uniform) & mask
+        spread = np.where(style < 6, short & mask, uniform & mask)
         return np.where(style < 4, pool[noise % len(pool)], spread)
 
 

@@ -21,10 +21,10 @@ _SETUP_WORK = 5000
 # z3 counts little of what it does for quantifiers.
 _QUANTIFIER_WEIGHT = 100
 _TACTICS = {
-    "vectors": ("qfbv",),
-    "functions": ("qfufbv",),
-    "floats": ("default",),
-    "quantifiers": ("default",),
+    "vectors": "qfbv",
+    "functions": "qfufbv",
+    "floats": "default",
+    "quantifiers": "default",
 }
 
 
@@ -78,19 +78,6 @@ class _Call:
         reason = z3.Z3_solver_get_reason_unknown(context, self._solver)
         raise Undecided(f"the solver gave up: {reason}")
 
-    def _tactic(self, names: Sequence[str]) -> Any:
-        context = self._context
-        first = z3.Z3_mk_tactic(context, names[0])
-        z3.Z3_tactic_inc_ref(context, first)
-        if len(names) == 1:
-            return first
-        rest = self._tactic(names[1:])
-        both = z3.Z3_tactic_and_then(context, first, rest)
-        z3.Z3_tactic_inc_ref(context, both)
-        z3.Z3_tactic_dec_ref(context, first)
-        z3.Z3_tactic_dec_ref(context, rest)
-        return both
-
     def _make_solver(self, quantified: bool) -> None:
         context = self._context
         if quantified:
@@ -99,7 +86,8 @@ class _Call:
             theory = "floats"
         else:
             theory = "functions" if self._translate.uses_functions else "vectors"
-        tactic = self._tactic(_TACTICS[theory])
+        tactic = z3.Z3_mk_tactic(context, _TACTICS[theory])
+        z3.Z3_tactic_inc_ref(context, tactic)
         self._solver = z3.Z3_mk_solver_from_tactic(context, tactic)
         z3.Z3_solver_inc_ref(context, self._solver)
         z3.Z3_tactic_dec_ref(context, tactic)

@@ -36,7 +36,6 @@ def variables(terms: Iterable[Term], kinds: int = ANY_KIND) -> list[Term]:
 
 
 _BUILDERS: dict[str, Callable[..., Term]] = {
-    "add": lambda t, *args: linear.total(args),
     "mul": lambda t, a, b: a * b,
     "and": lambda t, a, b: logic.and_(a, b),
     "or": lambda t, a, b: logic.or_(a, b),
@@ -48,6 +47,7 @@ _BUILDERS: dict[str, Callable[..., Term]] = {
     "ite": lambda t, c, a, b: logic.ite(c, a, b),
     "extract": lambda t, a: slices.extract(a, t.param, t.width),
     "sext": lambda t, a: slices.sext(a, t.width),
+    "add": lambda t, *args: linear.total(args),
     "concat": lambda t, *args: slices.concat(args),
     "apply": lambda t, *args: node("apply", t.width, args, t.param),
     **dict.fromkeys(("shl", "lshr", "ashr"), lambda t, a, b: arithmetic.shift(t.op, a, b)),
