@@ -1,0 +1,1 @@
+"""Runs functions: frames, stepping, forking, calls, library functions and threads."""

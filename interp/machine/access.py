@@ -1,0 +1,264 @@
+"""Reading and writing through a pointer, with every check that an access must pass."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from interp.machine.outcome import Touched
+from interp.machine.pointers import (
+    NULL_IS_VALID,
+    address_in,
+    is_capability,
+    is_wildcard,
+    null_is_valid,
+    number_of,
+    targets,
+)
+from memory.allocation import Allocation
+from memory.contents import Place, Sweep, blank, choose
+from memory.footprint import Extent
+from memory.provenance import number_in, view_in
+from semantics.marks import is_aligned
+from semantics.terms import FALSE, TRUE, Term, any_of, const
+from semantics.values import NO_PROVENANCE, Raw, Value
+
+if TYPE_CHECKING:
+    from interp.machine.machine import Machine
+
+LONGEST_CHUNK = 64  # bytes that a copy moves as one term; a longer one is looked up byte by byte
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    """The part of an access that falls on one allocation, where `when` holds."""
+
+    when: Term
+    allocation: Allocation
+    offset: Term
+    count: Term
+    provenance: Term
+    writing: bool
+    align: int = 1
+    atomic: bool = False
+    is_external: bool = False  # made by code without a body, somewhere in these bytes
+
+    def place(self, count: int) -> Place:
+        return Place(self.allocation.number, self.offset, count, self.align)
+
+    @property
+    def touched(self) -> Touched:
+        return Touched(self.allocation, self.offset, self.count)
+
+    @property
+    def is_wildcard(self) -> Term:
+        return is_wildcard(number_in(self.provenance))
+
+    @property
+    def is_foreign(self) -> Term:
+        """Whether the pointer bears no trace of a parameter, as when unknown code gave it."""
+        return view_in(self.provenance).eq(0)
+
+    def refreshed(self, machine: Machine, when: Term = TRUE) -> Access:
+        """The same bytes as they are now, where `when` holds too."""
+        allocation = machine.state.memory.current(self.allocation)
+        return replace(self, allocation=allocation, when=self.when & when)
+
+    def extent(self, when: Term) -> Extent:
+        return Extent(self.when & when, self.allocation.number, self.offset, self.count)
+
+
+def reach(
+    machine: Machine,
+    pointer: Value,
+    space: int,
+    count: Term | int,
+    what: str,
+    writing: bool = False,
+    align: int = 1,
+    when: Term = TRUE,
+    atomic: bool = False,
+) -> list[Access]:
+    """Checks an access and tells the promises in force of it. `what` names it in messages."""
+    accesses = validate(machine, pointer, space, count, what, writing, align, when, atomic)
+    for access in accesses:
+        announce(machine, access)
+    return accesses
+
+
+def validate(
+    machine: Machine,
+    pointer: Value,
+    space: int,
+    count: Term | int,
+    what: str,
+    writing: bool = False,
+    align: int = 1,
+    when: Term = TRUE,
+    atomic: bool = False,
+) -> list[Access]:
+    """Checks that the bytes could be accessed, where `when` holds."""
+    if when is FALSE:
+        return []
+    pointer = machine.definite(pointer, f"the pointer of {what}", when)
+    assert pointer.provenance is not None
+    width = machine.offset_bits
+    count = const(width, count) if isinstance(count, int) else count.resize(width)
+    address, number = address_in(machine, pointer, space), number_of(pointer)
+    cases = targets(machine, number, address)
+    if (lost := when & ~any_of([case for case, _ in cases])) is not FALSE:
+        _report_lost(machine, lost, number, address, what)
+    accesses = []
+    for case, allocation in cases:
+        offset = allocation.offset_of(address)
+        access = Access(
+            when & case, allocation, offset, count, pointer.provenance, writing, align, atomic
+        )
+        _check_allocation(machine, access, space, what)
+        accesses.append(access)
+    if align > 1:
+        machine.ub_if(when & ~is_aligned(address, align), f"{what} is not aligned to {align}")
+    if is_capability(machine, space):
+        machine.ub_if(when & ~pointer.provenance.sign(), f"{what} faults: the capability has no tag")
+        if (floor := machine.views.floor(pointer)) is not None:
+            below = address.resize(width).ult(floor)
+            machine.ub_if(when & below, f"{what} faults: it is below the capability's bounds")
+    return accesses
+
+
+def announce(machine: Machine, access: Access) -> None:
+    for watcher in machine.listeners:
+        watcher.accessed(machine, access)
+
+
+def read(machine: Machine, accesses: list[Access], count: int) -> Raw:
+    raw = None
+    for access in accesses:
+        allocation = access.allocation
+        part = allocation.contents.read(access.place(count), machine.choices)
+        dead = FALSE if allocation.in_lifetime is TRUE else (~allocation.in_lifetime).sext(8 * count)
+        for watcher in machine.listeners:
+            if (mask := watcher.unreadable(machine, access, count)) is not None:
+                dead = mask if dead is FALSE else dead | mask
+        if dead is not FALSE:
+            part = Raw(part.bits, part.poison | dead, part.unwritten & ~dead, part.pieces)
+        raw = part if raw is None else choose(access.when, part, raw)
+    return raw or blank(Place(FALSE, FALSE, count))
+
+
+def write(machine: Machine, accesses: list[Access], raw: Raw, when: Term = TRUE) -> None:
+    """For an access that was reached unconditionally; `when` makes the write itself conditional."""
+    state = machine.state
+    for access in accesses:
+        contents = state.memory.own(access.allocation).contents
+        place = access.place(raw.bits.width // 8)
+        contents.write(place, raw, _needed(access, accesses) & when, state.guard, machine.choices)
+        if raw.pieces is not None:
+            for watcher in machine.listeners:
+                watcher.stored(machine, access, raw)
+
+
+def fill(machine: Machine, accesses: list[Access], byte: Raw) -> None:
+    """memset, of an access that was reached for writing."""
+    choices = machine.choices
+    for access in accesses:
+        contents = machine.state.memory.own(access.allocation).contents
+        if (span := _known_span(access)) and (planes := contents.writable_planes()):
+            planes.fill(*span, byte, choices)
+        else:
+            contents.append(_sweep(access, lambda _: choices.use(byte)), machine.state.guard)
+
+
+def copy(machine: Machine, to: list[Access], source: list[Access]) -> None:
+    """memmove, between accesses of equal length."""
+    if not to or not source:
+        return
+    count = to[0].count.value
+    is_short = count is not None and 0 < count <= LONGEST_CHUNK
+    if not (is_short and machine.listeners) and _copy_planes(machine, to[0], source[0]):
+        return
+    if count is not None and is_short:
+        raw = machine.choices.use(read(machine, source, count))
+        write(machine, to, raw, to[0].when if len(to) == 1 and to[0].allocation.is_local else TRUE)
+        return
+    frozen = [(each, each.allocation.copy_for(None)) for each in source]
+    for access in to:
+
+        def byte_at(index: Term) -> Raw:
+            moved = [
+                Access(each.when, then, each.offset + index, each.count, NO_PROVENANCE, False)
+                for each, then in frozen
+            ]
+            return machine.choices.use(read(machine, moved, 1))
+
+        contents = machine.state.memory.own(access.allocation).contents
+        contents.append(_sweep(access, byte_at), machine.state.guard)
+
+
+def _copy_planes(machine: Machine, to: Access, source: Access) -> bool:
+    to_span, source_span = _known_span(to), _known_span(source)
+    origin = source.allocation.contents.planes
+    if not (to_span and source_span and origin and source.allocation.in_lifetime is TRUE):
+        return False
+    planes = machine.state.memory.own(to.allocation).contents.writable_planes()
+    if planes is not None:
+        planes.copy_from(to_span[0], origin, *source_span, machine.choices)
+    return planes is not None
+
+
+def _known_span(access: Access) -> tuple[int, int] | None:
+    start, count = access.offset.value, access.count.value
+    if access.when is not TRUE or start is None or not count:
+        return None
+    return (start, count) if start + count <= access.allocation.size.ones else None
+
+
+def _sweep(access: Access, byte_at: Callable[[Term], Raw]) -> Sweep:
+    def covers(place: Place) -> Term:
+        inside = (place.offset - access.offset).ult(access.count)
+        return access.when & place.number.eq(access.allocation.number) & inside
+
+    return Sweep(covers, lambda place: byte_at(place.offset - access.offset), access.extent(TRUE))
+
+
+def _needed(access: Access, accesses: list[Access]) -> Term:
+    """With one allocation to reach, an access that misses it is UB, so its condition can go."""
+    return TRUE if len(accesses) == 1 else access.when
+
+
+def _report_lost(machine: Machine, lost: Term, number: Term, address: Term, what: str) -> None:
+    if null_is_valid(machine):
+        machine.stop_if("unsupported", lost & number.eq(0), NULL_IS_VALID)
+    if address.value == 0:
+        reason = "a null pointer"
+    elif number.value is None:
+        reason = "a pointer that reaches no allocation"
+    elif number.value == 0:
+        reason = "a pointer without provenance"
+    elif is_wildcard(number) is TRUE:
+        reason = "a pointer made from an integer, at which no allocation is live and exposed"
+    else:
+        reason = "a pointer to an allocation that was freed long ago"
+    machine.ub_if(lost, f"{what} goes through {reason}")
+
+
+def _check_allocation(machine: Machine, access: Access, space: int, what: str) -> None:
+    allocation = access.allocation
+    ended = "whose frame has ended" if allocation.kind in ("stack", "byval") else "that was freed"
+    faults = [
+        (~allocation.alive, f"is to an allocation {ended}"),
+        (~allocation.holds(access.offset, access.count), "is out of bounds"),
+    ]
+    if access.writing:
+        faults.append((~allocation.writable, "writes to read-only memory"))
+        faults.append((~allocation.in_lifetime, "writes to a stack slot outside its lifetime"))
+    if allocation.pages is not None:
+        allowed = allocation.permits(access.offset, access.count, access.writing)
+        faults.append((~allowed, "is to a page whose protection forbids it"))
+    if machine.target == "gpu" and space:
+        wrong_space = allocation.space.ne(space)
+        faults.append((wrong_space, f"goes through address space {space}, which the object is not in"))
+    for fault, reason in faults:
+        if fault is not FALSE:
+            machine.ub_if(access.when & fault, f"{what} {reason}", access.touched)

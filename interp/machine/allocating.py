@@ -1,0 +1,75 @@
+"""Making and ending the allocations of a running program."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from memory.allocation import Allocation
+from memory.contents import Contents, blank, zeroed
+from memory.planes import UNWRITTEN, Planes
+from memory.provenance import NUMBER_BITS
+from semantics.errors import LimitReached
+from semantics.terms import FALSE, TRUE, Term, const
+
+if TYPE_CHECKING:
+    from interp.machine.machine import Machine
+
+SPACE_BITS = 24
+GLOBAL_SPACE, SHARED_SPACE, CONSTANT_SPACE, PRIVATE_SPACE = 1, 3, 4, 5  # the same on both GPUs
+TOMBSTONES = 4096  # dead allocations that are remembered, to say where they were freed
+OVERHEAD = 64  # charged for each allocation, so that empty ones count towards the limit too
+
+
+def allocate(
+    machine: Machine, kind: str, name: str, size: Term, align: int, space: int = 0, zero: bool = False
+) -> Allocation:
+    """`size` may have any width. `space` is that of the pointer which will be made to it."""
+    address_bits = machine.layout.index_bits(space)
+    too_large = size.zext(size.width + address_bits).uge(1 << address_bits - 2)
+    if too_large is TRUE:
+        raise LimitReached(f"{size.value or 'so many'} bytes do not fit in the address space")
+    left_out = "limit" if machine.environment is None else "excluded"
+    machine.stop_if(left_out, too_large, "an allocation does not fit in the address space")
+    if machine.next_number >> NUMBER_BITS:
+        raise LimitReached(f"more than {1 << NUMBER_BITS} allocations were made")
+    size = size.resize(machine.offset_bits)
+    number = const(NUMBER_BITS, machine.next_number)
+    machine.next_number += 1
+    home = const(SPACE_BITS, PRIVATE_SPACE if kind in ("stack", "byval") else GLOBAL_SPACE)
+    contents = fresh_contents(machine, size, zero)
+    allocation = Allocation(number, kind, name, size, size, home, contents, align)
+    allocation.base = machine.world.place(machine, allocation, address_bits)
+    allocation.freeable = TRUE if kind in ("heap", "new") else FALSE
+    allocation.made_at = machine.site
+    machine.state.memory.add(allocation)
+    return allocation
+
+
+def fresh_contents(machine: Machine, size: Term, zero: bool) -> Contents:
+    if not _is_dense(machine, size):
+        return Contents(zeroed if zero else blank)
+    if machine.bytes_in_use + size.ones + OVERHEAD > machine.limits.memory:
+        raise LimitReached(
+            f"allocating {size.ones} bytes passes the limit of {machine.limits.memory} (--max-memory)"
+        )
+    machine.bytes_in_use += size.ones + OVERHEAD
+    return Contents(Planes(size.ones, 0 if zero else UNWRITTEN))
+
+
+def release(machine: Machine, allocation: Allocation, when: Term = TRUE) -> None:
+    state = machine.state
+    if allocation.alive is FALSE:
+        return
+    state.memory.release(allocation, when, state.guard, machine.site)
+    if when is TRUE and state.guard is TRUE and allocation.is_local:
+        if _is_dense(machine, allocation.size):
+            machine.bytes_in_use -= allocation.size.ones + OVERHEAD
+        machine.world.vacate(allocation)
+        if machine.environment is None and not machine.has_forked:
+            machine.tombstones.append(allocation.number.ones)
+            if len(machine.tombstones) > TOMBSTONES:
+                del state.memory.allocations[machine.tombstones.popleft()]
+
+
+def _is_dense(machine: Machine, size: Term) -> bool:
+    return size.value is not None and size.value <= machine.world.largest_dense

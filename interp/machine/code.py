@@ -1,0 +1,152 @@
+"""Facts about a function that running it needs, each worked out when first asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from interp.ir import (
+    Aggregate,
+    Block,
+    Expression,
+    Function,
+    GlobalRef,
+    Instruction,
+    Local,
+    Module,
+    Operand,
+    Splat,
+)
+from interp.ir.flow import (
+    immediate_post_dominators,
+    natural_loops,
+    predecessors,
+    reverse_postorder,
+    successors,
+)
+
+Rank = tuple[float, ...]
+
+
+class Code:
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.blocks: dict[str, Block] = {block.name: block for block in function.blocks}
+
+    @cached_property
+    def ranks(self) -> dict[str, Rank]:
+        """Sorts blocks after their predecessors, with a loop's blocks together and before its exits.
+
+        Running paths in this order lets them meet at every join.
+        """
+        numbers = {name: number for number, name in enumerate(reverse_postorder(self.function))}
+        ranks: dict[str, Rank] = dict.fromkeys(numbers, ())
+        for header, body in natural_loops(self.function).items():
+            for name in body:
+                ranks[name] += (numbers[header],)
+        return {name: (*rank, numbers[name]) for name, rank in ranks.items()}
+
+    @cached_property
+    def rejoins(self) -> dict[str, str | None]:
+        return immediate_post_dominators(self.function)
+
+    @cached_property
+    def live(self) -> dict[str, set[str]]:
+        """For each block, the registers that may still be used once its phis have run."""
+        before = predecessors(self.function)
+        homes = {i.name: (b.name, i.opcode) for b in self.function.blocks for i in b.instructions}
+        live: dict[str, set[str]] = {name: set() for name in self.blocks}
+        for register, start in self._uses():
+            home, opcode = homes.get(register, (None, ""))
+            pending = [start]
+            while pending:
+                name = pending.pop()
+                if register not in live[name] and (name != home or opcode == "phi"):
+                    live[name].add(register)
+                    pending += before[name] * (name != home)
+        return live
+
+    @cached_property
+    def starts_dead(self) -> set[Instruction]:
+        """The allocas that a lifetime marker starts."""
+        markers = [
+            each.operands[-1]
+            for each in self.function.instructions()
+            if callee_name(each).startswith("llvm.lifetime.start")
+        ]
+        definitions = {each.name: each for each in self.function.instructions()} if markers else {}
+        found = set()
+        for pointer in markers:
+            seen = set()
+            while isinstance(pointer, Local) and (source := definitions.get(pointer.name)):
+                if source in seen or source.opcode not in _SAME_OBJECT:
+                    found.add(source)
+                    break
+                seen.add(source)
+                pointer = source.operands[0]
+        return found
+
+    @cached_property
+    def users(self) -> dict[str, list[Instruction]]:
+        users: dict[str, list[Instruction]] = {}
+        for instruction in self.function.instructions():
+            for operand in all_operands(instruction):
+                if isinstance(operand, Local):
+                    users.setdefault(operand.name, []).append(instruction)
+        return users
+
+    def has_loop(self) -> bool:
+        ranks = self.ranks
+        return any(ranks[to] <= ranks[at] for at in ranks for to in successors(self.blocks[at]))
+
+    def _uses(self) -> Iterator[tuple[str, str]]:
+        for block in self.function.blocks:
+            for instruction in block.instructions:
+                is_phi = instruction.opcode == "phi"
+                for index, operand in enumerate(all_operands(instruction)):
+                    if isinstance(operand, Local):
+                        yield operand.name, instruction.labels[index] if is_phi else block.name
+
+
+_SAME_OBJECT = ("bitcast", "getelementptr", "addrspacecast")
+
+
+def all_operands(instruction: Instruction) -> list[Operand]:
+    if (site := instruction.call) is None:
+        return instruction.operands
+    return [*instruction.operands, site.callee, *(o for _, each in site.bundles for o in each)]
+
+
+def callee_name(instruction: Instruction) -> str:
+    """The function that is called directly, or the empty string."""
+    site = instruction.call
+    return site.callee.name if site is not None and isinstance(site.callee, GlobalRef) else ""
+
+
+def reachable_globals(module: Module, roots: Iterable[Function]) -> list[str]:
+    """The variables, aliases and functions that these functions may come to use."""
+    names: dict[str, None] = {}
+    pending = [o for root in roots for each in root.instructions() for o in all_operands(each)]
+    while pending:
+        operand = pending.pop()
+        if isinstance(operand, Aggregate):
+            pending += operand.members
+        elif isinstance(operand, Splat):
+            pending.append(operand.member)
+        elif isinstance(operand, Expression):
+            pending += operand.instruction.operands
+        elif isinstance(operand, GlobalRef) and operand.name not in names:
+            names[operand.name] = None
+            if function := module.functions.get(operand.name):
+                pending += [o for each in function.instructions() for o in all_operands(each)]
+            elif alias := module.aliases.get(operand.name):
+                pending.append(alias.target)
+            elif initializer := module.variables[operand.name].initializer:
+                pending.append(initializer)
+    return sorted(names)
+
+
+def reachable_functions(module: Module, root: Function) -> list[Function]:
+    """The function and all that it may call, with or without a body."""
+    names = reachable_globals(module, [root])
+    return list(dict.fromkeys([root, *(module.functions[n] for n in names if n in module.functions)]))

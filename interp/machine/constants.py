@@ -1,0 +1,93 @@
+"""Constant operands as values, and initialisers as bytes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+from zlib import crc32
+
+from interp.ir import (
+    Aggregate,
+    BlockAddress,
+    Expression,
+    GlobalRef,
+    Keyword,
+    Number,
+    Operand,
+    Splat,
+    String,
+    Verbatim,
+)
+from interp.machine.operations import compute
+from memory.contents import Contents, Place
+from semantics.encoding import build, encode, leaf_of, members_at
+from semantics.errors import Unsupported
+from semantics.terms import FALSE, TRUE, Term, const
+from semantics.types import ArrayType, StructType, Type, VectorType
+from semantics.values import NO_PROVENANCE, Raw, Scalar, Value
+
+if TYPE_CHECKING:
+    from interp.machine.machine import Machine
+
+
+def evaluate_constant(machine: Machine, operand: Operand) -> Value:
+    if isinstance(operand, GlobalRef):
+        return _address_of(machine, operand.name)
+    machine.admit(operand.type)
+    match operand:
+        case Number(type, bits):
+            return leaf_of(type, const(machine.layout.bits(type), bits))
+        case Keyword(type, word):
+            return build(type, lambda leaf: _keyword(machine, leaf, word))
+        case Aggregate(_, members):
+            return tuple(map(machine.operand, members))
+        case Splat(VectorType(count=count, scalable=False), member):
+            return tuple(machine.operand(member) for _ in range(count))
+        case String(_, data):
+            return tuple(Scalar(const(8, byte)) for byte in data)
+        case Expression(_, instruction):
+            if instruction.inrange is not None:
+                machine.unchecked("inrange")
+            return compute(machine, instruction)
+        case BlockAddress(type, function, block):
+            return Scalar(block_address(function, block, machine.layout.bits(type)), FALSE, NO_PROVENANCE)
+    raise Unsupported(operand.what if isinstance(operand, Verbatim) else f"a {operand.type} constant")
+
+
+def block_address(function: str, block: str, width: int) -> Term:
+    return const(width, crc32(f"{function}:{block}".encode(errors="replace")) << 1 | 1)
+
+
+def initialise(machine: Machine, contents: Contents, number: Term, at: int, constant: Operand) -> None:
+    """Writes a constant into zeroed memory, so that padding is zero as in an object file."""
+    layout, type = machine.layout, constant.type
+    planes = contents.writable_planes()
+    if isinstance(constant, Keyword) and constant.word in ("zeroinitializer", "null"):
+        return
+    if isinstance(constant, String) and planes is not None:
+        planes.write_bytes(at, constant.data)
+    elif isinstance(constant, Aggregate) and isinstance(type, ArrayType | StructType):
+        for member, (_, offset) in zip(constant.members, members_at(type, layout), strict=True):
+            initialise(machine, contents, number, at + offset, member)
+    elif isinstance(constant, Keyword) and planes is not None and (size := layout.store_size(type)):
+        zero = const(8, 0)
+        byte = Raw(machine.undef(8), zero, zero) if constant.word == "undef" else Raw(zero, ~zero, zero)
+        planes.fill(at, size, byte, machine.choices)
+    elif raw := encode(machine.operand(constant), type, layout, machine.choices):
+        place = Place(number, const(machine.offset_bits, at), raw.bits.width // 8)
+        contents.write(place, raw, TRUE, TRUE, machine.choices)
+
+
+def _keyword(machine: Machine, type: Type, word: str) -> Scalar | Raw:
+    width = machine.layout.bits(type)
+    if word == "undef":
+        return leaf_of(type, machine.undef(width))
+    return leaf_of(type, const(width, 0), TRUE if word == "poison" else FALSE)
+
+
+def _address_of(machine: Machine, name: str) -> Value:
+    if (pointer := machine.globals.get(name)) is not None:
+        return pointer
+    alias = machine.module.aliases.get(name)
+    if alias is None or alias.kind != "alias":
+        raise Unsupported(f"the address of @{name}")
+    return machine.operand(alias.target)

@@ -1,0 +1,101 @@
+"""Branches. Where the condition is a term, the path forks."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from interp.ir import Instruction, Number
+from interp.machine.constants import block_address
+from interp.machine.operations import rule_of
+from interp.machine.state import State
+from semantics.terms import FALSE, TRUE, Term, any_of
+from semantics.types import I1
+from semantics.values import Scalar
+
+if TYPE_CHECKING:
+    from interp.machine.machine import Machine
+
+
+def br(machine: Machine, instruction: Instruction) -> None:
+    if not instruction.operands:
+        jump(machine, instruction.labels[0])
+        return
+    condition = machine.definite(machine.operand(instruction.operands[0]), "the branch condition")
+    if condition.bits.value is not None:
+        jump(machine, instruction.labels[condition.bits is FALSE])
+    else:
+        _fan_out(machine, list(zip(instruction.labels, (condition.bits, ~condition.bits), strict=True)))
+
+
+def switch(machine: Machine, instruction: Instruction) -> None:
+    condition, *cases = instruction.operands
+    bits = machine.definite(machine.operand(condition), "the switch condition").bits
+    matches = [bits.eq(case.bits) for case in cases if isinstance(case, Number)]
+    _fan_out(machine, list(zip(instruction.labels, [~any_of(matches), *matches], strict=True)))
+
+
+def indirectbr(machine: Machine, instruction: Instruction) -> None:
+    bits = machine.definite(machine.operand(instruction.operands[0]), "the branch target").bits
+    function = machine.state.frames[-1].code.function.name
+    edges = [(to, bits.eq(block_address(function, to, bits.width))) for to in instruction.labels]
+    strays = ~any_of([condition for _, condition in edges])
+    machine.ub_if(strays, "indirectbr goes to none of its labels")
+    _fan_out(machine, edges)
+
+
+def unreachable(machine: Machine, instruction: Instruction) -> None:
+    machine.stop("ub", "unreachable is reached")
+
+
+def jump(machine: Machine, label: str) -> None:
+    """Moves to a block and runs its phis, all at once."""
+    frame = machine.state.frames[-1]
+    origin, block = frame.block.name, frame.code.blocks[label]
+    phis = []
+    for instruction in block.instructions:
+        if instruction.opcode != "phi":
+            break
+        value = machine.operand(instruction.operands[instruction.labels.index(origin)])
+        if instruction.flags:  # fast-math flags act on a phi as they do on a select
+            rule = rule_of(machine, _as_select(instruction), "select")
+            assert rule is not None
+            value = rule(machine, [Scalar(TRUE), value, value])
+        phis.append((instruction, value))
+    if machine.observer is not None:
+        machine.observer.jumped(machine, origin, phis)
+    for instruction, value in phis:
+        frame.registers[instruction.name or ""] = value
+    frame.block, frame.index = block, len(phis)
+    if machine.state.guard is not TRUE or machine.has_forked:
+        if frame.code.ranks[label] <= frame.code.ranks[origin]:
+            frame.came_back_from = origin
+        else:
+            frame.laps[label] = 0, machine.state.guard
+
+
+def _as_select(phi: Instruction) -> Instruction:
+    return Instruction("select", phi.type, [Number(I1, 1), *phi.operands[:1] * 2], flags=phi.flags)
+
+
+def _fan_out(machine: Machine, edges: list[tuple[str, Term]]) -> None:
+    origin: State = machine.state
+    conditions: dict[str, Term] = {}
+    for label, condition in edges:
+        conditions[label] = conditions.get(label, FALSE) | condition
+    open_edges = [
+        (label, condition)
+        for label, condition in conditions.items()
+        if origin.guard & condition is not FALSE and ~condition not in origin.path
+    ]
+    if not open_edges:
+        machine.leave_if(TRUE)
+    if len(open_edges) > 1:
+        machine.has_forked = True
+        for label, condition in open_edges[1:]:
+            machine.state = origin.fork(condition)
+            with machine.path_may_end():
+                jump(machine, label)
+                machine.forks.append(machine.state)
+        machine.state = origin
+        origin.narrow(open_edges[0][1])
+    jump(machine, open_edges[0][0])

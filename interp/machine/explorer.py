@@ -1,0 +1,173 @@
+"""Steps through every path of a function, merging paths wherever they meet."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Sequence
+from itertools import count
+from math import inf
+
+from interp.ir import Instruction
+from interp.machine import calls, control, loads
+from interp.machine.frames import enter, ret
+from interp.machine.machine import Machine, PathEnded, Undetermined
+from interp.machine.operations import compute
+from interp.machine.outcome import Outcome
+from interp.machine.state import State
+from interp.machine.threads import Warp
+from semantics.errors import LimitReached
+from semantics.terms import FALSE, TRUE
+from semantics.values import Scalar, Value
+
+# A handler gives the instruction's value, or None if it moved control itself.
+HANDLERS: dict[str, Callable[[Machine, Instruction], Value | None]] = {
+    "alloca": loads.alloca,
+    "load": loads.load,
+    "store": loads.store,
+    "fence": loads.fence,
+    "atomicrmw": loads.atomicrmw,
+    "cmpxchg": loads.cmpxchg,
+    "br": control.br,
+    "switch": control.switch,
+    "indirectbr": control.indirectbr,
+    "unreachable": control.unreachable,
+    "call": calls.call,
+    "invoke": calls.call,
+    "ret": ret,
+}
+_CHECKPOINT = 256  # steps between looks at the clock and the limits
+_FIRST_DOUBT = 4096  # steps after which a long path is tested for being possible at all
+_RENAMING_PER_STEP = 4  # term nodes that take about as long to copy as a step takes
+
+
+def step(machine: Machine) -> bool:
+    """Runs one instruction of the current path. True if control just went on to the next."""
+    state = machine.state
+    frame = state.frames[-1]
+    machine.instruction = instruction = frame.block.instructions[frame.index]
+    machine.steps += 1
+    result = HANDLERS.get(instruction.opcode, compute)(machine, instruction)
+    if state.decisions:
+        state.decisions = {}
+    if result is None:
+        return False
+    if type(result) is Scalar and result.bits.size > machine.limits.term_size:
+        raise LimitReached(f"a term grew past {machine.limits.term_size} nodes (--max-term-size)")
+    if machine.observer is not None:
+        machine.observer.executed(machine, instruction, result)
+    if instruction.name is not None:
+        frame.registers[instruction.name] = result
+    if instruction.opcode == "invoke":
+        control.jump(machine, instruction.labels[0])
+        return False
+    frame.index += 1
+    return True
+
+
+class Explorer:
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self._agenda: list[tuple[tuple[object, ...], int, State]] = []
+        self._serial = count()
+        self._checkpoint, self._doubt = 0, _FIRST_DOUBT
+
+    def run(self, arguments: Callable[[], Sequence[Sequence[Value]]]) -> Outcome:
+        """`arguments` sets up memory, and gives the arguments of each thread."""
+        machine = self.machine
+        with machine.path_may_end():
+            self._start(arguments())
+            self._schedule(machine.state, has_stepped=False)
+        return self.finish()
+
+    def finish(self) -> Outcome:
+        machine = self.machine
+        while self._agenda:
+            machine.state = state = self._next_state()
+            if not state.frames:
+                outcome = machine.outcome
+                outcome.returns, outcome.results = state.guard, state.results
+                outcome.memory = state.memory
+                break
+            with machine.path_may_end():
+                self._advance(state)
+                self._schedule(state)
+            while machine.forks:
+                self._schedule(machine.forks.pop())
+        return machine.outcome
+
+    def _start(self, threads: Sequence[Sequence[Value]]) -> None:
+        machine, stacks = self.machine, []
+        for arguments in threads:
+            machine.state.frames = []
+            enter(machine, machine.function, arguments, None)
+            stacks.append(machine.state.frames)
+        if len(stacks) > 1:
+            machine.state.warp = Warp.starting(stacks)
+            machine.state.frames = stacks[0]
+
+    def _schedule(self, state: State, has_stepped: bool = True) -> None:
+        if state.warp is not None and has_stepped and not state.decisions:
+            state.warp.pass_turn(state)
+        if state.guard is FALSE:
+            return
+        serial = next(self._serial)
+        position: tuple[object, ...]
+        if not state.frames:
+            position = (inf,)
+        elif state.warp is not None or state.decisions or not self.machine.has_forked:
+            position = (-serial,)  # not to be merged, and run before anything else
+        else:
+            position = (0.5, *(frame.position() for frame in state.frames))
+        heapq.heappush(self._agenda, (position, serial, state))
+
+    def _next_state(self) -> State:
+        position, _, state = heapq.heappop(self._agenda)
+        while self._agenda and self._agenda[0][0] == position:
+            state.merge(heapq.heappop(self._agenda)[2], self.machine.choices)
+        return state
+
+    def _advance(self, state: State) -> None:
+        """Runs a path until another may have to go first."""
+        machine = self.machine
+        self._count_lap(state)
+        try:
+            while True:
+                if machine.steps >= self._checkpoint:
+                    self._take_stock()
+                went_on = step(machine)
+                if state.warp is not None:
+                    return
+                if not went_on and (machine.has_forked or not state.frames or state.path):
+                    return
+        except Undetermined as question:
+            machine.has_forked = True
+            twin = state.fork(~question.condition)
+            state.narrow(question.condition)
+            state.decisions[question.condition], twin.decisions[question.condition] = True, False
+            machine.forks.append(twin)
+
+    def _count_lap(self, state: State) -> None:
+        frame = state.frames[-1]
+        if frame.came_back_from is None:
+            return
+        frame.came_back_from = None
+        laps, guard = frame.laps.get(frame.block.name, (0, TRUE))
+        if guard is not state.guard:
+            frame.laps[frame.block.name] = laps + 1, state.guard
+            self.machine.instruction = frame.block.instructions[frame.index]
+            if not self.machine.go_round(laps + 1, "a loop"):
+                raise PathEnded
+
+    def _take_stock(self) -> None:
+        machine = self.machine
+        machine.budget.check()
+        spent = machine.steps + machine.choices.work // _RENAMING_PER_STEP
+        if spent >= machine.limits.steps:
+            reason = f"more than {machine.limits.steps} steps (--max-steps)"
+            machine.stop("limit" if machine.loop_bound is None else "bound", reason)
+        is_renaming = machine.choices.work > 8 * machine.steps
+        self._checkpoint = machine.steps + min(1 if is_renaming else _CHECKPOINT, machine.limits.steps - spent)
+        if machine.steps >= self._doubt:
+            self._doubt = 2 * machine.steps
+            if machine.state.guard is not TRUE and not machine.may_hold(TRUE):
+                raise PathEnded

@@ -1,0 +1,167 @@
+"""NVPTX and AMDGPU intrinsics. The threads are lanes 0 to N-1 of one warp in one block."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from interp.machine.allocating import CONSTANT_SPACE, GLOBAL_SPACE, PRIVATE_SPACE, SHARED_SPACE
+from interp.machine.library.registry import Library, integer
+from interp.machine.pointers import number_of, targets
+from interp.machine.threads import meet, pass_barrier, thread_of
+from semantics.encoding import poison_value
+from semantics.errors import Unsupported
+from semantics.rules import select
+from semantics.terms import FALSE, TRUE, Term, all_of, any_of, const, ite
+from semantics.values import Scalar, Value, leaves
+
+if TYPE_CHECKING:
+    from interp.machine.calls import Call
+    from interp.machine.machine import Machine
+
+BUILTINS = Library()
+_SPACE_TESTS = {
+    "llvm.nvvm.isspacep.global": GLOBAL_SPACE,
+    "llvm.nvvm.isspacep.shared": SHARED_SPACE,
+    "llvm.nvvm.isspacep.const": CONSTANT_SPACE,
+    "llvm.nvvm.isspacep.local": PRIVATE_SPACE,
+    "llvm.amdgcn.is.shared": SHARED_SPACE,
+    "llvm.amdgcn.is.private": PRIVATE_SPACE,
+}
+_IDS = ("llvm.nvvm.read.ptx.sreg.tid", "llvm.amdgcn.workitem.id")
+
+
+@BUILTINS.define("i:p", *_SPACE_TESTS)
+def _is_in_space(machine: Machine, call: Call) -> Value:
+    pointer = call.arguments[0]
+    assert isinstance(pointer, Scalar)
+    cases = targets(machine, number_of(pointer), pointer.bits)
+    is_there = any_of([when & each.space.eq(_SPACE_TESTS[call.name]) for when, each in cases])
+    return Scalar(is_there, pointer.is_poison)
+
+
+@BUILTINS.define("i:", "llvm.nvvm.read.ptx.sreg.laneid", *(f"{name}.x" for name in _IDS))
+def _thread_id(machine: Machine, call: Call) -> Value:
+    return Scalar(const(_width(machine, call), thread_of(machine)))
+
+
+@BUILTINS.define("i:", *(f"{name}.{axis}" for name in _IDS for axis in "yz"))
+def _other_axis(machine: Machine, call: Call) -> Value:
+    return Scalar(const(_width(machine, call), 0))
+
+
+@BUILTINS.define("i:ii", "llvm.amdgcn.mbcnt.lo", "llvm.amdgcn.mbcnt.hi")
+def _lanes_below(machine: Machine, call: Call) -> Value:
+    mask, base = _scalars(call.arguments)
+    below = (1 << thread_of(machine)) - 1 if call.name.endswith("lo") else 0
+    return Scalar((mask.bits & below).popcount() + base.bits, mask.is_poison | base.is_poison)
+
+
+@BUILTINS.define("i:", "llvm.nvvm.activemask")
+def _active_mask(machine: Machine, call: Call) -> Value:
+    return Scalar(const(_width(machine, call), _mask_of(meet(machine, call.name))))
+
+
+@BUILTINS.define("i:i", "llvm.amdgcn.ballot", *(f"llvm.nvvm.vote.{v}" for v in ("ballot", "all", "any", "uni")))
+@BUILTINS.define("i:ii", *(f"llvm.nvvm.vote.{v}.sync" for v in ("ballot", "all", "any", "uni")))
+def _vote(machine: Machine, call: Call) -> Value:
+    peers = meet(machine, call.name)
+    named = _members(machine, call, peers)
+    votes = {thread: _scalars(arguments)[-1] for thread, arguments in peers.items()}
+    poison = any_of([named[thread] & vote.is_poison for thread, vote in votes.items()])
+    ayes = {thread: named[thread] & vote.bits for thread, vote in votes.items()}
+    everyone = all_of([~named[thread] | aye for thread, aye in ayes.items()])
+    if "ballot" in call.name:
+        width = _width(machine, call)
+        return Scalar(sum((aye.zext(width) << t for t, aye in ayes.items()), const(width, 0)), poison)
+    anyone = any_of(ayes.values())
+    outcomes = {"all": everyone, "any": anyone, "uni": everyone | ~anyone}
+    return Scalar(outcomes[call.name.split(".")[3]], poison)
+
+
+@BUILTINS.define("[ifpx]:.", "llvm.amdgcn.readfirstlane")
+def _read_first_lane(machine: Machine, call: Call) -> Value:
+    peers = meet(machine, call.name)
+    return peers[min(peers)][0]
+
+
+@BUILTINS.define("[ifpx]:.i", "llvm.amdgcn.readlane")
+def _read_lane(machine: Machine, call: Call) -> Value:
+    lane = _scalars(call.arguments[1:])[0]
+    return _from_lane(machine, call, meet(machine, call.name), 0, lane.bits, lane.is_poison)
+
+
+@BUILTINS.define("i:ii", "llvm.amdgcn.ds.bpermute")
+def _permute(machine: Machine, call: Call) -> Value:
+    address = _scalars(call.arguments)[0]
+    lane = address.bits.lshr(2) & 63
+    return _from_lane(machine, call, meet(machine, call.name), 1, lane, address.is_poison)
+
+
+_SHUFFLES = ("idx", "up", "down", "bfly")
+
+
+@BUILTINS.define("[if]:[if]ii", *(f"llvm.nvvm.shfl.{mode}" for mode in _SHUFFLES))
+@BUILTINS.define("[if]:i[if]ii", *(f"llvm.nvvm.shfl.sync.{mode}" for mode in _SHUFFLES))
+def _shuffle(machine: Machine, call: Call) -> Value:
+    """The lane arithmetic of PTX's shfl.sync."""
+    peers = meet(machine, call.name)
+    _members(machine, call, peers)
+    *_, operand, control = _scalars(call.arguments)
+    own, step = const(32, thread_of(machine)), operand.bits & 31
+    segment = control.bits.lshr(8) & 31
+    first = own & segment
+    bound = first | control.bits & 31 & ~segment
+    lanes = {"idx": first | step & ~segment, "up": own - step, "down": own + step, "bfly": own ^ step}
+    mode = next(each for each in _SHUFFLES if f".{each}" in call.name)
+    in_range = lanes[mode].sge(bound) if mode == "up" else lanes[mode].sle(bound)
+    lane = ite(in_range, lanes[mode], own)
+    return _from_lane(machine, call, peers, -3, lane, operand.is_poison | control.is_poison)
+
+
+@BUILTINS.define(
+    "v:i?",
+    *("llvm.amdgcn.s.barrier", "llvm.amdgcn.wave.barrier", "llvm.nvvm.barrier0", "llvm.nvvm.bar.sync"),
+    *("llvm.nvvm.barrier.n", "llvm.nvvm.barrier.sync", "llvm.nvvm.bar.warp.sync"),
+    *("llvm.nvvm.barrier.cta.sync.all", "llvm.nvvm.barrier.cta.sync.aligned.all"),
+)
+def _barrier(machine: Machine, call: Call) -> Value:
+    peers = meet(machine, call.name)
+    pass_barrier(machine)
+    if machine.environment is not None:
+        machine.environment.barrier(call, tuple(peers))
+    return ()
+
+
+def _members(machine: Machine, call: Call, peers: dict[int, list[Value]]) -> dict[int, Term]:
+    """Whether each thread here takes part. NVPTX's `.sync` forms name them in a mask."""
+    if ".sync" not in call.name:
+        return dict.fromkeys(peers, TRUE)
+    mask = integer(machine, call, 0)
+    if mask.width != 32:
+        raise Unsupported(f"@{call.name} with a mask that is not i32")
+    machine.ub_if(~mask.extract(thread_of(machine), 1), "a thread is not in its own member mask")
+    return {thread: mask.extract(thread, 1) for thread in peers}
+
+
+def _from_lane(
+    machine: Machine, call: Call, peers: dict[int, list[Value]], index: int, lane: Term, poison: Term
+) -> Value:
+    """A lane that is not here gives arbitrary bits."""
+    nothing = poison_value(call.instruction.type, machine.layout)
+    absent = ~any_of([lane.eq(thread) for thread in peers])
+    result = nothing if absent is FALSE else machine.choices.freeze(nothing)
+    for thread, arguments in peers.items():
+        result = select(lane.eq(thread), arguments[index], result)
+    return select(poison, nothing, result)
+
+
+def _mask_of(peers: dict[int, list[Value]]) -> int:
+    return sum(1 << thread for thread in peers)
+
+
+def _scalars(arguments: list[Value]) -> list[Scalar]:
+    return [leaf for leaf in leaves(tuple(arguments)) if isinstance(leaf, Scalar)]
+
+
+def _width(machine: Machine, call: Call) -> int:
+    return machine.layout.bits(call.instruction.type)

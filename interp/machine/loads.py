@@ -1,0 +1,197 @@
+"""The instructions that touch memory: alloca, load, store and the atomics."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from interp.ir import Instruction
+from interp.machine.access import Access, reach, read, write
+from interp.machine.allocating import allocate
+from interp.machine.marks import enforce, marks_of, metadata_claims
+from interp.machine.pointers import pointer_to, space_of
+from memory.provenance import ANYWHERE, TAG, provenance
+from semantics.encoding import PLAIN_LOAD, LoadMarks, decode, encode, is_indefinite
+from semantics.rules import atomic_update
+from semantics.terms import FALSE, TRUE, Term, ite
+from semantics.types import Type
+from semantics.values import POSITION_BITS, Raw, Scalar, Value, map_leaves
+
+if TYPE_CHECKING:
+    from interp.machine.machine import Machine
+
+_ALIAS_METADATA = frozenset({"tbaa", "alias.scope", "noalias"})
+_ACQUIRING = frozenset({"acquire", "acq_rel", "seq_cst"})
+_RELEASING = frozenset({"release", "acq_rel", "seq_cst"})
+
+
+def alloca(machine: Machine, instruction: Instruction) -> Value:
+    type, layout = instruction.element_type, machine.layout
+    assert type is not None
+    each = layout.alloc_size(type)
+    count = TRUE
+    if instruction.operands:
+        count = machine.definite(machine.operand(instruction.operands[0]), "the count of alloca").bits
+    size = count.zext(count.width + each.bit_length()) * each
+    align, space = instruction.align or layout.preferred_alignment(type), space_of(instruction.type)
+    allocation = allocate(machine, "stack", f"%{instruction.name}", size, align, space)
+    frame = machine.state.frames[-1]
+    frame.slots.append(allocation.number.ones)
+    if instruction in frame.code.starts_dead:
+        allocation.in_lifetime = FALSE
+    return pointer_to(machine, allocation, space)
+
+
+def load(machine: Machine, instruction: Instruction) -> Value:
+    type = instruction.type
+    pointer = machine.operand(instruction.operands[0])
+    accesses = _reach(machine, instruction, 0, pointer, type, "the load", writing=False)
+    raw = _read(machine, accesses, type)
+    if "volatile" in instruction.flags and machine.environment and raw:
+        raw = machine.environment.volatile_load(instruction, pointer, accesses, raw)
+    if instruction.metadata:
+        value = _marked_load(machine, instruction, accesses, raw)
+    else:
+        value = decoded(machine, raw, type)
+    _synchronise(machine, instruction, _ACQUIRING)
+    return value
+
+
+def store(machine: Machine, instruction: Instruction) -> Value:
+    value, pointer = map(machine.operand, instruction.operands)
+    type = instruction.operands[0].type
+    _synchronise(machine, instruction, _RELEASING)
+    accesses = _reach(machine, instruction, 1, pointer, type, "the store", writing=True)
+    _observe_volatile(machine, instruction, [value, pointer])
+    _write(machine, accesses, value, type)
+    return ()
+
+
+def fence(machine: Machine, instruction: Instruction) -> Value:
+    _synchronise(machine, instruction, _RELEASING)
+    _synchronise(machine, instruction, _ACQUIRING)
+    return ()
+
+
+def atomicrmw(machine: Machine, instruction: Instruction) -> Value:
+    _, operand = operands = [machine.operand(each) for each in instruction.operands]
+    type = instruction.type
+    update = atomic_update(instruction.predicate, type, machine.model, machine.layout)
+    accesses, old = _read_for_update(machine, instruction, operands)
+    _write(machine, accesses, update(machine, [machine.choices.use(old), operand]), type)
+    _synchronise(machine, instruction, _ACQUIRING)
+    return old
+
+
+def cmpxchg(machine: Machine, instruction: Instruction) -> Value:
+    _, expected, new = operands = [machine.operand(each) for each in instruction.operands]
+    accesses, old = _read_for_update(machine, instruction, operands)
+    seen = machine.choices.use(old)
+    assert isinstance(seen, Scalar) and isinstance(expected, Scalar)
+    equal = Scalar(seen.bits.eq(expected.bits), seen.is_poison | expected.is_poison)
+    succeeds = machine.definite(equal, "the comparison of cmpxchg").bits
+    if "weak" in instruction.flags:
+        succeeds &= machine.frozen(1, "spurious failure")
+    _write(machine, accesses, new, instruction.operands[2].type, succeeds)
+    _synchronise(machine, instruction, _ACQUIRING)
+    return old, Scalar(succeeds)
+
+
+def store_value(machine: Machine, pointer: Value, value: Value, type: Type, what: str) -> None:
+    """A plain store by a library function."""
+    count, align = machine.layout.store_size(type), machine.layout.alignment(type)
+    _write(machine, reach(machine, pointer, 0, count, what, True, align), value, type)
+
+
+def decoded(machine: Machine, raw: Raw | None, type: Type, marks: LoadMarks = PLAIN_LOAD) -> Value:
+    value = decode(raw, type, machine.layout, machine.model, machine.choices, marks)
+    if machine.settings.provenance == "wildcard":
+        value = map_leaves(_as_wildcard, value)
+    return map_leaves(_without_tags, value) if machine.target == "cheri" else value
+
+
+def _as_wildcard(leaf: Scalar | Raw) -> Value:
+    if isinstance(leaf, Raw) or leaf.provenance is None:
+        return leaf
+    is_integer = leaf.provenance.eq(0) & leaf.bits.any()
+    return Scalar(leaf.bits, leaf.poison, ite(is_integer, provenance(ANYWHERE), leaf.provenance))
+
+
+def _without_tags(leaf: Scalar | Raw) -> Value:
+    """Only a pointer or memcpy carries a capability's tag, not the byte type."""
+    if isinstance(leaf, Scalar) or leaf.pieces is None:
+        return leaf
+    pieces = tuple(piece & ~(TAG << POSITION_BITS) for piece in leaf.pieces)
+    return Raw(leaf.bits, leaf.poison, leaf.unwritten, pieces)
+
+
+def _marked_load(
+    machine: Machine, instruction: Instruction, accesses: list[Access], raw: Raw | None
+) -> Value:
+    type, metadata = instruction.type, instruction.metadata
+    marks = marks_of(metadata_claims(instruction, machine.module))
+    if marks.needs_defined:
+        indefinite = is_indefinite(raw, type, machine.layout, machine.choices)
+        reason = "a load marked noundef reads poison, undef or never-written bytes"
+        machine.ub_if(indefinite, reason, accesses[0].touched if len(accesses) == 1 else None)
+    if "invariant.load" in metadata:
+        for watcher in machine.watchers:
+            watcher.loaded_invariant(machine, accesses)
+    if "invariant.group" in metadata:
+        machine.unchecked("!invariant.group")
+    proposed = LoadMarks("uninit_is_poison" in metadata, "freeze_bits" in metadata)
+    return enforce(machine, decoded(machine, raw, type, proposed), type, marks, "the loaded value")
+
+
+def _reach(
+    machine: Machine,
+    instruction: Instruction,
+    position: int,
+    pointer: Value,
+    type: Type,
+    what: str,
+    writing: bool,
+) -> list[Access]:
+    machine.admit(type)
+    layout, is_atomic = machine.layout, bool(instruction.orderings)
+    count = layout.store_size(type)
+    align = instruction.align or (count if is_atomic else layout.alignment(type))
+    if machine.environment is None and not _ALIAS_METADATA.isdisjoint(instruction.metadata):
+        machine.note("!tbaa and scoped alias metadata are ignored")
+    space = space_of(instruction.operands[position].type)
+    when = TRUE if count else FALSE
+    return reach(machine, pointer, space, count, what, writing, align, when, is_atomic)
+
+
+def _read(machine: Machine, accesses: list[Access], type: Type) -> Raw | None:
+    count = machine.layout.store_size(type)
+    return read(machine, accesses, count) if count else None
+
+
+def _write(
+    machine: Machine, accesses: list[Access], value: Value, type: Type, when: Term = TRUE
+) -> None:
+    if raw := encode(value, type, machine.layout, machine.choices):
+        write(machine, accesses, raw, when)
+
+
+def _read_for_update(
+    machine: Machine, instruction: Instruction, operands: list[Value]
+) -> tuple[list[Access], Value]:
+    type, what = instruction.operands[1].type, f"the {instruction.opcode}"
+    _synchronise(machine, instruction, _RELEASING)
+    _observe_volatile(machine, instruction, operands)
+    sources = _reach(machine, instruction, 0, operands[0], type, what, writing=False)
+    old = decoded(machine, _read(machine, sources, type), type)
+    return _reach(machine, instruction, 0, operands[0], type, what, writing=True), old
+
+
+def _observe_volatile(machine: Machine, instruction: Instruction, operands: list[Value]) -> None:
+    if "volatile" in instruction.flags and machine.environment:
+        machine.environment.volatile_access(instruction, operands)
+
+
+def _synchronise(machine: Machine, instruction: Instruction, orderings: frozenset[str]) -> None:
+    if not machine.environment or instruction.syncscope == "singlethread":
+        return
+    if not orderings.isdisjoint(instruction.orderings):
+        machine.environment.synchronise("acquire" if orderings is _ACQUIRING else "release")

@@ -1,0 +1,90 @@
+"""What attributes and metadata claim of a value, and holding the value to it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from interp.ir import Attributes, Instruction, MetadataTuple, Module, Number
+from interp.machine.access import validate
+from interp.machine.pointers import space_of
+from semantics.choices import change_terms
+from semantics.marks import NO_MARKS, Marks, apply_marks
+from semantics.terms import FALSE, TRUE, any_of, const
+from semantics.types import PointerType, Type
+from semantics.undef import pin
+from semantics.values import Raw, Scalar, Value, leaves, map_leaves
+
+if TYPE_CHECKING:
+    from interp.machine.machine import Machine
+
+_FLAGS = ("nonnull", "noundef")
+_AMOUNTS = ("align", "dereferenceable", "dereferenceable_or_null", "nofpclass")
+_NAMES = frozenset({"range", *_FLAGS, *_AMOUNTS})
+
+
+def marks_of(*sources: Attributes) -> Marks:
+    """All that these attribute sets claim together."""
+    claims: list[dict[str, Any]] = [each for each in sources if not _NAMES.isdisjoint(each)]
+    if not claims:
+        return NO_MARKS
+    ranges = [[each["range"]] for each in claims if isinstance(each.get("range"), tuple)]
+    ranges += [each["range"] for each in claims if isinstance(each.get("range"), list)]
+    nofpclass = 0
+    for each in claims:
+        nofpclass |= each.get("nofpclass", 0)
+    return Marks(
+        tuple(ranges),
+        nonnull=any("nonnull" in each for each in claims),
+        noundef=any("noundef" in each for each in claims),
+        nofpclass=nofpclass,
+        align=max(each.get("align") or 1 for each in claims),
+        dereferenceable=max(each.get("dereferenceable", 0) for each in claims),
+        dereferenceable_or_null=max(each.get("dereferenceable_or_null", 0) for each in claims),
+    )
+
+
+def metadata_claims(instruction: Instruction, module: Module) -> Attributes:
+    """The value marks among an instruction's metadata, spelled as attributes."""
+    claims: Attributes = {}
+    for name in _NAMES.intersection(instruction.metadata):
+        node = module.resolve(instruction.metadata[name])
+        members = node.members if isinstance(node, MetadataTuple) else ()
+        numbers = [member.bits for member in members if isinstance(member, Number)]
+        if name in _FLAGS:
+            claims[name] = None
+        elif numbers:
+            pairs = list(zip(numbers[::2], numbers[1::2], strict=False))
+            claims[name] = pairs if name == "range" else numbers[0]
+    return claims
+
+
+def enforce(machine: Machine, value: Value, type: Type, marks: Marks, what: str) -> Value:
+    """The value with the poison that its marks give, after the UB that they give."""
+    if marks is NO_MARKS:
+        return value
+    if marks.may_poison:
+        value = apply_marks(value, type, marks)
+    if marks.needs_defined:
+        indefinite = any_of([machine.choices.is_indefinite(leaf) for leaf in leaves(value)])
+        machine.ub_if(indefinite, f"{what} is poison or undef, against noundef")
+        value = settled(value)
+    if isinstance(type, PointerType):
+        assert isinstance(value, Scalar)
+        claims = (marks.dereferenceable, TRUE), (marks.dereferenceable_or_null, value.bits.any())
+        for count, when in claims:
+            if count:
+                claim = f"dereferenceable({count}) on {what}"
+                validate(machine, value, space_of(type), count, claim, when=when)
+    return value
+
+
+def settled(value: Value) -> Value:
+    """A value that has been shown to be defined, without the terms that said when it is not."""
+
+    def defined(leaf: Scalar | Raw) -> Value:
+        if isinstance(leaf, Scalar):
+            return Scalar(leaf.bits, FALSE, leaf.provenance)
+        zero = const(leaf.bits.width, 0)
+        return Raw(leaf.bits, zero, zero, leaf.pieces)
+
+    return change_terms(map_leaves(defined, value), pin)

@@ -1,0 +1,268 @@
+"""Promises that hold while a function runs: its own attributes and its pointer parameters'.
+
+A scope is shared by all paths through the call, so what it remembers carries its path's guard.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from interp.ir import Attributes, CallSite
+from interp.machine.access import Access, fill, read, validate, write
+from interp.machine.effects import EVERYTHING, permitted, permitted_through
+from interp.machine.pointers import number_of, space_of
+from interp.machine.state import Frame
+from interp.machine.watching import Scope
+from memory.footprint import Footprint
+from semantics.encoding import plain
+from semantics.raw import pieces_of
+from semantics.terms import FALSE, TRUE, Term, any_of, concat, const, ite
+from semantics.types import PointerType
+from semantics.undef import pin
+from semantics.values import POSITION_BITS, PROVENANCE_BITS, Raw, Scalar, Value, leaves
+
+if TYPE_CHECKING:
+    from interp.machine.machine import Machine
+
+
+class FunctionScope(Scope):
+    """`memory(...)`, `nofree`, `willreturn`, `nounwind`, `noreturn` and `nosync`."""
+
+    def __init__(self, name: str, effects: frozenset[str], first_own: int, views: list[int]) -> None:
+        self.name, self.effects = name, effects
+        self.first_own = first_own  # allocations from this number on were made during the call
+        self.views = views
+
+    def accessed(self, machine: Machine, access: Access) -> None:
+        allocation = access.allocation
+        if allocation.number.ones >= self.first_own:
+            return
+        verb = "writes" if access.writing else "reads"
+        through_argument = any_of([machine.views.is_based_on(access.provenance, v) for v in self.views])
+        matters = access.when if allocation.kind != "global" else access.when & allocation.writable
+        self.did(machine, f"{verb} arguments", matters & through_argument)
+        self.did(machine, f"{verb} elsewhere", matters & ~through_argument)
+
+    def did(self, machine: Machine, effect: str, when: Term) -> None:
+        if effect not in self.effects:
+            deed = _DEEDS.get(effect, effect)
+            machine.ub_if(when, f"@{self.name} {deed}, which its attributes forbid")
+
+    def freed(self, machine: Machine, access: Access) -> None:
+        if access.allocation.number.ones < self.first_own:
+            self.did(machine, "frees", access.when)
+
+    def returned(self, machine: Machine, value: Value) -> Value:
+        self.did(machine, "returns", TRUE)
+        for view in self.views:
+            machine.views.forget(view)
+        return value
+
+
+_DEEDS = {
+    "frees": "frees memory",
+    **{f"{verb} arguments": f"{verb} through an argument" for verb in ("reads", "writes")},
+    **{f"{verb} elsewhere": f"{verb} outside memory" for verb in ("reads", "writes")},
+    **{f"{verb} hidden": f"{verb} inaccessible memory" for verb in ("reads", "writes")},
+}
+
+
+class ParameterScope(Scope):
+    """What may be done through one pointer parameter, and what `noalias` forbids beside it."""
+
+    def __init__(self, name: str, pointer: Scalar, view: int, claims: Attributes, first_own: int) -> None:
+        self.name, self.pointer, self.view, self.claims = name, pointer, view, claims
+        self.allowed = permitted_through(claims)
+        self.first_own = first_own
+        self.shared = FALSE  # whether other code may have come by a copy of the pointer
+        self.copies: list[tuple[Term, Access, int]] = []  # where one was stored for the caller to find
+        self.written: list[tuple[Term, Access]] = []
+        self.footprints = {(own, writing): Footprint() for own in (0, 1) for writing in (0, 1)}
+
+    def is_base_of(self, machine: Machine, provenance: Term) -> Term:
+        return machine.views.is_based_on(provenance, self.view)
+
+    def accessed(self, machine: Machine, access: Access) -> None:
+        if access.allocation.number.eq(number_of(self.pointer)) is FALSE:
+            return
+        based = self.is_base_of(machine, access.provenance)
+        verb = "writes" if access.writing else "reads"
+        if verb not in self.allowed:
+            self._forbid(machine, access.when & based, f"{verb} through")
+        if "noalias" in self.claims:
+            self._check_aliasing(machine, access, based)
+        if "dead_on_return" in self.claims and access.writing and based is not FALSE:
+            self.written.append((machine.state.guard & based, access))
+
+    def stored(self, machine: Machine, access: Access, raw: Raw) -> None:
+        if access.allocation.kind == "stack" and access.allocation.number.ones >= self.first_own:
+            return
+        if (based := self._holds_copy(machine, raw)) is not FALSE:
+            self.shared |= machine.state.guard & based
+            if "keeps" not in self.allowed and access.allocation.number.ones < self.first_own:
+                self.copies.append((machine.state.guard, access, raw.bits.width // 8))
+
+    def kept(self, machine: Machine, pointer: Scalar, when: Term) -> None:
+        assert pointer.provenance is not None
+        when &= self.is_base_of(machine, pointer.provenance)
+        self.shared |= machine.state.guard & when
+        if "keeps" not in self.allowed:
+            self._forbid(machine, when, "captures")
+
+    def freed(self, machine: Machine, access: Access) -> None:
+        if "frees" not in self.allowed:
+            self._forbid(machine, access.when & self.is_base_of(machine, access.provenance), "frees")
+
+    def private(self) -> tuple[Term, Term] | None:
+        return (~self.shared, number_of(self.pointer)) if "noalias" in self.claims else None
+
+    def returned(self, machine: Machine, value: Value) -> Value:
+        for guard, access, count in self.copies:
+            now = access.refreshed(machine)
+            still_there = self._holds_copy(machine, read(machine, [now], count))
+            self._forbid(machine, guard & access.when & now.allocation.alive & still_there, "captures")
+        if "returns" not in self.allowed:
+            for leaf in leaves(value):
+                if isinstance(leaf, Scalar) and leaf.provenance is not None:
+                    based = self.is_base_of(machine, leaf.provenance)
+                    self._forbid(machine, ~leaf.is_poison & based, "returns")
+        self._kill_written(machine)
+        machine.views.forget(self.view)
+        return value
+
+    def _forbid(self, machine: Machine, when: Term, deed: str) -> None:
+        machine.ub_if(when, f"the function {deed} {self.name}, which its attributes forbid")
+
+    def _holds_copy(self, machine: Machine, raw: Raw) -> Term:
+        origins = dict.fromkeys(p.extract(POSITION_BITS, PROVENANCE_BITS) for p in pieces_of(raw))
+        return ~raw.poison.all() & any_of([self.is_base_of(machine, each) for each in origins])
+
+    def _check_aliasing(self, machine: Machine, access: Access, based: Term) -> None:
+        # A pointer made from an integer, or handed back by other code, may or may not be based.
+        unsure = access.is_wildcard | self.shared & access.is_foreign
+        for own, when in ((1, based), (0, ~based & ~unsure)):
+            if when is FALSE:
+                continue
+            extent = access.extent(when)
+            clash = self.footprints[1 - own, 1].meets(extent)
+            if access.writing:
+                clash |= self.footprints[1 - own, 0].meets(extent)
+            reason = f"bytes that are written are accessed both through noalias {self.name} and not"
+            machine.ub_if(clash, reason, access.touched)
+            self.footprints[own, access.writing].add(access.extent(when & machine.state.guard))
+
+    def _kill_written(self, machine: Machine) -> None:
+        zero = const(8, 0)
+        limit: Any = self.claims.get("dead_on_return")
+        for guard, access in self.written:
+            access = access.refreshed(machine, guard)
+            start = access.allocation.offset_of(self.pointer.bits)
+            dead = access.offset.uge(start)
+            if limit is not None:
+                dead &= (access.offset - start + access.count).ule(int(limit))
+            fill(machine, [access.refreshed(machine, dead)], Raw(zero, ~zero, zero))
+
+
+class InitialisesScope(Scope):
+    """One range of `initializes`: its bytes read as poison until written, and end as undef."""
+
+    def __init__(self, pointer: Scalar, space: int, view: int, low: int, high: int) -> None:
+        self.start = Scalar(pointer.bits + low, pointer.poison, pointer.provenance)
+        self.space, self.view, self.size = space, view, high - low
+        self.written = const(self.size, 0)  # a bit for each byte
+
+    def accessed(self, machine: Machine, access: Access) -> None:
+        based = access.when & machine.views.is_based_on(access.provenance, self.view)
+        if access.writing and based is not FALSE:
+            first = self._distance(access)
+            covered = self._below(first + access.count) & ~self._below(first)
+            self.written |= (machine.state.guard & based).sext(self.size) & covered
+
+    def unreadable(self, machine: Machine, access: Access, count: int) -> Term | None:
+        based = machine.views.is_based_on(access.provenance, self.view)
+        if based is FALSE or self.written.all() is TRUE:
+            return None
+        first = self._distance(access)
+        flags = [self._is_pending(first + index).sext(8) for index in range(count)]
+        return concat(flags) & based.sext(8 * count)
+
+    def returned(self, machine: Machine, value: Value) -> Value:
+        for index in range(self.size if self.written.all() is not TRUE else 0):
+            pending = ~self.written.extract(index, 1)
+            byte = Scalar(self.start.bits + index, self.start.poison, self.start.provenance)
+            accesses = validate(machine, byte, self.space, 1, "initializes", True, when=pending)
+            write(machine, accesses, plain(machine.undef(8)), pending)
+        return value
+
+    def _distance(self, access: Access) -> Term:
+        return access.offset - access.allocation.offset_of(self.start.bits)
+
+    def _below(self, bound: Term) -> Term:
+        """The bits of the bytes before a signed position."""
+        ones = const(self.size, -1)
+        partly = ~(ones << bound.resize(self.size))
+        return ite(bound.sign(), ~ones, ite(bound.uge(self.size), ones, partly))
+
+    def _is_pending(self, position: Term) -> Term:
+        return position.ult(self.size) & ~self.written.lshr(position.resize(self.size)).trunc(1)
+
+
+_SCOPED = frozenset(
+    {"noalias", "readonly", "writeonly", "readnone", "nofree", "captures"}
+    | {"dead_on_return", "initializes", "writable"}
+)
+
+
+def open_scopes(machine: Machine, frame: Frame, site: CallSite | None) -> None:
+    """Puts a new frame's promises in force."""
+    function = frame.code.function
+    effects = permitted(function.attributes) & permitted(site.attributes if site else {})
+    by_origin = any((f"{v} arguments" in effects) != (f"{v} elsewhere" in effects) for v in ("reads", "writes"))
+    scopes: list[Scope] = []
+    views, writable = [], []
+    for index, parameter in enumerate(function.parameters):
+        claims = parameter.attributes | (site.argument_attributes[index] if site else {})
+        pointer = frame.registers[parameter.name]
+        if "returned" in claims:
+            scopes.append(ReturnedScope(f"%{parameter.name}", pointer))
+        if not isinstance(parameter.type, PointerType) or not isinstance(pointer, Scalar):
+            continue
+        if by_origin:
+            pointer, view = machine.views.derive(pointer)
+            views.append(view)
+        if not _SCOPED.isdisjoint(claims):
+            pointer, view = machine.views.derive(pointer)
+            ranges: Any = claims.get("initializes", ())
+            space = space_of(parameter.type)
+            scopes += [InitialisesScope(pointer, space, view, *each) for each in ranges]
+            scopes.append(ParameterScope(f"%{parameter.name}", pointer, view, claims, machine.next_number))
+            if "writable" in claims and "dereferenceable" in claims:
+                writable.append((pointer, space, claims["dereferenceable"]))
+        frame.registers[parameter.name] = pointer
+    inherited = frame.scopes
+    if effects != EVERYTHING:
+        # The callee's own byval copies count as its locals.
+        first_own = min(frame.slots, default=machine.next_number)
+        scopes.append(FunctionScope(function.name, effects, first_own, views))
+        # An outer activation of the same function promises no more, and would make recursion slow.
+        inherited = tuple(s for s in inherited if not isinstance(s, FunctionScope) or s.name != function.name)
+    frame.own_scopes = tuple(scopes)
+    frame.scopes = inherited + frame.own_scopes
+    for pointer, space, count in writable:
+        assert isinstance(count, int)
+        for access in validate(machine, pointer, space, count, "writable", writing=True):
+            for scope in scopes:
+                if isinstance(scope, ParameterScope) and "noalias" in scope.claims:
+                    scope.accessed(machine, access)
+
+
+class ReturnedScope(Scope):
+    def __init__(self, name: str, argument: Value) -> None:
+        self.name, self.argument = name, argument
+
+    def returned(self, machine: Machine, value: Value) -> Value:
+        for given, got in zip(leaves(self.argument), leaves(value), strict=False):
+            before, after = pin([given.bits, got.bits])
+            differs = ~given.poison.any() & (got.poison.any() | before.ne(after))
+            machine.ub_if(differs & ~machine.choices.wavers(given.bits), f"{self.name} is not what is returned")
+        return value

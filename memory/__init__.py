@@ -1,0 +1,1 @@
+"""Allocations, their bytes and their provenance. Nothing here knows a load model."""

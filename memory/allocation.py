@@ -1,0 +1,84 @@
+"""One allocated object, and the facts that decide whether an access to it is defined."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from memory.contents import Contents
+from semantics.choices import Choices
+from semantics.terms import FALSE, TRUE, Term, ite
+
+PAGE = 4096
+
+
+@dataclass(slots=True, eq=False)
+class Allocation:
+    """Any fact may be a term: paths merge, and in `check` the caller's objects are inputs.
+
+    `kind` is stack, byval, heap, new, mapping, global, function or caller.
+    """
+
+    number: Term
+    kind: str
+    name: str
+    base: Term
+    size: Term
+    space: Term
+    contents: Contents
+    align: int = 1
+    alive: Term = TRUE
+    in_lifetime: Term = TRUE  # false for a stack slot outside its lifetime markers
+    writable: Term = TRUE
+    freeable: Term = FALSE
+    executable: Term = FALSE
+    exposed: Term = FALSE  # by ptrtoint
+    escaped: Term = FALSE  # to a function without a body, which kept the pointer
+    pages: tuple[Term, Term] | None = None  # of a mapping: a bit a page, readable and writable
+    mapped: Term | None = None  # of a mapping: a bit for each page that is not unmapped
+    is_unlisted: bool = False  # one of the caller's in `check`, whose number may be a term
+    made_at: object = None
+    freed_at: object = None
+    owner: object = None  # the memory that may change this record without copying it
+
+    @property
+    def is_local(self) -> bool:
+        """Whether the running program made it, so that it is new to the caller."""
+        return self.kind not in ("global", "function", "caller")
+
+    def copy_for(self, owner: object) -> Allocation:
+        return replace(self, contents=self.contents.copy(), owner=owner)
+
+    def merged(self, condition: Term, other: Allocation, choices: Choices) -> Allocation:
+        """This where the condition holds, and the other elsewhere."""
+        if self.alive is FALSE or other.alive is FALSE:
+            contents = (other if self.alive is FALSE else self).contents.copy()
+        else:
+            contents = self.contents.merged(condition, other.contents, choices)
+        result = replace(self, contents=contents, freed_at=self.freed_at or other.freed_at)
+        for fact in ("alive", "in_lifetime", "exposed", "escaped"):
+            setattr(result, fact, ite(condition, getattr(self, fact), getattr(other, fact)))
+        if self.pages and other.pages:
+            readable, writable = (ite(condition, *two) for two in zip(self.pages, other.pages, strict=True))
+            result.pages = readable, writable
+        if self.mapped is not None and other.mapped is not None:
+            result.mapped = ite(condition, self.mapped, other.mapped)
+        return result
+
+    def offset_of(self, address: Term) -> Term:
+        """The address may be narrower than this memory's, if it is in a small address space."""
+        return (address - self.base.resize(address.width)).resize(self.base.width)
+
+    def holds(self, offset: Term, count: Term) -> Term:
+        """Whether these bytes are in bounds."""
+        return count.ule(self.size) & offset.ule(self.size - count)
+
+    def permits(self, offset: Term, count: Term, writing: bool) -> Term:
+        """Whether the pages of a mapping allow the access, which is in bounds and not empty."""
+        if self.pages is None:
+            return TRUE
+        allowed = self.pages[writing]
+        width = max(allowed.width + 1, offset.width)
+        first, last = (each.udiv(PAGE).zext(width) for each in (offset, offset + count - 1))
+        one = TRUE.zext(width)
+        touched = (one << last + 1) - (one << first)
+        return ~(touched & ~allowed.zext(width)).any()

@@ -1,0 +1,61 @@
+"""A set of bytes that have been accessed, for the rules that forbid two accesses to meet."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from semantics.terms import FALSE, TRUE, Term, any_of, const
+
+_DENSE = 1 << 26  # offsets below this are kept as a byte map
+
+
+@dataclass(frozen=True, slots=True)
+class Extent:
+    """`count` bytes at `offset` in allocation `number`, where `when` holds."""
+
+    when: Term
+    number: Term
+    offset: Term
+    count: Term
+
+    def meets(self, other: Extent) -> Term:
+        same_object = self.number.eq(other.number)
+        if same_object is FALSE:
+            return FALSE
+        distance = self.offset - other.offset
+        overlap = distance.ult(other.count) | (-distance).ult(self.count)
+        return self.when & other.when & same_object & overlap & self.count.any() & other.count.any()
+
+    def known(self) -> tuple[int, int, int] | None:
+        number, start, count = self.number.value, self.offset.value, self.count.value
+        if number is None or start is None or count is None or start + count > _DENSE:
+            return None
+        return number, start, start + count
+
+
+class Footprint:
+    def __init__(self) -> None:
+        self._maps: dict[int, bytearray] = {}
+        self._uncertain: list[Extent] = []
+
+    def add(self, extent: Extent) -> None:
+        if extent.when is TRUE and (known := extent.known()):
+            number, start, end = known
+            touched = self._maps.setdefault(number, bytearray())
+            touched += bytes(max(end - len(touched), 0))
+            touched[start:end] = b"\1" * (end - start)
+        elif extent.when is not FALSE:
+            self._uncertain.append(extent)
+
+    def meets(self, extent: Extent) -> Term:
+        hit = any_of([extent.meets(other) for other in self._uncertain])
+        if known := extent.known():
+            number, start, end = known
+            return hit | extent.when & (1 in self._maps.get(number, b"")[start:end])
+        width = extent.offset.width
+        for number, touched in self._maps.items():
+            for run in re.finditer(b"\1+", touched):
+                place = const(width, run.start()), const(width, len(run[0]))
+                hit |= extent.meets(Extent(TRUE, const(extent.number.width, number), *place))
+        return hit

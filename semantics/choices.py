@@ -1,0 +1,147 @@
+"""Every free choice of an execution is made here: undef, freeze, NaN bits and addresses."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from semantics.terms import CHOICE, FALSE, UNDEF, Term, const, ite, substitute, variable, variables
+from semantics.undef import is_mask, pin
+from semantics.values import NO_PIECE, NO_PROVENANCE, Raw, Scalar, Value, map_leaves
+
+V = TypeVar("V", bound=Value)
+
+
+class Choices:
+    """Leaves each choice open as a variable, so that one result covers every execution.
+
+    A variable is named `side:origin#number`. Two runs of similar code make variables of the same
+    origins in the same order, which is how `check` guesses that one answers another.
+    """
+
+    def __init__(self, side: str = "") -> None:
+        self.side = side
+        self.count = 0
+        self.work = 0  # term nodes copied to rename undef, which the step limit counts too
+
+    def frozen(self, width: int, origin: str) -> Term:
+        return self._variable(width, CHOICE, origin)
+
+    def undef(self, width: int, origin: str = "undef") -> Term:
+        return self._variable(width, UNDEF, origin)
+
+    def use(self, value: V) -> V:
+        """The value as one use sees it: with its own choice for every undef inside."""
+        if type(value) is Scalar and value.provenance is None:
+            if not (value.bits.kinds | value.poison.kinds) & UNDEF:
+                return value
+        return change_terms(value, self.rename)
+
+    def rename(self, terms: Sequence[Term]) -> Sequence[Term]:
+        return self._replace_undef(terms, self.undef)
+
+    def freeze(self, value: V) -> V:
+        """One member of the value's set, with arbitrary bits in place of poison."""
+        fixed = change_terms(value, lambda terms: self._replace_undef(terms, self.frozen))
+        return map_leaves(self._freeze_poison, fixed)  # type: ignore[return-value]
+
+    def wavers(self, term: Term) -> Term:
+        """A condition that some choice makes true exactly if the term has several members."""
+        if not term.kinds & UNDEF:
+            return FALSE
+        # The two extremes settle most cases without leaving an undef for the solver.
+        (lowest,), (highest,) = pin([term], 0), pin([term], -1)
+        differs = lowest.ne(highest)
+        if differs.value == 1 or is_mask(term):
+            return differs
+        return differs | lowest.ne(self.rename([term])[0])
+
+    def is_indefinite(self, leaf: Scalar | Raw) -> Term:
+        """Whether any bit is poison, undef or never written: what `noundef` forbids."""
+        if isinstance(leaf, Raw):
+            return (leaf.poison | leaf.unwritten).any() | self.wavers(leaf.bits)
+        indefinite = leaf.is_poison | self.wavers(leaf.bits)
+        return indefinite if leaf.provenance is None else indefinite | self.wavers(leaf.provenance)
+
+    def _variable(self, width: int, kind: int, origin: str) -> Term:
+        self.count += 1
+        return variable(f"{self.side}:{origin}#{self.count}", width, kind)
+
+    def _replace_undef(
+        self, terms: Sequence[Term], make: Callable[[int, str], Term]
+    ) -> Sequence[Term]:
+        self.work += sum(term.size for term in terms if term.kinds & UNDEF)
+        old = variables(terms, UNDEF)
+        return substitute(terms, {each: make(each.width, origin_of(each)) for each in old})
+
+    def _freeze_poison(self, leaf: Scalar | Raw) -> Scalar | Raw:
+        width = leaf.bits.width
+        loose = leaf.poison | leaf.unwritten if isinstance(leaf, Raw) else leaf.poison
+        if loose.value == 0:
+            return leaf
+        arbitrary = self.frozen(width, "poison")
+        if loose.width == 1:
+            bits = ite(loose, arbitrary, leaf.bits)
+        else:
+            bits = leaf.bits & ~loose | arbitrary & loose
+        if isinstance(leaf, Scalar):
+            if leaf.provenance is None:
+                return Scalar(bits)
+            return Scalar(bits, FALSE, ite(leaf.is_poison, NO_PROVENANCE, leaf.provenance))
+        pieces = leaf.pieces and tuple(
+            ite(loose.extract(8 * at, min(8, width - 8 * at)).any(), NO_PIECE, piece)
+            for at, piece in enumerate(leaf.pieces)
+        )
+        return Raw(bits, const(width, 0), const(width, 0), pieces)
+
+
+class SeededChoices(Choices):
+    """Follows one execution: fixed choices are drawn from a seed, and undef stays a set."""
+
+    def __init__(self, seed: int) -> None:
+        super().__init__()
+        self.random = random.Random(seed)
+
+    def frozen(self, width: int, origin: str) -> Term:
+        return const(width, self.random.getrandbits(width))
+
+
+def side_of(choice: Term) -> str:
+    return choice.name.partition(":")[0]
+
+
+def origin_of(choice: Term) -> str:
+    return choice.name.partition(":")[2].rpartition("#")[0]
+
+
+def number_of(choice: Term) -> int:
+    return int(choice.name.rpartition("#")[2])
+
+
+def terms_of(value: Value) -> list[Term]:
+    if isinstance(value, Scalar):
+        terms = [value.bits, value.poison]
+        return terms if value.provenance is None else [*terms, value.provenance]
+    if isinstance(value, Raw):
+        return [value.bits, value.poison, value.unwritten, *(value.pieces or ())]
+    return [term for member in value for term in terms_of(member)]
+
+
+def change_terms(
+    value: V, change: Callable[[Sequence[Term]], Sequence[Term]], kinds: int = UNDEF
+) -> V:
+    """Applies one change to all the terms of a value together, if any has such a variable."""
+    terms = terms_of(value)
+    if not any(term.kinds & kinds for term in terms):
+        return value
+    changed = iter(change(terms))
+
+    def rebuild(leaf: Scalar | Raw) -> Scalar | Raw:
+        bits, poison = next(changed), next(changed)
+        if isinstance(leaf, Scalar):
+            return Scalar(bits, poison, None if leaf.provenance is None else next(changed))
+        unwritten = next(changed)
+        return Raw(bits, poison, unwritten, leaf.pieces and tuple(next(changed) for _ in leaf.pieces))
+
+    return map_leaves(rebuild, value)  # type: ignore[return-value]

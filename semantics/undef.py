@@ -1,0 +1,63 @@
+"""Telling when a set of values is no more than a mask of undef bits."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from semantics.terms import UNDEF, Term, const, postorder, substitute, variables
+
+_LARGEST_MASK = 256  # nodes; a larger term is left to the solver
+
+
+def pin(terms: Sequence[Term], filler: int = 0) -> list[Term]:
+    """The member of each set in which every undef is `filler`."""
+    return substitute(terms, {each: const(each.width, filler) for each in variables(terms, UNDEF)})
+
+
+def is_mask(term: Term) -> bool:
+    """Whether each bit follows at most one undef bit, so that all zeros and all ones tell all."""
+    if term.size > _LARGEST_MASK:
+        return False
+    for node in postorder([term], UNDEF):
+        open_args = [arg for arg in node.args if arg.kinds & UNDEF]
+        if node.op in ("and", "or", "xor"):
+            if len(open_args) > 1:
+                return False
+        elif node.op == "ite":
+            if node.args[0].kinds & UNDEF:
+                return False
+        elif node.op not in ("var", "not", "extract", "concat", "sext"):
+            return False
+    return True
+
+
+def constant_mask(term: Term) -> int | None:
+    """The unknown bits of a term, if each of them is an undef bit that no other shares."""
+    if term.kinds != UNDEF or term.size > _LARGEST_MASK:
+        return None
+    taken: dict[Term, int] = {}
+    pending = [(term, term.mask)]
+    while pending:
+        node, wanted = pending.pop()
+        wanted &= ~(node.zeros | node.ones)
+        if not wanted:
+            continue
+        if node.op == "var":
+            if taken.get(node, 0) & wanted:
+                return None
+            taken[node] = taken.get(node, 0) | wanted
+        elif node.op == "extract":
+            pending.append((node.args[0], wanted << node.param))
+        elif node.op == "concat":
+            starts = zip(node.args, node.param, strict=True)
+            pending += [(part, wanted >> start & part.mask) for part, start in starts]
+        elif node.op == "not" or node.op in ("and", "or", "xor") and not _overlap(node, wanted):
+            pending += [(arg, wanted) for arg in node.args]
+        else:
+            return None
+    return term.mask & ~(term.zeros | term.ones)
+
+
+def _overlap(node: Term, wanted: int) -> int:
+    first, second = node.args
+    return wanted & ~(first.zeros | first.ones | second.zeros | second.ones)
