@@ -1,0 +1,99 @@
+"""What `check` is asked, and what it answers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from interp.ir import Function, Module
+from interp.machine.settings import Settings
+from semantics.errors import InputError
+
+CLASSES = ("values", "uninit", "undef", "poison", "pointers")
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """A function, and what a transformation made of it. The two may share a module."""
+
+    name: str
+    source_module: Module
+    source: Function
+    target_module: Module
+    target: Function
+
+
+@dataclass(frozen=True, slots=True)
+class CheckOptions:
+    """`work` limits effort without a clock, so that the verdict is the same on every machine."""
+
+    inputs: tuple[str, ...] = CLASSES
+    timeout: float | None = 10.0  # seconds for one pair under one model
+    work: int | None = None
+    samples: int = 2048
+    solver: bool = True
+    explain: bool = True  # simplify the counterexample, and find the instructions to blame
+    loop_bound: int | None = None  # None raises the bound for as long as the time allows
+    arguments: tuple[str, ...] | None = None  # concrete ones, in place of a search
+    memory: tuple[str, ...] = ()  # the buffers and globals that go with them
+    settings: Settings = Settings()
+
+    def __post_init__(self) -> None:
+        for name in self.inputs:
+            if name not in CLASSES:
+                raise InputError(f"unknown input class {name!r}: use {', '.join(CLASSES)}")
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """One thing as each side leaves it: the result, a buffer, a call, or the threads that met."""
+
+    label: str
+    source: str
+    target: str
+    faulty: tuple[int, ...] = ()  # for a buffer, the places of the tokens that do not refine
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """An instruction that had a part in the fault."""
+
+    path: str
+    line: int
+    instruction: str
+    text: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Counterexample:
+    """`kind` is ub, call, termination, poison, undef, value or memory.
+
+    `arguments` and `memory` are in the notation of `run`, for its arguments and its `--memory`.
+    """
+
+    kind: str
+    headline: str
+    classes: tuple[str, ...]  # those that the input uses
+    arguments: tuple[tuple[str, str], ...] = ()  # each with its parameter's name, as in `%p`
+    memory: tuple[str, ...] = ()
+    answers: tuple[str, ...] = ()  # what the functions without a body did, in words
+    differences: tuple[Difference, ...] = ()
+    blame: tuple[Remark, ...] = ()
+    replay_options: tuple[str, ...] = ()  # what `run` needs besides file, function, model, inputs
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """`verdict` is holds, refuted, unknown or unsupported."""
+
+    name: str
+    model: str
+    verdict: str
+    complete: bool = False
+    reason: str = ""  # why it is unknown or unsupported
+    bounds: tuple[str, ...] = ()  # those that applied, if it holds but is not complete
+    warnings: tuple[str, ...] = ()
+    counterexample: Counterexample | None = None
+    tried: tuple[str, ...] = ()  # the rungs of the ladder
+    sampled: int = 0  # inputs tried by numpy
+    source_defined: bool | None = None  # whether some input lets the source return; None if unknown
+    seconds: float = 0.0
