@@ -58,7 +58,9 @@ class Allocation:
         for fact in ("alive", "in_lifetime", "exposed", "escaped"):
             setattr(result, fact, ite(condition, getattr(self, fact), getattr(other, fact)))
         if self.pages and other.pages:
-            readable, writable = (ite(condition, *two) for two in zip(self.pages, other.pages, strict=True))
+            readable, writable = (
+                ite(condition, *two) for two in zip(self.pages, other.pages, strict=True)
+            )
             result.pages = readable, writable
         if self.mapped is not None and other.mapped is not None:
             result.mapped = ite(condition, self.mapped, other.mapped)

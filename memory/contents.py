@@ -210,7 +210,9 @@ def _overlaps(store: Store, place: Place, applies: Term) -> list[tuple[Term, int
         return []
     distance = place.offset - store.place.offset
     if distance.value is not None:
-        return [(here, distance.signed)] if -place.count < distance.signed < store.place.count else []
+        return (
+            [(here, distance.signed)] if -place.count < distance.signed < store.place.count else []
+        )
     step = min(place.align, store.place.align)
     shifts = range(-((place.count - 1) // step) * step, store.place.count, step)
     options = [(here & distance.eq(shift), shift) for shift in shifts]

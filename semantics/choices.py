@@ -142,6 +142,8 @@ def change_terms(
         if isinstance(leaf, Scalar):
             return Scalar(bits, poison, None if leaf.provenance is None else next(changed))
         unwritten = next(changed)
-        return Raw(bits, poison, unwritten, leaf.pieces and tuple(next(changed) for _ in leaf.pieces))
+        return Raw(
+            bits, poison, unwritten, leaf.pieces and tuple(next(changed) for _ in leaf.pieces)
+        )
 
     return map_leaves(rebuild, value)  # type: ignore[return-value]

@@ -75,7 +75,9 @@ class Order:
 
     def _pieces_refine(self, source: Raw, target: Raw, care: Term) -> Term:
         conditions = []
-        for at, (before, after) in enumerate(zip(pieces_of(source), pieces_of(target), strict=True)):
+        for at, (before, after) in enumerate(
+            zip(pieces_of(source), pieces_of(target), strict=True)
+        ):
             provenance = before.extract(POSITION_BITS, PROVENANCE_BITS)
             matters = care.extract(8 * at, min(8, care.width - 8 * at)).all() & provenance.any()
             if matters.value != 0:

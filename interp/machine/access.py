@@ -120,7 +120,9 @@ def validate(
     if align > 1:
         machine.ub_if(when & ~is_aligned(address, align), f"{what} is not aligned to {align}")
     if is_capability(machine, space):
-        machine.ub_if(when & ~pointer.provenance.sign(), f"{what} faults: the capability has no tag")
+        machine.ub_if(
+            when & ~pointer.provenance.sign(), f"{what} faults: the capability has no tag"
+        )
         if (floor := machine.views.floor(pointer)) is not None:
             below = address.resize(width).ult(floor)
             machine.ub_if(when & below, f"{what} faults: it is below the capability's bounds")
@@ -137,7 +139,9 @@ def read(machine: Machine, accesses: list[Access], count: int) -> Raw:
     for access in accesses:
         allocation = access.allocation
         part = allocation.contents.read(access.place(count), machine.choices)
-        dead = FALSE if allocation.in_lifetime is TRUE else (~allocation.in_lifetime).sext(8 * count)
+        dead = (
+            FALSE if allocation.in_lifetime is TRUE else (~allocation.in_lifetime).sext(8 * count)
+        )
         for watcher in machine.listeners:
             if (mask := watcher.unreadable(machine, access, count)) is not None:
                 dead = mask if dead is FALSE else dead | mask
@@ -258,7 +262,9 @@ def _check_allocation(machine: Machine, access: Access, space: int, what: str) -
         faults.append((~allowed, "is to a page whose protection forbids it"))
     if machine.target == "gpu" and space:
         wrong_space = allocation.space.ne(space)
-        faults.append((wrong_space, f"goes through address space {space}, which the object is not in"))
+        faults.append(
+            (wrong_space, f"goes through address space {space}, which the object is not in")
+        )
     for fault, reason in faults:
         if fault is not FALSE:
             machine.ub_if(access.when & fault, f"{what} {reason}", access.touched)

@@ -21,7 +21,13 @@ OVERHEAD = 64  # charged for each allocation, so that empty ones count towards t
 
 
 def allocate(
-    machine: Machine, kind: str, name: str, size: Term, align: int, space: int = 0, zero: bool = False
+    machine: Machine,
+    kind: str,
+    name: str,
+    size: Term,
+    align: int,
+    space: int = 0,
+    zero: bool = False,
 ) -> Allocation:
     """`size` may have any width. `space` is that of the pointer which will be made to it."""
     address_bits = machine.layout.index_bits(space)

@@ -80,7 +80,9 @@ def _call_without_body(machine: Machine, call: Call) -> Value | None:
     if builtin is None or not builtin.checks_arguments:
         for index, argument in enumerate(call.arguments):
             what = f"argument {index + 1} of {label}"
-            call.arguments[index] = enforce(machine, argument, call.type_of(index), call.marks(index), what)
+            call.arguments[index] = enforce(
+                machine, argument, call.type_of(index), call.marks(index), what
+            )
     result: Value | None
     if builtin is not None:
         result = builtin.run(machine, call)
@@ -98,7 +100,9 @@ def _call_without_body(machine: Machine, call: Call) -> Value | None:
     if "noreturn" in call.site.attributes and machine.environment is None:
         machine.stop("ub", f"{label} returns, against noreturn")
     declared = call.callee.result_attributes if call.callee else {}
-    marks = marks_of(declared, call.site.result_attributes, metadata_claims(instruction, machine.module))
+    marks = marks_of(
+        declared, call.site.result_attributes, metadata_claims(instruction, machine.module)
+    )
     return enforce(machine, result, instruction.type, marks, f"the result of {label}")
 
 

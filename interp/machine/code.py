@@ -149,4 +149,6 @@ def reachable_globals(module: Module, roots: Iterable[Function]) -> list[str]:
 def reachable_functions(module: Module, root: Function) -> list[Function]:
     """The function and all that it may call, with or without a body."""
     names = reachable_globals(module, [root])
-    return list(dict.fromkeys([root, *(module.functions[n] for n in names if n in module.functions)]))
+    return list(
+        dict.fromkeys([root, *(module.functions[n] for n in names if n in module.functions)])
+    )

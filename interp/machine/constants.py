@@ -49,15 +49,21 @@ def evaluate_constant(machine: Machine, operand: Operand) -> Value:
                 machine.unchecked("inrange")
             return compute(machine, instruction)
         case BlockAddress(type, function, block):
-            return Scalar(block_address(function, block, machine.layout.bits(type)), FALSE, NO_PROVENANCE)
-    raise Unsupported(operand.what if isinstance(operand, Verbatim) else f"a {operand.type} constant")
+            return Scalar(
+                block_address(function, block, machine.layout.bits(type)), FALSE, NO_PROVENANCE
+            )
+    raise Unsupported(
+        operand.what if isinstance(operand, Verbatim) else f"a {operand.type} constant"
+    )
 
 
 def block_address(function: str, block: str, width: int) -> Term:
     return const(width, crc32(f"{function}:{block}".encode(errors="replace")) << 1 | 1)
 
 
-def initialise(machine: Machine, contents: Contents, number: Term, at: int, constant: Operand) -> None:
+def initialise(
+    machine: Machine, contents: Contents, number: Term, at: int, constant: Operand
+) -> None:
     """Writes a constant into zeroed memory, so that padding is zero as in an object file."""
     layout, type = machine.layout, constant.type
     planes = contents.writable_planes()
@@ -70,7 +76,11 @@ def initialise(machine: Machine, contents: Contents, number: Term, at: int, cons
             initialise(machine, contents, number, at + offset, member)
     elif isinstance(constant, Keyword) and planes is not None and (size := layout.store_size(type)):
         zero = const(8, 0)
-        byte = Raw(machine.undef(8), zero, zero) if constant.word == "undef" else Raw(zero, ~zero, zero)
+        byte = (
+            Raw(machine.undef(8), zero, zero)
+            if constant.word == "undef"
+            else Raw(zero, ~zero, zero)
+        )
         planes.fill(at, size, byte, machine.choices)
     elif raw := encode(machine.operand(constant), type, layout, machine.choices):
         place = Place(number, const(machine.offset_bits, at), raw.bits.width // 8)

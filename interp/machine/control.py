@@ -24,7 +24,9 @@ def br(machine: Machine, instruction: Instruction) -> None:
     if condition.bits.value is not None:
         jump(machine, instruction.labels[condition.bits is FALSE])
     else:
-        _fan_out(machine, list(zip(instruction.labels, (condition.bits, ~condition.bits), strict=True)))
+        _fan_out(
+            machine, list(zip(instruction.labels, (condition.bits, ~condition.bits), strict=True))
+        )
 
 
 def switch(machine: Machine, instruction: Instruction) -> None:

@@ -166,7 +166,9 @@ class Explorer:
             reason = f"more than {machine.limits.steps} steps (--max-steps)"
             machine.stop("limit" if machine.loop_bound is None else "bound", reason)
         is_renaming = machine.choices.work > 8 * machine.steps
-        self._checkpoint = machine.steps + min(1 if is_renaming else _CHECKPOINT, machine.limits.steps - spent)
+        self._checkpoint = machine.steps + min(
+            1 if is_renaming else _CHECKPOINT, machine.limits.steps - spent
+        )
         if machine.steps >= self._doubt:
             self._doubt = 2 * machine.steps
             if machine.state.guard is not TRUE and not machine.may_hold(TRUE):

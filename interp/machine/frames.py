@@ -87,12 +87,16 @@ def ret(machine: Machine, instruction: Instruction) -> None:
         caller.index += 1
 
 
-def copy_by_value(machine: Machine, pointer: Value, type: Type, claims: Attributes, what: str) -> Scalar:
+def copy_by_value(
+    machine: Machine, pointer: Value, type: Type, claims: Attributes, what: str
+) -> Scalar:
     """The callee's own copy of a `byval` argument."""
     copied, space = claims["byval"], space_of(type)
     assert isinstance(copied, Type)
     size = const(machine.offset_bits, machine.layout.alloc_size(copied))
-    align = max(marks_of(claims).align, 1 if "align" in claims else machine.layout.alignment(copied))
+    align = max(
+        marks_of(claims).align, 1 if "align" in claims else machine.layout.alignment(copied)
+    )
     source = reach(machine, pointer, space, size, f"the copy of {what}", when=size.any())
     own = pointer_to(machine, allocate(machine, "byval", what, size, align, space), space)
     copy(machine, reach(machine, own, space, size, what, writing=True, when=size.any()), source)

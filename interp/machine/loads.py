@@ -30,7 +30,9 @@ def alloca(machine: Machine, instruction: Instruction) -> Value:
     each = layout.alloc_size(type)
     count = TRUE
     if instruction.operands:
-        count = machine.definite(machine.operand(instruction.operands[0]), "the count of alloca").bits
+        count = machine.definite(
+            machine.operand(instruction.operands[0]), "the count of alloca"
+        ).bits
     size = count.zext(count.width + each.bit_length()) * each
     align, space = instruction.align or layout.preferred_alignment(type), space_of(instruction.type)
     allocation = allocate(machine, "stack", f"%{instruction.name}", size, align, space)

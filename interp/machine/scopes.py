@@ -28,7 +28,9 @@ if TYPE_CHECKING:
 class FunctionScope(Scope):
     """`memory(...)`, `nofree`, `willreturn`, `nounwind`, `noreturn` and `nosync`."""
 
-    def __init__(self, name: str, effects: frozenset[str], first_own: int, views: list[int]) -> None:
+    def __init__(
+        self, name: str, effects: frozenset[str], first_own: int, views: list[int]
+    ) -> None:
         self.name, self.effects = name, effects
         self.first_own = first_own  # allocations from this number on were made during the call
         self.views = views
@@ -38,7 +40,9 @@ class FunctionScope(Scope):
         if allocation.number.ones >= self.first_own:
             return
         verb = "writes" if access.writing else "reads"
-        through_argument = any_of([machine.views.is_based_on(access.provenance, v) for v in self.views])
+        through_argument = any_of(
+            [machine.views.is_based_on(access.provenance, v) for v in self.views]
+        )
         matters = access.when if allocation.kind != "global" else access.when & allocation.writable
         self.did(machine, f"{verb} arguments", matters & through_argument)
         self.did(machine, f"{verb} elsewhere", matters & ~through_argument)
@@ -70,12 +74,16 @@ _DEEDS = {
 class ParameterScope(Scope):
     """What may be done through one pointer parameter, and what `noalias` forbids beside it."""
 
-    def __init__(self, name: str, pointer: Scalar, view: int, claims: Attributes, first_own: int) -> None:
+    def __init__(
+        self, name: str, pointer: Scalar, view: int, claims: Attributes, first_own: int
+    ) -> None:
         self.name, self.pointer, self.view, self.claims = name, pointer, view, claims
         self.allowed = permitted_through(claims)
         self.first_own = first_own
         self.shared = FALSE  # whether other code may have come by a copy of the pointer
-        self.copies: list[tuple[Term, Access, int]] = []  # where one was stored for the caller to find
+        self.copies: list[
+            tuple[Term, Access, int]
+        ] = []  # where one was stored for the caller to find
         self.written: list[tuple[Term, Access]] = []
         self.footprints = {(own, writing): Footprint() for own in (0, 1) for writing in (0, 1)}
 
@@ -111,7 +119,9 @@ class ParameterScope(Scope):
 
     def freed(self, machine: Machine, access: Access) -> None:
         if "frees" not in self.allowed:
-            self._forbid(machine, access.when & self.is_base_of(machine, access.provenance), "frees")
+            self._forbid(
+                machine, access.when & self.is_base_of(machine, access.provenance), "frees"
+            )
 
     def private(self) -> tuple[Term, Term] | None:
         return (~self.shared, number_of(self.pointer)) if "noalias" in self.claims else None
@@ -120,7 +130,9 @@ class ParameterScope(Scope):
         for guard, access, count in self.copies:
             now = access.refreshed(machine)
             still_there = self._holds_copy(machine, read(machine, [now], count))
-            self._forbid(machine, guard & access.when & now.allocation.alive & still_there, "captures")
+            self._forbid(
+                machine, guard & access.when & now.allocation.alive & still_there, "captures"
+            )
         if "returns" not in self.allowed:
             for leaf in leaves(value):
                 if isinstance(leaf, Scalar) and leaf.provenance is not None:
@@ -217,7 +229,9 @@ def open_scopes(machine: Machine, frame: Frame, site: CallSite | None) -> None:
     """Puts a new frame's promises in force."""
     function = frame.code.function
     effects = permitted(function.attributes) & permitted(site.attributes if site else {})
-    by_origin = any((f"{v} arguments" in effects) != (f"{v} elsewhere" in effects) for v in ("reads", "writes"))
+    by_origin = any(
+        (f"{v} arguments" in effects) != (f"{v} elsewhere" in effects) for v in ("reads", "writes")
+    )
     scopes: list[Scope] = []
     views, writable = [], []
     for index, parameter in enumerate(function.parameters):
@@ -235,7 +249,9 @@ def open_scopes(machine: Machine, frame: Frame, site: CallSite | None) -> None:
             ranges: Any = claims.get("initializes", ())
             space = space_of(parameter.type)
             scopes += [InitialisesScope(pointer, space, view, *each) for each in ranges]
-            scopes.append(ParameterScope(f"%{parameter.name}", pointer, view, claims, machine.next_number))
+            scopes.append(
+                ParameterScope(f"%{parameter.name}", pointer, view, claims, machine.next_number)
+            )
             if "writable" in claims and "dereferenceable" in claims:
                 writable.append((pointer, space, claims["dereferenceable"]))
         frame.registers[parameter.name] = pointer
@@ -245,7 +261,9 @@ def open_scopes(machine: Machine, frame: Frame, site: CallSite | None) -> None:
         first_own = min(frame.slots, default=machine.next_number)
         scopes.append(FunctionScope(function.name, effects, first_own, views))
         # An outer activation of the same function promises no more, and would make recursion slow.
-        inherited = tuple(s for s in inherited if not isinstance(s, FunctionScope) or s.name != function.name)
+        inherited = tuple(
+            s for s in inherited if not isinstance(s, FunctionScope) or s.name != function.name
+        )
     frame.own_scopes = tuple(scopes)
     frame.scopes = inherited + frame.own_scopes
     for pointer, space, count in writable:
@@ -264,5 +282,8 @@ class ReturnedScope(Scope):
         for given, got in zip(leaves(self.argument), leaves(value), strict=False):
             before, after = pin([given.bits, got.bits])
             differs = ~given.poison.any() & (got.poison.any() | before.ne(after))
-            machine.ub_if(differs & ~machine.choices.wavers(given.bits), f"{self.name} is not what is returned")
+            machine.ub_if(
+                differs & ~machine.choices.wavers(given.bits),
+                f"{self.name} is not what is returned",
+            )
         return value

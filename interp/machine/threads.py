@@ -98,7 +98,9 @@ class Warp:
             place = tuple((frame.block, frame.index) for frame in self.stacks[thread])
             places.setdefault(place, []).append(thread)
         if len(places) > 1:
-            self.groups += [Group(tuple(each), *self.last_fork) for each in reversed(places.values())]
+            self.groups += [
+                Group(tuple(each), *self.last_fork) for each in reversed(places.values())
+            ]
         while self.groups and self._has_arrived(self.groups[-1]):
             self.groups.pop()
         if self.groups:

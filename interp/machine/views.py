@@ -56,7 +56,9 @@ class Views:
         floor = None
         for when, _, view in self._cases(pointer.provenance):
             if view.floor is not None:
-                floor = ite(when, view.floor, const(view.floor.width, 0) if floor is None else floor)
+                floor = ite(
+                    when, view.floor, const(view.floor.width, 0) if floor is None else floor
+                )
         return floor
 
     def _cases(self, provenance: Term) -> list[tuple[Term, int, View]]:

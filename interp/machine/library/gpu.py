@@ -61,7 +61,9 @@ def _active_mask(machine: Machine, call: Call) -> Value:
     return Scalar(const(_width(machine, call), _mask_of(meet(machine, call.name))))
 
 
-@BUILTINS.define("i:i", "llvm.amdgcn.ballot", *(f"llvm.nvvm.vote.{v}" for v in ("ballot", "all", "any", "uni")))
+@BUILTINS.define(
+    "i:i", "llvm.amdgcn.ballot", *(f"llvm.nvvm.vote.{v}" for v in ("ballot", "all", "any", "uni"))
+)
 @BUILTINS.define("i:ii", *(f"llvm.nvvm.vote.{v}.sync" for v in ("ballot", "all", "any", "uni")))
 def _vote(machine: Machine, call: Call) -> Value:
     peers = meet(machine, call.name)
@@ -72,7 +74,9 @@ def _vote(machine: Machine, call: Call) -> Value:
     everyone = all_of([~named[thread] | aye for thread, aye in ayes.items()])
     if "ballot" in call.name:
         width = _width(machine, call)
-        return Scalar(sum((aye.zext(width) << t for t, aye in ayes.items()), const(width, 0)), poison)
+        return Scalar(
+            sum((aye.zext(width) << t for t, aye in ayes.items()), const(width, 0)), poison
+        )
     anyone = any_of(ayes.values())
     outcomes = {"all": everyone, "any": anyone, "uni": everyone | ~anyone}
     return Scalar(outcomes[call.name.split(".")[3]], poison)
@@ -111,7 +115,12 @@ def _shuffle(machine: Machine, call: Call) -> Value:
     segment = control.bits.lshr(8) & 31
     first = own & segment
     bound = first | control.bits & 31 & ~segment
-    lanes = {"idx": first | step & ~segment, "up": own - step, "down": own + step, "bfly": own ^ step}
+    lanes = {
+        "idx": first | step & ~segment,
+        "up": own - step,
+        "down": own + step,
+        "bfly": own ^ step,
+    }
     mode = next(each for each in _SHUFFLES if f".{each}" in call.name)
     in_range = lanes[mode].sge(bound) if mode == "up" else lanes[mode].sle(bound)
     lane = ite(in_range, lanes[mode], own)
@@ -120,7 +129,12 @@ def _shuffle(machine: Machine, call: Call) -> Value:
 
 @BUILTINS.define(
     "v:i?",
-    *("llvm.amdgcn.s.barrier", "llvm.amdgcn.wave.barrier", "llvm.nvvm.barrier0", "llvm.nvvm.bar.sync"),
+    *(
+        "llvm.amdgcn.s.barrier",
+        "llvm.amdgcn.wave.barrier",
+        "llvm.nvvm.barrier0",
+        "llvm.nvvm.bar.sync",
+    ),
     *("llvm.nvvm.barrier.n", "llvm.nvvm.barrier.sync", "llvm.nvvm.bar.warp.sync"),
     *("llvm.nvvm.barrier.cta.sync.all", "llvm.nvvm.barrier.cta.sync.aligned.all"),
 )
@@ -144,7 +158,12 @@ def _members(machine: Machine, call: Call, peers: dict[int, list[Value]]) -> dic
 
 
 def _from_lane(
-    machine: Machine, call: Call, peers: dict[int, list[Value]], index: int, lane: Term, poison: Term
+    machine: Machine,
+    call: Call,
+    peers: dict[int, list[Value]],
+    index: int,
+    lane: Term,
+    poison: Term,
 ) -> Value:
     """A lane that is not here gives arbitrary bits."""
     nothing = poison_value(call.instruction.type, machine.layout)

@@ -51,7 +51,9 @@ def _posix_memalign(machine: Machine, call: Call) -> Value:
     return _status(machine, call)
 
 
-@BUILTINS.define("p:ip?", "_Znwm", "_Znam", "_Znwj", "_Znaj", "_ZnwmRKSt9nothrow_t", "_ZnamRKSt9nothrow_t")
+@BUILTINS.define(
+    "p:ip?", "_Znwm", "_Znam", "_Znwj", "_Znaj", "_ZnwmRKSt9nothrow_t", "_ZnamRKSt9nothrow_t"
+)
 def _operator_new(machine: Machine, call: Call) -> Value:
     return _pointer(machine, call, _new(machine, call, "new", integer(machine, call, 0)))
 
@@ -70,7 +72,11 @@ def _free(machine: Machine, call: Call) -> Value:
 
 @BUILTINS.define(
     "v:pi*",
-    *(f"_Zd{form}Pv{rest}" for form in "la" for rest in ("", "m", "j", "St11align_val_t", "mSt11align_val_t")),
+    *(
+        f"_Zd{form}Pv{rest}"
+        for form in "la"
+        for rest in ("", "m", "j", "St11align_val_t", "mSt11align_val_t")
+    ),
 )
 def _operator_delete(machine: Machine, call: Call) -> Value:
     _dispose(machine, _owned(machine, call, "new"))
@@ -127,10 +133,14 @@ def _munmap(machine: Machine, call: Call) -> Value:
 def _new(
     machine: Machine, call: Call, kind: str, size: Term, align: int = 1, zero: bool = False
 ) -> Allocation:
-    space = space_of(call.instruction.type) if call.instruction.type.__class__ is PTR.__class__ else 0
+    space = (
+        space_of(call.instruction.type) if call.instruction.type.__class__ is PTR.__class__ else 0
+    )
     natural = 2 * machine.layout.pointer_bits(0) // 8  # that of max_align_t on common targets
     name = f"%{call.instruction.name}" if call.instruction.name else f"@{call.name}"
-    return allocate(machine, kind, name, size, max(align, 1 << natural.bit_length() - 1), space, zero)
+    return allocate(
+        machine, kind, name, size, max(align, 1 << natural.bit_length() - 1), space, zero
+    )
 
 
 def _owned(machine: Machine, call: Call, kind: str) -> list[Access]:
@@ -146,7 +156,9 @@ def _owned(machine: Machine, call: Call, kind: str) -> list[Access]:
     accesses = []
     for when, allocation in cases:
         start = const(machine.offset_bits, 0)
-        access = Access(is_given & when, allocation, start, allocation.size, pointer.provenance, True)
+        access = Access(
+            is_given & when, allocation, start, allocation.size, pointer.provenance, True
+        )
         faults = (
             (~allocation.alive, "memory that was already freed"),
             (~allocation.freeable, "memory that is not on the heap"),
@@ -173,7 +185,11 @@ def _pages(machine: Machine, call: Call) -> tuple[Allocation, Term]:
     length = _known(machine, call, 1)
     for when, mapping in targets(machine, number_of(pointer), pointer.bits):
         start = mapping.offset_of(pointer.bits).value
-        if mapping.mapped is not None and start is not None and machine.decide(when & mapping.alive):
+        if (
+            mapping.mapped is not None
+            and start is not None
+            and machine.decide(when & mapping.alive)
+        ):
             pages = -(-length // PAGE)
             if start % PAGE == 0 and start // PAGE + pages <= mapping.mapped.width:
                 chosen = const(mapping.mapped.width, (1 << pages) - 1 << start // PAGE)

@@ -35,7 +35,9 @@ class Library(dict[str, Builtin]):
     def __init__(self, *parts: Library) -> None:
         super().__init__(item for part in parts for item in part.items())
 
-    def define(self, shape: str, *names: str, checks_arguments: bool = False) -> Callable[[Run], Run]:
+    def define(
+        self, shape: str, *names: str, checks_arguments: bool = False
+    ) -> Callable[[Run], Run]:
         def register(run: Run) -> Run:
             self.update(dict.fromkeys(names, Builtin(run, shape, checks_arguments)))
             return run

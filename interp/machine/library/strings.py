@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 BUILTINS = Library()
 
 
-@BUILTINS.define("v:ppii", "llvm.memcpy", "llvm.memcpy.inline", "llvm.memmove", checks_arguments=True)
+@BUILTINS.define(
+    "v:ppii", "llvm.memcpy", "llvm.memcpy.inline", "llvm.memmove", checks_arguments=True
+)
 @BUILTINS.define("p:ppi", "memcpy", "memmove", checks_arguments=True)
 def _memcpy(machine: Machine, call: Call) -> Value:
     count = integer(machine, call, 2)
@@ -29,7 +31,9 @@ def _memcpy(machine: Machine, call: Call) -> Value:
         overlaps = [
             a.extent(a.offset.ne(b.offset)).meets(b.extent(TRUE)) for a in to for b in source
         ]
-        machine.ub_if(any_of(overlaps), "the ranges of memcpy overlap", to[0].touched if to else None)
+        machine.ub_if(
+            any_of(overlaps), "the ranges of memcpy overlap", to[0].touched if to else None
+        )
     _observe_volatile(machine, call)
     copy(machine, to, source)
     return _destination(call)
@@ -39,7 +43,9 @@ def _memcpy(machine: Machine, call: Call) -> Value:
 @BUILTINS.define("p:pii", "memset", checks_arguments=True)
 def _memset(machine: Machine, call: Call) -> Value:
     to = _bytes_at(machine, call, 0, integer(machine, call, 2), True)
-    value = enforce(machine, call.arguments[1], call.type_of(1), call.marks(1), "the byte of memset")
+    value = enforce(
+        machine, call.arguments[1], call.type_of(1), call.marks(1), "the byte of memset"
+    )
     assert isinstance(value, Scalar)
     poison = value.poison if value.poison.width == 1 else value.poison.resize(8)
     _observe_volatile(machine, call)
@@ -56,7 +62,9 @@ def _memcmp(machine: Machine, call: Call) -> Value:
     index, undecided = 0, 0
     while (going := ~poison & ~differs & count.ugt(index)) is not FALSE and index <= count.mask:
         undecided += count.value is None
-        if undecided and not machine.go_round(undecided, f"@{call.name}", going & _is_defined(left)):
+        if undecided and not machine.go_round(
+            undecided, f"@{call.name}", going & _is_defined(left)
+        ):
             break
         a, b = _byte(machine, left, index), _byte(machine, right, index)
         poison |= going & (a.poison | b.poison).any()
@@ -95,7 +103,9 @@ def _strlen(machine: Machine, call: Call) -> Value:
     return Scalar(length)
 
 
-def _bytes_at(machine: Machine, call: Call, index: int, count: Term, writing: bool = False) -> list[Access]:
+def _bytes_at(
+    machine: Machine, call: Call, index: int, count: Term, writing: bool = False
+) -> list[Access]:
     """A length of zero does nothing, whatever the pointer."""
     marks, type = call.marks(index), call.type_of(index)
     pointer = enforce(machine, call.arguments[index], type, replace(marks, align=1), "the pointer")
