@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from interp.ir import Module
+from interp.ir import DEFAULT_MAX_NESTING, Module
 from semantics.errors import InputError
 
 TARGETS = ("flat", "gpu", "cheri")
@@ -18,6 +18,7 @@ class Limits:
     depth: int = 100_000
     memory: int = 1 << 30  # bytes of live allocations, as the program counts them
     width: int = 1 << 16  # bits of one integer
+    nesting: int = DEFAULT_MAX_NESTING  # levels of a type, a constant or metadata
     term_size: int = 100_000
     seconds: float = 20.0  # for the solver, in all
 

@@ -2,12 +2,40 @@
 
 from __future__ import annotations
 
-from interp.ir import Function, Module
+from difflib import get_close_matches
+
+from interp.ir import Function, Module, spell
 from interp.machine.code import reachable_functions
 from interp.machine.invariants import Invariants
 from interp.machine.machine import Machine
 from interp.machine.settings import Settings
 from interp.machine.threads import Races, makes_convergent_calls
+from semantics.errors import InputError
+
+_MOST_LISTED = 12
+
+
+def choose_function(module: Module, name: str | None = None) -> Function:
+    """The definition of that name. Without one: the only one, main, or the only exported one."""
+    defined = {key: each for key, each in module.functions.items() if each.blocks}
+    if name is None:
+        exported = [k for k, f in defined.items() if f.linkage not in ("internal", "private")]
+        for names in (list(defined), ["main"] * ("main" in defined), exported):
+            if len(names) == 1:
+                return defined[names[0]]
+        problem = "choose a function with -f"
+    else:
+        bare = name.removeprefix("@")
+        for spelling in (name, bare, bare.strip('"')):
+            if spelling in defined:
+                return defined[spelling]
+        problem = f"@{bare} has no body" if bare in module.functions else f"there is no @{bare}"
+    if not defined:
+        raise InputError(f"{module.path}: no function is defined")
+    similar = get_close_matches(name or "", defined, _MOST_LISTED) * (len(defined) > _MOST_LISTED)
+    listed = [f"@{spell(each)}" for each in similar or list(defined)[:_MOST_LISTED]]
+    rest = f" and {len(defined) - len(listed)} more" if len(defined) > len(listed) else ""
+    raise InputError(f"{module.path}: {problem}; it defines {', '.join(listed)}{rest}")
 
 
 def thread_count(module: Module, function: Function, settings: Settings) -> int:

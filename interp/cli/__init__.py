@@ -1,0 +1,86 @@
+"""The `llpoison` command. A subcommand's module is imported only when that subcommand runs."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from difflib import get_close_matches
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+from semantics.errors import InputError, LimitReached, Undecided, Unsupported
+
+FOUND, BAD_INPUT, UNDECIDED = 1, 2, 3  # exit statuses
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
+
+# Name -> the module of this package that has its `command`, and its line in --help.
+COMMANDS = {
+    "run": ("run", "Run one function on concrete arguments, under one model."),
+    "compare": ("compare", "Run one function under every model, side by side."),
+    "models": ("models", "List the load models and their switches."),
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            if ctx.resilient_parsing or cmd_name.startswith("-"):
+                return None
+            hint = "".join(f" Did you mean {n}?" for n in get_close_matches(cmd_name, COMMANDS, 1))
+            ctx.fail(f"No such command {cmd_name!r}.{hint}")
+        command: click.Command = import_module(f"{__name__}.{COMMANDS[cmd_name][0]}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):  # names in IR may be any bytes
+                stream.reconfigure(errors="backslashreplace")
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except InputError as cause:
+            _fail(f"error: {cause}", BAD_INPUT)
+        except Unsupported as cause:
+            _fail(f"unsupported: {cause}", UNDECIDED)
+        except (LimitReached, Undecided) as cause:
+            _fail(f"limit: {cause}", UNDECIDED)
+        except RecursionError:
+            _fail("limit: the input is nested too deeply for Python's stack", UNDECIDED)
+        except MemoryError:
+            _fail("limit: this machine's memory ran out", UNDECIDED)
+        except KeyboardInterrupt:
+            _fail("interrupted", _INTERRUPTED)
+        except BrokenPipeError:
+            # Python flushes once more as it exits, and would complain again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(_PIPE_CLOSED)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo(message, err=True)
+    sys.exit(status)
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="llpoison", message="llpoison %(version)s")
+def main() -> None:
+    """Run and check LLVM IR under switchable semantics for loads of poison and unwritten memory.
+
+    Exit status: 0 ran, or holds; 1 undefined behaviour, refuted, or a finding; 2 bad usage or
+    input; 3 unknown, unsupported, or a limit.
+    """
