@@ -1,0 +1,141 @@
+"""A user's own optimiser: any command that reads IR and writes IR."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import shlex
+import signal
+import subprocess
+import threading
+from typing import IO
+
+from interp.ir import Module, ParseError, parse_module, print_module
+from semantics.errors import InputError
+
+MOST_OUTPUT = 1 << 28  # bytes
+
+_IS_OPT = re.compile(r"(.*-)?opt(-[0-9.]+)?(\.exe)?")
+_COMPLAINT_BYTES = 1 << 16
+_COMPLAINT_LINES = 6
+
+
+class OptError(InputError):
+    """The command gave no module. `complaint` is the start of its standard error."""
+
+    def __init__(self, message: str, complaint: str = "") -> None:
+        super().__init__(message, complaint)
+        self.message = message
+        self.complaint = complaint
+
+    def __str__(self) -> str:
+        lines = self.complaint.strip().splitlines()[:_COMPLAINT_LINES]
+        shown = ("".join(c if c.isprintable() else " " for c in line[:200]) for line in lines)
+        return "\n  ".join((self.message, *shown))
+
+
+class OptNotFound(OptError):
+    """It could not be started."""
+
+
+class OptCrashed(OptError):
+    """It died of a signal, or ended with a status other than zero."""
+
+
+class OptHung(OptError):
+    """It passed its time limit, and was killed."""
+
+
+class OptUnreadable(OptError):
+    """What it printed is not valid textual IR."""
+
+
+def command_words(command: str) -> list[str]:
+    """Split as a shell would, but expanded by none. LLVM's `opt` is told to print text."""
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise OptNotFound(f"cannot read the command {command!r}: {str(error).lower()}") from None
+    if not words:
+        raise OptNotFound("the command is empty: give one such as 'opt -passes=instcombine'")
+    is_opt = any(_IS_OPT.fullmatch(os.path.basename(word)) for word in words if word[:1] != "-")
+    return [*words, "-S"] if is_opt and not {"-S", "--S"} & set(words) else words
+
+
+def run_opt(command: str, module: Module, timeout: float | None = 60.0) -> Module:
+    """What the command makes of the module, which it gets on standard input."""
+    words = command_words(command)
+    output = _run(words, print_module(module).encode("utf-8", "surrogateescape"), timeout)
+    if output.startswith(b"BC\xc0\xde"):
+        raise OptUnreadable(f"{words[0]} printed bitcode: have it print text, as with -S")
+    if not output.strip():
+        raise OptUnreadable(f"{words[0]} printed nothing: it must write IR to standard output")
+    try:
+        name = f"<{os.path.basename(words[0])} output>"
+        return parse_module(output.decode("utf-8", "surrogateescape"), name)
+    except ParseError as error:
+        raise OptUnreadable(f"{words[0]} printed what is not valid IR", str(error)) from None
+
+
+def _run(words: list[str], text: bytes, timeout: float | None) -> bytes:
+    import tempfile
+
+    # Files, so that only one pipe has to be kept from filling up.
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as complaints:
+        given.write(text)
+        given.seek(0)
+        try:
+            process = subprocess.Popen(
+                words, stdin=given, stdout=subprocess.PIPE, stderr=complaints, process_group=0
+            )
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise OptNotFound(f"cannot run {words[0]}: {reason}") from None
+        with process:
+            output, is_late = _collect(process, timeout)
+        complaint = _start_of(complaints)
+    if is_late:
+        raise OptHung(f"{words[0]} did not finish in {timeout:g} s", complaint)
+    if len(output) > MOST_OUTPUT:
+        raise OptUnreadable(f"{words[0]} printed more than {MOST_OUTPUT >> 20} MiB", complaint)
+    if process.returncode:
+        raise OptCrashed(f"{words[0]} {_ending(process.returncode)}", complaint)
+    return output
+
+
+def _collect(process: subprocess.Popen[bytes], timeout: float | None) -> tuple[bytes, bool]:
+    """Its output, and whether the time ran out. No process of its group outlives this."""
+    assert process.stdout is not None
+    late = threading.Event()
+
+    def kill() -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+    def expire() -> None:
+        late.set()
+        kill()
+
+    timer = threading.Timer(timeout or 0, expire)
+    try:
+        if timeout is not None:
+            timer.start()
+        output = process.stdout.read(MOST_OUTPUT + 1)
+        if len(output) <= MOST_OUTPUT:
+            process.wait()
+        return output, late.is_set()
+    finally:
+        timer.cancel()
+        kill()
+
+
+def _start_of(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read(_COMPLAINT_BYTES).decode(errors="replace")
+
+
+def _ending(status: int) -> str:
+    if status > 0:
+        return f"failed with status {status}"
+    return f"crashed: {(signal.strsignal(-status) or f'signal {-status}').lower()}"
