@@ -59,6 +59,14 @@ def build(type: Type, make: Callable[[Type], Scalar | Raw]) -> Value:
     return make(type)
 
 
+def leaf_types(type: Type) -> Iterator[Type]:
+    if isinstance(type, VectorType | ArrayType | StructType):
+        for member in member_types(type):
+            yield from leaf_types(member)
+    elif type != VOID:
+        yield type
+
+
 def leaf_of(type: Type, bits: Term, poison: Term = FALSE) -> Scalar | Raw:
     """A lane or field with these bits, and no provenance."""
     if isinstance(type, ByteType):

@@ -105,7 +105,7 @@ def settings_options(
     def decorate(callback: Callback) -> Callback:
         @wraps(callback)
         def with_settings(*args: Any, **params: Any) -> Any:
-            given = {name: params.pop(name) for name in names}
+            given = {name: params.pop(f"max_{name}" if name in _LIMITS else name) for name in names}
             limits = replace(base.limits, **{n: given.pop(n) for n in _LIMITS if n in given})
             target = given.pop("target", base.target)
             each = [
@@ -146,7 +146,13 @@ def _settings_options(base: Settings, all_targets: bool) -> dict[str, Decorator]
     for name, (flag, type, text) in _LIMITS.items():
         default = getattr(base.limits, name)
         options[name] = click.option(
-            flag, name, type=type, metavar="N", default=default, show_default=True, help=text
+            flag,
+            f"max_{name}",
+            type=type,
+            metavar="N",
+            default=default,
+            show_default=True,
+            help=text,
         )
     return options
 

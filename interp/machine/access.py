@@ -132,6 +132,8 @@ def validate(
 def announce(machine: Machine, access: Access) -> None:
     for watcher in machine.listeners:
         watcher.accessed(machine, access)
+    if machine.observer is not None:
+        machine.observer.accessed(machine, access)
 
 
 def read(machine: Machine, accesses: list[Access], count: int) -> Raw:

@@ -125,8 +125,14 @@ def callee_name(instruction: Instruction) -> str:
 
 def reachable_globals(module: Module, roots: Iterable[Function]) -> list[str]:
     """The variables, aliases and functions that these functions may come to use."""
+    operands = [o for root in roots for each in root.instructions() for o in all_operands(each)]
+    return globals_in(module, operands)
+
+
+def globals_in(module: Module, operands: Iterable[Operand]) -> list[str]:
+    """The globals that these operands name, and all that those lead to."""
     names: dict[str, None] = {}
-    pending = [o for root in roots for each in root.instructions() for o in all_operands(each)]
+    pending = list(operands)
     while pending:
         operand = pending.pop()
         if isinstance(operand, Aggregate):

@@ -9,8 +9,6 @@ from interp.machine.constants import block_address
 from interp.machine.operations import rule_of
 from interp.machine.state import State
 from semantics.terms import FALSE, TRUE, Term, any_of
-from semantics.types import I1
-from semantics.values import Scalar
 
 if TYPE_CHECKING:
     from interp.machine.machine import Machine
@@ -58,13 +56,13 @@ def jump(machine: Machine, label: str) -> None:
         if instruction.opcode != "phi":
             break
         value = machine.operand(instruction.operands[instruction.labels.index(origin)])
-        if instruction.flags:  # fast-math flags act on a phi as they do on a select
-            rule = rule_of(machine, _as_select(instruction), "select")
+        if instruction.flags:
+            rule = machine.rules.get(instruction) or rule_of(machine, instruction, "phi")
             assert rule is not None
-            value = rule(machine, [Scalar(TRUE), value, value])
+            value = rule(machine, [value])
         phis.append((instruction, value))
     if machine.observer is not None:
-        machine.observer.jumped(machine, origin, phis)
+        machine.observer.jumped(machine, origin, label, phis)
     for instruction, value in phis:
         frame.registers[instruction.name or ""] = value
     frame.block, frame.index = block, len(phis)
@@ -73,10 +71,6 @@ def jump(machine: Machine, label: str) -> None:
             frame.came_back_from = origin
         else:
             frame.laps[label] = 0, machine.state.guard
-
-
-def _as_select(phi: Instruction) -> Instruction:
-    return Instruction("select", phi.type, [Number(I1, 1), *phi.operands[:1] * 2], flags=phi.flags)
 
 
 def _fan_out(machine: Machine, edges: list[tuple[str, Term]]) -> None:

@@ -141,6 +141,8 @@ class Machine:
         when = self.state.guard & condition
         if when is not FALSE:
             self.outcome.stops.append(Stop(kind, when, reason, self.site, touched))
+            if self.observer is not None:
+                self.observer.stopped(self, self.outcome.stops[-1])
         if condition is TRUE and kind not in ("excuse", "race"):
             raise PathEnded
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -10,7 +11,8 @@ from interp.ir import Instruction
 from interp.machine.pointers import POINTER_OPERATIONS
 from semantics.context import Context
 from semantics.errors import Unsupported
-from semantics.rules import Operation, Rule, rule_for
+from semantics.rules import Operation, Rule, intrinsic_base, rule_for
+from semantics.types import FLOAT, FloatType, Type, lane_type
 from semantics.values import Value
 
 if TYPE_CHECKING:
@@ -27,8 +29,10 @@ def compute(machine: Machine, instruction: Instruction) -> Value:
 def rule_of(machine: Machine, instruction: Instruction, name: str) -> Rule | None:
     """The rule of an opcode, or of the intrinsic of that name."""
     types = tuple(operand.type for operand in instruction.operands)
+    types = types[:1] if name == "phi" else types
     for type in (instruction.type, *types):
         machine.admit(type)
+    _require_ieee(machine, name, types, instruction.type)
     rule: Rule | None
     if name == "freeze":
         rule = partial(_freeze, machine)
@@ -43,6 +47,28 @@ def rule_of(machine: Machine, instruction: Instruction, name: str) -> Rule | Non
     if rule is not None:
         machine.rules[instruction] = rule
     return rule
+
+
+def _require_ieee(machine: Machine, name: str, operands: Sequence[Type], result: Type) -> None:
+    """Refuses float arithmetic in a function that lets subnormals be flushed to zero."""
+    types = [lane_type(type) for type in (result, *operands)]
+    if not machine.state.frames or not any(isinstance(type, FloatType) for type in types):
+        return
+    if intrinsic_base(name) in _MOVES_BITS:
+        return
+    attributes = machine.state.frames[-1].code.function.attributes
+    for key in ("denormal_fpenv", '"denormal-fp-math"', '"denormal-fp-math-f32"'):
+        modes = str(attributes.get(key) or "")
+        if FLOAT not in types:
+            modes = "" if "f32" in key else modes.partition("float:")[0]
+        if re.search("preserve|positive|dynamic", modes):
+            raise Unsupported(f"{name} in a function whose {key} may flush subnormals")
+
+
+_MOVES_BITS = frozenset(
+    {"phi", "select", "freeze", "bitcast", "fneg", "llvm.fabs", "llvm.copysign", "llvm.is.fpclass"}
+    | {"extractelement", "insertelement", "shufflevector", "extractvalue", "insertvalue"}
+)
 
 
 def _freeze(machine: Machine, _: Context, operands: Sequence[Value]) -> Value:

@@ -9,7 +9,9 @@ from interp.ir import Function, Instruction
 from semantics.values import Value
 
 if TYPE_CHECKING:
+    from interp.machine.access import Access
     from interp.machine.machine import Machine
+    from interp.machine.outcome import Stop
 
 
 class Observer:
@@ -19,9 +21,9 @@ class Observer:
         """Any instruction but a phi, a branch, a return or a call to a body."""
 
     def jumped(
-        self, machine: Machine, origin: str, phis: Sequence[tuple[Instruction, Value]]
+        self, machine: Machine, origin: str, label: str, phis: Sequence[tuple[Instruction, Value]]
     ) -> None:
-        """Control leaves the block `origin`, and the phis of the next get these values."""
+        """Control goes from the block `origin` to `label`, whose phis get these values."""
 
     def entered(
         self,
@@ -34,3 +36,9 @@ class Observer:
 
     def returned(self, machine: Machine, instruction: Instruction, value: Value) -> None:
         """Before the callee's frame is popped."""
+
+    def accessed(self, machine: Machine, access: Access) -> None:
+        """Before the current instruction reads or writes these bytes."""
+
+    def stopped(self, machine: Machine, stop: Stop) -> None:
+        """The current instruction may stop some executions."""

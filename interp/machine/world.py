@@ -6,8 +6,9 @@ from bisect import bisect_right, insort
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from interp.machine.unknown import call_without_effects
 from memory.allocation import Allocation
-from semantics.errors import LimitReached, Unsupported
+from semantics.errors import LimitReached
 from semantics.layout import align_up
 from semantics.terms import TRUE, Term, const
 from semantics.values import Value
@@ -69,7 +70,7 @@ class World:
         return TRUE
 
     def call_unknown(self, machine: Machine, call: Call) -> Value | None:
-        raise Unsupported(f"a call to @{call.name}, which has no body")
+        return call_without_effects(machine, call)
 
     def _first_gap(self, start: int, size: int, align: int) -> int:
         while True:

@@ -1,0 +1,1 @@
+"""The notation for arguments and memory, which docs/notation.md describes."""
