@@ -36,12 +36,13 @@ class Memory:
         self.describe: Callable[[Term], Allocation] | None = None
         self.unlisted = Contents(blank)
         self.changes: tuple[Change, ...] = ()
+        self.shadowed: frozenset[int] = frozenset()  # an unknown number finds these as unlisted
         self._token = object()
 
     def fork(self) -> Memory:
         twin = Memory()
         twin.allocations = self.allocations.copy()
-        twin.describe, twin.changes = self.describe, self.changes
+        twin.describe, twin.changes, twin.shadowed = self.describe, self.changes, self.shadowed
         twin.unlisted = self.unlisted.copy()
         self._token = object()
         return twin
@@ -86,7 +87,9 @@ class Memory:
         listed: dict[int, Allocation] = {}
         may_be_callers = False
         for value, unknown in possible_values(number):
-            matches = self.allocations if unknown else [value] * (value in self.allocations)
+            matches = [value] * (value in self.allocations)
+            if unknown:
+                matches = [each for each in self.allocations if each not in self.shadowed]
             listed |= {n: self.allocations[n] for n in matches if n & ~unknown == value}
             may_be_callers |= value < 1 << CALLER_BITS and bool(unknown or value and not matches)
         cases = [(number.eq(each), allocation) for each, allocation in listed.items()]
