@@ -113,7 +113,8 @@ class Contents:
             planes.write(start, raw)
 
     def read(self, place: Place, choices: Choices) -> Raw:
-        relevant, raw = [], None
+        relevant: list[tuple[Entry, list[tuple[Term, int]]]] = []
+        raw = None
         for entry in reversed(self.log):
             write = entry.write
             if isinstance(write, Sweep):

@@ -187,8 +187,8 @@ class Planes:
             data, undefined = raw.bits.ones, mask
         if data is None or poison is None or unwritten is None:
             return False
-        pieces = raw.pieces and [piece.value for piece in raw.pieces]
-        if pieces and None in pieces:
+        pieces = raw.pieces and [piece.value for piece in raw.pieces if piece.value is not None]
+        if pieces is not None and len(pieces) < count:
             return False
         if poison or undefined or unwritten:
             planes = [each.to_bytes(count, "little") for each in (poison, undefined, unwritten)]

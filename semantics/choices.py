@@ -33,9 +33,12 @@ class Choices:
 
     def use(self, value: V) -> V:
         """The value as one use sees it: with its own choice for every undef inside."""
-        if type(value) is Scalar and value.provenance is None:
-            if not (value.bits.kinds | value.poison.kinds) & UNDEF:
-                return value
+        if (
+            isinstance(value, Scalar)
+            and value.provenance is None
+            and not (value.bits.kinds | value.poison.kinds) & UNDEF
+        ):
+            return value
         return change_terms(value, self.rename)
 
     def rename(self, terms: Sequence[Term]) -> Sequence[Term]:

@@ -7,15 +7,17 @@ from typing import Protocol
 from semantics.terms import Term
 
 
-class Context(Protocol):
-    def ub_if(self, condition: Term, reason: str) -> None:
-        """Behaviour is undefined where `condition` holds. The rule goes on regardless."""
-
+class Chooser(Protocol):
     def frozen(self, width: int, origin: str) -> Term:
         """Arbitrary bits, the same at every use. `origin` says what they are for."""
 
     def undef(self, width: int) -> Term:
         """Bits that are chosen again at every use."""
+
+
+class Context(Chooser, Protocol):
+    def ub_if(self, condition: Term, reason: str) -> None:
+        """Behaviour is undefined where `condition` holds. The rule goes on regardless."""
 
     def inexact(self, bits: Term) -> Term:
         """Called on a float result that `reassoc`, `arcp`, `contract` or `afn` lets vary."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from semantics.context import Context
+from semantics.context import Chooser
 from semantics.errors import Unsupported
 from semantics.layout import DataLayout
 from semantics.models import Model
@@ -98,7 +98,7 @@ def join_raw(parts: Sequence[Raw]) -> Raw:
     )
 
 
-def read_uninit(raw: Raw, model: Model, ctx: Context, as_poison: bool = False) -> Raw:
+def read_uninit(raw: Raw, model: Model, ctx: Chooser, as_poison: bool = False) -> Raw:
     """Applies the model's `uninit` switch. `as_poison` is the mark `!uninit_is_poison`."""
     unwritten = raw.unwritten
     if unwritten.value == 0:

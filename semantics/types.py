@@ -19,7 +19,8 @@ class Type:
         if found is None:
             fresh = object.__new__(cls)
             cls.__init__(fresh, *args, **named)
-            found = _INTERNED[key] = _INTERNED.setdefault(fresh.__reduce__(), fresh)
+            interned: Self = _INTERNED.setdefault(fresh.__reduce__(), fresh)
+            found = _INTERNED[key] = interned
         return found
 
     def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:

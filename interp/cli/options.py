@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from interp.ir import Module, read_module
-from interp.machine.settings import MOST_THREADS, PROVENANCE_MODES, TARGETS, Limits, Settings
+from interp.machine.settings import MOST_THREADS, PROVENANCE_MODES, TARGETS, Settings
 from semantics.models import DEFAULT_MODEL, parse_models
 
 Callback = Callable[..., Any]

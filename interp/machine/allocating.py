@@ -56,7 +56,7 @@ def fresh_contents(machine: Machine, size: Term, zero: bool) -> Contents:
         return Contents(zeroed if zero else blank)
     if machine.bytes_in_use + size.ones + OVERHEAD > machine.limits.memory:
         raise LimitReached(
-            f"allocating {size.ones} bytes passes the limit of {machine.limits.memory} (--max-memory)"
+            f"{size.ones} more bytes pass the limit of {machine.limits.memory} (--max-memory)"
         )
     machine.bytes_in_use += size.ones + OVERHEAD
     return Contents(Planes(size.ones, 0 if zero else UNWRITTEN))

@@ -14,7 +14,7 @@ from interp.machine.pointers import address_in, number_of, space_of, targets
 from semantics.errors import Unsupported
 from semantics.marks import Marks
 from semantics.terms import FALSE
-from semantics.types import FunctionType, Type
+from semantics.types import FunctionType, IntType, Type
 from semantics.values import Scalar, Value
 
 if TYPE_CHECKING:
@@ -123,6 +123,19 @@ def _find_callee(machine: Machine, site: CallSite) -> tuple[Function | None, Sca
     return None, pointer
 
 
+def _is_harmless(machine: Machine, called: FunctionType, callee: Function) -> bool:
+    """LangRef leaves a mismatch to the target. None minds a number that the callee ignores."""
+    if not callee.blocks or callee.variadic or called.result != callee.result_type:
+        return False
+    users = machine.code(callee).users
+    return len(called.params) >= len(callee.parameters) and all(
+        passed == parameter.type
+        or all(isinstance(type, IntType) and type.bits <= 64 for type in (passed, parameter.type))
+        and not (parameter.attributes or parameter.name in users)
+        for passed, parameter in zip(called.params, callee.parameters, strict=False)
+    )
+
+
 def _check_signature(machine: Machine, site: CallSite, callee: Function) -> None:
     called, declared = site.signature, callee.signature
     if called != declared:
@@ -130,6 +143,9 @@ def _check_signature(machine: Machine, site: CallSite, callee: Function) -> None
         passed = FunctionType(called.result, called.params[: len(declared.params)])
         is_complete = declared.variadic or len(site.argument_attributes) == len(declared.params)
         if not is_complete or passed != FunctionType(declared.result, declared.params):
-            machine.stop("ub", f"@{callee.name} has type {declared} but is called as {called}")
+            mismatch = f"@{callee.name} has type {declared} but is called as {called}"
+            if machine.environment is not None or not _is_harmless(machine, called, callee):
+                machine.stop("ub", mismatch)
+            machine.note(f"{mismatch}; it uses no argument that differs, so the call is allowed")
     if (site.convention or "ccc") != (callee.convention or "ccc"):
         machine.stop("ub", f"@{callee.name} is called with another calling convention than its own")

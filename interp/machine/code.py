@@ -35,7 +35,7 @@ class Code:
 
     @cached_property
     def ranks(self) -> dict[str, Rank]:
-        """Sorts blocks after their predecessors, with a loop's blocks together and before its exits.
+        """Sorts blocks after their predecessors, with a loop's together and before its exits.
 
         Running paths in this order lets them meet at every join.
         """

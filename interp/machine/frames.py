@@ -27,12 +27,12 @@ _UNSUPPORTED_PARAMETERS = ("inalloca", "preallocated", "swifterror")
 def enter(
     machine: Machine, function: Function, arguments: Sequence[Value], call: Instruction | None
 ) -> None:
-    state, site = machine.state, call and call.call
+    state, site = machine.state, call.call if call else None
     if len(state.frames) >= machine.limits.depth:
         raise LimitReached(f"calls nest more than {machine.limits.depth} deep (--max-depth)")
     if "naked" in function.attributes:
         raise Unsupported("a naked function")
-    frame = Frame(machine.code(function), function.blocks[0], {}, call and machine.site)
+    frame = Frame(machine.code(function), function.blocks[0], {}, machine.site if call else None)
     if state.guard is not TRUE:
         _count_recursion(machine, frame)
     declared = [parameter.attributes for parameter in function.parameters]

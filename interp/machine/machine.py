@@ -29,8 +29,8 @@ from semantics.values import Scalar, Value
 if TYPE_CHECKING:
     from interp.machine.environment import Environment
     from interp.machine.library import Library
-    from interp.machine.watching import Watcher
     from interp.machine.trace import Observer
+    from interp.machine.watching import Watcher
     from interp.machine.world import World
 
 MOST_MEMBERS = 1 << 18  # lanes and fields of one value in a register

@@ -1,4 +1,4 @@
-"""What running a function leaves behind. Every part carries the condition under which it applies."""
+"""What running a function leaves behind. Each part has the condition under which it applies."""
 
 from __future__ import annotations
 

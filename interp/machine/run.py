@@ -114,7 +114,7 @@ class _Run:
         if stop.kind == "ub":
             with self._if_possible("the bytes involved"):
                 describer = Describer(self.machine, TRUE, self._budget(), witness)
-                answer.involved = stop.touched and _involved(stop.touched, describer)
+                answer.involved = _involved(stop.touched, describer) if stop.touched else None
             self._find_causes(witness, lambda blame: blame.behind_stop(stop))
 
     def _describe_return(self) -> None:

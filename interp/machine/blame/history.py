@@ -123,9 +123,9 @@ class History(Observer):
         for access in self._current(machine):
             if access.writing:
                 self._wrote(step, access.allocation.number, access.offset, access.count)
-        if callee_name(instruction).startswith("llvm.lifetime") and step.inputs:
-            if isinstance(slot := step.inputs[-1].value, Scalar) and slot.provenance is not None:
-                self._wrote(step, number_of(slot), FALSE, const(64, -1))
+        is_marker = callee_name(instruction).startswith("llvm.lifetime") and step.inputs
+        if is_marker and isinstance(slot := step.inputs[-1].value, Scalar):
+            self._wrote(step, number_of(slot), FALSE, const(64, -1))
 
     def jumped(
         self, machine: Machine, origin: str, label: str, phis: Sequence[tuple[Instruction, Value]]
@@ -176,9 +176,10 @@ class History(Observer):
 
     def stopped(self, machine: Machine, stop: Stop) -> None:
         instruction = machine.instruction
-        if instruction is not None and machine.state.frames and self._is_watched(machine):
-            if bind([stop.when], self.witness, CHOICE | INPUT)[0] is not FALSE:
-                self.stops.append((stop, self._step(machine, instruction, (), VOID)))
+        if instruction is None or not machine.state.frames or not self._is_watched(machine):
+            return
+        if bind([stop.when], self.witness, CHOICE | INPUT)[0] is not FALSE:
+            self.stops.append((stop, self._step(machine, instruction, (), VOID)))
 
     def reading(self, machine: Machine, allocation: Allocation, start: int, count: int) -> Reading:
         raw = None
@@ -208,7 +209,7 @@ class History(Observer):
             operands = instruction.operands if operands is None else operands
             step.inputs = tuple([self._operand(machine, site, each) for each in operands])
             source = next((each for each in self._current(machine) if not each.writing), None)
-            step.reading = source and self._read(machine, source)
+            step.reading = self._read(machine, source) if source else None
         return step
 
     def _operand(self, machine: Machine, site: Site, operand: Operand) -> Step:

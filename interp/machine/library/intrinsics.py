@@ -153,9 +153,9 @@ def _stacksave(machine: Machine, call: Call) -> Value:
 def _stackrestore(machine: Machine, call: Call) -> Value:
     first, frame = integer(machine, call, 0), machine.state.frames[-1]
     for number in frame.slots:
-        if slot := machine.state.memory.allocations.get(number):
-            if (ends := first.ule(number)) is not FALSE:
-                release(machine, slot, ends)
+        slot = machine.state.memory.allocations.get(number)
+        if slot is not None and (ends := first.ule(number)) is not FALSE:
+            release(machine, slot, ends)
     if first.value is not None:
         frame.slots = [number for number in frame.slots if number < first.value]
     return ()
