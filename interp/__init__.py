@@ -1,0 +1,46 @@
+"""Run and check LLVM IR under switchable semantics for loads.
+
+Names are imported when first used, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from interp.api import compare as compare
+    from interp.api import load as load
+    from interp.api import run as run
+    from interp.ir import Module as Module
+    from interp.ir import ParseError as ParseError
+    from interp.machine.results import RunResult as RunResult
+    from interp.machine.settings import Limits as Limits
+    from interp.machine.settings import Settings as Settings
+    from semantics.errors import InputError as InputError
+    from semantics.models import MODELS as MODELS
+    from semantics.models import Model as Model
+
+# Each public name, and the module that defines it.
+_HOMES = {
+    "compare": "interp.api",
+    "load": "interp.api",
+    "run": "interp.api",
+    "Module": "interp.ir",
+    "ParseError": "interp.ir",
+    "RunResult": "interp.machine.results",
+    "Limits": "interp.machine.settings",
+    "Settings": "interp.machine.settings",
+    "InputError": "semantics.errors",
+    "MODELS": "semantics.models",
+    "Model": "semantics.models",
+}
+
+if not TYPE_CHECKING:  # which would otherwise take any misspelt name for a real one
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)
+
+    def __dir__():
+        return __all__

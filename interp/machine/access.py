@@ -118,7 +118,10 @@ def validate(
         _check_allocation(machine, access, space, what)
         accesses.append(access)
     if align > 1:
-        machine.ub_if(when & ~is_aligned(address, align), f"{what} is not aligned to {align}")
+        misaligned = when & ~is_aligned(address, align)
+        if misaligned is not FALSE:
+            touched = accesses[0].touched if len(accesses) == 1 else None
+            machine.ub_if(misaligned, f"{what} is not aligned to {align}", touched)
     if is_capability(machine, space):
         machine.ub_if(
             when & ~pointer.provenance.sign(), f"{what} faults: the capability has no tag"

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from interp.machine.machine import Machine
 
 KINDS = ("unsupported", "ub", "limit", "poison", "partly-poison", "undef", "arbitrary", "value")
+_MOST_ALTERNATIVES = 6
 _CHUNK = 8  # bytes that are asked about at once
 
 
@@ -86,6 +87,13 @@ class Describer(Executions):
             return "void"
         text = self._text(value, type)
         return f"{type} {text}" if typed else text
+
+    def alternatives(self, value: Value, type: Type) -> tuple[str, ...]:
+        """Each number that a value without poison may be, if they are few."""
+        if not isinstance(value, Scalar) or value.provenance is not None:
+            return ()
+        members = self.members(value.bits, _MOST_ALTERNATIVES) or ()
+        return tuple(print_operand(Number(type, each), typed=False) for each in members)
 
     def tokens(self, allocation: Allocation, start: int, count: int) -> list[str]:
         """One for each byte. `join_tokens` puts them between brackets."""

@@ -15,6 +15,7 @@ from semantics.terms import (
     UNDEF,
     Assignment,
     Term,
+    all_of,
     bind,
     const,
     evaluate,
@@ -80,6 +81,16 @@ class Executions:
         ones = self.sample(bits)
         arbitrary = self.ever_set(bits ^ ones)
         return Pattern(bits.width, ones & ~arbitrary, poison, undef, unwritten, arbitrary)
+
+    def members(self, term: Term, most: int) -> list[int] | None:
+        """All the term's values in order, or None if there are more than `most`."""
+        term = self.bound(term)
+        found = [self.sample(term)]
+        while (more := self.find(all_of([term.ne(each) for each in found]))) is not None:
+            if len(found) == most:
+                return None
+            found.append(evaluate([term], more)[0])
+        return sorted(found)
 
     def only_value(self, term: Term) -> int | None:
         """None if the term has several."""

@@ -75,7 +75,7 @@ class RunResult:
 
     `kind` is the first that applies of unsupported, ub, limit, poison, partly-poison, undef,
     arbitrary and value. The first three come with `reason` and `stack`, innermost call first. The
-    others come with `values` and `kinds`, which have an entry for each thread, and `memory`.
+    others come with `memory`, and with `values`, `kinds` and `alternatives` for each thread.
     """
 
     path: str
@@ -85,6 +85,7 @@ class RunResult:
     kind: str = "value"
     values: tuple[str, ...] = ()
     kinds: tuple[str, ...] = ()
+    alternatives: tuple[tuple[str, ...], ...] = ()  # all that an undecided number may be, if few
     memory: tuple[Bytes, ...] = ()
     reason: str = ""
     stack: tuple[Location, ...] = ()

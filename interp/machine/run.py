@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 
 from interp.ir import Function, GlobalVariable, Module
@@ -24,10 +25,11 @@ from interp.machine.statics import define_statics
 from interp.machine.tracing import MOST_TRACED, Tracer
 from interp.machine.world import World
 from memory.allocation import Allocation
+from memory.contents import Place
 from semantics.choices import Choices
 from semantics.errors import LimitReached, Undecided, Unsupported
 from semantics.models import DEFAULT_MODEL, Model
-from semantics.terms import TRUE, Assignment
+from semantics.terms import TRUE, Assignment, const
 from semantics.terms.ladder import Budget
 from semantics.values import Value
 
@@ -63,6 +65,7 @@ class _Run:
         self.machine = machine = self._new_machine()
         self.answer = RunResult(module.path, inputs.function.name, model.name, machine.target)
         self.initial: dict[int, Allocation] = {}
+        self.shown: dict[int, Bytes] = {}
 
     def result(self, tracer: Tracer | None) -> RunResult:
         machine, answer = self.machine, self.answer
@@ -125,15 +128,41 @@ class _Run:
         answer.kind = min(answer.kinds, key=KINDS.index)
         type = self.inputs.function.result_type
         answer.values = (str(type),) * len(kinds)
+        answer.alternatives = ((),) * len(kinds)
         with self._if_possible("the bits of the result"):
             answer.values = tuple(describer.value(value, type) for value in outcome.results)
+            answer.alternatives = tuple(
+                describer.alternatives(value, type) if kind in ("undef", "arbitrary") else ()
+                for value, kind in zip(outcome.results, answer.kinds, strict=True)
+            )
         with self._if_possible("the final memory"):
-            answer.memory = tuple(self._final_memory(describer))
+            self.shown = dict(self._final_memory(describer))
+            answer.memory = tuple(self.shown.values())
         thread = answer.kinds.index(answer.kind)
         if (witness := kinds[thread][1]) is not None:
-            self._find_causes(witness, lambda blame: blame.behind_result(thread))
+            self._find_causes(witness, lambda blame: blame.behind_result(thread, varies=True))
+            answer.causes *= any(cause.reason for cause in answer.causes)
+        else:
+            with self._if_possible("the cause"):
+                self._explain_new_poison(describer)
 
-    def _final_memory(self, describer: Describer) -> Iterator[Bytes]:
+    def _explain_new_poison(self, describer: Describer) -> None:
+        """For the first byte of the caller's memory that the function made poison."""
+        machine = self.machine
+        for number, buffer in self.shown.items():
+            for at, token in enumerate(buffer.tokens):
+                if "p" not in token.partition("@")[0]:
+                    continue
+                before, after = self.initial[number], machine.outcome.memory.allocations[number]
+                place = Place(after.number, const(machine.offset_bits, at), 1)
+                old, new = (each.contents.read(place, machine.choices) for each in (before, after))
+                if (witness := describer.find((new.poison & ~old.poison).any())) is not None:
+                    self._find_causes(
+                        witness, partial(Blame.behind_bytes, allocation=after, start=at)
+                    )
+                    return
+
+    def _final_memory(self, describer: Describer) -> Iterator[tuple[int, Bytes]]:
         """Every buffer, and the globals that were given or written."""
         allocations = self.machine.outcome.memory.allocations
         for number, before in sorted(self.initial.items()):
@@ -144,7 +173,7 @@ class _Run:
                 is_shown |= after.name in self.inputs.buffers
             if is_shown:
                 try:
-                    yield _bytes(after, 0, min(after.size.ones, MOST_BYTES), describer)
+                    yield number, _bytes(after, 0, min(after.size.ones, MOST_BYTES), describer)
                 except Unsupported:
                     self.answer.notes.append(f"{after.name} is not shown: some bytes are unknown")
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from string import ascii_uppercase
 
 from interp.machine.results import RunResult
-from interp.report.runs import COLOURS, bytes_text, explanation, headline, label_of
+from interp.report.runs import COLOURS, bytes_text, explanation, headline, label_of, value_texts
 from interp.report.text import WIDTH, hang, harmless, paint, table
 
 _LEAST_COLUMN = 24
@@ -55,7 +55,7 @@ def _cells(result: RunResult) -> dict[str, str]:
         return {"result": result.kind}
     texts = [
         text if kind == "value" or text.endswith(f" {kind}") else f"{kind}: {text}"
-        for kind, text in zip(result.kinds, result.values, strict=True)
+        for kind, text in zip(result.kinds, value_texts(result), strict=True)
     ]
     if len(texts) > 1:
         texts = [f"thread {thread}: {text}" for thread, text in enumerate(texts)]

@@ -20,8 +20,8 @@ COLOURS = {
 _HEADINGS = {"ub": "undefined behaviour", "unsupported": "unsupported", "limit": "limit"}
 _GLOSSES = {
     "partly-poison": "partly poison",
-    "undef": "differs from use to use",
-    "arbitrary": "fixed, but one of several",
+    "undef": "undef: differs from use to use",
+    "arbitrary": "arbitrary, but fixed",
 }
 _ALLOCATIONS = {
     "stack": "a stack slot",
@@ -42,8 +42,10 @@ def run_record(result: RunResult) -> dict[str, object]:
         record["value"] = result.value
     record |= {"function": result.function, "target": result.target}
     if result.values:
-        pairs = zip(result.kinds, result.values, strict=True)
-        record["results"] = [{"kind": kind, "text": text} for kind, text in pairs]
+        threads = zip(result.kinds, result.values, result.alternatives, strict=True)
+        record["results"] = [
+            {"kind": kind, "text": text, "alternatives": few or None} for kind, text, few in threads
+        ]
         record["memory"] = {each.name: bytes_text(each) for each in result.memory}
     else:
         record |= {"reason": result.reason, "stack": [asdict(each) for each in result.stack]}
@@ -69,7 +71,7 @@ def run_lines(result: RunResult) -> list[str]:
         return [*headline(result), *explanation(result)]
     rows = [
         (f"thread {thread}" if len(result.values) > 1 else "result", _glossed(kind, text), kind)
-        for thread, (kind, text) in enumerate(zip(result.kinds, result.values, strict=True))
+        for thread, (kind, text) in enumerate(zip(result.kinds, value_texts(result), strict=True))
     ]
     rows += [(label_of(each), bytes_text(each), "") for each in result.memory]
     margin = max(len(label) for label, _, _ in rows) + 2
@@ -78,6 +80,14 @@ def run_lines(result: RunResult) -> list[str]:
         for line in hang(f"{label:{margin}}", text):
             lines.append(line[:margin] + paint(line[margin:], COLOURS.get(kind)))
     return lines + explanation(result)
+
+
+def value_texts(result: RunResult) -> list[str]:
+    """For each thread. A list of the values says more than their bits do, where it is short."""
+    return [
+        f"{text.partition(' ')[0]} {', '.join(few[:-1])} or {few[-1]}" if len(few) > 1 else text
+        for text, few in zip(result.values, result.alternatives, strict=True)
+    ]
 
 
 def headline(result: RunResult) -> list[str]:

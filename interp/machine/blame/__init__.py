@@ -38,9 +38,10 @@ class Blame(History):
         ]
         return Walk(self.describer).from_stop(*self.stops[min(alike)[1]]) if alike else []
 
-    def behind_result(self, thread: int = 0) -> list[Cause]:
+    def behind_result(self, thread: int = 0, varies: bool = False) -> list[Cause]:
+        """`varies` says that other executions give another value, so a branch may be the cause."""
         step = self.results.get(thread)
-        return [] if step is None else Walk(self.describer).from_result(step)
+        return [] if step is None else Walk(self.describer).from_result(step, varies)
 
     def behind_bytes(self, allocation: Allocation, start: int, count: int = 1) -> list[Cause]:
         """What led to the least defined of these bytes, as the run left them."""

@@ -51,6 +51,7 @@ class Step:
     value: Value
     inputs: tuple[Step, ...] = ()  # one for each operand, or none if the value needs no excuse
     reading: Reading | None = None
+    branch: Step | None = None  # the last before it that went by a free choice
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +106,7 @@ class History(Observer):
         self._registers: dict[tuple[int, int], dict[str, Step]] = {}  # by thread and depth
         self._writes: dict[int, Writes] = defaultdict(Writes)
         self._threads = 0
+        self._branch: Step | None = None
         self._guard, self._is_on_path = TRUE, True
         self._accesses: tuple[int, list[Access]] = 0, []  # of the step with that number
 
@@ -130,12 +132,17 @@ class History(Observer):
     def jumped(
         self, machine: Machine, origin: str, label: str, phis: Sequence[tuple[Instruction, Value]]
     ) -> None:
-        if phis and self._is_watched(machine):
-            made = {}
-            for phi, value in phis:
-                incoming = [phi.operands[phi.labels.index(origin)]]
-                made[phi.name or ""] = self._step(machine, phi, value, phi.type, incoming)
-            self._frame(machine).update(made)
+        if not self._is_watched(machine):
+            return
+        branch = machine.state.frames[-1].block.terminator
+        if branch.operands and branch.call is None and machine.state.guard is not TRUE:
+            step = self._step(machine, branch, (), VOID, branch.operands[:1])
+            self._branch = self._branch if _is_plain(step.inputs[0].value) else step
+        made = {}
+        for phi, value in phis:
+            incoming = [phi.operands[phi.labels.index(origin)]]
+            made[phi.name or ""] = self._step(machine, phi, value, phi.type, incoming)
+        self._frame(machine).update(made)
 
     def entered(
         self,
@@ -209,6 +216,7 @@ class History(Observer):
             operands = instruction.operands if operands is None else operands
             step.inputs = tuple([self._operand(machine, site, each) for each in operands])
             source = next((each for each in self._current(machine) if not each.writing), None)
+            step.branch = self._branch
             step.reading = self._read(machine, source) if source else None
         return step
 

@@ -16,6 +16,7 @@ from interp.machine.results import Cause, Location
 from semantics.encoding import leaf_types
 from semantics.raw import slice_raw
 from semantics.terms import CHOICE
+from semantics.types import FloatType, lane_type
 from semantics.values import Raw, Scalar
 
 POISON, UNWRITTEN, UNDEF, ARBITRARY = "poison", "never written", "undef", "arbitrary"
@@ -42,8 +43,10 @@ class Walk:
         self.describer, self.layout = describer, describer.machine.layout
         self._links: list[tuple[Site, str]] = []
 
-    def from_result(self, ret: Step) -> list[Cause]:
+    def from_result(self, ret: Step, varies: bool) -> list[Cause]:
         lane, _ = self._worst(all_lanes(ret), _FLAWS)
+        if lane is None and varies and ret.branch is not None:
+            return self._follow(self._through_branch(ret, ret.branch))
         if lane is None:
             made = [each for each in ret.inputs if each.role == "instruction"]
             return [Cause(Location.of((made[0] if made else ret).site))]
@@ -97,9 +100,17 @@ class Walk:
         candidates = sources(step, index, self.describer)
         is_freeze = instruction is not None and instruction.opcode == "freeze"
         wanted = (ARBITRARY,) if flaw == ARBITRARY and not is_freeze else _BEHIND[flaw]
+        if flaw == POISON and leaves_of(step)[index].poison.value is not None:
+            wanted = (POISON, UNWRITTEN)  # no choice has a say in it
         lane, earlier = self._worst(candidates, wanted)
+        if flaw == ARBITRARY and lane is None and step.branch and not _chooses(step):
+            return self._through_branch(step, step.branch)
         self._links.append((step.site, self._reason(step, index, flaw, lane, earlier, candidates)))
         return None if lane is None else partial(self._value, *lane)
+
+    def _through_branch(self, step: Step, branch: Step) -> Move:
+        self._links += [(step.site, ""), (branch.site, "this may go either way")]
+        return partial(self._value, branch.inputs[0], 0)
 
     def _reason(
         self,
@@ -242,6 +253,14 @@ class Walk:
     def _lane_text(self, step: Step, index: int) -> str:
         type = list(leaf_types(step.type))[index]
         return self.describer.value(leaves_of(step)[index], type, typed=False)
+
+
+def _chooses(step: Step) -> bool:
+    """Whether the instruction may make a free choice of its own."""
+    instruction = step.site.instruction
+    if instruction is None or instruction.call or instruction.opcode in ("freeze", "cmpxchg"):
+        return True
+    return isinstance(lane_type(step.type), FloatType)
 
 
 def _was(flaw: str) -> str:

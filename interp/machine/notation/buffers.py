@@ -21,7 +21,7 @@ from semantics.values import POSITION_BITS
 
 _FLAGS = ("readonly", "freed", "heap", "exposed")
 _NUMBERS = {"space": 1 << 24, "at": 1 << 128, "align": 1 << 33}  # each with its bound
-_BYTE = "a byte: two hex digits or eight bits, in which p is poison, u undef and _ never written"
+_BYTE = "a byte, such as 2a, pp, uu, __ or 0000ppuu"
 _BITS_OF_DIGIT = {ord(f"{n:x}"): f"{n:04b}" for n in range(16)} | {ord(c): c * 4 for c in "pu_?"}
 
 
