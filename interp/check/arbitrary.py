@@ -1,0 +1,165 @@
+"""Values and bytes that the caller or unknown code may supply, within the input classes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import count
+
+from interp.check.caller import Caller
+from interp.check.unknowns import OFFSETS, RARELY, SOMETIMES
+from interp.machine.machine import Machine
+from interp.machine.pointers import make_pointer
+from memory.provenance import CALLER_BITS, NUMBER_BITS, TAG
+from semantics.encoding import build, leaf_of
+from semantics.raw import join_raw, narrow_mask
+from semantics.terms import FALSE, Term, concat, const, ite
+from semantics.types import ByteType, PointerType, Type
+from semantics.values import NO_PIECE, POSITION_BITS, PROVENANCE_BITS, Raw, Scalar, Value
+
+Key = Sequence[Term]
+# Given a name and a key, and a pointer's allocation number, gives the number to use instead.
+Redirect = Callable[[str, Key, Term], Term]
+
+_MASKS = (0,) * 9 + (-1, -1, 1)
+_STORED_BLOCKS = (0, 0, 0, 9, 9, 1, 2)
+_TWISTS = (0,) * 15 + (1,)
+
+
+class Arbitrary:
+    """One side's view of the inputs: the same terms as the other's, with undefs of its own."""
+
+    def __init__(self, machine: Machine, caller: Caller, classes: frozenset[str]) -> None:
+        self.machine, self.caller, self.classes = machine, caller, classes
+        self.get = caller.unknowns.get
+        self.relevant = {"values"}  # the classes that would have made a difference
+        self.used: set[str] = set()  # those that a fixed input turned out to have
+        self.pointers: dict[str, tuple[Term, Term]] = {}  # each argument's block and offset
+
+    def value(
+        self, type: Type, name: str, key: Key = (), is_defined: bool = False, block: int = 9
+    ) -> Value:
+        """`block` is where a pointer points unless there is a reason for it to go elsewhere."""
+        self.machine.admit(type)
+        numbers = count()
+
+        def make(leaf: Type) -> Scalar | Raw:
+            leaf_name = f"{name}: {leaf} {next(numbers)}"
+            if isinstance(leaf, ByteType) and leaf.bits % 8 == 0:
+                offset = const(self.caller.offset_bits, 0)
+                return self.bytes(leaf_name, key, offset, leaf.bits // 8, in_memory=False)
+            if isinstance(leaf, PointerType):
+                return self._pointer(leaf, leaf_name, key, is_defined, block)
+            return self._number(leaf, leaf_name, key, is_defined)
+
+        return build(type, make)
+
+    def bytes(
+        self,
+        name: str,
+        key: Key,
+        offset: Term,
+        length: int,
+        redirect: Redirect | None = None,
+        in_memory: bool = True,
+    ) -> Raw:
+        backwards = in_memory and self.machine.layout.big_endian
+        return join_raw(
+            [self._byte(name, key, offset + index, redirect, backwards) for index in range(length)]
+        )
+
+    def _allows(self, name: str) -> bool:
+        self.relevant.add(name)
+        return name in self.classes
+
+    def _state(self, kind: str, name: str, width: int, key: Key, hint: tuple[int, ...]) -> Term:
+        if not self._allows(kind):
+            return const(width, 0)
+        term = self.get(f"{name} {kind}", width, key, hint)
+        if term.value:
+            self.used.add(kind)
+        return term
+
+    def _poison(self, name: str, width: int, key: Key, hint: tuple[int, ...]) -> Term:
+        if self.machine.model.has_partial_poison and width > 1:
+            return narrow_mask(self._state("poison", f"{name} mask of", width, key, _MASKS))
+        return self._state("poison", name, 1, key, hint)
+
+    def _with_undef(self, bits: Term, mask: Term) -> Term:
+        return bits if mask.value == 0 else bits & ~mask | self.machine.undef(bits.width) & mask
+
+    def _number(self, type: Type, name: str, key: Key, is_defined: bool) -> Scalar | Raw:
+        width = self.machine.layout.bits(type)
+        bits = self.get(name, width, key)
+        if is_defined:
+            return leaf_of(type, bits)
+        bits = self._with_undef(bits, self._state("undef", name, width, key, _MASKS))
+        return leaf_of(type, bits, self._poison(name, width, key, SOMETIMES))
+
+    def _pointer(
+        self, type: PointerType, name: str, key: Key, is_defined: bool, usual: int
+    ) -> Scalar:
+        caller, layout = self.caller, self.machine.layout
+        blocks = (usual,) * 5 + (1, 2, 0, *list(caller.fixed)[:4])
+        block = self.get(f"{name} block", CALLER_BITS, key, blocks)
+        width = layout.index_bits(type.space)
+        offset = self.get(f"{name} offset", width, key, OFFSETS)
+        if not key:
+            self.pointers[name] = block, offset
+        address = caller.facts(block).base.resize(width) + offset
+        pointer = make_pointer(self.machine, address, block.zext(NUMBER_BITS), type.space)
+        if is_defined:
+            return pointer
+        is_undef = block.eq(0) & self._state("undef", name, 1, key, SOMETIMES)
+        bits = self._with_undef(pointer.bits, is_undef.sext(pointer.bits.width))
+        return Scalar(bits, self._poison(name, bits.width, key, RARELY), pointer.provenance)
+
+    def _byte(
+        self, name: str, table: Key, offset: Term, redirect: Redirect | None, backwards: bool
+    ) -> Raw:
+        key = [*table, offset]
+        bits = self.get(name, 8, key)
+        unwritten = self._state("uninit", name, 1, key, RARELY)
+        poison = self._poison(name, 8, key, RARELY).sext(8) & ~unwritten.sext(8)
+        undefined = self._state("undef", name, 8, key, _MASKS)
+        pieces = None
+        if self._allows("pointers"):
+            is_whole = ~(unwritten | poison.any() | undefined.any())
+            piece, lift = self._piece(name, table, offset, redirect, backwards)
+            bits ^= lift
+            if (piece := ite(is_whole, piece, NO_PIECE)).value != 0:
+                pieces = (piece,)
+        return Raw(self._with_undef(bits, undefined), poison, unwritten.sext(8), pieces)
+
+    def _piece(
+        self, name: str, table: Key, offset: Term, redirect: Redirect | None, backwards: bool
+    ) -> tuple[Term, Term]:
+        """A byte's piece of a pointer, and what to add to its data.
+
+        Any byte can be any piece, but with the twists at zero an aligned word is a whole, valid
+        pointer, which is what lets sampling find one.
+        """
+        size = max(self.machine.layout.pointer_bits(0) // 8, 1)
+        low = max(size - 1, 1).bit_length()
+        word, key = [*table, offset.lshr(low)], [*table, offset]
+        block = self.get(f"{name} points to", CALLER_BITS, word, _STORED_BLOCKS)
+        block ^= self.get(f"{name} block twist", CALLER_BITS, key, _TWISTS)
+        position = (~offset if backwards else offset).trunc(low).zext(POSITION_BITS)
+        position ^= self.get(f"{name} position twist", POSITION_BITS, key, _TWISTS)
+        base = self.caller.usual_base(block)
+        lift = const(8, 0)
+        for index in range(min(base.width, self.caller.shift + CALLER_BITS + 7) // 8):
+            lift = ite(position.eq(index), base.extract(8 * index, 8), lift)
+        number = block.zext(NUMBER_BITS)
+        if redirect is not None:
+            number = redirect(name, word, number)
+        provenance = number.zext(PROVENANCE_BITS)
+        if self.machine.target == "cheri":
+            provenance |= TAG
+        is_piece = number.any()
+        if is_piece.value:
+            self.used.add("pointers")
+        return (NO_PIECE if is_piece is FALSE else _piece_if(is_piece, position, provenance)), lift
+
+
+def _piece_if(condition: Term, position: Term, provenance: Term) -> Term:
+    return concat([position & condition.sext(POSITION_BITS), provenance])

@@ -1,0 +1,154 @@
+"""Which of a function's own allocations other code can reach, and when."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from interp.machine.machine import Machine
+from memory.allocation import Allocation
+from memory.cases import possible_values
+from memory.contents import Contents, Place, Store
+from memory.planes import Planes
+from memory.provenance import NUMBER_BITS, number_in
+from memory.store import Memory
+from semantics.terms import CHOICE, FALSE, TRUE, Term, variable, variables
+from semantics.undef import pin
+from semantics.values import POSITION_BITS, Raw, Scalar, Value, leaves
+
+Reach = dict[int, Term]  # by allocation number
+
+
+class Escapes:
+    """An exposed allocation is in reach only if something that depends on its address is too.
+
+    Other code could only guess the address, and the function may always have chosen another.
+    """
+
+    def __init__(self, machine: Machine, memory: Memory) -> None:
+        self.machine, self.memory = machine, memory
+        self.locals = {each.number.ones: each for each in memory.live() if each.is_local}
+        self._exposed = {
+            choice: each
+            for each in self.locals.values()
+            if each.exposed is not FALSE
+            for choice in variables([each.base])
+        }
+        self._held: dict[int, Reach] = {}
+
+    def named_by(self, values: Iterable[Value]) -> Reach:
+        found: Reach = {}
+        for leaf in leaves(tuple(values)) if self.locals else ():
+            if isinstance(leaf, Raw):
+                self._add_bytes(found, leaf, TRUE)
+                continue
+            self._add_integer(found, leaf.bits, TRUE)
+            if leaf.provenance is not None:
+                self._add_pointer(found, number_in(leaf.provenance), ~leaf.is_poison)
+        return found
+
+    def already(self, guard: Term) -> Reach:
+        """Those that were kept earlier, or whose address decided a branch."""
+        kept = {n: each.escaped for n, each in self.locals.items() if each.escaped is not FALSE}
+        return join(kept, self.named_by([Scalar(guard)]))
+
+    def in_callers_memory(self) -> Reach:
+        if not self.locals:
+            return {}
+        found = self._held_in(self.memory.unlisted, None)
+        for allocation in self.memory.live():
+            if allocation.kind == "caller":
+                found = join(found, self._held_in(allocation.contents, allocation))
+        return found
+
+    def held_by(self, holders: Reach) -> Reach:
+        found: Reach = {}
+        for number, when in holders.items():
+            if number not in self._held:
+                holder = self.locals[number]
+                self._held[number] = self._held_in(holder.contents, holder)
+            found = join(found, under(when, self._held[number]))
+        return found
+
+    def closure(self, roots: Reach) -> Reach:
+        found = frontier = roots
+        for _ in self.locals:
+            if not (frontier := self.held_by(frontier)):
+                break
+            found = join(found, frontier)
+        return found
+
+    def _held_in(self, contents: Contents, holder: Allocation | None) -> Reach:
+        found: Reach = {}
+        for when, raw in self._candidates(contents, holder):
+            self._add_bytes(found, raw, when)
+        return found
+
+    def _candidates(
+        self, contents: Contents, holder: Allocation | None
+    ) -> Iterator[tuple[Term, Raw]]:
+        """All that may hold an address, as it is now, so that an overwritten one is left out."""
+        choices = self.machine.choices
+        if holder is not None and isinstance(planes := contents.ground, Planes):
+            offsets = {*planes.pointer_bytes(), *(planes.overlay if self._exposed else ())}
+            for offset in sorted(offsets):
+                yield (
+                    TRUE,
+                    contents.read(Place(holder.number, holder.size * 0 + offset, 1), choices),
+                )
+        for entry in contents.log:
+            write = entry.write
+            if isinstance(write, Store):
+                if self._may_name_local(write.raw):
+                    yield entry.applies, contents.read(write.place, choices)
+            elif (extent := write.extent) is not None:
+                # Any byte of a long copy: whatever it may be is taken to be in reach.
+                anywhere = variable("any byte", extent.offset.width, CHOICE)
+                raw = write.source(Place(extent.number, anywhere, 1))
+                for number in self._may_name_local(raw):
+                    yield entry.applies & extent.count.any(), _pointing_at(self.locals[number], raw)
+
+    def _may_name_local(self, raw: Raw) -> Reach:
+        found: Reach = {}
+        self._add_bytes(found, raw, TRUE)
+        return found
+
+    def _add_bytes(self, found: Reach, raw: Raw, when: Term) -> None:
+        self._add_integer(found, raw.bits, when)
+        for number in dict.fromkeys(
+            p.extract(POSITION_BITS, NUMBER_BITS) for p in raw.pieces or ()
+        ):
+            self._add_pointer(found, number, when & ~raw.poison.all())
+
+    def _add_pointer(self, found: Reach, number: Term, when: Term) -> None:
+        patterns = possible_values(number)
+        for each in self.locals:
+            if any(each & ~unknown == ones for ones, unknown in patterns):
+                _add(found, each, pin([when & number.eq(each)])[0])
+
+    def _add_integer(self, found: Reach, bits: Term, when: Term) -> None:
+        for choice in variables([bits], CHOICE) if self._exposed else ():
+            if (allocation := self._exposed.get(choice)) is not None:
+                _add(found, allocation.number.ones, when & allocation.exposed)
+
+
+def join(*reaches: Reach) -> Reach:
+    found: Reach = {}
+    for reach in reaches:
+        for number, when in reach.items():
+            _add(found, number, when)
+    return found
+
+
+def under(condition: Term, reach: Reach) -> Reach:
+    return join({number: condition & when for number, when in reach.items()})
+
+
+def _add(found: Reach, number: int, when: Term) -> None:
+    if when is not FALSE:
+        found[number] = found.get(number, FALSE) | when
+
+
+def _pointing_at(allocation: Allocation, like: Raw) -> Raw:
+    zero = like.bits & 0
+    piece = allocation.number.zext(64) << POSITION_BITS
+    return Raw(zero, zero, zero, (piece,))

@@ -1,0 +1,235 @@
+"""What the two sides do differently on a counterexample, and which instructions are to blame."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from interp.check.comparison import Memories, Obligation
+from interp.check.judge import Judge
+from interp.check.sides import Side, Trial
+from interp.check.verdict import Counterexample, Difference, Remark
+from interp.machine.blame import Blame
+from interp.machine.describe import Describer
+from interp.machine.outcome import Event, Site
+from interp.machine.results import Cause, Location
+from memory.allocation import Allocation
+from memory.contents import Place, Store
+from memory.provenance import NUMBER_BITS
+from memory.store import Memory
+from semantics.terms import TRUE, Assignment, Term, all_of, const
+from semantics.terms.ladder import Budget
+
+HEADLINES = {
+    "ub": "the target has undefined behaviour where the source has none",
+    "call": "the target's observable calls differ from the source's",
+    "termination": "only one of the two returns",
+    "poison": "the target's result is more poisonous than the source's",
+    "undef": "the target's result is undef where the source's is not",
+    "value": "the target gives a result that the source cannot",
+    "memory": "the target leaves bytes in memory that the source cannot",
+}
+_WINDOW = 32  # bytes that are shown of one buffer
+
+
+class Explanation:
+    """The source is shown over all its choices, and the target in the execution that fails."""
+
+    def __init__(self, judge: Judge, witness: Assignment, budget: Budget) -> None:
+        self.judge, self.trial, self.witness, self.budget = judge, judge.trial, witness, budget
+        self.source, self.target = self.trial.source, self.trial.target
+        self.ours = Describer(self.source.machine, self._usual_addresses(), budget)
+        self.theirs = Describer(self.target.machine, TRUE, budget, witness)
+        self.headline = ""
+        self.blame: list[Remark] = []
+
+    def fill(self, counterexample: Counterexample) -> Counterexample:
+        explain = {"ub": self._ub, "call": self._call, "memory": self._memory}
+        differences = (*explain.get(counterexample.kind, self._result)(), *self._meetings())
+        headline = self.headline or counterexample.headline
+        return replace(
+            counterexample, headline=headline, differences=differences, blame=tuple(self.blame)
+        )
+
+    def _usual_addresses(self) -> Term:
+        """Without this, every pointer to a local would be shown as arbitrary."""
+        return all_of(each.eq(Assignment().look_up(each)) for each in self.source.world.placements)
+
+    def _ub(self) -> Iterator[Difference]:
+        stops = [stop for stop in self.target.outcome.stops if stop.kind == "ub"]
+        stop = next(each for each in stops if self.theirs.find(each.when) is not None)
+        yield Difference("result", self._ending(self.source, self.ours), "undefined behaviour")
+        self._ask(lambda blame: blame.behind_stop(stop))
+        self._point_at(self.target, stop.site, stop.reason)
+
+    def _result(self) -> Iterator[Difference]:
+        ours, theirs = self._ending(self.source, self.ours), self._ending(self.target, self.theirs)
+        yield Difference("result", ours, theirs)
+        pairs = zip(ours.split(" | "), theirs.split(" | "), strict=False)
+        thread = next((at for at, (a, b) in enumerate(pairs) if a != b), 0)
+        self._ask(lambda blame: blame.behind_result(thread))
+
+    def _ending(self, side: Side, describer: Describer) -> str:
+        if describer.find(side.outcome.returns) is None:
+            return "does not return"
+        type = side.machine.function.result_type
+        return " | ".join(describer.value(each, type) for each in side.outcome.results)
+
+    def _call(self) -> Iterator[Difference]:
+        calls = [each for each in self.judge.comparison.obligations if each.kind == "call"]
+        broken = next((each for each in calls if self._fails(each)), None)
+        if broken is None:  # each choice of the source's fails at another call
+            broken = next(each for each in calls if self.theirs.find(~each.holds) is not None)
+        ours, theirs = broken.events
+        before, after = self._event(ours, self.ours), self._event(theirs, self.theirs)
+        yield Difference("call", before, after)
+        if ours and theirs and before == after:
+            self.headline = f"the target lets {theirs.name} see memory that the source does not"
+            yield from (
+                difference for difference, _, _ in self._buffers(ours.memory, theirs.memory)
+            )
+        side, event = (self.target, theirs) if theirs else (self.source, ours)
+        assert event is not None
+        alone = "" if ours and theirs else f"only the {side.name} gets here"
+        self._point_at(side, event.site, alone)
+
+    def _fails(self, obligation: Obligation) -> bool:
+        return self.judge.solve(~obligation.holds, self.budget) is not None
+
+    def _event(self, event: Event | None, describer: Describer) -> str:
+        if event is None:
+            return "none"
+        name, met, threads = event.name.partition(" with thread")
+        arguments = ", ".join(describer.value(value, type) for type, value in event.arguments)
+        return f"{name}({arguments}){met}{threads}"
+
+    def _memory(self) -> Iterator[Difference]:
+        found = list(self._buffers(self.source.outcome.memory, self.target.outcome.memory))
+        yield from (difference for difference, _, _ in found)
+        for difference, allocation, start in found:
+            if difference.target == "freed":
+                self.headline = "the target frees memory that the source does not"
+                if isinstance(allocation.freed_at, Site):
+                    self._point_at(self.target, allocation.freed_at, "")
+                return
+            if difference.faulty:
+                at = difference.faulty[0]
+                before, after = (
+                    t[1:-1].split()[at] for t in (difference.source, difference.target)
+                )
+                self.headline = _memory_headline(before, after)
+                self._ask(partial(Blame.behind_bytes, allocation=allocation, start=start + at))
+                return
+
+    def _buffers(
+        self, before: Memory, after: Memory
+    ) -> Iterator[tuple[Difference, Allocation, int]]:
+        """Each allocation that differs, as the target has it, and the first offset shown."""
+        memories = Memories(self.judge.comparison, before, after)
+        for ours, theirs, places in self._counterparts(before, after):
+            if self.ours.find(~ours.alive) is not None:
+                continue
+            if self.theirs.find(~theirs.alive) is not None:
+                yield Difference(ours.name, "live", "freed"), theirs, 0
+                continue
+            size = min(self.ours.sample(ours.size), self.theirs.sample(theirs.size))
+            offsets = sorted({at for place in places for at in place[:4096] if at < size})
+            fails = partial(self._byte_fails, memories, ours, theirs)
+            if (first := next(filter(fails, offsets), None)) is None:
+                continue
+            start = 0 if first < _WINDOW else first & -8
+            count = min(_WINDOW, size - start)
+            marked = [at for at in offsets if first <= at < start + count and fails(at)]
+            texts = (
+                f"[{' '.join(describer.tokens(each, start, count))}]"
+                for describer, each in ((self.ours, ours), (self.theirs, theirs))
+            )
+            label = ours.name + (f"+{start}" if start else "")
+            yield (
+                Difference(label, next(texts), next(texts), tuple(at - start for at in marked)),
+                theirs,
+                start,
+            )
+
+    def _counterparts(
+        self, before: Memory, after: Memory
+    ) -> Iterator[tuple[Allocation, Allocation, list[range]]]:
+        written: dict[int, list[range]] = {
+            b: [] for b in self.trial.caller.blocks if isinstance(b, int)
+        }
+        for memory, describer in ((before, self.ours), (after, self.theirs)):
+            for entry in memory.unlisted.log:
+                write = entry.write
+                if isinstance(write, Store):
+                    number, offset = map(describer.sample, (write.place.number, write.place.offset))
+                    count = write.place.count
+                elif (extent := write.extent) is not None:
+                    number, offset, count = map(
+                        describer.sample, (extent.number, extent.offset, extent.count)
+                    )
+                else:
+                    continue
+                written.setdefault(number, []).append(range(offset, offset + count))
+        for block, places in written.items():
+            if block and block not in before.allocations:
+                number = const(NUMBER_BITS, block)
+                yield before.unlisted_allocation(number), after.unlisted_allocation(number), places
+        own = [each for each in after.live() if each.is_local]
+        for ours in before.live():
+            twins = [each for each in own if each.name == ours.name] or own
+            theirs = after.current(ours) if ours.kind == "caller" else next(iter(twins), None)
+            if theirs is not None and (ours.is_local or ours.kind == "caller"):
+                own = [each for each in own if each is not theirs]
+                yield ours, theirs, [range(self.ours.sample(ours.size))]
+
+    def _byte_fails(
+        self, memories: Memories, ours: Allocation, theirs: Allocation, at: int
+    ) -> bool:
+        offset = const(memories.width, at)
+        before = ours.contents.read(Place(ours.number, offset, 1), self.source.choices)
+        after = theirs.contents.read(Place(theirs.number, offset, 1), self.target.choices)
+        fails = ~memories.order.bytes_refine(before, after)
+        return self.judge.solve(fails, self.budget) is not None
+
+    def _meetings(self) -> Iterator[Difference]:
+        groups: dict[str, tuple[list[str], list[str]]] = {}
+        for at, (side, describer) in enumerate(
+            ((self.source, self.ours), (self.target, self.theirs))
+        ):
+            for meeting in side.outcome.meetings if self.trial.problem.threads > 1 else ():
+                if describer.sample(meeting.when):
+                    threads = "{" + ", ".join(map(str, meeting.threads)) + "}"
+                    groups.setdefault(meeting.name, ([], []))[at].append(threads)
+        for name, (ours, theirs) in groups.items():
+            if ours != theirs:
+                yield Difference(
+                    f"threads at @{name}", " ".join(ours) or "none", " ".join(theirs) or "none"
+                )
+
+    def _ask(self, question: Callable[[Blame], list[Cause]]) -> None:
+        """Runs the target once more, watching the execution that fails."""
+        trial = self.trial
+        again = Trial(
+            trial.problem, trial.models, trial.scope, self.budget, trial.caller.unknowns.assignment
+        )
+        again.caller.names = trial.caller.names
+        blame = Blame(again.target.machine, self.witness, self.budget)
+        again.target.run()
+        self.blame += [self._remark(self.target, c.location, c.reason) for c in question(blame)]
+
+    def _point_at(self, side: Side, site: Site, reason: str) -> None:
+        self.blame.append(self._remark(side, Location.of(site), reason))
+
+    def _remark(self, side: Side, location: Location, reason: str) -> Remark:
+        return Remark(side.machine.module.path, location.line, location.text, reason)
+
+
+def _memory_headline(before: str, after: str) -> str:
+    if "p" in after.partition("@")[0]:
+        return "the target leaves memory more poisonous than the source"
+    if "@" in before and before.partition("@")[0] == after:
+        return "the target leaves a pointer's bytes in memory without their provenance"
+    if after in ("__", "uu"):
+        return "the target leaves memory less defined than the source"
+    return ""

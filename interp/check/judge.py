@@ -1,0 +1,164 @@
+"""Putting questions about one trial to the ladder, each variable under its right quantifier."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from interp.check.comparison import Comparison
+from interp.check.sides import Trial
+from interp.check.unknown_calls import OBSERVED
+from interp.check.world import Placement
+from interp.machine.outcome import Outcome, Stop
+from semantics.choices import origin_of, side_of
+from semantics.terms import (
+    CHOICE,
+    FALSE,
+    UNDEF,
+    Assignment,
+    Term,
+    all_of,
+    any_of,
+    evaluate,
+    implies,
+    substitute,
+    variables,
+)
+from semantics.terms.ladder import Budget, Question, find_unmatched, is_unmatched
+
+_VOID = ("unsupported", "limit", "excluded", "race")  # what follows one of these means nothing
+
+Solution = tuple[Question, Assignment]
+
+
+class Judge:
+    def __init__(self, trial: Trial) -> None:
+        self.trial, self.comparison = trial, Comparison(trial)
+        source, target = trial.source.outcome, trial.target.outcome
+        self.source_ub, self.target_ub = _real_ub(source), _real_ub(target)
+        # The inputs that the target has to answer for.
+        self.counts = ~source.stopped("ub", "bound", *_VOID)
+        self.target_ends = ~target.stopped("bound", *_VOID)
+
+    def failure(self, kinds: Sequence[str] | None = None) -> Term:
+        """The target does not refine the source, judged by UB and these kinds of obligation."""
+        owed = [o.holds for o in self.comparison.obligations if kinds is None or o.kind in kinds]
+        return self.counts & (self.target_ub | self.target_ends & ~all_of(owed))
+
+    def excuses(self) -> dict[str, Term]:
+        """By reason, where a failure would not be one for certain."""
+        found = dict(self.comparison.doubts)
+        for stop in self.trial.source.outcome.stops:
+            if stop.kind == "excuse":
+                found[stop.reason] = found.get(stop.reason, FALSE) | stop.when
+        return {reason: when for reason, when in found.items() if when is not FALSE}
+
+    def solve(self, goal: Term, budget: Budget) -> Solution | None:
+        """An input and target choices at which the goal holds, whatever the source chooses."""
+        if goal is FALSE:
+            return None
+        caller = self.trial.caller
+        goal &= caller.validity()
+        solution = self._solve(goal, budget)
+        if solution is None or (apart := caller.separation()).value == 1:
+            return solution
+        question, found = solution
+        if not apart.kinds & (CHOICE | UNDEF) and evaluate([apart], found)[0]:
+            return self._question(goal & apart), found
+        return self._solve(goal & apart, budget)
+
+    def first_possible(self, stops: Sequence[Stop], given: Term, budget: Budget) -> Stop | None:
+        """One of these stops that some execution reaches."""
+        if (goal := given & any_of(stop.when for stop in stops)) is FALSE:
+            return None
+        caller = self.trial.caller
+        present = set(variables([goal], CHOICE))
+        placed = [
+            c
+            for side in (self.trial.source, self.trial.target)
+            for c in side.world.constraints(present)
+        ]
+        goal &= all_of([caller.validity(), caller.separation(), *placed])
+        if (found := find_unmatched(Question(goal), budget)) is None:
+            return None
+        reached = evaluate([stop.when for stop in stops], found)
+        return stops[reached.index(1)]
+
+    def _solve(self, goal: Term, budget: Budget) -> Solution | None:
+        question = self._question(goal)
+        if question.guesses:
+            # The likely answers alone give an easier question, which settles most proofs.
+            found = find_unmatched(self._weakened(goal, question.guesses[0]), budget)
+            if found is None:
+                return None
+            if is_unmatched(question, found, budget):
+                return question, found
+        found = find_unmatched(question, budget)
+        return None if found is None else (question, found)
+
+    def _question(self, goal: Term) -> Question:
+        source, target = self.trial.source.world, self.trial.target.world
+        present = set(variables([goal], CHOICE))
+        goal &= all_of(target.constraints(present))
+        given = all_of(source.constraints(present))
+        answers, replies, rebuttals = _blocks(variables([goal, given], CHOICE | UNDEF))
+        guess = {each: each & 0 for each in answers if origin_of(each) == OBSERVED}
+        guess |= _paired(
+            *([p for p in w.placements.values() if p.choice in present] for w in (source, target))
+        )
+        has_guess = bool(guess) or any(each in source.placements for each in answers)
+        return Question(
+            goal, answers, replies if answers else (), rebuttals, given, [guess] * has_guess
+        )
+
+    def _weakened(self, goal: Term, guess: dict[Term, Term]) -> Question:
+        """An address that has no twin in the target may be any that fits."""
+        source, target = self.trial.source.world, self.trial.target.world
+        present = set(variables([goal], CHOICE))
+        loose = {each for each in source.placements if each in present and each not in guess}
+        assumed, required = target.constraints(present), []
+        for condition in source.constraints(present):
+            is_paired = loose.isdisjoint(variables([condition], CHOICE))
+            (required if is_paired else assumed).append(condition)
+        (weaker,) = substitute([all_of(assumed) & implies(all_of(required), goal)], guess)
+        open_ = [each for each in variables([weaker], CHOICE | UNDEF) if each not in loose]
+        answers, replies, rebuttals = _blocks(open_)
+        return Question(weaker, answers, replies if answers else (), rebuttals)
+
+
+def _blocks(choices: Sequence[Term]) -> tuple[list[Term], list[Term], list[Term]]:
+    """The source's fixed choices, then what the target picks in view of them, then source undef."""
+    answers, replies, rebuttals = [], [], []
+    for choice in choices:
+        side = side_of(choice)
+        if side == "source":
+            (rebuttals if choice.kinds & UNDEF else answers).append(choice)
+        elif side == "probe" or choice.kinds & UNDEF:
+            replies.append(choice)
+    return answers, replies, rebuttals
+
+
+def _paired(ours: list[Placement], theirs: list[Placement]) -> dict[Term, Term]:
+    """Addresses for the source: those of the target's allocations that look the same."""
+    found: dict[Term, Term] = {}
+    likenesses = (
+        lambda a: (a.allocation.name, a.size.value),
+        lambda a: (a.allocation.kind, a.size.value),
+        lambda a: None,
+    )
+    for likeness in likenesses:
+        for own in ours:
+            twins = [each for each in theirs if likeness(each) == likeness(own)]
+            if twins and own.choice not in found:
+                found[own.choice] = twins[0].allocation.base.resize(own.choice.width)
+                theirs.remove(twins[0])
+    return found
+
+
+def _real_ub(outcome: Outcome) -> Term:
+    ub = void = FALSE
+    for stop in outcome.stops:
+        if stop.kind == "ub":
+            ub |= stop.when & ~void
+        elif stop.kind in _VOID:
+            void |= stop.when
+    return ub

@@ -1,0 +1,130 @@
+"""The code and the threads that a function cannot see, as part of the input."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NoReturn
+
+from interp.check.arbitrary import Arbitrary, Key
+from interp.check.callees import Callees
+from interp.check.deeds import Deed, Deeds, Powers, among
+from interp.check.unknown_calls import UnknownCall
+from interp.check.unknowns import EITHER
+from interp.ir import Instruction
+from interp.machine.access import Access
+from interp.machine.calls import Call
+from interp.machine.effects import EVERYTHING
+from interp.machine.machine import PathEnded
+from interp.machine.outcome import Event, Sight
+from interp.machine.state import COUNT_BITS
+from interp.machine.threads import thread_of
+from memory.contents import choose
+from semantics.terms import FALSE, TRUE, Term, concat, const
+from semantics.types import Type
+from semantics.values import Raw, Value
+
+Arguments = tuple[tuple[Type, Value], ...]
+RELEASE = "a release"
+_THREAD_BITS = 8
+_OTHER_THREADS = frozenset({"reads elsewhere", "writes elsewhere"})
+
+
+class Outside:
+    """One side's `Environment`. The n-th event of a thread has the same answer on both sides."""
+
+    def __init__(self, inputs: Arbitrary, callees: Callees) -> None:
+        self.inputs, self.machine, self.callees = inputs, inputs.machine, callees
+        self.deeds: list[Deed] = []
+        self.results: list[tuple[Deed, Type, Value]] = []
+        self.releases: list[Event] = []
+        self.acquires: set[Instruction | None] = set()
+        self.asked: dict[tuple[str, int], list[tuple[tuple[Term, ...], Term]]] = {}
+        self.invariant_loads = False
+
+    def call(self, call: Call) -> Value:
+        return UnknownCall(self, call).run()
+
+    def trap(self, call: Call) -> NoReturn:
+        self.record(f"@{call.name}", self.arguments_of(call), Sight())
+        raise PathEnded
+
+    def barrier(self, call: Call, threads: tuple[int, ...]) -> None:
+        deeds = self._other_threads("barrier", [self.index()])
+        self.record(f"@{call.name}{among(threads)}", self.arguments_of(call), deeds.look({}))
+        self.let_write(deeds)
+
+    def synchronise(self, ordering: str) -> None:
+        machine, state = self.machine, self.machine.state
+        if ordering == "release":
+            sight = self._other_threads("release", []).look({})
+            event = Event(
+                RELEASE, state.guard, self.index(), (), state.memory.fork(), sight, machine.site
+            )
+            self.releases.append(event)
+        elif not self._follows_acquire():
+            self.acquires.add(machine.instruction)
+            deeds = self._other_threads("acquire", [state.epoch])
+            deeds.look({})
+            self.let_write(deeds)
+            state.epoch += 1
+
+    def volatile_load(
+        self, instruction: Instruction, pointer: Value, accesses: Sequence[Access], raw: Raw
+    ) -> Raw:
+        """A device may answer in place of the caller's memory."""
+        key, inputs = [self.index()], self.inputs
+        arguments = ((instruction.operands[0].type, pointer),)
+        self.record(f"a volatile load of {raw.bits.width // 8} bytes", arguments, Sight())
+        is_callers = FALSE
+        for access in accesses:
+            is_callers |= (
+                access.when & (not access.allocation.is_local) & access.allocation.writable
+            )
+        answers = is_callers & inputs.get("a device answers", 1, key, EITHER)
+        self.deeds.append(self.deed("a device", "answers a volatile load", answers))
+        start = const(self.machine.offset_bits, 0)
+        return choose(answers, inputs.bytes("device", key, start, raw.bits.width // 8), raw)
+
+    def volatile_access(self, instruction: Instruction, operands: Sequence[Value]) -> None:
+        what = " ".join(filter(None, (instruction.opcode, instruction.predicate)))
+        types = [operand.type for operand in instruction.operands]
+        self.record(f"a volatile {what}", tuple(zip(types, operands, strict=True)), Sight())
+
+    def index(self) -> Term:
+        return concat([self.machine.state.events, const(_THREAD_BITS, thread_of(self.machine))])
+
+    def record(self, name: str, arguments: Arguments, sees: Sight, when: Term = TRUE) -> None:
+        machine, state = self.machine, self.machine.state
+        memory = state.memory.fork()
+        event = Event(name, state.guard & when, self.index(), arguments, memory, sees, machine.site)
+        machine.outcome.events.append(event)
+        state.events += when.zext(COUNT_BITS)
+
+    def let_write(self, deeds: Deeds) -> None:
+        deeds.change()
+        if self.invariant_loads:
+            reason = "other code may write what an !invariant.load reads"
+            self.machine.stop_if("excuse", deeds.changes_memory, reason)
+
+    def deed(self, who: str, what: str, when: Term = TRUE) -> Deed:
+        return Deed(who, what, self.machine.state.guard & when, self.machine.site)
+
+    @staticmethod
+    def arguments_of(call: Call) -> Arguments:
+        return tuple((call.type_of(index), each) for index, each in enumerate(call.arguments))
+
+    def _other_threads(self, label: str, key: Key) -> Deeds:
+        for watcher in self.machine.listeners:
+            watcher.did(self.machine, "synchronises", TRUE)
+        powers = Powers(_OTHER_THREADS, EVERYTHING)
+        return Deeds(self.inputs, "another thread", label, key, powers, self.deeds, is_callee=False)
+
+    def _follows_acquire(self) -> bool:
+        """Two fences in a row let other threads do no more than one does."""
+        frame = self.machine.state.frames[-1]
+        for before in reversed(frame.block.instructions[: frame.index]):
+            if before.opcode != "fence" or frame.block.instructions[frame.index].opcode != "fence":
+                break
+            if before in self.acquires:
+                return True
+        return False

@@ -1,0 +1,56 @@
+"""Making a counterexample's input plain: separate, short buffers and small numbers."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from itertools import combinations
+
+from interp.check.caller import SIZE
+from interp.check.sides import Trial
+from semantics.errors import Undecided
+from semantics.terms import CHOICE, UNDEF, Assignment, Term, evaluate
+from semantics.terms.ladder import Budget, Question, is_unmatched, simplest
+
+_SHORT = 256
+
+
+def simplify(trial: Trial, question: Question, found: Assignment, budget: Budget) -> Assignment:
+    best = simplest(question, found, _preferences(trial), budget.part(0.7))
+    with suppress(Undecided):
+        for block in _blocks_in_use(trial, best):
+            best = _shortest(question, best, block, budget)
+    return best
+
+
+def _preferences(trial: Trial) -> list[Term]:
+    caller, pointers = trial.caller, list(trial.source.inputs.pointers.values())
+    wishes = [block.any() for block, _ in pointers]
+    wishes += [first.ne(second) for (first, _), (second, _) in combinations(pointers[:6], 2)]
+    wishes += [offset.eq(0) for _, offset in pointers]
+    for block, _ in pointers:
+        facts = caller.facts(block)
+        is_usual = facts.base.eq(caller.usual_base(block).zext(facts.base.width))
+        wishes += [facts.alive & facts.writable, facts.size.ule(_SHORT), is_usual]
+    return wishes
+
+
+def _blocks_in_use(trial: Trial, assignment: Assignment) -> list[int]:
+    blocks = [b for b, _ in trial.caller.blocks.values() if not b.kinds & (CHOICE | UNDEF)]
+    numbers = evaluate(blocks, assignment)
+    for name, table in assignment.tables.items():
+        numbers += table.values() if name.endswith("points to") else ()
+    return [each for each in dict.fromkeys(numbers) if each and each not in trial.caller.fixed]
+
+
+def _shortest(question: Question, best: Assignment, block: int, budget: Budget) -> Assignment:
+    low, high = 0, best.tables.get(SIZE, {}).get((block,), _SHORT)
+    while low < high:
+        budget.check()
+        size = min((low + high) // 2, 2 * low + 8)
+        shorter = best.copy()
+        shorter.tables.setdefault(SIZE, {})[block,] = size
+        if is_unmatched(question, shorter, budget):
+            best, high = shorter, size
+        else:
+            low = size + 1
+    return best

@@ -1,0 +1,164 @@
+"""Running the source and the target on the same inputs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from interp.check.aliasing import KINDS, AliasClaims
+from interp.check.arbitrary import Arbitrary
+from interp.check.callees import Callees
+from interp.check.caller import Caller
+from interp.check.outside import Outside
+from interp.check.statics import Statics
+from interp.check.unknowns import Unknowns
+from interp.check.verdict import CheckOptions, Pair
+from interp.check.world import OpenWorld
+from interp.ir import Function, Instruction, Module
+from interp.machine.code import reachable_functions
+from interp.machine.explorer import Explorer
+from interp.machine.inputs import Inputs, parse_inputs
+from interp.machine.library import STANDARD
+from interp.machine.machine import Machine
+from interp.machine.marks import marks_of
+from interp.machine.outcome import Outcome
+from interp.machine.starting import add_watchers, thread_count
+from memory.contents import Contents, Place, Store
+from memory.provenance import CALLER_BITS
+from semantics.choices import Choices
+from semantics.models import Model
+from semantics.terms import Assignment, Term
+from semantics.terms.ladder import Budget
+from semantics.types import PointerType
+from semantics.values import Raw, Scalar, Value
+
+MEMORY = "memory"  # the name of the tables that hold the caller's bytes
+_STEPS_PER_LAP = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """How much of the inputs one trial covers, and how closely."""
+
+    classes: frozenset[str]
+    laps: int
+    target_laps: int
+    exact_constants: bool = False
+    approximates: bool = False  # the source may make anything of a fast-math operation
+
+
+class Problem:
+    """What all trials of one pair share."""
+
+    def __init__(self, pair: Pair, options: CheckOptions) -> None:
+        self.pair, self.options = pair, options
+        sides = (pair.source_module, pair.source), (pair.target_module, pair.target)
+        self.threads = max(thread_count(*side, options.settings) for side in sides)
+        self.settings = replace(options.settings, target=options.settings.target_for(sides[0][0]))
+        self.code = tuple(
+            [each for function in reachable_functions(*side) for each in function.instructions()]
+            for side in sides
+        )
+        self.callees = Callees(pair)
+        self.given: Inputs | None = None
+        if options.arguments is not None:
+            self.given = parse_inputs(*sides[0], options.arguments, options.memory, self.threads)
+        self.statics = Statics(pair, tuple(self.given.globals) if self.given else ())
+
+    @cached_property
+    def metadata(self) -> set[str]:
+        return {kind for side in self.code for each in side for kind in each.metadata}
+
+    @property
+    def instructions(self) -> list[Instruction]:
+        return self.code[0] + self.code[1]
+
+
+class Side:
+    def __init__(
+        self, trial: Trial, name: str, module: Module, function: Function, model: Model
+    ) -> None:
+        problem, scope = trial.problem, trial.scope
+        self.trial, self.name = trial, name
+        laps = scope.laps if name == "source" else scope.target_laps
+        limits = problem.settings.limits
+        limits = replace(limits, steps=min(limits.steps, _STEPS_PER_LAP * (laps + 8)))
+        settings = replace(problem.settings, limits=limits)
+        self.world, self.choices = OpenWorld(trial.caller, name), Choices(name)
+        self.machine = machine = Machine(
+            module, function, model, settings, self.world, self.choices, STANDARD, trial.budget
+        )
+        self.inputs = Arbitrary(machine, trial.caller, scope.classes)
+        machine.environment = self.outside = Outside(self.inputs, problem.callees)
+        self.outside.invariant_loads = "invariant.load" in problem.metadata
+        machine.loop_bound = laps
+        machine.approximates = scope.approximates and name == "source"
+        add_watchers(machine, problem.threads)
+        if not KINDS.isdisjoint(problem.metadata):
+            machine.watchers.append(AliasClaims())
+        self.arguments: list[list[Value]] = []
+        self.argument_blocks: dict[tuple[int, int], Term] = {}  # by parameter and thread
+        self._blocks_read: set[int | None] = set()
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.machine.outcome
+
+    def run(self) -> None:
+        Explorer(self.machine).run(self._set_up)
+
+    def touched_blocks(self) -> set[int | None]:
+        writes = [entry.write for entry in self.outcome.memory.unlisted.log]
+        places = [each.place if isinstance(each, Store) else each.extent for each in writes]
+        return self._blocks_read | {place.number.value for place in places if place}
+
+    def initial_bytes(self, place: Place) -> Raw:
+        block = place.number.trunc(CALLER_BITS)
+        self._blocks_read.add(block.value)
+        return self.inputs.bytes(MEMORY, [block], place.offset, place.count)
+
+    def _set_up(self) -> list[list[Value]]:
+        trial, machine, problem = self.trial, self.machine, self.trial.problem
+        memory = machine.state.memory
+        memory.describe, memory.unlisted = trial.caller.describe, Contents(self.initial_bytes)
+        problem.statics.define(machine, trial.caller, trial.scope.exact_constants)
+        if problem.given is not None:
+            self.arguments = problem.given.set_up(machine)
+        else:
+            self.arguments = [self._arguments(thread) for thread in range(problem.threads)]
+        return self.arguments
+
+    def _arguments(self, thread: int) -> list[Value]:
+        """Where the source demands a defined argument, any other would only be its UB."""
+        values, block = [], 0
+        for index, parameter in enumerate(self.trial.problem.pair.source.parameters):
+            block += isinstance(parameter.type, PointerType)
+            is_defined = marks_of(parameter.attributes).needs_defined
+            name = f"argument {index + 1} of thread {thread}"
+            values.append(self.inputs.value(parameter.type, name, (), is_defined, block or 9))
+            if isinstance(pointer := values[-1], Scalar) and pointer.provenance is not None:
+                self.argument_blocks[index, thread] = pointer.provenance.trunc(CALLER_BITS)
+        return values
+
+
+class Trial:
+    """Both sides, on open inputs or on the one that `assignment` gives."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        models: tuple[Model, Model],
+        scope: Scope,
+        budget: Budget,
+        assignment: Assignment | None = None,
+    ) -> None:
+        pair = problem.pair
+        self.problem, self.models, self.scope, self.budget = problem, models, scope, budget
+        self.caller = Caller(Unknowns(assignment), pair.source_module.layout.index_bits(0))
+        self.source = Side(self, "source", pair.source_module, pair.source, models[0])
+        self.target = Side(self, "target", pair.target_module, pair.target, models[1])
+
+    def run(self) -> Trial:
+        self.source.run()
+        self.target.run()
+        return self

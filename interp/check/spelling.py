@@ -1,0 +1,160 @@
+"""A counterexample's input in the notation that `run` takes."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from interp.check.caller import ADDRESS
+from interp.check.sides import MEMORY, Trial
+from interp.check.verdict import Counterexample
+from interp.ir import spell
+from interp.machine.allocating import GLOBAL_SPACE
+from interp.machine.describe import Describer
+from interp.machine.notation.syntax import BUFFER_ALIGNMENT, join_tokens, spell_name
+from interp.machine.settings import Settings
+from memory.contents import Place
+from memory.provenance import NUMBER_BITS
+from semantics.terms import TRUE, Assignment, const, evaluate
+from semantics.terms.ladder import Budget
+from semantics.types import PointerType, lane_type
+
+_SHOWS_ADDRESSES = ("ptrtoint", "ptrtoaddr", "inttoptr")
+_MOST_ANSWERS = 24
+
+
+def name_blocks(search: Trial, replay: Trial, found: Assignment) -> None:
+    """Each buffer takes the name of the first parameter that points to it."""
+    parameters, names = search.problem.pair.source.parameters, replay.caller.names
+    for (index, _), block in search.source.argument_blocks.items():
+        name = f"%{parameters[index].name}"
+        if name not in names.values():
+            names.setdefault(evaluate([block], found)[0], name)
+    replay.caller.taken = {f"%{each.name}" for each in parameters}
+
+
+class Spelling:
+    """Of a trial on one fixed input."""
+
+    def __init__(self, trial: Trial, budget: Budget) -> None:
+        assert trial.caller.unknowns.assignment is not None
+        self.trial, self.caller, self.side = trial, trial.caller, trial.source
+        self.assignment = trial.caller.unknowns.assignment
+        self.describer = Describer(self.side.machine, TRUE, budget, Assignment())
+
+    def fill(self, counterexample: Counterexample) -> Counterexample:
+        problem = self.trial.problem
+        parameters, options = problem.pair.source.parameters, problem.options
+        if options.arguments is None:
+            texts = [self._argument(index) for index in range(len(parameters))]
+        else:
+            texts = list(options.arguments)
+        buffers = self._buffers()
+        for index, parameter in enumerate(parameters):
+            name = spell_name(parameter.name)
+            reference, _, rest = texts[index].partition(f"&{name}")
+            is_own = not reference and rest[:1] in ("", "+", "-") and "|" not in rest
+            if is_own and name in buffers and texts[index]:
+                texts[index] = buffers.pop(name) + rest
+        names = [f"%{spell(each.name)}" for each in parameters]
+        return replace(
+            counterexample,
+            arguments=tuple(zip(names, texts, strict=True)),
+            memory=(*options.memory, *(f"{name}={text}" for name, text in buffers.items())),
+            answers=self._answers(),
+            replay_options=self._replay_options(),
+        )
+
+    def _argument(self, index: int) -> str:
+        type = self.trial.problem.pair.source.parameters[index].type
+        texts = [self.describer.value(each[index], type, False) for each in self.side.arguments]
+        return "|".join(texts) if len(set(texts)) > 1 else texts[0]
+
+    def _buffers(self) -> dict[str, str]:
+        caller, contents = self.caller, {}
+        touched = self.side.touched_blocks() | self.trial.target.touched_blocks()
+        listed = self.side.machine.state.memory.allocations
+        # Spelling the bytes of one may bring up another that they point to.
+        while pending := [
+            b for b in caller.blocks if isinstance(b, int) and b and b not in contents
+        ]:
+            for block in pending:
+                is_open = block not in caller.fixed or block in touched and block not in listed
+                contents[block] = self._contents(block) if is_open else "[]"
+        shows_addresses = self._shows_addresses()
+        buffers = {}
+        for block, text in contents.items():
+            fixed = caller.fixed.get(block)
+            if fixed is None or fixed.kind == "global":
+                suffixes = self._suffixes(block, shows_addresses)
+                if fixed is None or text != "[]" or suffixes:
+                    buffers[spell_name(caller.name_of(block).removeprefix("%"))] = text + suffixes
+        return buffers
+
+    def _contents(self, block: int) -> str:
+        """A byte that no table mentions is a plain zero."""
+        size = self.caller.blocks[block][1].size.ones
+        word = max(self.side.machine.layout.pointer_bits(0) // 8, 1)
+        offsets: set[int] = set()
+        for name, table in self.assignment.tables.items():
+            if name == MEMORY or name.startswith(f"{MEMORY} "):
+                step = word if name.endswith("points to") else 1
+                starts = (step * key[1] for key in table if key[0] == block)
+                offsets.update(at for start in starts for at in range(start, start + step))
+        tokens, end = [], 0
+        for offset in (*sorted(at for at in offsets if at < size), size):
+            gap = offset - end
+            tokens += [f"00*{gap}"] if gap > 64 else ["00"] * gap
+            if offset < size:
+                place = Place(const(NUMBER_BITS, block), const(self.caller.offset_bits, offset), 1)
+                tokens += self.describer.raw_tokens(self.side.initial_bytes(place))
+            end = offset + 1
+        return join_tokens(self.describer.with_pointers(tokens))
+
+    def _suffixes(self, block: int, with_address: bool) -> str:
+        facts = self.caller.blocks[block][1]
+        flags = {"exposed": facts.exposed is TRUE}
+        if block not in self.caller.fixed:
+            flags |= {
+                "freed": facts.alive is not TRUE,
+                "readonly": facts.writable is not TRUE,
+                "heap": facts.freeable is TRUE,
+                f"space={facts.space.ones}": facts.space.ones != GLOBAL_SPACE,
+            }
+        flags[f"at={facts.base.ones:#x}"] = with_address
+        return "".join(f":{name}" for name, applies in flags.items() if applies)
+
+    def _shows_addresses(self) -> bool:
+        """Whether the addresses that `run` would pick might give another result."""
+        if any(self.assignment.tables.get(ADDRESS, {}).values()):
+            return True
+        return "pointers" in self.side.inputs.used or any(
+            each.opcode in _SHOWS_ADDRESSES
+            or (each.align or 1) > BUFFER_ALIGNMENT
+            or each.opcode == "icmp"
+            and isinstance(lane_type(each.operands[0].type), PointerType)
+            for each in self.trial.problem.instructions
+        )
+
+    def _answers(self) -> tuple[str, ...]:
+        said: dict[str, None] = {}
+        for side in (self.side, self.trial.target):
+            describer = Describer(side.machine, TRUE, self.describer.budget, Assignment())
+            for deed in side.outside.deeds:
+                if describer.sample(deed.when) and not deed.what.startswith("keeps"):
+                    said[f"{deed.who} {deed.what}"] = None
+            for deed, type, value in side.outside.results:
+                if describer.sample(deed.when) and value != ():
+                    said[f"{deed.who} returns {describer.value(value, type)}"] = None
+        return tuple(said)[:_MOST_ANSWERS]
+
+    def _replay_options(self) -> tuple[str, ...]:
+        problem = self.trial.problem
+        settings, usual = problem.settings, Settings()
+        options: list[str] = []
+        if settings.target != usual.target_for(problem.pair.target_module):
+            options += "--target", str(settings.target)
+        if problem.threads > 1 or settings.threads:
+            options += "--threads", str(problem.threads)
+        if settings.provenance != usual.provenance:
+            options += "--provenance", settings.provenance
+        return tuple(options)

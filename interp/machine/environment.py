@@ -1,0 +1,32 @@
+"""What `check` supplies in place of the code and the threads that a function cannot see."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NoReturn, Protocol
+
+from interp.ir import Instruction
+from semantics.values import Raw, Value
+
+if TYPE_CHECKING:
+    from interp.machine.access import Access
+    from interp.machine.calls import Call
+
+
+class Environment(Protocol):
+    def call(self, call: Call) -> Value:
+        """A call to a function that has no body and is not built in."""
+
+    def trap(self, call: Call) -> NoReturn: ...
+
+    def barrier(self, call: Call, threads: tuple[int, ...]) -> None: ...
+
+    def synchronise(self, ordering: str) -> None:
+        """An acquire or a release."""
+
+    def volatile_load(
+        self, instruction: Instruction, pointer: Value, accesses: Sequence[Access], raw: Raw
+    ) -> Raw:
+        """The bytes that the load sees, given those that are in memory."""
+
+    def volatile_access(self, instruction: Instruction, operands: Sequence[Value]) -> None: ...
