@@ -10,11 +10,15 @@ if TYPE_CHECKING:
     from interp.api import compare as compare
     from interp.api import load as load
     from interp.api import run as run
+    from interp.fuzz.strategies import assert_refines as assert_refines
+    from interp.fuzz.strategies import mutants as mutants
+    from interp.fuzz.strategies import programs as programs
     from interp.ir import Module as Module
     from interp.ir import ParseError as ParseError
     from interp.machine.results import RunResult as RunResult
     from interp.machine.settings import Limits as Limits
     from interp.machine.settings import Settings as Settings
+    from interp.rewrites.editing import Editor as Editor
     from semantics.errors import InputError as InputError
     from semantics.models import MODELS as MODELS
     from semantics.models import Model as Model
@@ -24,6 +28,10 @@ _HOMES = {
     "compare": "interp.api",
     "load": "interp.api",
     "run": "interp.api",
+    "assert_refines": "interp.fuzz.strategies",
+    "mutants": "interp.fuzz.strategies",
+    "programs": "interp.fuzz.strategies",
+    "Editor": "interp.rewrites.editing",
     "Module": "interp.ir",
     "ParseError": "interp.ir",
     "RunResult": "interp.machine.results",

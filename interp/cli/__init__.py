@@ -20,6 +20,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 COMMANDS = {
     "run": ("run", "Run one function on concrete arguments, under one model."),
     "compare": ("compare", "Run one function under every model, side by side."),
+    "fuzz": ("fuzz", "Search random programs for one that a transformation breaks."),
     "models": ("models", "List the load models and their switches."),
 }
 

@@ -8,6 +8,7 @@ import re
 import shlex
 import signal
 import subprocess
+import tempfile
 import threading
 from typing import IO
 
@@ -19,6 +20,7 @@ MOST_OUTPUT = 1 << 28  # bytes
 _IS_OPT = re.compile(r"(.*-)?opt(-[0-9.]+)?(\.exe)?")
 _COMPLAINT_BYTES = 1 << 16
 _COMPLAINT_LINES = 6
+_RUNNING: set[int] = set()  # process groups
 
 
 class OptError(InputError):
@@ -79,8 +81,6 @@ def run_opt(command: str, module: Module, timeout: float | None = 60.0) -> Modul
 
 
 def _run(words: list[str], text: bytes, timeout: float | None) -> bytes:
-    import tempfile
-
     # Files, so that only one pipe has to be kept from filling up.
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as complaints:
         given.write(text)
@@ -109,16 +109,13 @@ def _collect(process: subprocess.Popen[bytes], timeout: float | None) -> tuple[b
     assert process.stdout is not None
     late = threading.Event()
 
-    def kill() -> None:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-
     def expire() -> None:
         late.set()
-        kill()
+        _kill(process.pid)
 
     timer = threading.Timer(timeout or 0, expire)
     try:
+        _RUNNING.add(process.pid)
         if timeout is not None:
             timer.start()
         output = process.stdout.read(MOST_OUTPUT + 1)
@@ -127,7 +124,19 @@ def _collect(process: subprocess.Popen[bytes], timeout: float | None) -> tuple[b
         return output, late.is_set()
     finally:
         timer.cancel()
-        kill()
+        _kill(process.pid)
+        _RUNNING.discard(process.pid)
+
+
+def kill_running() -> None:
+    """For a process that is about to end without unwinding."""
+    for group in list(_RUNNING):
+        _kill(group)
+
+
+def _kill(group: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
 
 
 def _start_of(file: IO[bytes]) -> str:

@@ -1,0 +1,163 @@
+"""`llpoison fuzz`."""
+
+from __future__ import annotations
+
+import os
+import re
+import signal
+import sys
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from interp.check.verdict import CLASSES
+from interp.cli import FOUND, UNDECIDED
+from interp.cli.options import Amount, Decorator, json_option, models_option
+from interp.fuzz.campaign import Extent, open_campaign, prepare, run_campaign
+from interp.fuzz.folder import Campaign, open_folder, read_campaign
+from interp.fuzz.plan import Plan
+from interp.fuzz.transformers import rewrite_file
+from interp.fuzz.workers import local_cores
+from interp.machine.settings import PROVENANCE_MODES
+from interp.report import fuzz as report
+from interp.report.text import harmless
+
+_DEFAULT_PROGRAMS = 1000
+_DEFAULTS = {each.name: each.default for each in fields(Plan)}
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
+
+
+class _Duration(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    name = "TIME"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: Any) -> float:
+        found = re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]+)?)([smh]?)", str(value).strip())
+        if not found or not float(found[1]):
+            self.fail(f"{value!r} is not a time such as 30, 90s, 10m or 8h", param, ctx)
+        return float(found[1]) * _UNITS[found[2]]
+
+
+def _planned(flag: str, **more: Any) -> Decorator:
+    """An option that sets the field of `Plan` with its name."""
+    default = _DEFAULTS[flag.removeprefix("--").replace("-", "_")]
+    return click.option(flag, default=default, show_default=True, **more)
+
+
+@click.command("fuzz")
+@_planned("--rewrite", metavar="NAME", help="Built in, FILE.py:FUNCTION or MODULE:FUNCTION.")
+@_planned("--opt", metavar="COMMAND", help="Reads IR and writes IR. It runs without a shell.")
+@click.option("--list", "lists", is_flag=True, help="List the built-in rewrites.")
+@models_option()
+@click.option("--programs", type=Amount(), help=f"How many.  [default: {_DEFAULT_PROGRAMS}]")
+@click.option("--time", "seconds", type=_Duration(), help="How long, as in 90s, 10m or 8h.")
+@click.option("--max-findings", type=Amount(), help="Stop at this many distinct findings.")
+@_planned("--seed", type=int, metavar="N", help="A seed gives the same findings for any --jobs.")
+@_planned("--corpus", metavar="DIR", help="Mutate the .ll files here, and generate nothing.")
+@click.option("--out", metavar="DIR", help="The campaign's folder.  [default: llpoison-fuzz/N]")
+@click.option("--resume", metavar="DIR", help="Go on with the campaign in this folder.")
+@click.option("-j", "--jobs", type=Amount(most=1024), help="Processes.  [default: one a core]")
+@click.option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address.")
+@click.option("--inputs", metavar="CLASS,...", help=f"Of {', '.join(CLASSES)}.  [default: all]")
+@_planned("--provenance", type=click.Choice(PROVENANCE_MODES), help="As for check.")
+@_planned("--samples", type=Amount(most=1 << 20), help="Inputs to try on each program.")
+@_planned("--work", type=Amount(), help="The effort that one check may take.")
+@_planned("--solver", is_flag=True, help="Also ask z3, which decides more and is slower.")
+@_planned("--hang-after", type=_Duration(), help="One call of the transformation may take this.")
+@json_option
+def command(
+    lists: bool,
+    programs: int | None,
+    seconds: float | None,
+    max_findings: int | None,
+    out: str | None,
+    resume: str | None,
+    jobs: int | None,
+    cluster: str | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Search random programs for one that a transformation breaks.
+
+    With neither --rewrite nor --opt, search for programs on which the given models differ.
+    Each finding is shrunk and saved at once. An interrupted campaign goes on with --resume.
+
+    \b
+      llpoison fuzz --rewrite memcpy-to-integer -m poison-on-uninit
+      llpoison fuzz --opt 'opt -passes=instcombine' --time 10m
+      llpoison fuzz -m llvm -m freeze-poison
+    """
+    if lists:
+        click.echo(report.list_rewrites())
+        return
+    if jobs and cluster:
+        raise click.UsageError("--jobs is for local cores: a cluster has its own workers")
+    if resume is None:
+        plan, goal = _plan(settings), _DEFAULT_PROGRAMS
+    else:
+        stored = _stored(resume, [*settings, "out"])
+        plan, goal, out = stored.plan, stored.goal or 0, resume
+    if programs is None and seconds is None:
+        if not goal:
+            raise click.UsageError("this campaign ran by time: give --time or --programs")
+        programs = goal
+    extent = Extent(programs, seconds, max_findings)
+    _run(plan, Path(out) if out else None, extent, jobs or local_cores(), cluster, as_json)
+
+
+def _plan(settings: dict[str, Any]) -> Plan:
+    """Its paths are absolute, so that it can be resumed from anywhere."""
+    given = [name.strip() for name in (settings["inputs"] or "").split(",") if name.strip()]
+    named = {"values", *given} if given else set(CLASSES)
+    settings["inputs"] = (*(x for x in CLASSES if x in named), *sorted(named - set(CLASSES)))
+    settings["models"] = tuple(model.name for model in settings["models"])
+    if settings["corpus"] is not None:
+        settings["corpus"] = os.path.abspath(settings["corpus"])
+    if path := rewrite_file(settings["rewrite"] or ""):
+        settings["rewrite"] = f"{os.path.abspath(path)}:{settings['rewrite'].rpartition(':')[2]}"
+    return Plan(**settings)
+
+
+def _stored(folder: str, fixed: list[str]) -> Campaign:
+    context = click.get_current_context()
+    for parameter in context.command.params:
+        source = context.get_parameter_source(parameter.name or "")
+        if parameter.name in fixed and source is ParameterSource.COMMANDLINE:
+            raise click.UsageError(f"with --resume, {parameter.opts[-1]} comes from the folder")
+    campaign = read_campaign(folder)
+    what = campaign.plan.rewrite or campaign.plan.opt or " against ".join(campaign.plan.models)
+    _note(f"resuming after {campaign.totals.programs:,} programs: {what}")
+    return campaign
+
+
+def _note(message: str) -> None:
+    click.echo(harmless(message), err=True)
+
+
+def _run(
+    plan: Plan, out: Path | None, extent: Extent, jobs: int, cluster: str | None, as_json: bool
+) -> None:
+    prepared = prepare(plan, lambda message: _note(f"warning: {message}"))
+    summary = report.summary_json if as_json else report.summary_text
+    with open_folder(out) as folder:
+        campaign = open_campaign(prepared, folder)
+        progress = report.Progress(campaign, folder.path, extent.programs, as_json)
+        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            for finding in campaign.findings:
+                progress.found(campaign, finding)
+            run_campaign(prepared, campaign, folder, extent, progress, jobs, cluster)
+        except KeyboardInterrupt:
+            progress.close()
+            click.echo(summary(campaign, folder.path, False))
+            raise
+        finally:
+            progress.close()
+            signal.signal(signal.SIGTERM, previous)
+    click.echo(summary(campaign, folder.path, True))
+    if emptiness := report.emptiness(campaign):
+        _note(f"warning: {emptiness}")
+    is_undecided = emptiness is not None and campaign.totals.changed
+    sys.exit(FOUND if campaign.findings else UNDECIDED if is_undecided else 0)

@@ -1,0 +1,49 @@
+"""Random functions, dense in what tells the load models apart."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from interp.fuzz.builder import Builder
+from interp.fuzz.dice import Dice
+from interp.fuzz.motifs import MOTIFS
+from interp.ir import Module, parse_module
+
+Focus = tuple[tuple[str, int], ...]
+"""Motifs with their weights. One of them is in every program."""
+
+EVERYTHING: Focus = tuple((name, 1) for name in MOTIFS)
+
+_EXTRAS = ((0, 9), (1, 8), (2, 3))
+_PROBES = 16
+
+
+def generate(dice: Dice, focus: Focus = EVERYTHING, proposals: bool = False) -> Module:
+    """A module that defines `@src`."""
+    motifs = [MOTIFS[dice.weighted(focus)]]
+    for _ in range(dice.weighted(_EXTRAS)):
+        motifs.insert(dice.below(len(motifs) + 1), MOTIFS[dice.weighted(EVERYTHING)])
+    builder = Builder(dice, proposals)
+    for motif in motifs:
+        motif(builder)
+    return parse_module(builder.finish(), "<generated>")
+
+
+def focus_on(changes: Callable[[Module], bool], proposals: bool = False) -> Focus:
+    """Finds by trial the motifs that a transformation acts on, and favours them.
+
+    The others keep a small share, since a fault may hide where the transformation seldom acts.
+    """
+    hits = {}
+    for name, motif in MOTIFS.items():
+        hits[name] = 0
+        for probe in range(_PROBES):
+            if probe == _PROBES // 2 and not hits[name]:
+                break
+            builder = Builder(Dice.seeded(name, probe), proposals)
+            motif(builder)
+            hits[name] += changes(parse_module(builder.finish(), "<generated>"))
+    best = max(hits.values())
+    if not best:
+        return EVERYTHING
+    return tuple((name, 1 + 1000 * count**6 // best**6) for name, count in hits.items())

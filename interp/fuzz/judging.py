@@ -1,0 +1,161 @@
+"""Puts programs through the transformation, and says which of them it breaks."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import permutations
+
+from interp.check import CheckOptions, Verdict, check_pair
+from interp.fuzz.transformers import Breakdown, Transformer
+from interp.ir import Function, Instruction, Module, print_function, print_instruction, print_module
+from interp.rewrites.editing import intrinsic
+from interp.rewrites.pairing import join, pair_in, size, subject
+from semantics.models import Model
+
+# Names, addresses and sizes, which differ between two reports of one fault.
+_INCIDENTAL = re.compile(r'[%@][-\w.$"]+|0x[0-9a-f]+|\bi?\d+\b(?!\))')
+_PLUMBING = {"getelementptr", "insertvalue", "ret"}
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """`kind` is a counterexample's or a breakdown's. Equal `key`s mean the same fault."""
+
+    kind: str
+    key: str
+    summary: str
+    program: str
+    reproducer: str  # `@src` and `@tgt`, where there are both
+    instructions: int  # of the source
+    models: tuple[str, ...] = ()  # none for a breakdown; two for a difference between them
+    edit: str = ""
+    classes: tuple[str, ...] = ()
+    arguments: tuple[str, ...] = ()  # of `run` or `compare`, options first
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """What became of one program."""
+
+    changed: bool = False
+    decided: bool = False  # refuted, or held for every input, under each model
+    defined: bool = False  # the source has an input without UB, under some model
+    unchecked: str = ""  # why no input could be tried, if so
+    failures: tuple[Failure, ...] = ()
+
+
+class Judge:
+    """With `compares`, each model is held against each other on the unchanged program."""
+
+    def __init__(
+        self,
+        transform: Transformer,
+        models: Sequence[Model],
+        options: CheckOptions,
+        compares: bool = False,
+    ) -> None:
+        self.transform = transform
+        self._options = options
+        self._compares = compares
+        self._questions = list(permutations(models, 2 if compares else 1))
+
+    def trials(self, programs: Sequence[Module]) -> list[Trial]:
+        return list(map(self._trial, programs, self.transform(programs)))
+
+    def failures_like(self, old: Failure, programs: Sequence[Module]) -> Iterator[Failure | None]:
+        """For each program, how it fails under the same models or breaks down in the same way."""
+        for program, target in zip(programs, self.transform(programs), strict=True):
+            if isinstance(target, Breakdown):
+                failure = _from_breakdown(program, target)
+                yield failure if failure.key == old.key else None
+            elif old.models and (self._compares or differs(program, target)):
+                yield self._ask(program, target, self._question(old), self._options)[1]
+            else:
+                yield None
+
+    def explained(self, old: Failure, program: Module) -> Failure:
+        """With the simplest counterexample, which costs more to find than any."""
+        target = self.transform([program])[0] if old.models else None
+        if not isinstance(target, Module):
+            return old
+        options = replace(self._options, explain=True)
+        return self._ask(program, target, self._question(old), options)[1] or old
+
+    def _question(self, failure: Failure) -> tuple[Model, ...]:
+        return next(q for q in self._questions if tuple(m.name for m in q) == failure.models)
+
+    def _trial(self, program: Module, target: Module | Breakdown) -> Trial:
+        if isinstance(target, Breakdown):
+            return Trial(failures=(_from_breakdown(program, target),))
+        if not self._compares and not differs(program, target):
+            return Trial()
+        answers = [self._ask(program, target, q, self._options) for q in self._questions]
+        verdicts = [verdict for verdict, _ in answers]
+        untried = [v for v in verdicts if v.verdict in ("unknown", "unsupported") and not v.sampled]
+        return Trial(
+            changed=True,
+            decided=all(v.verdict in ("holds", "refuted") for v in verdicts),
+            defined=any(v.source_defined or v.verdict == "refuted" for v in verdicts),
+            unchecked=_general(untried[0].reason or untried[0].verdict) if untried else "",
+            failures=tuple(failure for _, failure in answers if failure),
+        )
+
+    def _ask(
+        self, program: Module, target: Module, models: tuple[Model, ...], options: CheckOptions
+    ) -> tuple[Verdict, Failure | None]:
+        both = join(program, target)
+        other = models[1] if self._compares else None
+        verdict = check_pair(pair_in(both, "src"), models[0], options, target_model=other)
+        found = verdict.counterexample
+        if verdict.verdict != "refuted" or found is None:
+            return verdict, None
+        names = tuple(model.name for model in models)
+        edit = _edit(subject(program), None if self._compares else subject(target))
+        memory = (word for buffer in found.memory for word in ("--memory", buffer))
+        return verdict, Failure(
+            found.kind,
+            f"{' '.join(names)}: {found.kind}: {edit}",
+            found.headline,
+            print_module(program),
+            print_module(program if self._compares else both),
+            size(program),
+            names,
+            edit,
+            found.classes,
+            (*found.replay_options, *memory, *(text for _, text in found.arguments)),
+        )
+
+
+def differs(program: Module, target: Module) -> bool:
+    return print_function(subject(program), program) != print_function(subject(target), target)
+
+
+def _from_breakdown(program: Module, breakdown: Breakdown) -> Failure:
+    key, text = f"{breakdown.kind}: {_general(breakdown.cause)}", print_module(program)
+    return Failure(breakdown.kind, key, breakdown.message, text, text, size(program))
+
+
+def _general(message: str) -> str:
+    return _INCIDENTAL.sub("_", message)
+
+
+def _word(instruction: Instruction) -> str:
+    return (intrinsic(instruction) or instruction.opcode).replace("memmove", "memcpy")
+
+
+def _edit(source: Function, target: Function | None) -> str:
+    """The kinds of instruction that went and came, or with no target, those that there are."""
+    before = Counter(map(_word, source.instructions()))
+    if target is None:
+        return " ".join(sorted(before.keys() - _PLUMBING))
+    after = Counter(map(_word, target.instructions()))
+    parts = [f"-{word}" for word in sorted((before - after).keys() - _PLUMBING)]
+    parts += [f"+{word}" for word in sorted((after - before).keys() - _PLUMBING)]
+    if not parts:
+        kept = set(map(print_instruction, source.instructions()))
+        edited = {_word(i) for i in target.instructions() if print_instruction(i) not in kept}
+        parts = [f"~{word}" for word in sorted(edited)]
+    return " ".join(parts) or "~order"

@@ -1,0 +1,68 @@
+"""What a campaign does. Two campaigns with one plan have the same findings."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from interp.check.verdict import CLASSES, CheckOptions
+from interp.fuzz.generator import EVERYTHING, Focus
+from interp.machine.settings import Settings
+from semantics.errors import InputError
+from semantics.models import Model, parse_models
+
+_LOOP_BOUND = 4  # one more than any generated loop needs
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """With neither `rewrite` nor `opt`, the models are held against one another."""
+
+    rewrite: str | None = None  # a built-in name, FILE.py:FUNCTION or MODULE:FUNCTION
+    opt: str | None = None
+    models: tuple[str, ...] = ("llvm",)
+    seed: int = 0
+    corpus: str | None = None  # a folder to mutate, in place of generating
+    inputs: tuple[str, ...] = CLASSES
+    provenance: str = "strict"
+    samples: int = 1024
+    work: int = 2_000_000
+    solver: bool = False
+    hang_after: float = 10.0  # seconds for one call of the transformation
+
+    def __post_init__(self) -> None:
+        if self.rewrite is not None and self.opt is not None:
+            raise InputError("give --rewrite or --opt, not both")
+        if self.compares_models and len(set(self.parsed_models())) < 2:
+            raise InputError(
+                "give a transformation with --rewrite or --opt, "
+                "or two different models to tell apart with -m"
+            )
+        self.check_options()
+
+    @property
+    def compares_models(self) -> bool:
+        return self.rewrite is None and self.opt is None
+
+    def parsed_models(self) -> list[Model]:
+        return parse_models(self.models)
+
+    def check_options(self) -> CheckOptions:
+        return CheckOptions(
+            inputs=self.inputs,
+            timeout=None,
+            work=self.work,
+            samples=self.samples,
+            solver=self.solver,
+            explain=False,
+            loop_bound=_LOOP_BOUND,
+            settings=Settings(provenance=self.provenance),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """All that a worker needs, which may be on another machine."""
+
+    plan: Plan
+    focus: Focus = EVERYTHING
+    code: str | None = None  # the text of the rewrite's file, if it is in one

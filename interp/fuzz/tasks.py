@@ -1,0 +1,45 @@
+"""The two pieces of work that a campaign hands out. Each depends on its arguments alone."""
+
+from __future__ import annotations
+
+import threading
+from functools import lru_cache
+
+from interp.fuzz.dice import Dice
+from interp.fuzz.generator import generate
+from interp.fuzz.judging import Failure, Judge, Trial
+from interp.fuzz.mutation import mutate
+from interp.fuzz.plan import Setup
+from interp.fuzz.shrinking import shrink
+from interp.fuzz.transformers import transformer
+from interp.ir import Module, parse_module
+
+_CANDIDATES_PER_CALL = 16
+# The term graph is one per process, and a Dask worker may have several threads.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+@lru_cache(maxsize=1)
+def judge_for(setup: Setup) -> Judge:
+    plan = setup.plan
+    models, options = plan.parsed_models(), plan.check_options()
+    return Judge(transformer(setup), models, options, plan.compares_models)
+
+
+def program(setup: Setup, index: int, parent: str | None = None, is_first: bool = False) -> Module:
+    """`is_first` says that the parent has not been tried as it is."""
+    dice = Dice.seeded(setup.plan.seed, index)
+    if parent is None:
+        return generate(dice, setup.focus, proposals=setup.plan.opt is None)
+    original = parse_module(parent)
+    return original if is_first else mutate(dice, original)
+
+
+def try_batch(setup: Setup, batch: list[tuple[int, str | None, bool]]) -> list[Trial]:
+    with _ONE_AT_A_TIME:
+        return judge_for(setup).trials([program(setup, *recipe) for recipe in batch])
+
+
+def shrink_failure(setup: Setup, failure: Failure) -> Failure:
+    with _ONE_AT_A_TIME:
+        return shrink(judge_for(setup), failure, _CANDIDATES_PER_CALL if setup.plan.opt else 1)

@@ -1,0 +1,220 @@
+"""The transformation under test, be it a Python function or a command, and how it may fail."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+from interp.fuzz.plan import Setup
+from interp.ir import Module, ParseError, parse_module, print_module, verify
+from interp.rewrites import BUILT_IN, Rewrite, external
+from interp.rewrites.pairing import isolate, rewritten, subject
+from semantics.errors import InputError, Unsupported
+
+_FAULTS = {external.OptCrashed: "crash", external.OptHung: "hang"}
+
+
+@dataclass(frozen=True, slots=True)
+class Breakdown:
+    """No program came out. `kind` is crash, hang or invalid."""
+
+    kind: str
+    message: str
+    cause: str = ""  # the line that tells this breakdown from others
+
+
+Transformer = Callable[[Sequence[Module]], list[Module | Breakdown]]
+
+
+def transformer(setup: Setup) -> Transformer:
+    plan = setup.plan
+    if plan.opt is not None:
+        return _Command(plan.opt, plan.hang_after)
+    if plan.rewrite is None:
+        return list
+    return from_function(find_rewrite(plan.rewrite, setup.code), plan.hang_after)
+
+
+def rewrite_file(name: str) -> Path | None:
+    place = name.rpartition(":")[0]
+    return Path(place) if place.endswith(".py") else None
+
+
+def find_rewrite(name: str, code: str | None = None) -> Rewrite:
+    """By a built-in name, FILE.py:FUNCTION or MODULE:FUNCTION. `code` stands in for the file."""
+    built_in = {each.name: each.rewrite for each in BUILT_IN}
+    if name in built_in:
+        return built_in[name]
+    place, _, function = name.rpartition(":")
+    if not place:
+        hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name, built_in, 1))
+        raise InputError(
+            f"unknown rewrite {name!r}.{hint} `llpoison fuzz --list` names the built-in ones; "
+            "your own is FILE.py:FUNCTION or MODULE:FUNCTION"
+        )
+    path = rewrite_file(name)
+    try:
+        with redirect_stdout(sys.stderr):
+            module = _load_file(path, code) if path else import_module(place)
+    except Exception as error:
+        raise InputError(f"cannot load {place}: {_describe(error)}") from None
+    found: Rewrite | None = getattr(module, function, None)
+    if not callable(found):
+        raise InputError(f"{place} has no function {function!r}")
+    return found
+
+
+def _load_file(path: Path, code: str | None) -> ModuleType:
+    module = sys.modules["llpoison_rewrite"] = ModuleType("llpoison_rewrite")
+    module.__file__ = str(path)
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))  # for the files beside it
+    exec(compile(path.read_bytes() if code is None else code, path, "exec"), vars(module))
+    return module
+
+
+def _describe(error: BaseException) -> str:
+    """With the last place outside this package, which is the user's to mend."""
+    package = str(Path(__file__).parents[1])
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [f for f in frames if not f.filename.startswith((package, "<"))]
+    place = f" ({os.path.basename(own[-1].filename)}:{own[-1].lineno})" if own else ""
+    return f"{type(error).__name__}: {error}{place}"
+
+
+class _Late(BaseException):
+    """Not an Exception, which the rewrite might catch."""
+
+
+@contextmanager
+def _deadline(seconds: float | None) -> Iterator[None]:
+    """Only a main thread can be interrupted."""
+    if seconds is None or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def expire(*_: object) -> None:
+        raise _Late
+
+    previous = signal.signal(signal.SIGALRM, expire)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+
+
+def from_function(rewrite: Rewrite, seconds: float | None = None) -> Transformer:
+    def apply(program: Module) -> Module | Breakdown:
+        try:
+            with _deadline(seconds), redirect_stdout(sys.stderr):
+                target = rewritten(program, rewrite)
+        except _Late:
+            return Breakdown("hang", f"the rewrite did not finish in {seconds:g} s")
+        except (Exception, SystemExit) as error:
+            what = _describe(error)
+            cause = f"{type(error).__name__} {what.rpartition(' (')[2]}"
+            return Breakdown("crash", f"the rewrite raised {what}", cause)
+        try:
+            verify(target)
+        except Exception as error:  # A Python function can build what no text could say.
+            cause = error.cause if isinstance(error, ParseError) else _describe(error)
+            return Breakdown("invalid", f"the rewrite made invalid IR: {cause}", cause)
+        return _comparable(program, target)
+
+    return lambda programs: [apply(program) for program in programs]
+
+
+def _comparable(program: Module, target: Module) -> Module | Breakdown:
+    if not any(function.blocks for function in target.functions.values()):
+        return Breakdown("invalid", "the function is gone")
+    if subject(target).signature is not subject(program).signature:
+        return Breakdown("invalid", "the function's type has changed")
+    return target
+
+
+class _Command:
+    """Gives the command many functions at a time, and one at a time if that fails."""
+
+    def __init__(self, command: str, seconds: float) -> None:
+        self._command = command
+        self._seconds = seconds
+
+    def __call__(self, programs: Sequence[Module]) -> list[Module | Breakdown]:
+        results: dict[int, Module | Breakdown] = {}
+        for group in _compatible(programs):
+            made = self._apply([programs[index] for index in group])
+            if len(group) > 1 and any(isinstance(each, Breakdown) for each in made):
+                made = [self._apply([programs[index]])[0] for index in group]
+            results.update(zip(group, made, strict=True))
+        return [results[index] for index in range(len(programs))]
+
+    def _apply(self, programs: list[Module]) -> list[Module | Breakdown]:
+        names = [f"src.{number}" for number in range(len(programs))] if programs[1:] else ["src"]
+        whole = Module(layout=programs[0].layout, triple=programs[0].triple)
+        for name, program in zip(names, programs, strict=True):
+            whole.variables |= program.variables
+            whole.functions |= {n: f for n, f in program.functions.items() if not f.blocks}
+            whole.functions[name] = replace(subject(program), name=name)
+        try:
+            output = external.run_opt(self._command, whole, self._seconds)
+        except external.OptNotFound:
+            raise
+        except external.OptError as error:
+            return [_breakdown(error)] * len(programs)
+        return [_extract(output, name, p) for name, p in zip(names, programs, strict=True)]
+
+
+def _extract(output: Module, name: str, program: Module) -> Module | Breakdown:
+    if name not in output.functions:
+        return Breakdown("invalid", "the function is gone")
+    try:
+        return _comparable(program, isolate(output, output.functions[name]))
+    except Unsupported as cause:
+        return Breakdown("invalid", f"the output cannot be checked: {cause}")
+
+
+def _breakdown(error: external.OptError) -> Breakdown:
+    lines = [line.strip() for line in error.complaint.splitlines()]
+    # LLVM starts every crash report with the same plea, and then names its arguments.
+    telling = [x for x in lines if x and not x.startswith(("PLEASE", "Stack dump", "0."))]
+    cause = telling[0][:200] if telling else ""
+    message = f"{error.message}: {cause}" if cause else error.message
+    return Breakdown(_FAULTS.get(type(error), "invalid"), message, message)
+
+
+def _compatible(programs: Sequence[Module]) -> list[list[int]]:
+    """Groups whose members agree on the target, and on each global that they share."""
+    groups: list[tuple[dict[str, str], list[int]]] = []
+    for index, program in enumerate(programs):
+        needs = {"": f"{program.layout.text} {program.triple}"}
+        for name, variable in program.variables.items():
+            needs[name] = print_module(Module(variables={name: variable}))
+        for name, function in program.functions.items():
+            if not function.blocks:
+                needs[name] = print_module(Module(functions={name: function}))
+        needs |= {f"%{name}": struct.body() for name, struct in program.types.items()}
+        for held, members in groups:
+            if all(held.get(name, text) == text for name, text in needs.items()):
+                held |= needs
+                members.append(index)
+                break
+        else:
+            groups.append((needs, [index]))
+    return [members for _, members in groups]
+
+
+def try_command(command: str, seconds: float) -> None:
+    """A command that fails on anything is a mistake of usage, not a finding."""
+    external.run_opt(command, parse_module("define void @src() {\n  ret void\n}"), seconds)

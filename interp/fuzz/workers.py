@@ -1,0 +1,108 @@
+"""Where a campaign's tasks run: in this process, on the local cores, or on a Dask cluster."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from multiprocessing.connection import Connection
+from typing import Any
+
+from interp.rewrites.external import kill_running
+from semantics.errors import InputError
+
+_CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Workers:
+    executor: Executor
+    ahead: Callable[[], int]  # how many tasks keep them all busy
+
+
+def local_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def start_workers(jobs: int, cluster: str | None = None) -> AbstractContextManager[Workers]:
+    if cluster is not None:
+        return _on_cluster(cluster)
+    return _in_processes(jobs) if jobs > 1 else _in_this_process()
+
+
+class _Immediate(Executor):
+    def submit(self, task: Callable[..., Any], /, *args: Any, **named: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(task(*args, **named))
+        return future
+
+
+@contextmanager
+def _in_this_process() -> Iterator[Workers]:
+    yield Workers(_Immediate(), lambda: 1)
+
+
+@contextmanager
+def _in_processes(jobs: int) -> Iterator[Workers]:
+    listening, lifeline = multiprocessing.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(jobs, initializer=_serve, initargs=(listening, lifeline))
+    try:
+        yield Workers(pool, lambda: 2 * jobs)
+    finally:
+        lifeline.close()
+        pool.shutdown()
+        listening.close()
+
+
+def _serve(listening: Connection, lifeline: Connection) -> None:
+    """A worker ends when the campaign lets go of the pipe, which a killed one does too."""
+
+    def end(*_: object) -> None:
+        kill_running()
+        os._exit(0)
+
+    def watch() -> None:
+        with suppress(EOFError):
+            listening.recv()
+        end()
+
+    lifeline.close()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, end)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _on_cluster(address: str) -> Iterator[Workers]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise InputError("--cluster needs Dask: pip install 'llpoison[cluster]'") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    with client:
+        _require_same_release(client)
+        try:
+            yield Workers(client.get_executor(pure=False), _threads_of(client))
+        except KilledWorker:
+            raise InputError("one task has killed several of the cluster's workers") from None
+
+
+def _threads_of(client: Any) -> Callable[[], int]:
+    """Asked again and again, since workers come and go."""
+    return lambda: 2 * max(sum(client.nthreads().values()), 1)
+
+
+def _require_same_release(client: Any) -> None:
+    for worker, theirs in client.run(version, "llpoison", on_error="return").items():
+        if theirs != version("llpoison"):
+            has = f"llpoison {theirs}" if isinstance(theirs, str) else "no llpoison"
+            raise InputError(f"the worker {worker} has {has}, and needs {version('llpoison')}")

@@ -1,0 +1,139 @@
+"""What `fuzz` prints: progress, each finding, and the summary."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from tqdm import tqdm
+
+from interp.fuzz.campaign import Listener
+from interp.fuzz.folder import Campaign, Finding
+from interp.fuzz.ledger import headline, replay_command
+from interp.report.text import hang, harmless, json_line, paint, table
+from interp.rewrites import BUILT_IN
+
+_SHOWN_REASONS = 3
+_COUNTED = (
+    "{percentage:3.0f}%|{bar}| {n}/{total} [{elapsed}<{remaining}, {rate_noinv_fmt}{postfix}]"
+)
+_OPEN_ENDED = "{n} [{elapsed}, {rate_noinv_fmt}{postfix}]"
+
+
+def list_rewrites() -> str:
+    return table([(each.name, each.summary) for each in BUILT_IN])
+
+
+class Progress(Listener):
+    """Findings go to standard output as they come. The bar is for a terminal only."""
+
+    def __init__(self, campaign: Campaign, folder: Path, goal: int | None, as_json: bool) -> None:
+        self._folder, self._as_json = folder, as_json
+        tqdm.monitor_interval = 0  # Its thread would be running when the workers are forked.
+        self._bar = tqdm(
+            total=goal,
+            initial=campaign.totals.programs,
+            unit=" programs",
+            bar_format=_COUNTED if goal else _OPEN_ENDED,
+            disable=None,
+            leave=False,
+            smoothing=0,
+            miniters=1,
+            dynamic_ncols=True,
+        )
+
+    def advanced(self, campaign: Campaign) -> None:
+        totals = campaign.totals
+        changed = "" if campaign.plan.compares_models else f"{totals.changed} changed, "
+        counts = f"{changed}{totals.decided} decided, {_count(len(campaign.findings), 'finding')}"
+        self._bar.set_postfix_str(counts, refresh=False)
+        self._bar.update()
+
+    def found(self, campaign: Campaign, finding: Finding) -> None:
+        show = finding_json if self._as_json else finding_text
+        self._bar.write(show(campaign, finding, self._folder), sys.stdout)
+        sys.stdout.flush()
+
+    def close(self) -> None:
+        self._bar.close()
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def finding_text(campaign: Campaign, finding: Finding, folder: Path) -> str:
+    facts = [f"program {finding.program}, shrunk to {_count(finding.instructions, 'instruction')}"]
+    facts += [f"made from {finding.origin}"] * bool(finding.origin)
+    label = "has" if campaign.plan.compares_models else "edit"
+    facts += [f"{label}: {finding.edit}"] * bool(finding.edit)
+    special = [name for name in finding.classes if name != "values"]
+    facts += [f"inputs: {', '.join(special) or 'values'}"] * bool(finding.models)
+    replay = replay_command(campaign.plan, finding, folder / finding.file)
+    lines = hang(paint(f"finding {finding.number}", "red", bold=True) + ": ", headline(finding))
+    return "\n".join([*lines, *hang("  ", "; ".join(facts)), f"  {harmless(replay)}", ""])
+
+
+def finding_json(campaign: Campaign, finding: Finding, folder: Path) -> str:
+    path = folder / finding.file
+    return json_line(
+        {
+            "finding": finding.number,
+            "kind": finding.kind,
+            "model": finding.models[0] if finding.models else None,
+            "target_model": finding.models[1] if finding.models[1:] else None,
+            "summary": finding.summary,
+            "edit": finding.edit,
+            "classes": finding.classes,
+            "program": finding.program,
+            "instructions": finding.instructions,
+            "file": str(path),
+            "replay": replay_command(campaign.plan, finding, path),
+        }
+    )
+
+
+def summary_json(campaign: Campaign, folder: Path, is_finished: bool) -> str:
+    totals = asdict(campaign.totals) | {"seconds": round(campaign.totals.seconds, 3)}
+    rest = {"findings": len(campaign.findings), "finished": is_finished, "folder": str(folder)}
+    return json_line(totals | rest)
+
+
+def summary_text(campaign: Campaign, folder: Path, is_finished: bool) -> str:
+    totals, findings = campaign.totals, len(campaign.findings)
+    rate = totals.programs / totals.seconds if totals.seconds else 0
+    unchecked = sum(totals.unchecked.values())
+    rows = [("programs", f"{totals.programs:,} in {totals.seconds:.1f} s, {rate:,.0f} a second")]
+    if not campaign.plan.compares_models:
+        rows.append(("changed", f"{totals.changed:,}"))
+    sampled = totals.changed - totals.decided - unchecked
+    rows += [
+        ("defined", f"{totals.defined:,} have an input on which the source is free of UB"),
+        ("decided", f"{totals.decided:,}" + f", and {sampled:,} only sampled" * (sampled > 0)),
+    ]
+    reasons = sorted(totals.unchecked.items(), key=lambda item: -item[1])[:_SHOWN_REASONS]
+    rows += [("unchecked", f"{count:,}: {harmless(reason)}") for reason, count in reasons]
+    if rest := unchecked - sum(count for _, count in reasons):
+        rows.append(("unchecked", f"{rest:,} for other reasons"))
+    failing = f" distinct, from {_count(totals.failing, 'failing program')}"
+    rows.append(("findings", f"{findings:,}{failing}" if findings else "none"))
+    rows.append(("folder", harmless(str(folder))))
+    lines = [table(rows)]
+    if not is_finished:
+        command = shlex.join(["llpoison", "fuzz", "--resume", str(folder)])
+        lines.append(f"\nInterrupted. To go on: {harmless(command)}")
+    return "\n".join(lines)
+
+
+def emptiness(campaign: Campaign) -> str | None:
+    """Why finding nothing means nothing, if it does."""
+    totals = campaign.totals
+    if campaign.findings or not totals.programs:
+        return None
+    if not totals.changed:
+        return "the transformation changed no program, so nothing was checked"
+    if sum(totals.unchecked.values()) == totals.changed:
+        return "no program could be checked"
+    return None
