@@ -27,7 +27,7 @@ def getelementptr(
     poison = pointer.is_poison
     address = pointer.bits.trunc(width)
     visited, total = [address], const(width, 0)
-    for index, stride in _steps(indices, element, layout):
+    for index, stride in index_steps(indices, element, layout):
         poison |= index.is_poison
         if index.bits.value == 0:
             continue
@@ -59,7 +59,9 @@ def stays_in_address_space(addresses: Sequence[Term]) -> Term:
     return all_of([address.ne(0) for address in addresses]) & ~any_of(wraps)
 
 
-def _steps(indices: Sequence[Scalar], type: Type, layout: DataLayout) -> list[tuple[Scalar, int]]:
+def index_steps(
+    indices: Sequence[Scalar], type: Type, layout: DataLayout
+) -> list[tuple[Scalar, int]]:
     """Each index with the bytes that one unit of it covers. A field counts in bytes."""
     steps = [(index, layout.alloc_size(type)) for index in indices[:1]]
     for index in indices[1:]:

@@ -12,6 +12,9 @@ from semantics.values import NO_PIECE, NO_PROVENANCE, Raw, Scalar, Value, map_le
 
 V = TypeVar("V", bound=Value)
 
+# Choices that one execution makes as ordinary hardware does, so that a program prints the same.
+AS_HARDWARE = frozenset({"fmuladd", "nan", "nsz", "rounding", "spurious failure"})
+
 
 class Choices:
     """Leaves each choice open as a variable, so that one result covers every execution.
@@ -107,7 +110,7 @@ class SeededChoices(Choices):
         self.random = random.Random(seed)
 
     def frozen(self, width: int, origin: str) -> Term:
-        return const(width, self.random.getrandbits(width))
+        return const(width, 0 if origin in AS_HARDWARE else self.random.getrandbits(width))
 
 
 def side_of(choice: Term) -> str:

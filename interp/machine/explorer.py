@@ -34,6 +34,7 @@ HANDLERS: dict[str, Callable[[Machine, Instruction], Value | None]] = {
     "call": calls.call,
     "invoke": calls.call,
     "ret": ret,
+    "va_arg": lambda machine, instruction: machine.world.next_argument(machine, instruction),
 }
 _CHECKPOINT = 256  # steps between looks at the clock and the limits
 _FIRST_DOUBT = 4096  # steps after which a long path is tested for being possible at all

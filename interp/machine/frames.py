@@ -56,7 +56,8 @@ def enter(
         machine.observer.entered(machine, function, call, values)
     state.frames.append(frame)
     machine.instruction = None
-    open_scopes(machine, frame, site)
+    if not machine.world.vouches_for(frame, site):
+        open_scopes(machine, frame, site)
 
 
 def ret(machine: Machine, instruction: Instruction) -> None:

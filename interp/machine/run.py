@@ -117,7 +117,7 @@ class _Run:
         if stop.kind == "ub":
             with self._if_possible("the bytes involved"):
                 describer = Describer(self.machine, TRUE, self._budget(), witness)
-                answer.involved = _involved(stop.touched, describer) if stop.touched else None
+                answer.involved = involved(stop.touched, describer) if stop.touched else None
             self._find_causes(witness, lambda blame: blame.behind_stop(stop))
 
     def _describe_return(self) -> None:
@@ -203,7 +203,7 @@ def _bytes(allocation: Allocation, start: int, count: int, describer: Describer)
     return Bytes(name, size, start, tuple(tokens), join_tokens(describer.with_pointers(tokens)))
 
 
-def _involved(touched: Touched, describer: Describer) -> Involved:
+def involved(touched: Touched, describer: Describer) -> Involved:
     allocation = touched.allocation
     size, count = describer.sample(allocation.size), describer.sample(touched.count)
     offset, width = describer.sample(touched.offset), describer.machine.layout.index_bits(0)

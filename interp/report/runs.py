@@ -102,7 +102,7 @@ def explanation(result: RunResult) -> list[str]:
         causes.append(Cause(result.stack[0]))
     lines = ["", *cause_lines(result.path, causes)] if causes else []
     if result.involved is not None:
-        lines += ["", *_involved_lines(result.path, result.involved)]
+        lines += ["", *involved_lines(result.path, result.involved)]
     if len(result.stack) > 1:
         lines += ["", *_stack_lines(result)]
     return lines
@@ -122,7 +122,7 @@ def _glossed(kind: str, text: str) -> str:
     return text if is_obvious else f"{text}  ({_GLOSSES[kind]})"
 
 
-def _involved_lines(path: str, involved: Involved) -> list[str]:
+def involved_lines(path: str, involved: Involved) -> list[str]:
     first, last = involved.offset, involved.offset + involved.count - 1
     span = f"byte {first}" if first >= last else f"bytes {first} to {last}"
     size = f"{involved.size} byte{'s' * (involved.size != 1)}"
