@@ -20,7 +20,10 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 COMMANDS = {
     "run": ("run", "Run one function on concrete arguments, under one model."),
     "compare": ("compare", "Run one function under every model, side by side."),
+    "check": ("check", "Decide whether a target refines its source, or show why not."),
+    "matrix": ("matrix", "Show which inputs break which transformation, under each model."),
     "fuzz": ("fuzz", "Search random programs for one that a transformation breaks."),
+    "exec": ("execute", "Run a whole program from main, with libc."),
     "models": ("models", "List the load models and their switches."),
 }
 

@@ -1,0 +1,1 @@
+"""Many checks at once: gathering the pairs, and deciding them on all cores."""

@@ -1,0 +1,139 @@
+"""Finding the pairs to check: in files, in folders, or by running the user's optimiser."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from interp.check.pairs import namesakes, pairs_in
+from interp.check.verdict import Pair
+from interp.ir import Module, read_module, spell
+from semantics.errors import InputError, LimitReached, Unsupported
+
+Reader = Callable[[str], Module]
+
+_SOURCE, _TARGET = ".src.ll", ".tgt.ll"
+_MOST_LISTED = 8
+
+
+@dataclass(slots=True)
+class Gathered:
+    pairs: list[Pair] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # of functions that have no counterpart
+    errors: list[str] = field(default_factory=list)  # one for each file that gave no pair
+
+
+def files_of(paths: Sequence[str], opt: str | None = None) -> list[tuple[str, str | None]]:
+    """Each file, and its target's if that is another. Folders are searched to any depth."""
+    files = [file for path in paths for file in (_below(path) if os.path.isdir(path) else [path])]
+    if opt is not None:
+        return [(file, None) for file in files]
+    twins = {file: _twin(file) for file in files}
+    targets = set(twins.values())
+    return [(file, twin) for file, twin in twins.items() if file not in targets]
+
+
+def _below(folder: str) -> list[str]:
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{error.filename}: {error.strerror}")
+
+    found = [
+        os.path.join(parent, name)
+        for parent, _, names in os.walk(folder, onerror=refuse)
+        for name in names
+        if name.endswith(".ll") and not name.startswith(".")
+    ]
+    if not found:
+        raise InputError(f"{folder}: there is no .ll file in this folder")
+    return sorted(found)
+
+
+def _twin(path: str) -> str | None:
+    twin = path.removesuffix(_SOURCE) + _TARGET
+    return twin if path.endswith(_SOURCE) and os.path.exists(twin) else None
+
+
+def gather(
+    files: Iterator[tuple[str, str | None]] | Sequence[tuple[str, str | None]],
+    read: Reader = read_module,
+    opt: str | None = None,
+    function: str | None = None,
+) -> Gathered:
+    """A file that cannot be read is recorded, and does not stop the others."""
+    gathered = Gathered()
+    for path, twin in files:
+        try:
+            source = read(path)
+            target = optimised(source, opt) if opt else read(twin) if twin else None
+        except (InputError, LimitReached, Unsupported) as error:
+            gathered.errors.append(str(error))
+            continue
+        try:
+            pairs, notes = pairs_of(source, target, function)
+        except InputError as error:
+            gathered.errors.append(str(error))
+            continue
+        gathered.pairs += pairs
+        gathered.notes += notes
+    return gathered
+
+
+def optimised(module: Module, opt: str) -> Module:
+    from interp.rewrites.external import OptError, OptNotFound, run_opt
+
+    try:
+        return run_opt(opt, module)
+    except OptNotFound:
+        raise
+    except OptError as error:
+        raise InputError(f"{module.path}: {error}") from None
+
+
+def pairs_of(
+    source: Module, target: Module | None = None, function: str | None = None
+) -> tuple[list[Pair], list[str]]:
+    """The pairs, and a note for each function that was left without a counterpart."""
+    pairs = pairs_in(source) if target is None else namesakes(source, target)
+    if function is None:
+        return pairs, list(_unpaired(source, target))
+    wanted = {function, function.removeprefix("@"), function.removeprefix("@").strip('"')}
+    chosen = [pair for pair in pairs if wanted & {pair.source.name, pair.target.name}]
+    if not chosen:
+        listed = ", ".join(f"@{spell(pair.source.name)}" for pair in pairs[:_MOST_LISTED])
+        more = f" and {len(pairs) - _MOST_LISTED} more" * (len(pairs) > _MOST_LISTED)
+        name = function.removeprefix("@")
+        raise InputError(f"{source.path}: no pair has @{name}; there are {listed}{more}")
+    return chosen, []
+
+
+def _unpaired(source: Module, target: Module | None) -> Iterator[str]:
+    ours = _defined(source)
+    if target is None:
+        for name in ours:
+            other = {"src": "tgt", "tgt": "src"}.get(name[:3])
+            if other and (twin := other + name[3:]) not in ours:
+                yield f"{source.path}: @{spell(name)} is not checked, as there is no @{spell(twin)}"
+        return
+    theirs = _defined(target)
+    for side, names, others in (("source", ours, theirs), ("target", theirs, ours)):
+        for name in names:
+            if name not in others:
+                yield f"{source.path}: @{spell(name)} is not checked, as only the {side} defines it"
+
+
+def _defined(module: Module) -> dict[str, None]:
+    return dict.fromkeys(name for name, each in module.functions.items() if each.blocks)
+
+
+def named_by_file(pairs: Sequence[Pair], root: str = "") -> list[Pair]:
+    """Names that tell pairs from several files apart, as in `sub/fold` and `loop:@sum`."""
+
+    def rename(pair: Pair) -> Pair:
+        path = pair.source_module.path
+        stem = (os.path.relpath(path, root) if root else path).removesuffix(".ll")
+        if pair.source_module is not pair.target_module:
+            return replace(pair, name=f"{stem.removesuffix('.src')}:{pair.name}")
+        return replace(pair, name=stem + f":{pair.source.name}" * (pair.source.name != "src"))
+
+    return [rename(pair) for pair in pairs]
