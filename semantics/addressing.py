@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from semantics.errors import Unsupported
 from semantics.layout import DataLayout
 from semantics.terms import FALSE, Term, all_of, any_of, concat, const
 from semantics.types import ArrayType, StructType, Type, VectorType
@@ -72,9 +73,18 @@ def index_steps(
             type = type.fields[field]
         else:
             assert isinstance(type, ArrayType | VectorType)
+            steps.append((index, _stride(type, layout)))
             type = type.element
-            steps.append((index, layout.alloc_size(type)))
     return steps
+
+
+def _stride(type: ArrayType | VectorType, layout: DataLayout) -> int:
+    """Lanes are packed, whatever their alignment."""
+    if isinstance(type, ArrayType):
+        return layout.alloc_size(type.element)
+    if layout.bits(type.element) % 8:
+        raise Unsupported("getelementptr into a vector whose lanes are not whole bytes")
+    return layout.store_size(type.element)
 
 
 def _loses_bits(index: Term, count: Term, extend: Callable[[Term, int], Term]) -> Term:

@@ -42,6 +42,7 @@ class Caller:
         self.offset_bits = max(64, address_bits)
         self.shift = max(min(16, address_bits - CALLER_BITS), 0)
         self.fixed: dict[int, Allocation] = {}  # globals, functions and the user's own buffers
+        self.open_ended: set[int] = set()  # declarations, whose definitions may be larger
         self.names: dict[int, str] = {}
         self.taken: set[str] = set()  # names that no other block may have
         self.blocks: dict[Term | int, tuple[Term, Facts]] = {}
@@ -128,21 +129,25 @@ class Caller:
     def _look_up(self, block: Term) -> Facts:
         get, width, key = self.unknowns.get, self.address_bits, [block]
         base = self.usual_base(block) ^ get(ADDRESS, width, key, _NUDGES)
+        alive = ~get("block is freed", 1, key, RARELY)
         facts = Facts(
             base.zext(self.offset_bits),
             get(SIZE, width - 1, key, _SIZES).zext(self.offset_bits),
             get("space of block", SPACE_BITS, key, _SPACES),
-            ~get("block is freed", 1, key, RARELY),
+            alive,
             ~get("block is read-only", 1, key, RARELY),
             get("block is on the heap", 1, key, EITHER),
-            get("block is code", 1, key, EITHER),
+            alive & get("block is code", 1, key, EITHER),
             get("block is exposed", 1, key, EITHER),
         )
         parts, loose = facts.parts(), const(self.offset_bits, 0)
         for number, fixed in self.fixed.items():
             if (is_it := block.eq(number)) is not FALSE:
                 loose = ite(is_it, const(self.offset_bits, fixed.align - 1), loose)
-                known = fixed.size, fixed.space, TRUE, fixed.writable, FALSE, fixed.executable
+                size = fixed.size
+                if number in self.open_ended:
+                    size += get("more bytes", min(32, width - 3), key, (0, 64)).zext(size.width)
+                known = size, fixed.space, TRUE, fixed.writable, FALSE, fixed.executable
                 parts[1:7] = [ite(is_it, *pair) for pair in zip(known, parts[1:7], strict=True)]
         return Facts(facts.base & ~loose, *parts[1:])
 

@@ -40,7 +40,17 @@ class Comparison:
         self.obligations.append(Obligation("termination", before.returns.eq(after.returns)))
         if (both := before.returns & after.returns) is not FALSE:
             self.obligations += self._ending(both)
-        self.at_releases = self._releases()
+
+    def open_questions(self) -> Iterator[tuple[str, Term]]:
+        """Where the target differs in a way that LangRef may forbid but that refutes nothing."""
+        yield "the target may publish other memory at a release", ~self._releases()
+        differs = FALSE
+        for ours, theirs in (each.events for each in self.obligations):
+            if ours and theirs and ours.sees.unwinds is not FALSE and _sees_less(ours):
+                together = ours.when & theirs.when & ours.index.eq(theirs.index)
+                same = Memories(self, ours.memory, theirs.memory).refine(lambda _: TRUE, {})
+                differs |= together & ours.sees.unwinds & ~same
+        yield "the target may leave other memory behind if a call unwinds", differs
 
     def _events(self, before: Sequence[Event], after: Sequence[Event]) -> Iterator[Obligation]:
         met: dict[int, Term] = {}
@@ -92,7 +102,11 @@ class Comparison:
             "value", implies(both, memories.order.value_refines(before.results, after.results))
         )
         escapes = Escapes(self.source.machine, before.memory)
-        roots = escapes.named_by(before.results), escapes.in_callers_memory(), escapes.already(TRUE)
+        roots = (
+            escapes.named_by(before.results),
+            escapes.in_callers_memory(),
+            escapes.kept_earlier(),
+        )
         reach = escapes.closure(join(*roots))
         yield Obligation("memory", implies(both, memories.refine(lambda _: TRUE, reach)))
 
@@ -240,3 +254,8 @@ class Memories:
 
 def _identity(term: Term) -> Term | int:
     return term if term.value is None else term.value
+
+
+def _sees_less(event: Event) -> bool:
+    """Whether some of the caller's memory goes uncompared, even if the callee reads all it may."""
+    return event.sees.elsewhere is FALSE or bool(event.sees.hidden)

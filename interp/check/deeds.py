@@ -130,8 +130,8 @@ class Deeds:
                 watcher.kept(machine, pinned, keeps & ~pin([pointer.is_poison])[0])
 
     def look(self, given: Reach, unwinds: Term = FALSE) -> Sight:
-        """What it reads. After it unwinds, the caller can read all of its own memory."""
-        escapes, machine = self.escapes, self.machine
+        """What it reads. `given` are the allocations whose addresses it gets as numbers."""
+        escapes = self.escapes
         elsewhere = self.effect("reads elsewhere")
         self.effect("reads hidden")
         direct: Reach = {}
@@ -143,14 +143,14 @@ class Deeds:
                 pointed_at.append((access.when, access.allocation.number))
         reads_callers = elsewhere | any_of(when for when, _ in pointed_at)
         found = under(reads_callers, escapes.in_callers_memory()), escapes.held_by(direct)
-        self.in_reach = escapes.closure(join(escapes.already(machine.state.guard), given, *found))
+        self.in_reach = escapes.closure(join(escapes.kept_earlier(), given, *found))
         hidden = []
         for allocation in self._promised():
             peeks = elsewhere & self._reaches(allocation) & self._for(allocation, "peeks")
             self._whole(peeks, allocation, allocation.number.zext(PROVENANCE_BITS), False)
-            hidden.append((~peeks & ~unwinds, allocation.number))
+            hidden.append((~peeks, allocation.number))
         seen = join(direct, under(elsewhere, self.in_reach))
-        return Sight(seen, tuple(pointed_at), elsewhere | unwinds, tuple(hidden))
+        return Sight(seen, tuple(pointed_at), elsewhere, tuple(hidden), unwinds)
 
     def change(self) -> None:
         """Writes, frees and keeps. `look` comes first."""

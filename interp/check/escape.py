@@ -13,7 +13,7 @@ from memory.provenance import NUMBER_BITS, number_in
 from memory.store import Memory
 from semantics.terms import CHOICE, FALSE, TRUE, Term, variable, variables
 from semantics.undef import pin
-from semantics.values import POSITION_BITS, Raw, Scalar, Value, leaves
+from semantics.values import POSITION_BITS, Raw, Value, leaves
 
 Reach = dict[int, Term]  # by allocation number
 
@@ -46,10 +46,8 @@ class Escapes:
                 self._add_pointer(found, number_in(leaf.provenance), ~leaf.is_poison)
         return found
 
-    def already(self, guard: Term) -> Reach:
-        """Those that were kept earlier, or whose address decided a branch."""
-        kept = {n: each.escaped for n, each in self.locals.items() if each.escaped is not FALSE}
-        return join(kept, self.named_by([Scalar(guard)]))
+    def kept_earlier(self) -> Reach:
+        return {n: each.escaped for n, each in self.locals.items() if each.escaped is not FALSE}
 
     def in_callers_memory(self) -> Reach:
         if not self.locals:
@@ -126,7 +124,7 @@ class Escapes:
                 _add(found, each, pin([when & number.eq(each)])[0])
 
     def _add_integer(self, found: Reach, bits: Term, when: Term) -> None:
-        for choice in variables([bits], CHOICE) if self._exposed else ():
+        for choice in _carried_by(bits) if self._exposed else ():
             if (allocation := self._exposed.get(choice)) is not None:
                 _add(found, allocation.number.ones, when & allocation.exposed)
 
@@ -146,6 +144,16 @@ def under(condition: Term, reach: Reach) -> Reach:
 def _add(found: Reach, number: int, when: Term) -> None:
     if when is not FALSE:
         found[number] = found.get(number, FALSE) | when
+
+
+def _carried_by(bits: Term) -> list[Term]:
+    """The choices that flow into a number. Comparing an address does not give it away."""
+    found, seen = [bits], {bits}
+    for term in found:
+        if term.op not in ("eq", "ult", "slt"):
+            found += (fresh := {a: None for a in term.args if a.kinds & CHOICE and a not in seen})
+            seen.update(fresh)
+    return found
 
 
 def _pointing_at(allocation: Allocation, like: Raw) -> Raw:

@@ -173,8 +173,8 @@ class Explanation:
                 written.setdefault(number, []).append(range(offset, offset + count))
         for block, places in written.items():
             if block and block not in before.allocations:
-                number = const(NUMBER_BITS, block)
-                yield before.unlisted_allocation(number), after.unlisted_allocation(number), places
+                named = const(NUMBER_BITS, block)
+                yield before.unlisted_allocation(named), after.unlisted_allocation(named), places
         own = [each for each in after.live() if each.is_local]
         for ours in before.live():
             twins = [each for each in own if each.name == ours.name] or own

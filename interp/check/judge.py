@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from interp.check.comparison import Comparison
 from interp.check.sides import Trial
@@ -110,12 +110,13 @@ class Judge:
             goal, answers, replies if answers else (), rebuttals, given, [guess] * has_guess
         )
 
-    def _weakened(self, goal: Term, guess: dict[Term, Term]) -> Question:
+    def _weakened(self, goal: Term, guess: Mapping[Term, Term]) -> Question:
         """An address that has no twin in the target may be any that fits."""
         source, target = self.trial.source.world, self.trial.target.world
         present = set(variables([goal], CHOICE))
         loose = {each for each in source.placements if each in present and each not in guess}
-        assumed, required = target.constraints(present), []
+        assumed = target.constraints(present)
+        required: list[Term] = []
         for condition in source.constraints(present):
             is_paired = loose.isdisjoint(variables([condition], CHOICE))
             (required if is_paired else assumed).append(condition)
@@ -127,7 +128,7 @@ class Judge:
 
 def _blocks(choices: Sequence[Term]) -> tuple[list[Term], list[Term], list[Term]]:
     """The source's fixed choices, then what the target picks in view of them, then source undef."""
-    answers, replies, rebuttals = [], [], []
+    answers, replies, rebuttals = (list[Term]() for _ in range(3))
     for choice in choices:
         side = side_of(choice)
         if side == "source":

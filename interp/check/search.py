@@ -11,6 +11,7 @@ from interp.check.counterexample import confirm
 from interp.check.judge import Judge
 from interp.check.sides import Problem, Scope, Trial
 from interp.check.verdict import CLASSES, CheckOptions, Pair, Verdict
+from interp.machine.explorer import ENDLESS
 from interp.machine.machine import FAST_MATH
 from interp.machine.outcome import Stop
 from semantics.errors import Undecided
@@ -137,6 +138,8 @@ class Search:
     def _doubt(self, trial: Trial, kind: str) -> str:
         if len(trial.target.outside.acquires) > len(trial.source.outside.acquires):
             return "the target acquires more than the source, which may have raced there"
+        if kind == "undef" and any("nsz" in each.flags for each in self.problem.code[0]):
+            return "LangRef does not say whether nsz chooses again at each use of an undef"
         return self.problem.callees.doubt(kind)
 
     def _without_counterexample(self, judge: Judge, budget: Budget) -> Verdict:
@@ -154,8 +157,9 @@ class Search:
             _of_kind(target.stops, "excuse", "race"), unexcused, budget
         ):
             return self._verdict("unknown", f"in the target alone, {stop.reason}")
-        if judge.solve(unexcused & judge.target_ends & ~judge.comparison.at_releases, budget):
-            return self._verdict("unknown", "the target may publish other memory at a release")
+        for reason, differs in judge.comparison.open_questions():
+            if judge.solve(differs & unexcused & judge.target_ends, budget):
+                return self._verdict("unknown", reason)
         if judge.solve(judge.counts & target.stopped("bound"), budget):
             self.goes_further = True
             stop = _of_kind(target.stops, "bound")[0]
@@ -175,7 +179,7 @@ class Search:
             stop = stops[0]
         if stop is None:
             return ()
-        self.goes_further = True
+        self.goes_further = any(each.reason != ENDLESS for each in stops)
         return (f"inputs are left out on which {stop.reason} (line {stop.site.line})",)
 
     def _look_for_defined_input(self, judge: Judge, budget: Budget) -> None:

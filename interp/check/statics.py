@@ -48,6 +48,8 @@ class Statics:
         for block, static in self.by_block.items():
             if block not in caller.fixed:
                 caller.fixed[block] = static_allocation(machine, static, block)
+                if isinstance(static, GlobalVariable) and not _is_final(static):
+                    caller.open_ended.add(block)
         for block, static in self.by_block.items():
             allocation = caller.describe(caller.fixed[block].number)
             if static.linkage != "extern_weak":
@@ -70,8 +72,11 @@ def _static(module: Module, name: str) -> Static | None:
 
 
 def _is_known(variable: GlobalVariable) -> bool:
-    is_final = variable.linkage not in _REPLACEABLE and not variable.externally_initialized
-    return variable.constant and variable.initializer is not None and is_final
+    return variable.constant and _is_final(variable) and not variable.externally_initialized
+
+
+def _is_final(variable: GlobalVariable) -> bool:
+    return variable.initializer is not None and variable.linkage not in _REPLACEABLE
 
 
 def _addressed(module: Module, root: Function) -> list[str]:

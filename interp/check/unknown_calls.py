@@ -114,7 +114,7 @@ class UnknownCall:
         ending = Deeds(self.inputs, self.who, label, fixed, self.powers, self.outside.deeds)
         unwinds = ending.effect("unwinds")
         if observable:
-            sight = replace(sight, elsewhere=sight.elsewhere | unwinds)
+            sight = replace(sight, unwinds=unwinds)
             self._record(sight, ~self._repeats(label, concat([TRUE, *fixed])))
         machine.leave_if(self._may_stop(ending, unwinds))
         return self._result(deeds, label, key)

@@ -15,6 +15,7 @@ from interp.machine.operations import compute
 from interp.machine.outcome import Outcome
 from interp.machine.state import State
 from interp.machine.threads import Warp
+from semantics.choices import terms_of
 from semantics.errors import LimitReached
 from semantics.terms import FALSE, TRUE
 from semantics.values import Scalar, Value
@@ -36,6 +37,7 @@ HANDLERS: dict[str, Callable[[Machine, Instruction], Value | None]] = {
     "ret": ret,
     "va_arg": lambda machine, instruction: machine.world.next_argument(machine, instruction),
 }
+ENDLESS = "a loop never ends"
 _CHECKPOINT = 256  # steps between looks at the clock and the limits
 _FIRST_DOUBT = 4096  # steps after which a long path is tested for being possible at all
 _RENAMING_PER_STEP = 4  # term nodes that take about as long to copy as a step takes
@@ -71,6 +73,8 @@ class Explorer:
         self._agenda: list[tuple[tuple[object, ...], int, State]] = []
         self._serial = count()
         self._checkpoint, self._doubt = 0, _FIRST_DOUBT
+        self._last_lap: object = None
+        self._written_off = 0  # steps that went on paths which `check` has cut short
 
     def run(self, arguments: Callable[[], Sequence[Sequence[Value]]]) -> Outcome:
         """`arguments` sets up memory, and gives the arguments of each thread."""
@@ -153,17 +157,32 @@ class Explorer:
             return
         frame.came_back_from = None
         laps, guard = frame.laps.get(frame.block.name, (0, TRUE))
+        self.machine.instruction = frame.block.instructions[frame.index]
         if guard is not state.guard:
             frame.laps[frame.block.name] = laps + 1, state.guard
-            self.machine.instruction = frame.block.instructions[frame.index]
             if not self.machine.go_round(laps + 1, "a loop"):
                 raise PathEnded
+        elif self.machine.loop_bound is not None and self._is_stuck(state):
+            self.machine.stop("bound", ENDLESS)
+
+    def _is_stuck(self, state: State) -> bool:
+        """Whether a loop that only computes has come round with nothing changed."""
+        frame = state.frames[-1]
+        if frame.block.name not in frame.code.pure_loops or state.warp is not None:
+            return False
+        phis = frame.block.instructions[: frame.index]
+        terms = terms_of(tuple(frame.registers.get(each.name or "", ()) for each in phis))
+        lap = frame, frame.block, state.guard, [t if t.value is None else t.value for t in terms]
+        is_stuck, self._last_lap = lap == self._last_lap, lap
+        return is_stuck
 
     def _take_stock(self) -> None:
         machine = self.machine
         machine.budget.check()
-        spent = machine.steps + machine.choices.work // _RENAMING_PER_STEP
+        spent = machine.steps + machine.choices.work // _RENAMING_PER_STEP - self._written_off
         if spent >= machine.limits.steps:
+            if machine.loop_bound is not None:
+                self._written_off += spent  # the paths that wait for this one still get their turn
             reason = f"more than {machine.limits.steps} steps (--max-steps)"
             machine.stop("limit" if machine.loop_bound is None else "bound", reason)
         is_renaming = machine.choices.work > 8 * machine.steps

@@ -23,7 +23,11 @@ def compute(machine: Machine, instruction: Instruction) -> Value:
     rule = machine.rules.get(instruction) or rule_of(machine, instruction, instruction.opcode)
     if rule is None:
         raise Unsupported(f"the instruction {instruction.opcode}")
-    return rule(machine, [machine.operand(operand) for operand in instruction.operands])
+    result = rule(machine, [machine.operand(operand) for operand in instruction.operands])
+    if type(result) is tuple and instruction.opcode in ("shufflevector", "getelementptr"):
+        # Each lane that copies an undef is a use of its own.
+        return tuple(map(machine.choices.use, result))
+    return result
 
 
 def rule_of(machine: Machine, instruction: Instruction, name: str) -> Rule | None:

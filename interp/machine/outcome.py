@@ -80,6 +80,7 @@ class Sight:
     pointed_at: tuple[tuple[Term, Term], ...] = ()  # a condition, and an allocation's number
     elsewhere: Term = FALSE  # all of the caller's memory, except `hidden`
     hidden: tuple[tuple[Term, Term], ...] = ()
+    unwinds: Term = FALSE  # after which the caller sees all of its memory
 
     def includes(self, number: Term) -> Term:
         """For one of the caller's allocations."""

@@ -59,8 +59,13 @@ class FunctionScope(Scope):
     def returned(self, machine: Machine, value: Value) -> Value:
         self.did(machine, "returns", TRUE)
         for view in self.views:
-            machine.views.forget(view)
+            _forget(machine, view)
         return value
+
+
+def _forget(machine: Machine, view: int) -> None:
+    if not machine.has_forked:  # otherwise another path may still be inside the call
+        machine.views.forget(view)
 
 
 _DEEDS = {
@@ -139,7 +144,7 @@ class ParameterScope(Scope):
                     based = self.is_base_of(machine, leaf.provenance)
                     self._forbid(machine, ~leaf.is_poison & based, "returns")
         self._kill_written(machine)
-        machine.views.forget(self.view)
+        _forget(machine, self.view)
         return value
 
     def _forbid(self, machine: Machine, when: Term, deed: str) -> None:
@@ -257,9 +262,8 @@ def open_scopes(machine: Machine, frame: Frame, site: CallSite | None) -> None:
         frame.registers[parameter.name] = pointer
     inherited = frame.scopes
     if effects != EVERYTHING:
-        # The callee's own byval copies count as its locals.
-        first_own = min(frame.slots, default=machine.next_number)
-        scopes.append(FunctionScope(function.name, effects, first_own, views))
+        # LangRef counts a byval copy as the caller's, so it is argument memory.
+        scopes.append(FunctionScope(function.name, effects, machine.next_number, views))
         # An outer activation of the same function promises no more, and would make recursion slow.
         inherited = tuple(
             s for s in inherited if not isinstance(s, FunctionScope) or s.name != function.name

@@ -9,6 +9,7 @@ from interp.machine.code import reachable_functions
 from interp.machine.invariants import Invariants
 from interp.machine.machine import Machine
 from interp.machine.settings import Settings
+from interp.machine.tail_calls import TailCalls, may_break_tail_marker
 from interp.machine.threads import Races, makes_convergent_calls
 from semantics.errors import InputError
 
@@ -47,5 +48,7 @@ def add_watchers(machine: Machine, threads: int) -> None:
     functions = reachable_functions(machine.module, machine.function)
     if any("invariant.load" in each.metadata for f in functions for each in f.instructions()):
         machine.watchers.append(Invariants())
+    if any(map(may_break_tail_marker, functions)):
+        machine.watchers.append(TailCalls())
     if threads > 1:
         machine.watchers.append(Races())
