@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from interp.api import compare as compare
     from interp.api import load as load
     from interp.api import run as run
+    from interp.batch.speculating import speculate as speculate
     from interp.fuzz.strategies import assert_refines as assert_refines
     from interp.fuzz.strategies import mutants as mutants
     from interp.fuzz.strategies import programs as programs
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from interp.machine.settings import Limits as Limits
     from interp.machine.settings import Settings as Settings
     from interp.rewrites.editing import Editor as Editor
+    from interp.rewrites.speculation.analysis import Speculation as Speculation
     from semantics.errors import InputError as InputError
     from semantics.models import MODELS as MODELS
     from semantics.models import Model as Model
@@ -28,6 +30,8 @@ _HOMES = {
     "compare": "interp.api",
     "load": "interp.api",
     "run": "interp.api",
+    "speculate": "interp.batch.speculating",
+    "Speculation": "interp.rewrites.speculation.analysis",
     "assert_refines": "interp.fuzz.strategies",
     "mutants": "interp.fuzz.strategies",
     "programs": "interp.fuzz.strategies",

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from interp.ir import Block, Function, Instruction, Module, Operand
 from interp.ir.flow import Dominance, predecessors
-from interp.rewrites.aliasing import Aliasing, is_opaque
-from interp.rewrites.editing import HARMLESS, MARK, Editor, branch, is_plain, phis, result
+from interp.rewrites.aliasing import Aliasing
+from interp.rewrites.editing import MARK, Editor, branch, is_plain, phis, result
+from interp.rewrites.speculation.table import is_speculatable, may_hoist
 
 # Breaking one of these gives poison, which is harmless where the value is not wanted.
 _POISON_MARKS = ("range", "nonnull", "align", "nofpclass", "freeze_bits", "uninit_is_poison")
@@ -55,7 +56,7 @@ def speculate_stores(function: Function, module: Module) -> None:
     editor = Editor(function, module)
     aliasing = Aliasing(editor)
     for head, arm in _guarded(editor):
-        effects = [i for i in arm.instructions[:-1] if i.opcode not in HARMLESS]
+        effects = [i for i in arm.instructions[:-1] if not is_speculatable(i, module)]
         if len(effects) != 1 or not is_plain(effects[0], "store") or not _is_triangle(head, arm):
             continue
         store, jump = effects[0], head.terminator
@@ -73,27 +74,24 @@ def speculate_stores(function: Function, module: Module) -> None:
 def hoist_loads(function: Function, module: Module, noundef: str | None) -> None:
     """`noundef` is the mark that a hoisted `!noundef` becomes, if any."""
     editor = Editor(function, module)
-    aliasing = Aliasing(editor)
     for head, arm in _guarded(editor):
         loads = [i for i in arm.instructions if is_plain(i, "load")]
-        hoisted = [load for load in loads if _hoist(editor, aliasing, load, head)]
+        hoisted = [load for load in loads if _hoist(editor, load, head)]
         for load in hoisted:
             marks = {kind: node for kind, node in load.metadata.items() if kind in _POISON_MARKS}
             if noundef is not None and "noundef" in load.metadata:
                 marks[noundef] = MARK
             load.metadata = marks
-        is_cheap = all(i.opcode in HARMLESS for i in arm.instructions[:-1])
+        is_cheap = all(is_speculatable(i, module) for i in arm.instructions[:-1])
         if hoisted and is_cheap and _is_triangle(head, arm):
             _flatten(editor, head, arm)
 
 
-def _hoist(editor: Editor, aliasing: Aliasing, load: Instruction, head: Block) -> bool:
-    place, arm = aliasing.accessed(load), editor.homes[load]
+def _hoist(editor: Editor, load: Instruction, head: Block) -> bool:
+    if not may_hoist(editor, load, head):
+        return False
+    arm = editor.homes[load]
     above = arm.instructions[: arm.instructions.index(load)]
-    if not aliasing.is_readable(place, editor.alignment(load)):
-        return False
-    if any(is_opaque(i) or aliasing.may_write(i, place) for i in above):
-        return False
     # The offset is known, so only a chain of getelementptr can stand between the load and its base.
     chain = [load]
     for instruction in reversed(above):

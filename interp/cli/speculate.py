@@ -1,0 +1,110 @@
+"""`llpoison speculate`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from functools import partial
+
+import click
+from tqdm import tqdm
+
+from interp.batch.pool import cores
+from interp.batch.replaying import replay_command, shell_words
+from interp.batch.speculating import speculate_all
+from interp.check import CLASSES, CheckOptions
+from interp.cli import UNDECIDED
+from interp.cli.options import json_option, load_module, models_option, settings_options
+from interp.ir import Module, print_module
+from interp.machine.settings import Settings
+from interp.report.speculation import speculation_lines, speculation_record
+from interp.report.text import json_line
+from interp.rewrites.speculation.analysis import Speculation
+from interp.rewrites.speculation.moves import Move, find_moves, name_with_other_operands
+from semantics.errors import InputError
+from semantics.models import Model
+
+
+@click.command()
+@click.argument("file")
+@click.option("-f", "--function", metavar="NAME", help="The function.  [default: all]")
+@click.option("--only", metavar="%NAME|LINE", help="Ask about this instruction alone.")
+@click.option(
+    "--other-operands",
+    is_flag=True,
+    help="Ask instead if each instruction is safe in place, whatever its registers hold.",
+)
+@click.option(
+    "--emit",
+    is_flag=True,
+    help="Print the module after the one move, less the marks that imply UB, and check nothing.",
+)
+@models_option()
+@click.option("--inputs", default=",".join(CLASSES))
+@click.option("--timeout", default=10.0)
+@click.option("-j", "--jobs", type=int)
+@json_option
+@settings_options(all_targets=True, without=["seconds"])
+def command(
+    file: str,
+    function: str | None,
+    only: str | None,
+    other_operands: bool,
+    emit: bool,
+    models: list[Model],
+    inputs: str,
+    timeout: float,
+    jobs: int | None,
+    as_json: bool,
+    settings: list[Settings],
+) -> None:
+    """Hoist each instruction of FILE over its branch, with the operands it needs, and check that.
+
+    \b
+    safe     the function still refines itself
+    drop     it does once the marks that are named, such as noundef, are gone
+    unsafe   it does not, and an input shows why; or an operand is a phi, which cannot move
+    unknown  it was not decided, and the exit status is 3
+
+    FILE may be - for standard input.
+    """
+    module = load_module(file, settings[0])
+    found = find_moves(module, function, other_operands, only)
+    if emit:
+        return _emit(module, found)
+    if not found:
+        where = "uses a register" if other_operands else "is under a branch"
+        return click.echo(f"{module.path}: no instruction {where}", err=True)
+    variants = [CheckOptions(tuple(inputs.split(",")), timeout, settings=s) for s in settings]
+    replay, rows = partial(_replay, file, module), []
+    answers = speculate_all(found, models, variants, jobs or cores())
+    for row in tqdm(answers, total=len(found), delay=1, leave=False, disable=as_json or None):
+        rows.append(row)
+        for answer in row * as_json:
+            click.echo(json_line(speculation_record(answer, replay)))
+    if not as_json:
+        click.echo("\n".join(speculation_lines(rows, replay)))
+    if any(answer.hoist == "unknown" for row in rows for answer in row):
+        sys.exit(UNDECIDED)
+
+
+def _emit(module: Module, found: Sequence[Move]) -> None:
+    if len(found) != 1:
+        raise InputError(f"--emit needs one instruction, not {len(found)}: use -f and --only")
+    if obstacle := found[0].obstacle:
+        raise InputError(f"{module.path}:{found[0].instruction.span.line}: {obstacle}")
+    text = print_module(found[0].pair(found[0].marks).target_module)
+    click.echo(text.encode("utf-8", "surrogateescape"), nl=False)
+
+
+def _replay(file: str, module: Module, answer: Speculation) -> str:
+    if answer.witness is None:
+        return ""
+    only = answer.instruction if answer.instruction != answer.text else str(answer.line)
+    path = f"./{file}" if file.startswith("-") and file != "-" else file
+    words, name = [path, "-f", answer.function, "--only", only, "--emit"], answer.function
+    if answer.destination is None:
+        words.append("--other-operands")
+        name = name_with_other_operands(module, name)
+    made_by = shell_words(["llpoison", "speculate", *words])
+    return replay_command(file, name, answer.model, answer.witness, made_by)
