@@ -61,6 +61,7 @@ def _planned(flag: str, **more: Any) -> Decorator:
 @click.option("-j", "--jobs", type=Amount(most=1024), help="Processes.  [default: one a core]")
 @click.option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address.")
 @click.option("--inputs", metavar="CLASS,...", help=f"Of {', '.join(CLASSES)}.  [default: all]")
+@_planned("--every-class", is_flag=True, help="On each program. Most otherwise get three of five.")
 @_planned("--provenance", type=click.Choice(PROVENANCE_MODES), help="As for check.")
 @_planned("--samples", type=Amount(most=1 << 20), help="Inputs to try on each program.")
 @_planned("--work", type=Amount(), help="The effort that one check may take.")

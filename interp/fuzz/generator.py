@@ -14,7 +14,7 @@ Focus = tuple[tuple[str, int], ...]
 
 EVERYTHING: Focus = tuple((name, 1) for name in MOTIFS)
 
-_EXTRAS = ((0, 9), (1, 8), (2, 3))
+_EXTRAS = ((0, 5), (1, 4), (2, 1))
 _PROBES = 16
 
 

@@ -11,6 +11,7 @@ from itertools import permutations
 from interp.check import CheckOptions, Verdict, check_pair
 from interp.fuzz.transformers import Breakdown, Transformer
 from interp.ir import Function, Instruction, Module, print_function, print_instruction, print_module
+from interp.ir.reader import collector_paused
 from interp.rewrites.editing import intrinsic
 from interp.rewrites.pairing import join, pair_in, size, subject
 from semantics.models import Model
@@ -34,6 +35,7 @@ class Failure:
     edit: str = ""
     classes: tuple[str, ...] = ()
     arguments: tuple[str, ...] = ()  # of `run` or `compare`, options first
+    searched: tuple[str, ...] = ()  # the classes among which the input was found
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +45,7 @@ class Trial:
     changed: bool = False
     decided: bool = False  # refuted, or held for every input, under each model
     defined: bool = False  # the source has an input without UB, under some model
-    unchecked: str = ""  # why no input could be tried, if so
+    unchecked: str = ""  # why it was neither decided nor tried on as many inputs as asked
     failures: tuple[Failure, ...] = ()
 
 
@@ -62,8 +64,9 @@ class Judge:
         self._compares = compares
         self._questions = list(permutations(models, 2 if compares else 1))
 
-    def trials(self, programs: Sequence[Module]) -> list[Trial]:
-        return list(map(self._trial, programs, self.transform(programs)))
+    def trials(self, programs: Sequence[Module], inputs: Sequence[tuple[str, ...]]) -> list[Trial]:
+        """Each program has its own classes of input."""
+        return list(map(self._trial, programs, self.transform(programs), inputs))
 
     def failures_like(self, old: Failure, programs: Sequence[Module]) -> Iterator[Failure | None]:
         """For each program, how it fails under the same models or breaks down in the same way."""
@@ -72,7 +75,8 @@ class Judge:
                 failure = _from_breakdown(program, target)
                 yield failure if failure.key == old.key else None
             elif old.models and (self._compares or differs(program, target)):
-                yield self._ask(program, target, self._question(old), self._options)[1]
+                options = replace(self._options, inputs=old.searched)
+                yield self._ask(program, target, self._question(old), options)[1]
             else:
                 yield None
 
@@ -81,20 +85,21 @@ class Judge:
         target = self.transform([program])[0] if old.models else None
         if not isinstance(target, Module):
             return old
-        options = replace(self._options, explain=True)
+        options = replace(self._options, inputs=old.searched, explain=True)
         return self._ask(program, target, self._question(old), options)[1] or old
 
     def _question(self, failure: Failure) -> tuple[Model, ...]:
         return next(q for q in self._questions if tuple(m.name for m in q) == failure.models)
 
-    def _trial(self, program: Module, target: Module | Breakdown) -> Trial:
+    def _trial(self, program: Module, target: Module | Breakdown, inputs: tuple[str, ...]) -> Trial:
         if isinstance(target, Breakdown):
             return Trial(failures=(_from_breakdown(program, target),))
         if not self._compares and not differs(program, target):
             return Trial()
-        answers = [self._ask(program, target, q, self._options) for q in self._questions]
+        options = replace(self._options, inputs=inputs)
+        answers = [self._ask(program, target, models, options) for models in self._questions]
         verdicts = [verdict for verdict, _ in answers]
-        untried = [v for v in verdicts if v.verdict in ("unknown", "unsupported") and not v.sampled]
+        untried = [verdict for verdict in verdicts if self._is_untried(verdict)]
         return Trial(
             changed=True,
             decided=all(v.verdict in ("holds", "refuted") for v in verdicts),
@@ -103,12 +108,18 @@ class Judge:
             failures=tuple(failure for _, failure in answers if failure),
         )
 
+    def _is_untried(self, verdict: Verdict) -> bool:
+        if verdict.verdict != "unknown":
+            return verdict.verdict == "unsupported"
+        return verdict.sampled < self._options.samples
+
     def _ask(
         self, program: Module, target: Module, models: tuple[Model, ...], options: CheckOptions
     ) -> tuple[Verdict, Failure | None]:
         both = join(program, target)
         other = models[1] if self._compares else None
-        verdict = check_pair(pair_in(both, "src"), models[0], options, target_model=other)
+        with collector_paused():  # It would look thousands of short-lived terms over many times.
+            verdict = check_pair(pair_in(both, "src"), models[0], options, target_model=other)
         found = verdict.counterexample
         if verdict.verdict != "refuted" or found is None:
             return verdict, None
@@ -126,6 +137,7 @@ class Judge:
             edit,
             found.classes,
             (*found.replay_options, *memory, *(text for _, text in found.arguments)),
+            options.inputs,
         )
 
 

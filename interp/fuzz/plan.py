@@ -23,9 +23,10 @@ class Plan:
     seed: int = 0
     corpus: str | None = None  # a folder to mutate, in place of generating
     inputs: tuple[str, ...] = CLASSES
+    every_class: bool = False  # on each program
     provenance: str = "strict"
     samples: int = 1024
-    work: int = 2_000_000
+    work: int = 1_000_000
     solver: bool = False
     hang_after: float = 10.0  # seconds for one call of the transformation
 

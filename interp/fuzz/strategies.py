@@ -113,7 +113,7 @@ def assert_refines(
     function = _function(rewrite)
     judge = Judge(from_function(function), parse_models([model]), options)
     for source in [isolate(module, each) for each in module.functions.values() if each.blocks]:
-        trial = judge.trials([source])[0]
+        trial = judge.trials([source], [options.inputs])[0]
         if trial.unchecked:
             warn(f"a program could not be checked: {trial.unchecked}", stacklevel=2)
         for failure in trial.failures:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import threading
 from functools import lru_cache
+from itertools import combinations
 
 from interp.fuzz.dice import Dice
 from interp.fuzz.generator import generate
 from interp.fuzz.judging import Failure, Judge, Trial
 from interp.fuzz.mutation import mutate
-from interp.fuzz.plan import Setup
+from interp.fuzz.plan import Plan, Setup
 from interp.fuzz.shrinking import shrink
 from interp.fuzz.transformers import transformer
 from interp.ir import Module, parse_module
@@ -35,9 +36,19 @@ def program(setup: Setup, index: int, parent: str | None = None, is_first: bool 
     return original if is_first else mutate(dice, original)
 
 
+def classes(plan: Plan, index: int) -> tuple[str, ...]:
+    """Most generated programs get two of the special classes, since all four cost twice as much."""
+    dice, special = Dice.seeded(plan.seed, index, "classes"), plan.inputs[1:]
+    if plan.every_class or plan.corpus is not None or len(special) <= 2 or dice.chance(10):
+        return plan.inputs
+    return (plan.inputs[0], *dice.pick(list(combinations(special, 2))))
+
+
 def try_batch(setup: Setup, batch: list[tuple[int, str | None, bool]]) -> list[Trial]:
     with _ONE_AT_A_TIME:
-        return judge_for(setup).trials([program(setup, *recipe) for recipe in batch])
+        programs = [program(setup, *recipe) for recipe in batch]
+        inputs = [classes(setup.plan, index) for index, _, _ in batch]
+        return judge_for(setup).trials(programs, inputs)
 
 
 def shrink_failure(setup: Setup, failure: Failure) -> Failure:

@@ -41,7 +41,7 @@ def parse_module(
 
 def _parse(text: str, path: str, max_nesting: int) -> Module:
     parser = ModuleParser(text, path, max_nesting)
-    with _collector_paused(), _located(parser):
+    with collector_paused(), _located(parser):
         module = parser.parse()
         verify(module)
     return module
@@ -101,7 +101,7 @@ def _skip_leading_type(parser: OperandParser, wanted: Type) -> None:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Parsing makes no cycles, so the collector would only rescan the growing module."""
     was_enabled = gc.isenabled()
     gc.disable()
