@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 from interp.batch.pool import Lost, in_parallel
@@ -11,19 +11,59 @@ from interp.check import Cell, CheckOptions, Pair, Verdict, check_pair, classify
 from semantics.errors import InputError, LimitReached, Undecided, Unsupported
 from semantics.models import Model
 
+WORST_FIRST = ("refuted", "unsupported", "unknown", "holds")
+
 _OVERRUN, _GRACE = 3, 20  # a worker is killed at this multiple of its time, plus these seconds
 _CHECKS_A_CELL = 17  # all classes at once, then each subset of four
+_INTERNAL = (
+    "this function is internal, so a pass that sees all its callers may change it in ways that "
+    "none of them can tell; their verdicts cover its body too"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One run of one pass. `number` is as `-opt-bisect-limit` counts."""
+
+    number: int
+    name: str
+    unit: str  # a function, a loop, a cycle of the call graph or the module, in opt's words
+
+    @property
+    def function(self) -> str:
+        return self.unit.rpartition(" in function ")[2].removeprefix("(").removesuffix(")")
+
+
+@dataclass(frozen=True, slots=True)
+class Culprit:
+    """What came of checking a pipeline pass by pass, up to the first that is refuted, if any."""
+
+    held: int
+    undecided: tuple[Step, ...]
+    step: Step | None = None
+    checked: Checked | None = None  # the function after that step, against the one before
+    opt: str = ""  # the command that stops after it
 
 
 @dataclass(frozen=True, slots=True)
 class Checked:
+    """A verdict, with what was asked."""
+
     pair: Pair
     options: CheckOptions
     verdict: Verdict
+    replay: str = ""  # the command that runs the target on the counterexample
+    culprit: Culprit | None = None
 
     @property
     def target(self) -> str:
         return self.options.settings.target_for(self.pair.source_module)
+
+
+def worst(row: Sequence[Checked]) -> str:
+    """A pair is refuted too if one pass is, though the whole pipeline was not decided."""
+    steps = [each.culprit.checked for each in row if each.culprit and each.culprit.checked]
+    return min((each.verdict.verdict for each in (*row, *steps)), key=WORST_FIRST.index)
 
 
 def check_all(
@@ -32,7 +72,7 @@ def check_all(
     variants: Sequence[CheckOptions],
     jobs: int = 0,
     on_done: Callable[[], object] = lambda: None,
-) -> Iterator[list[Checked]]:
+) -> Generator[list[Checked]]:
     """For each pair in turn, its verdict under each model and each variant of the options."""
     ways = [(model, options) for model in models for options in variants]
     tasks = [partial(_check, pair, *way) for pair in pairs for way in ways]
@@ -44,7 +84,7 @@ def check_all(
             if isinstance(answer, InputError) and len(pairs) == 1:
                 raise answer
             verdict = answer if isinstance(answer, Verdict) else _failed(pair, model, answer)
-            row.append(Checked(pair, options, verdict))
+            row.append(Checked(pair, options, _with_caveat(pair, verdict)))
         yield row
 
 
@@ -63,6 +103,13 @@ def classify_all(
             answer if isinstance(answer, Cell) else _undecided_cell(pair, model, answer)
             for model, answer in zip(models, answers, strict=False)
         ]
+
+
+def _with_caveat(pair: Pair, verdict: Verdict) -> Verdict:
+    is_internal = pair.source.linkage in ("internal", "private")
+    if verdict.verdict != "refuted" or not is_internal or pair.source_module is pair.target_module:
+        return verdict
+    return replace(verdict, warnings=(*verdict.warnings, _INTERNAL))
 
 
 def _patience(options: CheckOptions, checks: int = 1) -> float | None:

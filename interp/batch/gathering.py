@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from interp.check.pairs import namesakes, pairs_in
 from interp.check.verdict import Pair
 from interp.ir import Module, read_module, spell
-from semantics.errors import InputError, LimitReached, Unsupported
+from semantics.errors import InputError
 
 Reader = Callable[[str], Module]
+Files = tuple[str, str | None]  # the source's, and the target's if that is another
 
 _SOURCE, _TARGET = ".src.ll", ".tgt.ll"
 _MOST_LISTED = 8
+
+
+class CannotStart(InputError):
+    """The user's command, which would fare no better on the next file."""
 
 
 @dataclass(slots=True)
@@ -24,8 +29,8 @@ class Gathered:
     errors: list[str] = field(default_factory=list)  # one for each file that gave no pair
 
 
-def files_of(paths: Sequence[str], opt: str | None = None) -> list[tuple[str, str | None]]:
-    """Each file, and its target's if that is another. Folders are searched to any depth."""
+def files_of(paths: Sequence[str], opt: str | None = None) -> list[Files]:
+    """Folders are searched to any depth, and `X.src.ll` goes with `X.tgt.ll`."""
     files = [file for path in paths for file in (_below(path) if os.path.isdir(path) else [path])]
     if opt is not None:
         return [(file, None) for file in files]
@@ -54,28 +59,42 @@ def _twin(path: str) -> str | None:
     return twin if path.endswith(_SOURCE) and os.path.exists(twin) else None
 
 
+def files_against(source: str, target: str) -> tuple[list[Files], list[str]]:
+    """Two files, or those at the same place in two folders. Also a note for each odd one."""
+    if os.path.isdir(source) != os.path.isdir(target):
+        raise InputError(f"give two files or two folders, not {source} and {target}")
+    if not os.path.isdir(source):
+        return [(source, target)], []
+    ours, theirs = (
+        {os.path.relpath(f, root): f for f in _below(root)} for root in (source, target)
+    )
+    odd = [file for name, file in (ours | theirs).items() if name not in ours or name not in theirs]
+    files: list[Files] = [(file, theirs[name]) for name, file in ours.items() if name in theirs]
+    if not files:
+        raise InputError(f"{source} and {target} have no .ll file of the same name")
+    return files, [f"{file} is not checked, as the other folder lacks it" for file in odd]
+
+
 def gather(
-    files: Iterator[tuple[str, str | None]] | Sequence[tuple[str, str | None]],
+    files: Iterable[Files],
     read: Reader = read_module,
     opt: str | None = None,
     function: str | None = None,
 ) -> Gathered:
-    """A file that cannot be read is recorded, and does not stop the others."""
+    """A file that gives no pair is recorded, and does not stop the others."""
     gathered = Gathered()
     for path, twin in files:
         try:
             source = read(path)
-            target = optimised(source, opt) if opt else read(twin) if twin else None
-        except (InputError, LimitReached, Unsupported) as error:
-            gathered.errors.append(str(error))
-            continue
-        try:
+            target = optimised(source, opt) if opt is not None else read(twin) if twin else None
             pairs, notes = pairs_of(source, target, function)
+        except CannotStart:
+            raise
         except InputError as error:
             gathered.errors.append(str(error))
-            continue
-        gathered.pairs += pairs
-        gathered.notes += notes
+        else:
+            gathered.pairs += pairs
+            gathered.notes += notes
     return gathered
 
 
@@ -84,8 +103,8 @@ def optimised(module: Module, opt: str) -> Module:
 
     try:
         return run_opt(opt, module)
-    except OptNotFound:
-        raise
+    except OptNotFound as error:
+        raise CannotStart(str(error)) from None
     except OptError as error:
         raise InputError(f"{module.path}: {error}") from None
 

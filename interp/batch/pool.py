@@ -35,7 +35,7 @@ def in_parallel(
     on_done: Callable[[], object] = lambda: None,
 ) -> Iterator[_Result | Lost]:
     """The results, in order. A task gets `patience` seconds. With `jobs` 0, nothing is forked."""
-    if not jobs or len(tasks) == 1:
+    if not jobs or len(tasks) <= 1:
         for task in tasks:
             result = task()
             on_done()

@@ -3,61 +3,149 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
 import click
 
-from interp.batch.deciding import check_all
-from interp.batch.gathering import files_of, gather
-from interp.batch.pool import cores
-from interp.batch.replaying import replay_command
-from interp.check import CLASSES, CheckOptions
+from interp.batch.deciding import Checked, check_all, worst
+from interp.batch.gathering import Gathered, files_against, files_of
+from interp.batch.replaying import Replays
+from interp.check import CheckOptions
 from interp.cli import BAD_INPUT, FOUND, UNDECIDED
-from interp.cli.options import function_option, json_option, models_option, settings_options
+from interp.cli.options import (
+    function_option,
+    html_option,
+    json_option,
+    memory_option,
+    models_option,
+    settings_options,
+)
+from interp.cli.pairs import gather_and_say, say, search_options
 from interp.machine.settings import Settings
-from interp.report.counterexamples import counterexample_lines
+from interp.report import verdicts as report
+from interp.report.progress import Progress
 from interp.report.text import json_line
-from interp.report.verdicts import verdict_record
 from semantics.models import Model
 
 
 @click.command()
-@click.argument("file")
-@click.argument("target_file", required=False)
+@click.argument("paths", nargs=-1, required=True, metavar="FILE [TGT_FILE]")
+@click.option("--opt", metavar="COMMAND", help="Makes the target: IR in, IR out, and no shell.")
+@click.option("--first-bad-pass", is_flag=True, help="Name the pass of --opt that is at fault.")
 @function_option
 @models_option()
-@click.option("--inputs", default=",".join(CLASSES))
-@click.option("--timeout", default=10.0)
-@click.option("-j", "--jobs", type=int)
+@search_options
+@click.option(
+    "-a",
+    "--arg",
+    "arguments",
+    multiple=True,
+    metavar="ARG",
+    help="Check one input only. Give this once for each argument, as run takes it.",
+)
+@memory_option
+@click.option("--out", metavar="DIR", help="Save the IR of each refuted pair here.")
 @json_option
+@html_option
 @settings_options(all_targets=True, without=["seconds"])
 def command(
-    file: str,
-    target_file: str | None,
+    paths: tuple[str, ...],
+    opt: str | None,
+    first_bad_pass: bool,
     function: str | None,
     models: list[Model],
-    inputs: str,
-    timeout: float,
-    jobs: int | None,
+    jobs: int,
+    out: str | None,
     as_json: bool,
+    html: str | None,
     settings: list[Settings],
+    **search: Any,
 ) -> None:
-    """Does @tgt refine @src?"""
-    found = gather([(file, target_file)] if target_file else files_of([file]), function=function)
-    for error in found.errors:
-        click.echo(f"error: {error}", err=True)
-    variants = [CheckOptions(tuple(inputs.split(",")), timeout, settings=s) for s in settings]
-    seen = set()
-    for row in check_all(found.pairs, models, variants, jobs or cores()):
-        for each in row:
-            verdict = each.verdict
-            seen.add(verdict.verdict)
-            if as_json:
-                click.echo(json_line(verdict_record(each)))
-                continue
-            click.echo(f"{verdict.name}: {verdict.verdict} under {verdict.model} {verdict.reason}")
-            if example := verdict.counterexample:
-                path, name = each.pair.target_module.path, each.pair.target.name
-                replay = replay_command(path, name, verdict.model, example)
-                click.echo("\n".join([example.headline, *counterexample_lines(example, replay)]))
-    undecided = UNDECIDED if seen - {"holds"} else 0
-    sys.exit(FOUND if "refuted" in seen else BAD_INPUT if found.errors else undecided)
+    """Decide whether a target refines its source, or show the simplest input on which it does not.
+
+    \b
+      llpoison check fold.ll               each @tgtX against its @srcX
+      llpoison check old.ll new.ll         each function against its namesake
+      llpoison check folder                every .ll file in it; X.src.ll goes with X.tgt.ll
+      llpoison check f.ll --opt 'opt -O2'  each function against what the command makes of it
+
+    Exit status: 1 if anything is refuted, else 2 if a file could not be checked, else 3 if anything
+    is unknown or unsupported, else 0.
+    """
+    if first_bad_pass and opt is None:
+        raise click.UsageError("--first-bad-pass needs --opt")
+    if not search["arguments"] and not search["memory"]:
+        search["arguments"] = None
+    variants = [CheckOptions(settings=each, **search) for each in settings]
+    found = _gather(paths, settings[0], opt, function)
+    replays, rows = Replays(out), []
+    with Progress(len(found.pairs) * len(models) * len(variants), "checks") as progress:
+        printer = _Printer(progress, as_json, len(found.pairs) > 1 or bool(opt or found.errors))
+        for bare in check_all(found.pairs, models, variants, jobs, progress.advance):
+            row = [replays.attach(each, opt) for each in bare]
+            if opt is not None and first_bad_pass:
+                row = list(_with_culprits(row, opt, replays, jobs))
+            printer.print(row)
+            rows.append(row)
+    if not as_json and len(rows) + len(found.errors) > 1:
+        click.echo("\n".join(["", *report.summary_lines(rows, len(found.errors))]))
+    if html is not None:
+        from interp.report.html import check_page, write_page
+
+        write_page(html, check_page(rows, found))
+    verdicts = set(map(worst, rows))
+    undecided = UNDECIDED if verdicts - {"holds"} else 0
+    sys.exit(FOUND if "refuted" in verdicts else BAD_INPUT if found.errors else undecided)
+
+
+def _gather(
+    paths: Sequence[str], settings: Settings, opt: str | None, function: str | None
+) -> Gathered:
+    if opt is not None or len(paths) == 1:
+        return gather_and_say(files_of(paths, opt), paths, settings, opt, function)
+    if len(paths) > 2:
+        raise click.UsageError("give a file, a source and a target, or a folder of many")
+    files, notes = files_against(*paths)
+    say("note", notes)
+    return gather_and_say(files, paths[:1], settings, None, function)
+
+
+def _with_culprits(row: list[Checked], opt: str, replays: Replays, jobs: int) -> Iterator[Checked]:
+    from interp.batch.passes import first_bad_pass
+
+    for each in row:
+        if each.verdict.verdict == "holds":
+            yield each
+            continue
+        culprit = first_bad_pass(each, opt, jobs)
+        if culprit.checked is not None:
+            given = each.pair.source_module.path
+            culprit = replace(culprit, checked=replays.attach(culprit.checked, culprit.opt, given))
+        yield replace(each, culprit=culprit)
+
+
+class _Printer:
+    """Verdicts of one line stand together, and longer ones apart."""
+
+    def __init__(self, progress: Progress, as_json: bool, is_named: bool) -> None:
+        self._progress, self._as_json, self._is_named = progress, as_json, is_named
+        self._last_was_long: bool | None = None
+
+    def print(self, row: Sequence[Checked]) -> None:
+        if self._as_json:
+            for each in row:
+                self._progress.echo(json_line(report.verdict_record(each)))
+            return
+        if len(row) > 1 and not self._is_named:
+            self._paragraph([report.side_by_side(row), ""])
+            self._last_was_long = None
+        for under, each in report.grouped(row):
+            self._paragraph(report.verdict_lines(each, under, self._is_named))
+
+    def _paragraph(self, lines: list[str]) -> None:
+        is_long = "" in lines
+        is_apart = self._last_was_long is not None and (is_long or self._last_was_long)
+        self._progress.echo("\n".join([""] * is_apart + lines))
+        self._last_was_long = is_long

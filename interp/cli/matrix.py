@@ -3,33 +3,116 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import tee
+from typing import Any
 
 import click
 
-from interp.batch.deciding import classify_all
-from interp.batch.gathering import files_of, gather
-from interp.batch.pool import cores
+from interp.batch.gathering import files_of
+from interp.batch.replaying import Replays, shell_words
+from interp.batch.rows import Entry, Row, built_in, compute, opened, require_among
 from interp.check import CheckOptions
 from interp.cli import BAD_INPUT, UNDECIDED
-from interp.cli.options import json_option, models_option
-from interp.report.text import json_line
-from interp.rewrites import BUILT_IN
+from interp.cli.options import html_option, json_option, models_option, settings_options
+from interp.cli.pairs import gather_and_say, search_options
+from interp.machine.settings import Settings
+from interp.report import matrix as report
+from interp.report.cells import opened_lines
+from interp.report.progress import Progress
 from semantics.models import Model
 
 
 @click.command()
-@click.argument("files", nargs=-1)
+@click.argument("files", nargs=-1, metavar="[FILE]...")
 @models_option("all")
+@click.option("--show", metavar="NAME", help="Open this row's cells. With -m, only that model's.")
+@click.option("--ir", metavar="NAME", help="Print a built-in pair's IR, and do nothing else.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["terminal", "markdown", "csv", "json"]),
+    default="terminal",
+    show_default=True,
+)
 @json_option
-def command(files: tuple[str, ...], models: list[Model], as_json: bool) -> None:
-    """Transformations by models, and what breaks each."""
-    found = gather(files_of(files))
-    for error in found.errors:
-        click.echo(f"error: {error}", err=True)
-    pairs = found.pairs if files else [each.pair() for each in BUILT_IN]
-    undecided = 0
-    for row in classify_all(pairs, models, CheckOptions(explain=False), cores()):
-        for cell in row:
-            click.echo(json_line({"name": cell.name, "model": cell.model, "breaks": cell.breaks}))
-            undecided = UNDECIDED if cell.breaks is None else undecided
-    sys.exit(BAD_INPUT if found.errors else undecided)
+@html_option
+@search_options
+@settings_options(without=["seconds"])
+def command(
+    files: tuple[str, ...],
+    models: list[Model],
+    show: str | None,
+    ir: str | None,
+    form: str,
+    as_json: bool,
+    html: str | None,
+    jobs: int,
+    settings: Settings,
+    **search: Any,
+) -> None:
+    """Show which classes of input break which transformation, under each model.
+
+    Each FILE has a @src and a @tgt, or is a folder of such files. With none, the built-in
+    transformations are shown. Every cell is decided on the spot.
+    """
+    if ir is not None:
+        if files:
+            raise click.UsageError("--ir is for the built-in pairs, so it takes no FILE")
+        click.echo(built_in(ir)[0].pair.source_module.text, nl=False)
+        return
+    form = "json" if as_json else form
+    opens = show is not None and form == "terminal"
+    options = CheckOptions(settings=settings, explain=opens or html is not None, **search)
+    entries, errors = _entries(files, show, settings)
+    replays = Replays()
+    with Progress(len(entries) * len(models), "cells") as progress:
+        coming, kept = tee(compute(entries, models, options, jobs, progress.advance))
+        names = [model.name for model in models]
+        lines = _opened(coming, options, replays) if opens else _lines(form, entries, names, coming)
+        for line in lines:
+            progress.echo(line)
+    rows = list(kept)
+    if form == "terminal" and not opens:
+        _suggest(files, rows)
+    if html is not None:
+        from interp.report.html import matrix_page, write_page
+
+        write_page(html, matrix_page(names, rows, options, replays))
+    is_undecided = any(cell.breaks is None for row in rows for cell in row.cells)
+    sys.exit(BAD_INPUT if errors else UNDECIDED if is_undecided else 0)
+
+
+def _entries(
+    files: Sequence[str], name: str | None, settings: Settings
+) -> tuple[list[Entry], list[str]]:
+    if not files:
+        return built_in(name), []
+    found = gather_and_say(files_of(files), files, settings)
+    if not found.pairs:
+        sys.exit(BAD_INPUT)
+    if name is not None:
+        require_among(name, [pair.name for pair in found.pairs])
+    return [Entry(pair) for pair in found.pairs if name in (None, pair.name)], found.errors
+
+
+def _lines(
+    form: str, entries: Sequence[Entry], models: Sequence[str], rows: Iterable[Row]
+) -> Iterator[str]:
+    if form == "terminal":
+        return report.terminal_lines(entries, models, rows)
+    if form == "json":
+        return report.json_lines(rows)
+    return (report.csv_lines if form == "csv" else report.markdown_lines)(models, rows)
+
+
+def _opened(rows: Iterable[Row], options: CheckOptions, replays: Replays) -> Iterator[str]:
+    for row in rows:
+        verdicts = [opened(row.entry, cell, options, replays) for cell in row.cells]
+        yield from opened_lines(row, verdicts)
+
+
+def _suggest(files: Sequence[str], rows: Sequence[Row]) -> None:
+    if cell := next((cell for row in rows for cell in row.cells if cell.breaks), None):
+        options = shell_words(["--show", cell.name, "-m", cell.model])
+        click.echo(f"\nTo see why, {'add' if files else 'run: llpoison matrix'} {options}")

@@ -63,6 +63,12 @@ _LIMITS: dict[str, tuple[str, Any, str]] = {
 }
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+html_option = click.option(
+    "--html",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, writable=True),
+    help="Also write one self-contained page.",
+)
 function_option = click.option(
     "-f",
     "--function",

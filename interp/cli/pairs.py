@@ -1,0 +1,92 @@
+"""What `check` and `matrix` share: the options of the search, and gathering the pairs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from interp.batch.gathering import Files, Gathered, gather, named_by_file
+from interp.batch.pool import cores
+from interp.check.verdict import CLASSES, CheckOptions
+from interp.cli.options import Amount, Callback, load_module
+from interp.machine.settings import Settings
+from interp.report.progress import Progress
+from interp.report.text import harmless
+from semantics.errors import InputError
+
+_MOST_SECONDS = 1e6
+
+
+def _classes(ctx: click.Context, param: click.Parameter, text: str) -> tuple[str, ...]:
+    names = tuple(name.strip() for name in text.split(","))
+    return CLASSES if "all" in names else names
+
+
+def _seconds(ctx: click.Context, param: click.Parameter, seconds: float) -> float:
+    if not 0 < seconds <= _MOST_SECONDS:
+        raise click.BadParameter(f"{seconds:g} is not above 0 and at most {_MOST_SECONDS:.0f}")
+    return seconds
+
+
+def search_options(callback: Callback) -> Any:
+    """Passes `inputs`, `timeout`, `loop_bound` and `jobs`."""
+    options = [
+        click.option(
+            "--inputs",
+            default="all",
+            metavar="CLASS,...",
+            callback=_classes,
+            help=f"Of {', '.join(CLASSES)}. values is always on.  [default: all]",
+        ),
+        click.option(
+            "--timeout",
+            default=CheckOptions().timeout,
+            metavar="SECONDS",
+            callback=_seconds,
+            show_default=True,
+            help="For one pair under one model.",
+        ),
+        click.option(
+            "--loop-bound",
+            type=Amount(most=1 << 20),
+            help="Times round each loop.  [default: raised while there is time]",
+        ),
+        click.option(
+            "-j",
+            "--jobs",
+            type=Amount(most=1024),
+            default=cores,
+            help="Processes.  [default: one a core]",
+        ),
+    ]
+    for option in reversed(options):
+        callback = option(callback)
+    return callback
+
+
+def gather_and_say(
+    files: Sequence[Files],
+    paths: Sequence[str],
+    settings: Settings,
+    opt: str | None = None,
+    function: str | None = None,
+) -> Gathered:
+    """Prints what was left out. `paths` are those that the user gave."""
+    with Progress(len(files), "files read") as progress:
+        found = gather(progress.over(files), lambda p: load_module(p, settings), opt, function)
+    if len(files) == 1 and found.errors:
+        raise InputError(found.errors[0])
+    say("error", found.errors)
+    say("note", found.notes)
+    if len(files) > 1:
+        root = paths[0] if len(paths) == 1 and os.path.isdir(paths[0]) else ""
+        found.pairs = named_by_file(found.pairs, root)
+    return found
+
+
+def say(label: str, messages: Sequence[str]) -> None:
+    for message in messages:
+        click.echo("\n".join(map(harmless, f"{label}: {message}".split("\n"))), err=True)

@@ -1,0 +1,196 @@
+"""The matrix of transformations by models: for a terminal, and as Markdown, CSV and JSON."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+
+from interp.batch.rows import Entry, Row
+from interp.check import Cell
+from interp.report.text import WIDTH, hang, harmless, json_line, paint
+
+SIGNS = {"uninit": "N", "undef": "U", "poison": "P", "pointers": "&"}
+LEGEND = "ok: holds.  Broken by  N: never-written bytes  U: undef  P: poison  &: stored pointers"
+
+_CELL = 2 * len(SIGNS) - 1
+_LONGEST_NAME = 44
+_GAP = "  "
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!:@]")
+
+
+def cell_words(cell: Cell) -> str:
+    return cell.verdicts[0].verdict if cell.breaks is None else " ".join(cell.breaks) or "holds"
+
+
+def severity(cell: Cell) -> str:
+    """Plain values and never-written bytes are in every program. The other classes are rarer."""
+    if not cell.breaks:
+        return "undecided" if cell.breaks is None else "holds"
+    return "common" if {"values", "uninit"} & set(cell.breaks) else "rare"
+
+
+def is_bounded(cell: Cell) -> bool:
+    return cell.breaks == () and not cell.verdicts[0].complete
+
+
+def footnotes(rows: Sequence[Row]) -> list[str]:
+    """Why each undecided cell is so, the bounds that were hit, and the warnings."""
+    said: dict[tuple[str, str], dict[str, None]] = {}
+    for row in rows:
+        for cell in row.cells:
+            verdict = cell.verdicts[0]
+            reasons = [f"{verdict.verdict}: {verdict.reason}"] * (cell.breaks is None)
+            for text in (*reasons, *verdict.bounds, *verdict.warnings):
+                said.setdefault((cell.name, text), {})[cell.model] = None
+    everywhere = len(rows[0].cells) if rows else 0
+    return [
+        f"{name}{' under ' + ', '.join(models) if len(models) < everywhere else ''}: {text}"
+        for (name, text), models in said.items()
+    ]
+
+
+def terminal_lines(
+    entries: Sequence[Entry], models: Sequence[str], rows: Iterable[Row]
+) -> Iterator[str]:
+    """Each row as soon as it is there. Models that do not fit go into further tables."""
+    indent = "  " * any(each.group for each in entries)
+    margin = min(max(len(indent + each.pair.name) for each in entries), _LONGEST_NAME)
+    margin = max(margin, len("holds, of 100"))
+    done: list[Row] = []
+    for number, page in enumerate(_pages(models, WIDTH - margin)):
+        widths = [_width(models[at]) for at in page]
+        yield from [""] * bool(number)
+        yield from _head(margin, [models[at] for at in page], widths)
+        group = ""
+        for row in done if number else rows:
+            done += [row] * (not number)
+            if row.entry.group != group:
+                yield paint(group := row.entry.group, bold=True)
+            names = textwrap.wrap(indent + harmless(row.entry.pair.name), margin)
+            cells = [_cell(row.cells[at], w) for at, w in zip(page, widths, strict=True)]
+            yield from _across([names, *cells], [margin, *widths])
+        if len(done) > 1:
+            totals = [[str(sum(row.cells[at].breaks == () for row in done))] for at in page]
+            yield _GAP.join("-" * width for width in (margin, *widths))
+            yield from _across([[f"holds, of {len(done)}"], *totals], [margin, *widths])
+    yield from ["", LEGEND]
+    yield from _further_legend(done)
+    yield from (line for note in footnotes(done) for line in hang("- ", note))
+
+
+def _further_legend(rows: Sequence[Row]) -> list[str]:
+    cells = [cell for row in rows for cell in row.cells]
+    breaks = [name for cell in cells for name in cell.breaks or ()]
+    meanings = {
+        "values: broken by plain values": "values" in breaks,
+        "U+P: only by both": any("+" in name for name in breaks),
+        "ok*: within bounds": any(map(is_bounded, cells)),
+        "?: not decided": any(cell.breaks is None for cell in cells),
+    }
+    used = [text for text, is_used in meanings.items() if is_used]
+    return ["  ".join(used)] * bool(used)
+
+
+def _heading(model: str) -> list[str]:
+    """In two lines if it has a hyphen, and one switch a line if it is made of switches."""
+    return re.split(r"(?<=,)", model) if "=" in model else re.split(r"(?<=-)", model, maxsplit=1)
+
+
+def _width(model: str) -> int:
+    return max(_CELL, *map(len, _heading(model)))
+
+
+def _pages(models: Sequence[str], room: int) -> list[list[int]]:
+    pages: list[list[int]] = [[]]
+    for at in range(len(models)):
+        if pages[-1] and sum(_width(models[n]) + len(_GAP) for n in (*pages[-1], at)) > room:
+            pages.append([])
+        pages[-1].append(at)
+    return pages
+
+
+def _head(margin: int, models: Sequence[str], widths: Sequence[int]) -> Iterator[str]:
+    headings = list(map(_heading, models))
+    height = max(map(len, headings))
+    columns = [[""] * (height - len(lines)) + lines for lines in ([""], *headings)]
+    yield from (paint(line, bold=True) for line in _across(columns, [margin, *widths]))
+    yield _GAP.join("-" * width for width in (margin, *widths))
+
+
+def _across(columns: Sequence[Sequence[str]], widths: Sequence[int]) -> Iterator[str]:
+    for texts in zip_longest(*columns, fillvalue=""):
+        yield _GAP.join(text.ljust(w) for text, w in zip(texts, widths, strict=True)).rstrip()
+
+
+def _cell(cell: Cell, width: int) -> list[str]:
+    """Each class has its own place, so that a column can be read down."""
+    if not cell.breaks:
+        lines = ["?" if cell.breaks is None else "ok" + "*" * is_bounded(cell)]
+    elif set(cell.breaks) <= SIGNS.keys():
+        lines = [" ".join(sign if name in cell.breaks else "." for name, sign in SIGNS.items())]
+    else:
+        lines = ["+".join(SIGNS.get(n, n) for n in each.split("+")) for each in cell.breaks]
+    colour = {"holds": "green", "common": "red", "rare": "yellow"}.get(severity(cell), "magenta")
+    return [paint(line.ljust(width), colour) for line in lines]
+
+
+def markdown_lines(models: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
+    def line(*cells: str) -> str:
+        return f"| {' | '.join(cells)} |"
+
+    yield line("transformation", *models)
+    yield line(*["---"] * (len(models) + 1))
+    group, done = "", []
+    for row in rows:
+        done.append(row)
+        if row.entry.group != group:
+            yield line(f"**{(group := row.entry.group)}**", *[""] * len(models))
+        texts = (cell_words(cell) + " within bounds" * is_bounded(cell) for cell in row.cells)
+        yield line(_markdown(row.entry.pair.name), *texts)
+    yield from ["", "A cell names the classes of input that break the transformation."]
+    if notes := footnotes(done):
+        yield from ["", *(f"- {_markdown(note)}" for note in notes)]
+
+
+def _markdown(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", harmless(text))
+
+
+def csv_lines(models: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
+    yield _csv(["group", "transformation", *models])
+    for row in rows:
+        texts = (cell_words(cell) + " within bounds" * is_bounded(cell) for cell in row.cells)
+        yield _csv([row.entry.group, row.entry.pair.name, *texts])
+
+
+def _csv(fields: Sequence[str]) -> str:
+    """A spreadsheet would take a field that starts with one of `=+-@` for a formula.
+
+    Some part fields at a semicolon, so what follows one is guarded too.
+    """
+    line = io.StringIO()
+    safe = (re.sub(r"(^|;)(?=[\s\"]*[-=+@])", r"\1'", harmless(each)) for each in fields)
+    csv.writer(line, lineterminator="").writerow(safe)
+    return line.getvalue()
+
+
+def json_lines(rows: Iterable[Row]) -> Iterator[str]:
+    for row in rows:
+        for cell in row.cells:
+            verdict = cell.verdicts[0]
+            yield json_line(
+                {
+                    "name": cell.name,
+                    "model": cell.model,
+                    "breaks": cell.breaks,
+                    "group": row.entry.group or None,
+                    "complete": verdict.complete,
+                    "reason": verdict.reason,
+                    "bounds": verdict.bounds,
+                    "warnings": verdict.warnings,
+                }
+            )

@@ -1,0 +1,50 @@
+"""A progress bar that keeps out of the way of the results."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NoReturn, Self, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+_Item = TypeVar("_Item")
+
+
+class Progress:
+    """It is drawn only on a terminal, and only for more than one piece of work."""
+
+    def __init__(self, total: int, unit: str) -> None:
+        self._bar: tqdm[NoReturn] | None = None
+        if total > 1 and sys.stderr.isatty():
+            from tqdm import tqdm
+
+            tqdm.monitor_interval = 0  # Its thread would be running when the workers are forked.
+            layout = "{percentage:3.0f}%|{bar:40}| {n}/{total} {unit} [{elapsed}<{remaining}]"
+            self._bar = tqdm(total=total, unit=unit, leave=False, miniters=1, bar_format=layout)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    def advance(self) -> None:
+        if self._bar is not None:
+            self._bar.update()
+
+    def over(self, items: Iterable[_Item]) -> Iterator[_Item]:
+        for item in items:
+            yield item
+            self.advance()
+
+    def echo(self, line: str) -> None:
+        if self._bar is not None:
+            self._bar.clear()
+        click.echo(line)
+        if self._bar is not None:
+            self._bar.refresh()
