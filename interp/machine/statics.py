@@ -76,17 +76,17 @@ def size_and_alignment(static: Static, layout: DataLayout) -> tuple[int, int]:
 def fill_variable(machine: Machine, variable: GlobalVariable, allocation: Allocation) -> None:
     """An initialiser that cannot be run is unsupported only if the variable is read."""
     if variable.initializer is None:
-        allocation.contents = _unreadable(f"@{variable.name}, which is defined elsewhere")
+        allocation.contents = unreadable(f"@{variable.name}, which is defined elsewhere")
         return
     contents = fresh_contents(machine, allocation.size, zero=True)
     try:
         initialise(machine, contents, allocation.number, 0, variable.initializer)
     except Unsupported as cause:
-        contents = _unreadable(f"@{variable.name}, whose initialiser has {cause}")
+        contents = unreadable(f"@{variable.name}, whose initialiser has {cause}")
     allocation.contents = contents
 
 
-def _unreadable(what: str) -> Contents:
+def unreadable(what: str) -> Contents:
     def refuse(_: Place) -> Raw:
         raise Unsupported(f"reading {what}")
 

@@ -1,0 +1,79 @@
+"""`llpoison exec`."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from dataclasses import replace
+from io import BytesIO
+
+import click
+
+from interp.cli.options import Amount, json_option, load_module, models_option, settings_options
+from interp.machine.program.settings import ENDLESS, PROGRAM_SETTINGS
+from interp.machine.settings import Settings
+from semantics.models import Model
+
+_OBJECTS_PER_COLLECTION = 50_000  # a run makes many objects, and next to no cycles
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("file")
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[ARG]...")
+@models_option()
+@click.option(
+    "--link",
+    "--extra-module",
+    "others",
+    multiple=True,
+    metavar="FILE",
+    help="Another module, linked with the first by name. Repeatable.",
+)
+@click.option("--seed", type=int, default=0, show_default=True, help="Picks the frozen values.")
+@click.option(
+    "--no-compile", is_flag=True, help="Step through everything. The reference, and slow."
+)
+@json_option
+@click.option("--max-steps", type=Amount(), help="Instructions run.  [default: no limit]")
+@settings_options(PROGRAM_SETTINGS, without=("threads", "steps", "seconds"))
+def command(
+    file: str,
+    arguments: tuple[str, ...],
+    models: list[Model],
+    others: tuple[str, ...],
+    seed: int,
+    no_compile: bool,
+    as_json: bool,
+    max_steps: int | None,
+    settings: Settings,
+) -> None:
+    """Run the program in FILE from main, with ARGs as its arguments.
+
+    Its input, output and exit status are its own, but that 125 means undefined behaviour and 126
+    any other stop, with a report on standard error. With several models it runs under each, and
+    the output is that of the first. Put -- before arguments that look like these options.
+    """
+    from interp.machine.program.running import Options, load_program, run_under_each
+    from interp.report.program import execution_record, stop_lines, survival_lines
+    from interp.report.text import harmless, json_line
+
+    program = load_program([load_module(path, settings) for path in (file, *others)])
+    settings = replace(settings, limits=replace(settings.limits, steps=max_steps or ENDLESS))
+    options = Options(settings, seed, warmth=None) if no_compile else Options(settings, seed)
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    words = [os.fsencode(word) for word in (file, *arguments)]
+    streams = None if as_json else (sys.stdout.buffer, sys.stderr.buffer)
+    stdin = sys.stdin.buffer if sys.stdin else BytesIO()
+    executions = run_under_each(program, words, models, options, stdin, streams)
+    if as_json:
+        for execution in executions:
+            click.echo(json_line(execution_record(execution)))
+    else:
+        lines = survival_lines(executions) if len(models) > 1 else stop_lines(executions[0])
+        notes = dict.fromkeys(note for each in executions for note in each.notes)
+        for line in (*lines, *(f"note: {harmless(note)}" for note in notes)):
+            click.echo(line, err=True)
+    stops = [each.status for each in executions if each.kind != "exit"]
+    sys.exit(min(stops, default=executions[0].status))

@@ -1,0 +1,1 @@
+"""The compiled tier: hot functions and loops as Python source, made from the same rules."""

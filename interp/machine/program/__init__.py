@@ -1,0 +1,1 @@
+"""Whole programs: linking, one flat memory, libc, and running `main`."""

@@ -1,0 +1,178 @@
+"""Numbers from text: strtol and its kin, and the scanf family."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+from io import BytesIO
+
+from interp.machine.program.console import STDIN, Console, Recording
+from interp.machine.program.libc.calling import Arguments, define
+from interp.machine.program.libc.formatting import integer_bits
+from interp.machine.program.libc.stdio import EOF, stream_of
+from interp.machine.program.libc.stdlib import set_errno
+from interp.machine.program.plain import bits_of
+from interp.machine.program.process import Process, after
+from interp.machine.program.regions import Pointer
+from semantics.errors import Unsupported
+from semantics.types import PTR
+
+_EINVAL, _ERANGE = 22, 34
+_SPACES = b" \t\n\v\f\r"
+_MOST_DIGITS = 80  # more than any integer has, in any base
+_REAL = re.compile(
+    rb"\s*([-+]?(?:inf(?:inity)?|nan|0x(?:[0-9a-f]+\.?[0-9a-f]*|\.[0-9a-f]+)(?:p[-+]?[0-9]+)?"
+    rb"|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?))",
+    re.I,
+)
+_DIRECTIVE = re.compile(rb"%(\*?)([0-9]{0,9})(hh|ll|[hljztqL]?)(\[\^?\]?[^]]*\]|.?)|(.)", re.S)
+_BASES = {b"d": 10, b"u": 10, b"i": 0, b"x": 16, b"X": 16, b"o": 8}
+
+
+def _integer_in(text: bytes, base: int) -> tuple[int, int]:
+    """The number that the text starts with, and how long that is."""
+    start = len(text) - len(text.lstrip(_SPACES))
+    sign = -1 if text[start : start + 1] == b"-" else 1
+    start += text[start : start + 1] in (b"-", b"+")
+    if base in (0, 16) and re.match(rb"0[xX][0-9a-fA-F]", text[start : start + 3]):
+        start, base = start + 2, 16
+    base = base or (8 if text[start : start + 1] == b"0" else 10)
+    allowed = b"0123456789abcdefghijklmnopqrstuvwxyz"[:base]
+    found = re.compile(b"[%s]+" % allowed, re.I).match(text, start)
+    if found is None:
+        return 0, 0
+    return sign * int(found[0].lstrip(b"0")[:_MOST_DIGITS] or b"0", base), found.end()
+
+
+def _real_in(text: bytes) -> tuple[float, int]:
+    if (found := _REAL.match(text)) is None:
+        return 0.0, 0
+    word = found[1].decode().lower()
+    try:
+        return float.fromhex(word) if "x" in word else float(word), found.end()
+    except OverflowError:
+        return -math.inf if word[0] == "-" else math.inf, found.end()
+
+
+def _strtol(length: str, signed: bool) -> Callable[[Process, Pointer, Pointer, int], int]:
+    def convert(process: Process, text: Pointer, end: Pointer, base: int) -> int:
+        if base == 1 or not 0 <= base <= 36:
+            set_errno(process, _EINVAL)
+            return 0
+        number, used = _integer_in(process.string(text), base)
+        if end[1]:
+            process.write_pointer(end, after(text, used))
+        most = (1 << integer_bits(process, length) - signed) - 1
+        if -most - signed <= number <= most:
+            return number
+        set_errno(process, _ERANGE)
+        return ~most if signed and number < 0 else most
+
+    return convert
+
+
+for _length in ("l", "ll"):
+    for _prefix in ("", "__isoc23_"):
+        define("i:kwi", f"{_prefix}strto{_length}")(_strtol(_length, signed=True))
+        define("i:kwi", f"{_prefix}strtou{_length}")(_strtol(_length, signed=False))
+
+
+@define("i:r", "atoi", "atol", "atoll")
+def _atoi(process: Process, text: Pointer) -> int:
+    return _integer_in(process.string(text), 10)[0]
+
+
+@define("f:kw", "strtod", "strtof")
+def _strtod(process: Process, text: Pointer, end: Pointer) -> float:
+    given = process.string(text)
+    number, used = _real_in(given)
+    if end[1]:
+        process.write_pointer(end, after(text, used))
+    if math.isinf(number) and b"inf" not in given[:used].lower():
+        set_errno(process, _ERANGE)
+    return number
+
+
+@define("f:r", "atof")
+def _atof(process: Process, text: Pointer) -> float:
+    return _real_in(process.string(text))[0]
+
+
+@define("i:r...w", "scanf", "__isoc99_scanf", "__isoc23_scanf")
+def _scanf(process: Process, template: Pointer, rest: Arguments) -> int:
+    return _scan(process, process.console, process.string(template), rest)
+
+
+@define("i:pr...w", "fscanf", "__isoc99_fscanf", "__isoc23_fscanf")
+def _fscanf(process: Process, file: Pointer, template: Pointer, rest: Arguments) -> int:
+    return _scanf(process, template, rest) if stream_of(process, file) == STDIN else EOF
+
+
+@define("i:rr...w", "sscanf", "__isoc99_sscanf", "__isoc23_sscanf")
+def _sscanf(process: Process, text: Pointer, template: Pointer, rest: Arguments) -> int:
+    source = Console(Recording(BytesIO(process.string(text)), keeps=False), None, None)
+    return _scan(process, source, process.string(template), rest)
+
+
+def _scan(process: Process, source: Console, template: bytes, rest: Arguments) -> int:
+    assigned = 0
+    for directive in _DIRECTIVE.finditer(template):
+        skips, width, length, kind, literal = directive.groups()
+        if literal.isspace() if literal else kind[:1] not in (b"c", b"["):
+            _run_of(source, _SPACES, None)
+        if literal and literal.isspace():
+            continue
+        if source.peek() == EOF:
+            return assigned or EOF
+        if literal or kind == b"%":
+            if not _run_of(source, literal or kind, 1):
+                break
+            continue
+        data = _item(process, source, kind, length.decode(), int(width or 0) or None)
+        if data is None:
+            break
+        if not skips:
+            process.write(rest.take(PTR), data)
+            assigned += 1
+    return assigned
+
+
+def _item(
+    process: Process, source: Console, kind: bytes, length: str, width: int | None
+) -> bytes | None:
+    """The bytes that one conversion stores, or None if the input does not match."""
+    if kind in _BASES:
+        text = _run_of(source, b"+-0123456789abcdefABCDEFxX", width)
+        number, used = _integer_in(text, _BASES[kind])
+        data = process.encoded(number, integer_bits(process, length) // 8)
+    elif kind and kind in b"fegaFEGA" and length in ("", "l"):
+        text = _run_of(source, b"+-.0123456789abcdefABCDEFxXpPintyINTY", width)
+        real, used = _real_in(text)
+        size = 8 if length else 4
+        data = process.encoded(bits_of(real, 8 * size), size)
+    elif kind == b"c" and not length:
+        return source.read(width or 1)
+    elif (kind == b"s" or len(kind) > 1) and not length:
+        text = _run_of(source, _members(kind), width)
+        return text + b"\0" if text else None
+    else:
+        raise Unsupported(f"the conversion %{length}{kind.decode('latin-1')} of @{process.calling}")
+    for byte in reversed(text[used:]):
+        source.put_back(byte)
+    return data if used else None
+
+
+def _members(kind: bytes) -> bytes:
+    """The bytes that %s or a set in brackets takes."""
+    is_inverted = kind == b"s" or kind.startswith(b"[^")
+    listed = _SPACES if kind == b"s" else kind[1 + is_inverted : -1]
+    listed = re.sub(rb"(?s)(.)-(.)", lambda ends: bytes(range(ends[1][0], ends[2][0] + 1)), listed)
+    return bytes(byte for byte in range(256) if (byte in listed) != is_inverted)
+
+
+def _run_of(source: Console, allowed: bytes, most: int | None) -> bytes:
+    taken = bytearray()
+    while len(taken) != most and (byte := source.peek()) != EOF and byte in allowed:
+        taken.append(source.take())
+    return bytes(taken)

@@ -1,0 +1,43 @@
+"""The stepping machine along one path, with a way for the compiled tier to cut in."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from interp.machine.explorer import step
+from semantics.errors import LimitReached
+
+if TYPE_CHECKING:
+    from interp.machine.compiled.tier import Tier
+    from interp.machine.machine import Machine
+    from interp.machine.state import Frame
+
+
+def run_frames(
+    machine: Machine, tier: Tier | None, frames: list[Frame], room: int, floor: int = 0
+) -> None:
+    """Steps until `floor` frames are left. `room` is how many there may be at once.
+
+    Compiled code keeps no frames, so a call from it into the machine starts a list of its own.
+    """
+    state, most_steps = machine.state, machine.limits.steps
+    outer, state.frames = state.frames, frames
+    went_on = frames[-1].index > 0
+    while len(frames) > floor:
+        frame = frames[-1]
+        if not went_on:
+            if len(frames) > room:
+                machine.instruction = None
+                raise LimitReached(
+                    f"calls nest more than {machine.limits.depth} deep (--max-depth)"
+                )
+            if tier is not None and tier.arrive(frame, room - len(frames)):
+                continue
+        instructions = frame.block.instructions
+        if machine.steps >= most_steps:
+            machine.instruction = instructions[frame.index]
+            raise LimitReached(f"more than {most_steps} steps (--max-steps)")
+        if tier is not None and frame.index == len(instructions) - 1:
+            tier.finish_block(frame)
+        went_on = step(machine)
+    state.frames = outer
