@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from interp.machine.watching import Watcher
     from interp.machine.world import World
 
+_NODES_PER_LAP = 64  # charged to the term size for each undecided round of a loop
 MOST_MEMBERS = 1 << 18  # lanes and fields of one value in a register
 
 
@@ -190,7 +191,9 @@ class Machine:
             self.stop_if("bound", going, f"{what} goes round more than {self.loop_bound} times")
             self.leave_if(going)
             return False
-        return laps < 4 or laps.bit_count() > 1 or self.may_hold(going)
+        if laps > (most := self.limits.term_size // _NODES_PER_LAP) and self.may_hold(going):
+            raise LimitReached(f"{what} is still undecided after {most} rounds (--max-term-size)")
+        return laps < 4 or laps.bit_count() > 1 and laps <= most or self.may_hold(going)
 
     def spend(self, steps: int) -> None:
         """Charges a built-in function's own loop to the step limit."""

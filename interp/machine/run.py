@@ -34,6 +34,7 @@ from semantics.terms.ladder import Budget
 from semantics.values import Value
 
 MOST_BYTES = 4096  # that are described of one buffer
+_LARGEST_KEPT = 1 << 16
 _MOST_FRAMES = 64
 _NEARBY = 16  # bytes that are shown on each side of an undefined access
 
@@ -64,7 +65,7 @@ class _Run:
         self.blames = blames
         self.machine = machine = self._new_machine()
         self.answer = RunResult(module.path, inputs.function.name, model.name, machine.target)
-        self.initial: dict[int, Allocation] = {}
+        self.initial: dict[int, Allocation | None] = {}  # as they were, if small enough to keep
         self.shown: dict[int, Bytes] = {}
 
     def result(self, tracer: Tracer | None) -> RunResult:
@@ -100,7 +101,10 @@ class _Run:
             define_statics(machine, sorted({*used, *self.inputs.globals}))
             arguments = self.inputs.set_up(machine)
             if machine is self.machine:
-                self.initial = machine.state.memory.fork().allocations
+                self.initial = {
+                    number: each.copy_for(None) if each.size.ones <= _LARGEST_KEPT else None
+                    for number, each in machine.state.memory.allocations.items()
+                }
             return arguments
 
         add_watchers(machine, len(self.inputs.threads))
@@ -150,10 +154,10 @@ class _Run:
         """For the first byte of the caller's memory that the function made poison."""
         machine = self.machine
         for number, buffer in self.shown.items():
+            before, after = self.initial[number], machine.outcome.memory.allocations[number]
             for at, token in enumerate(buffer.tokens):
-                if "p" not in token.partition("@")[0]:
+                if before is None or "p" not in token.partition("@")[0]:
                     continue
-                before, after = self.initial[number], machine.outcome.memory.allocations[number]
                 place = Place(after.number, const(machine.offset_bits, at), 1)
                 old, new = (each.contents.read(place, machine.choices) for each in (before, after))
                 if (witness := describer.find((new.poison & ~old.poison).any())) is not None:
@@ -167,11 +171,8 @@ class _Run:
         allocations = self.machine.outcome.memory.allocations
         for number, before in sorted(self.initial.items()):
             after = allocations[number]
-            is_shown = after.kind == "caller" or after.contents.ground is not before.contents.ground
-            if after.kind == "global" and after.size.value:
-                is_shown |= after.contents.log != before.contents.log
-                is_shown |= after.name in self.inputs.buffers
-            if is_shown:
+            is_given = after.name in self.inputs.buffers and after.size.value
+            if after.kind == "caller" or is_given or before and _was_written(before, after):
                 try:
                     yield number, _bytes(after, 0, min(after.size.ones, MOST_BYTES), describer)
                 except Unsupported:
@@ -192,6 +193,12 @@ class _Run:
             yield
         except (Undecided, Unsupported, LimitReached) as cause:
             self.answer.notes.append(f"{what} could not be worked out: {cause}")
+
+
+def _was_written(before: Allocation, after: Allocation) -> bool:
+    """Shared planes are copied by the first write to them."""
+    old, new = before.contents, after.contents
+    return new.ground is not old.ground or new.log != old.log
 
 
 def _bytes(allocation: Allocation, start: int, count: int, describer: Describer) -> Bytes:

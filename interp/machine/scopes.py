@@ -96,6 +96,8 @@ class ParameterScope(Scope):
         return machine.views.is_based_on(provenance, self.view)
 
     def accessed(self, machine: Machine, access: Access) -> None:
+        if not access.writing and "reads" in self.allowed and "noalias" not in self.claims:
+            return
         if access.allocation.number.eq(number_of(self.pointer)) is FALSE:
             return
         based = self.is_base_of(machine, access.provenance)

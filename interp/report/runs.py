@@ -34,6 +34,7 @@ _ALLOCATIONS = {
     "caller": "a buffer",
 }
 _MOST_CALLS = 8
+_LONGEST_VALUE = 4000  # characters; --json has them all
 
 
 def run_record(result: RunResult) -> dict[str, object]:
@@ -85,7 +86,9 @@ def run_lines(result: RunResult) -> list[str]:
 def value_texts(result: RunResult) -> list[str]:
     """For each thread. A list of the values says more than their bits do, where it is short."""
     return [
-        f"{text.partition(' ')[0]} {', '.join(few[:-1])} or {few[-1]}" if len(few) > 1 else text
+        f"{text.partition(' ')[0]} {', '.join(few[:-1])} or {few[-1]}"
+        if len(few) > 1
+        else shorten(text, _LONGEST_VALUE)
         for text, few in zip(result.values, result.alternatives, strict=True)
     ]
 
