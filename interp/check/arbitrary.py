@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import count
 
 from interp.check.caller import Caller
-from interp.check.unknowns import OFFSETS, RARELY, SOMETIMES
+from interp.check.unknowns import OFFSETS, POINTS_TO, RARELY, SOMETIMES
 from interp.machine.machine import Machine
 from interp.machine.pointers import make_pointer
 from memory.provenance import CALLER_BITS, NUMBER_BITS, TAG
@@ -117,17 +117,16 @@ class Arbitrary:
         self, name: str, table: Key, offset: Term, redirect: Redirect | None, backwards: bool
     ) -> Raw:
         key = [*table, offset]
-        bits = self.get(name, 8, key)
         unwritten = self._state("uninit", name, 1, key, RARELY)
         poison = self._poison(name, 8, key, RARELY).sext(8) & ~unwritten.sext(8)
         undefined = self._state("undef", name, 8, key, _MASKS)
-        pieces = None
+        pieces, lift = None, const(8, 0)
         if self._allows("pointers"):
             is_whole = ~(unwritten | poison.any() | undefined.any())
             piece, lift = self._piece(name, table, offset, redirect, backwards)
-            bits ^= lift
             if (piece := ite(is_whole, piece, NO_PIECE)).value != 0:
                 pieces = (piece,)
+        bits = (self.get if pieces is None else self.caller.unknowns.usual)(name, 8, key) ^ lift
         return Raw(self._with_undef(bits, undefined), poison, unwritten.sext(8), pieces)
 
     def _piece(
@@ -141,7 +140,7 @@ class Arbitrary:
         size = max(self.machine.layout.pointer_bits(0) // 8, 1)
         low = max(size - 1, 1).bit_length()
         word, key = [*table, offset.lshr(low)], [*table, offset]
-        block = self.get(f"{name} points to", CALLER_BITS, word, _STORED_BLOCKS)
+        block = self.get(f"{name} {POINTS_TO}", CALLER_BITS, word, _STORED_BLOCKS)
         block ^= self.get(f"{name} block twist", CALLER_BITS, key, _TWISTS)
         position = (~offset if backwards else offset).trunc(low).zext(POSITION_BITS)
         position ^= self.get(f"{name} position twist", POSITION_BITS, key, _TWISTS)

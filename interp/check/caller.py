@@ -68,6 +68,11 @@ class Caller:
             exposed=facts.exposed,
         )
 
+    def name(self, block: Term, name: str) -> None:
+        """A buffer takes the name of the first parameter that points to it."""
+        if block.value and name not in self.names.values():
+            self.names.setdefault(block.value, name)
+
     def name_of(self, block: int) -> str:
         if block in self.fixed:
             return self.fixed[block].name

@@ -9,7 +9,8 @@ from interp.check.explanation import HEADLINES, Explanation
 from interp.check.judge import Judge
 from interp.check.shrinking import simplify
 from interp.check.sides import Trial
-from interp.check.spelling import Spelling, name_blocks
+from interp.check.spelling import Spelling
+from interp.check.unknowns import Unknowns
 from interp.check.verdict import CLASSES, Counterexample
 from interp.machine.describe import Describer
 from semantics.errors import LimitReached, Undecided, Unsupported
@@ -28,20 +29,25 @@ def confirm(
     options = trial.problem.options
     if options.explain:
         simple = simplify(trial, question, found, budget.part(0.3))
-        if counterexample := _replay(trial, simple, budget):
+        if counterexample := replay(trial, simple, budget):
             return counterexample
-    return _replay(trial, found, budget)
+    return replay(trial, found, budget)
 
 
-def _replay(search: Trial, found: Assignment, budget: Budget) -> Counterexample | None:
+def replay(search: Trial, found: Assignment, budget: Budget) -> Counterexample | None:
     scope = replace(search.scope, exact_constants=True)
-    trial = Trial(search.problem, search.models, scope, budget, found)
-    name_blocks(search, trial, found)
+    trial = Trial(search.problem, search.models, scope, budget, Unknowns(found))
     judge = Judge(trial.run())
+    fault = fault_in(judge, budget)
+    return fault and _describe(judge, *fault, budget)
+
+
+def fault_in(judge: Judge, budget: Budget) -> tuple[str, Assignment] | None:
+    """On a fixed input, the first kind of fault that shows, and the target's choices for it."""
     certain = ~any_of(judge.excuses().values())
     for count, kind in enumerate(("ub", *_KINDS)):
         if solution := judge.solve(certain & judge.failure(_KINDS[:count]), budget):
-            return _describe(judge, kind, solution[1], budget)
+            return kind, solution[1]
     return None
 
 

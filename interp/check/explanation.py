@@ -210,9 +210,7 @@ class Explanation:
     def _ask(self, question: Callable[[Blame], list[Cause]]) -> None:
         """Runs the target once more, watching the execution that fails."""
         trial = self.trial
-        again = Trial(
-            trial.problem, trial.models, trial.scope, self.budget, trial.caller.unknowns.assignment
-        )
+        again = Trial(trial.problem, trial.models, trial.scope, self.budget, trial.caller.unknowns)
         again.caller.names = trial.caller.names
         blame = Blame(again.target.machine, self.witness, self.budget)
         again.target.run()

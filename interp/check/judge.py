@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from interp.check.caller import disjoint
 from interp.check.comparison import Comparison
 from interp.check.sides import Trial
 from interp.check.unknown_calls import OBSERVED
@@ -21,11 +22,14 @@ from semantics.terms import (
     evaluate,
     implies,
     substitute,
+    variable,
     variables,
 )
 from semantics.terms.ladder import Budget, Question, find_unmatched, is_unmatched
+from semantics.terms.units import with_units_applied
 
 _VOID = ("unsupported", "limit", "excluded", "race")  # what follows one of these means nothing
+_TWINS = 3
 
 Solution = tuple[Question, Assignment]
 
@@ -57,7 +61,7 @@ class Judge:
         if goal is FALSE:
             return None
         caller = self.trial.caller
-        goal &= caller.validity()
+        goal = with_units_applied(goal) & caller.validity()
         solution = self._solve(goal, budget)
         if solution is None or (apart := caller.separation()).value == 1:
             return solution
@@ -87,11 +91,14 @@ class Judge:
         question = self._question(goal)
         if question.guesses:
             # The likely answers alone give an easier question, which settles most proofs.
-            found = find_unmatched(self._weakened(goal, question.guesses[0]), budget)
-            if found is None:
-                return None
-            if is_unmatched(question, found, budget):
-                return question, found
+            for copies in (1, _TWINS):
+                weaker = self._weakened(goal, question.guesses[0], copies)
+                if (found := find_unmatched(weaker, budget)) is None:
+                    return None
+                if is_unmatched(question, found, budget):
+                    return question, found
+                if self._unpaired(goal, question.guesses[0]) == []:
+                    break
         found = find_unmatched(question, budget)
         return None if found is None else (question, found)
 
@@ -110,20 +117,41 @@ class Judge:
             goal, answers, replies if answers else (), rebuttals, given, [guess] * has_guess
         )
 
-    def _weakened(self, goal: Term, guess: Mapping[Term, Term]) -> Question:
-        """An address that has no twin in the target may be any that fits."""
-        source, target = self.trial.source.world, self.trial.target.world
+    def _unpaired(self, goal: Term, guess: Mapping[Term, Term]) -> list[Placement]:
         present = set(variables([goal], CHOICE))
-        loose = {each for each in source.placements if each in present and each not in guess}
+        placements = self.trial.source.world.placements.values()
+        return [each for each in placements if each.choice in present and each.choice not in guess]
+
+    def _weakened(self, goal: Term, guess: Mapping[Term, Term], copies: int) -> Question:
+        """An allocation without a twin in the target is tried at any few places that lie apart.
+
+        An input can aim at one of those, as a guessed pointer does, but not at all of them.
+        """
+        source, target = self.trial.source.world, self.trial.target.world
+        present, unpaired = set(variables([goal], CHOICE)), self._unpaired(goal, guess)
+        loose = {each.choice for each in unpaired}
         assumed = target.constraints(present)
         required: list[Term] = []
         for condition in source.constraints(present):
             is_paired = loose.isdisjoint(variables([condition], CHOICE))
             (required if is_paired else assumed).append(condition)
-        (weaker,) = substitute([all_of(assumed) & implies(all_of(required), goal)], guess)
-        open_ = [each for each in variables([weaker], CHOICE | UNDEF) if each not in loose]
-        answers, replies, rebuttals = _blocks(open_)
+        body = all_of(assumed) & implies(all_of(required), goal)
+        conditions, extents = [], list[tuple[int, Term, Term]]()
+        for copy in range(copies):
+            moved = {each: _elsewhere(each, copy) for each in loose}
+            conditions += substitute([body], {**guess, **moved})
+            for each in unpaired:
+                base, size = substitute([each.allocation.base, each.size], {**guess, **moved})
+                conditions += [disjoint(base, size + 1, *e) for c, *e in extents if c != copy]
+                extents.append((copy, base, size + 1))
+        weaker = all_of(conditions)
+        answers, replies, rebuttals = _blocks(variables([weaker], CHOICE | UNDEF))
         return Question(weaker, answers, replies if answers else (), rebuttals)
+
+
+def _elsewhere(address: Term, copy: int) -> Term:
+    usual = (address.hint or (0,))[0] + (copy << address.width - 5)
+    return variable(f"place {copy}:{address.name}", address.width, CHOICE, (usual,))
 
 
 def _blocks(choices: Sequence[Term]) -> tuple[list[Term], list[Term], list[Term]]:

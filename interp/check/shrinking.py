@@ -7,6 +7,7 @@ from itertools import combinations
 
 from interp.check.caller import SIZE
 from interp.check.sides import Trial
+from interp.check.unknowns import POINTS_TO
 from semantics.errors import Undecided
 from semantics.terms import CHOICE, UNDEF, Assignment, Term, evaluate
 from semantics.terms.ladder import Budget, Question, is_unmatched, simplest
@@ -38,7 +39,7 @@ def _blocks_in_use(trial: Trial, assignment: Assignment) -> list[int]:
     blocks = [b for b, _ in trial.caller.blocks.values() if not b.kinds & (CHOICE | UNDEF)]
     numbers = evaluate(blocks, assignment)
     for name, table in assignment.tables.items():
-        numbers += table.values() if name.endswith("points to") else ()
+        numbers += table.values() if name.endswith(POINTS_TO) else ()
     return [each for each in dict.fromkeys(numbers) if each and each not in trial.caller.fixed]
 
 

@@ -27,7 +27,6 @@ from memory.contents import Contents, Place, Store
 from memory.provenance import CALLER_BITS
 from semantics.choices import Choices
 from semantics.models import Model
-from semantics.terms import Assignment, Term
 from semantics.terms.ladder import Budget
 from semantics.types import PointerType
 from semantics.values import Raw, Scalar, Value
@@ -97,7 +96,6 @@ class Side:
         if not KINDS.isdisjoint(problem.metadata):
             machine.watchers.append(AliasClaims())
         self.arguments: list[list[Value]] = []
-        self.argument_blocks: dict[tuple[int, int], Term] = {}  # by parameter and thread
         self._blocks_read: set[int | None] = set()
 
     @property
@@ -137,12 +135,12 @@ class Side:
             name = f"argument {index + 1} of thread {thread}"
             values.append(self.inputs.value(parameter.type, name, (), is_defined, block or 9))
             if isinstance(pointer := values[-1], Scalar) and pointer.provenance is not None:
-                self.argument_blocks[index, thread] = pointer.provenance.trunc(CALLER_BITS)
+                self.trial.caller.name(pointer.provenance.trunc(CALLER_BITS), f"%{parameter.name}")
         return values
 
 
 class Trial:
-    """Both sides, on open inputs or on the one that `assignment` gives."""
+    """Both sides, on open inputs or on the one that `unknowns` gives."""
 
     def __init__(
         self,
@@ -150,11 +148,12 @@ class Trial:
         models: tuple[Model, Model],
         scope: Scope,
         budget: Budget,
-        assignment: Assignment | None = None,
+        unknowns: Unknowns | None = None,
     ) -> None:
         pair = problem.pair
         self.problem, self.models, self.scope, self.budget = problem, models, scope, budget
-        self.caller = Caller(Unknowns(assignment), pair.source_module.layout.index_bits(0))
+        self.caller = Caller(unknowns or Unknowns(), pair.source_module.layout.index_bits(0))
+        self.caller.taken = {f"%{each.name}" for each in pair.source.parameters}
         self.source = Side(self, "source", pair.source_module, pair.source, models[0])
         self.target = Side(self, "target", pair.target_module, pair.target, models[1])
 

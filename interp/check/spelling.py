@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from interp.check.caller import ADDRESS
 from interp.check.sides import MEMORY, Trial
+from interp.check.unknowns import POINTS_TO
 from interp.check.verdict import Counterexample
 from interp.ir import spell
 from interp.machine.allocating import GLOBAL_SPACE
@@ -14,22 +15,12 @@ from interp.machine.notation.syntax import BUFFER_ALIGNMENT, join_tokens, spell_
 from interp.machine.settings import Settings
 from memory.contents import Place
 from memory.provenance import NUMBER_BITS
-from semantics.terms import TRUE, Assignment, const, evaluate
+from semantics.terms import TRUE, Assignment, const
 from semantics.terms.ladder import Budget
 from semantics.types import PointerType, lane_type
 
 _SHOWS_ADDRESSES = ("ptrtoint", "ptrtoaddr", "inttoptr")
 _MOST_ANSWERS = 24
-
-
-def name_blocks(search: Trial, replay: Trial, found: Assignment) -> None:
-    """Each buffer takes the name of the first parameter that points to it."""
-    parameters, names = search.problem.pair.source.parameters, replay.caller.names
-    for (index, _), block in search.source.argument_blocks.items():
-        name = f"%{parameters[index].name}"
-        if name not in names.values():
-            names.setdefault(evaluate([block], found)[0], name)
-    replay.caller.taken = {f"%{each.name}" for each in parameters}
 
 
 class Spelling:
@@ -97,7 +88,7 @@ class Spelling:
         offsets: set[int] = set()
         for name, table in self.assignment.tables.items():
             if name == MEMORY or name.startswith(f"{MEMORY} "):
-                step = word if name.endswith("points to") else 1
+                step = word if name.endswith(POINTS_TO) else 1
                 starts = (step * key[1] for key in table if key[0] == block)
                 offsets.update(at for start in starts for at in range(start, start + step))
         tokens, end = [], 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from random import Random
 
 from semantics.terms import INPUT, Assignment, Term, apply, bind, variable
 
@@ -11,6 +12,9 @@ EITHER = (0, 1)
 SOMETIMES = (0, 0, 0, 1)
 RARELY = (0,) * 11 + (1,)
 OFFSETS = (0,) * 10 + (4, 8, 1, 2, 3, 16)
+
+POINTS_TO = "points to"  # how the name of a table of stored pointers ends
+_BLOCKS = (1, 2, 9, 10, 11, 12, 255, 254, 253)
 
 
 class Unknowns:
@@ -23,3 +27,48 @@ class Unknowns:
         """One unknown, or with a key, one entry of an unknown table."""
         term = apply(name, width, key, hint) if key else variable(name, width, INPUT, hint)
         return term if self.assignment is None else bind([term], self.assignment, INPUT)[0]
+
+    def usual(self, name: str, width: int, key: Sequence[Term]) -> Term:
+        """The same, where there is reason to think that any value but zero is of no use."""
+        return self.get(name, width, key)
+
+
+class Dice(Unknowns):
+    """Draws each unknown when it is first asked for, and keeps what it drew."""
+
+    assignment: Assignment
+
+    def __init__(self, random: Random) -> None:
+        super().__init__(Assignment())
+        self.random, self.boldness = random, random.choice((0.05, 0.2, 0.5))
+        self.pointer_density = random.choice((0.1, 0.6, 0.95))
+        self._settled: set[tuple[str, tuple[int | None, ...]]] = set()
+
+    def get(
+        self, name: str, width: int, key: Sequence[Term] = (), hint: tuple[int, ...] | None = None
+    ) -> Term:
+        values = tuple(each.value for each in key)
+        if (name, values) not in self._settled and None not in values:
+            self._settled.add((name, values))
+            drawn = self._draw(name, width, hint) & (1 << width) - 1
+            if drawn != (hint[0] if hint else 0) and key:
+                self.assignment.tables.setdefault(name, {})[tuple(k.ones for k in key)] = drawn
+            elif not key:
+                self.assignment.values[name] = drawn
+        return super().get(name, width, key, hint)
+
+    def usual(self, name: str, width: int, key: Sequence[Term]) -> Term:
+        self._settled.add((name, tuple(each.value for each in key)))
+        return self.get(name, width, key)
+
+    def _draw(self, name: str, width: int, hint: tuple[int, ...] | None) -> int:
+        random = self.random
+        if name.endswith(POINTS_TO):  # or no function that follows a stored pointer would get far
+            return random.choice(_BLOCKS) if random.random() < self.pointer_density else 0
+        if hint:
+            return random.choice(hint) if random.random() < 2 * self.boldness else hint[0]
+        if random.random() < self.boldness:
+            return random.choice(
+                (-1, 1 << width - 1, (1 << width - 1) - 1, random.getrandbits(width))
+            )
+        return random.getrandbits(random.choice((0, 1, 2, 3, 7)))
