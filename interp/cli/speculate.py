@@ -71,10 +71,12 @@ def command(
     module = load_module(file, settings[0])
     found = find_moves(module, function, other_operands, only)
     if emit:
-        return _emit(module, found)
+        _emit(module, found)
+        return
     if not found:
         where = "uses a register" if other_operands else "is under a branch"
-        return click.echo(f"{module.path}: no instruction {where}", err=True)
+        click.echo(f"{module.path}: no instruction {where}", err=True)
+        return
     variants = [CheckOptions(tuple(inputs.split(",")), timeout, settings=s) for s in settings]
     replay, rows = partial(_replay, file, module), []
     answers = speculate_all(found, models, variants, jobs or cores())

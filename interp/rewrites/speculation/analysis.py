@@ -11,7 +11,6 @@ from interp.rewrites.speculation.marks import Mark, label, poison_marks
 from interp.rewrites.speculation.moves import Move
 from semantics.models import Model
 
-
 Checker = Callable[[Pair, Model, CheckOptions], Verdict]
 
 
@@ -47,7 +46,7 @@ def unjudged(move: Move, model: Model, options: CheckOptions) -> Speculation:
         model.name,
         options.settings.target_for(move.module),
         table=("drop" if move.marks else "safe") if move.passes_table() else "unsafe",
-        destination=move.destination and f"%{spell(move.destination.name)}",
+        destination=f"%{spell(move.destination.name)}" if move.destination else None,
         operands=tuple(map(label, move.operands)),
     )
 
