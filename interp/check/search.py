@@ -15,9 +15,10 @@ from semantics.terms.ladder import Budget
 
 _LAPS = (4, 16, 64, 256, 1024)
 _ALWAYS_WORTH = 64  # laps; a higher bound is tried only if it is expected to be quick
-_GROWTH = 6  # how many times longer the next bound is expected to take
-_QUICK = 0.08  # of the whole budget
+_GROWTH = 6  # how many times longer the next bound takes, at least
 _VALUES = frozenset({"values"})
+# Shares of the budget.
+_GLANCE, _QUICK, _WORTHWHILE = 0.1, 0.08, 0.3
 
 
 def check_pair(
@@ -54,85 +55,94 @@ class Search:
         self.classes = _VALUES.union(options.inputs)
         self.first_laps = _LAPS[0] if options.loop_bound is None else options.loop_bound
         self._found: dict[Scope, Finding] = {}
+        self._costs: dict[Scope, float] = {}  # as shares of the whole budget
         self._whole = self._left()
 
     def run(self) -> Finding:
         laps = self.first_laps
         if not self.options.solver and not self.options.explain:
             return self._try(self.classes, laps, 1)
-        # A first round with little time for each, so that a hard proof hides no easy refutation.
-        found = self._all_classes(laps, 0.1)
+        found = self._glance(laps)
         if found.is_open or found.goes_further or found.verdict == "unsupported":
             found = self._tested() or found
         mild = self._found[self._scope(_VALUES, laps)]
         if not found.is_final and (mild.goes_further or found.goes_further):
             found = self._deepen(found) if self.options.loop_bound is None else found
         if found.is_open:
-            found = self._all_classes(laps, 0.6)
+            found = self._persevere(laps)
         return self._mildest(found, laps)
 
-    def _all_classes(self, laps: int, share: float) -> Finding:
-        is_last = share > 0.5
-        mild = self._try(_VALUES, laps, 1 if is_last and self.classes == _VALUES else share)
+    def _glance(self, laps: int) -> Finding:
+        """Little time for each scope, so that a hard proof hides no easy refutation."""
+        mild = self._try(_VALUES, laps, _GLANCE)
         if mild.is_final or not self._others():
             return mild
+        full = self._try(self.classes, laps, _GLANCE)
+        return full.is_open and self._one_class(laps, _GLANCE / 3) or full
+
+    def _persevere(self, laps: int) -> Finding:
+        """No wider scope is easier than the mildest, so that one has the first claim on the time."""
+        mild = self._try(_VALUES, laps, 0.9 if self._others() else 1)
+        if mild.is_final or not self._others():
+            return mild
+        return self._one_class(laps, 0.2) or self._try(self.classes, laps, 1)
+
+    def _one_class(self, laps: int, share: float) -> Finding | None:
         others = self._others()
-        full = self._try(self.classes, laps, 1 if is_last and len(others) == 1 else share)
-        if full.is_open and len(others) > 1:
-            for number, name in enumerate(others):
-                each = 1 / (len(others) - number) if is_last else share / 3
-                if (single := self._try(_VALUES | {name}, laps, each)).is_final:
-                    return single
-        return full
+        singles = (self._try(_VALUES | {name}, laps, share) for name in others if len(others) > 1)
+        return next((each for each in singles if each.is_final), None)
 
     def _mildest(self, found: Finding, laps: int) -> Finding:
-        """The same fault, if one class alone shows it."""
-        if found.counterexample and self.options.explain and len(found.counterexample.classes) > 0:
-            worst = CLASSES.index(found.counterexample.classes[-1])
-            is_single = len(found.counterexample.classes) == 1
-            for name in ("values", *self._others()) if worst else ():
-                if is_single and CLASSES.index(name) >= worst:
-                    break
-                if (single := self._try(_VALUES | {name}, laps, 0.1, again=False)).is_final:
-                    return single
+        """The same fault, if a milder class alone shows it."""
+        if found.counterexample and self.options.explain:
+            classes = found.counterexample.classes
+            milder = CLASSES[: CLASSES.index(classes[0])] if len(classes) == 1 else CLASSES
+            for name in ("values", *self._others()):
+                if name in milder:
+                    single = self._try(_VALUES | {name}, laps, _GLANCE, again=False)
+                    if single.is_final:
+                        return single
         return found
 
     def _deepen(self, best: Finding) -> Finding:
         """Defined inputs go as deep as the time allows, and the other classes follow them."""
-        deepest, reached, cost = self.first_laps, [], 0.0
+        depths = [self.first_laps]
         for laps in _LAPS[1:]:
-            if cost * _GROWTH > (self._left() / 2 if laps <= _ALWAYS_WORTH else self._quick):
+            if self._forecast(_VALUES, depths) > (_WORTHWHILE if laps <= _ALWAYS_WORTH else _QUICK):
                 break
-            before = self._left()
             mild = self._try(_VALUES, laps, 0.5)
-            cost = before - self._left()
             if mild.is_final:
                 return mild
             if mild.is_open:
                 break
-            reached.append(laps)
-            deepest = laps if mild.verdict == "holds" else deepest
+            depths.append(laps)
             if not mild.goes_further:
-                reached = [laps] if best.verdict != "holds" else [*reached[:1], laps]
                 break
-        covered, cost = self.first_laps, 0.0
-        for laps in reached:
-            is_end = not self._found[self._scope(_VALUES, laps)].goes_further
-            if cost * _GROWTH > self._quick and not is_end and best.verdict == "holds":
-                break
-            before = self._left()
-            full = self._try(
-                self.classes if self._others() else _VALUES, laps, 0.7 if is_end else 0.2
-            )
-            cost = before - self._left()
+        classes, covered = self.classes if self._others() else _VALUES, depths[:1]
+        ends = not self._found[self._scope(_VALUES, depths[-1])].goes_further
+        for laps in depths[1:]:
+            is_end = ends and laps == depths[-1]
+            is_dear = classes != _VALUES and self._forecast(classes, covered) > _QUICK
+            if not is_end and (is_dear if best.verdict == "holds" else ends):
+                continue
+            full = self._try(classes, laps, 0.7 if is_end else 0.2)
             if full.is_final:
                 return full
             if full.verdict == "holds" or best.verdict != "holds" and not full.is_open:
-                best, covered = full, laps
-        if best.bounds and deepest > covered:
-            further = f"on defined inputs, loops were followed up to {deepest} times"
+                best = full
+                covered.append(laps)
+            elif not ends:
+                break
+        held = [d for d in depths if self._found[self._scope(_VALUES, d)].verdict == "holds"]
+        if best.bounds and held and held[-1] > covered[-1]:
+            further = f"on defined inputs, loops were followed up to {held[-1]} times"
             return replace(best, bounds=(*best.bounds, further))
         return best
+
+    def _forecast(self, classes: frozenset[str], depths: list[int]) -> float:
+        """What the next bound will cost, if costs go on growing as they did."""
+        costs = [self._costs.get(self._scope(classes, laps), 0) for laps in depths[-2:]]
+        return costs[-1] * max(_GROWTH, costs[-1] / costs[0] if costs[0] else 0)
 
     def _tested(self) -> Finding | None:
         attempts = self.attempts
@@ -144,7 +154,9 @@ class Search:
     def _try(self, classes: frozenset[str], laps: int, share: float, again: bool = True) -> Finding:
         scope = self._scope(classes, laps)
         if scope not in self._found or again and self._found[scope].is_open:
+            before = self._left()
             self._found[scope] = self.attempts.within(scope, self.budget.part(share))
+            self._costs[scope] = (before - self._left()) / (self._whole or 1)
         return self._found[scope]
 
     def _scope(self, classes: frozenset[str], laps: int) -> Scope:
@@ -152,10 +164,6 @@ class Search:
 
     def _others(self) -> list[str]:
         return [name for name in CLASSES[1:] if name in self.classes & self.attempts.relevant]
-
-    @property
-    def _quick(self) -> float:
-        return _QUICK * self._whole
 
     def _left(self) -> float:
         left = self.budget.remaining if self.options.work is None else self.budget.remaining_work

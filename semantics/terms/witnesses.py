@@ -97,6 +97,7 @@ class Survey:
     def first_guesses(self) -> Iterator[Witness]:
         """Partial witnesses, likeliest first."""
         yield self.unify(lambda variable: None)
+        yield _Unifier(self, lambda variable: None, None).route()
         paired: Witness = {}
         taken: dict[Term, int] = {}
         for variable, partners in self.partners.items():
@@ -180,6 +181,21 @@ class _Unifier:
                     pairs.extend(matched)
                 else:
                     unlike.append((term, target))
+        return self._bound
+
+    def route(self) -> Witness:
+        """Gives each bit that is only masked and moved the value that is wanted where it ends up."""
+        seen = set()
+        for equation in self._survey.equations:
+            pending = [(equation[0], 0, equation[1])]
+            for term, low, target in pending:
+                if term not in self._dependent or (term, low, target.width) in seen:
+                    continue
+                seen.add((term, low, target.width))
+                if term.op == "var":
+                    self._bind(term, low, target)
+                else:
+                    pending += _sources(term, low, target)
         return self._bound
 
     def _bind(self, variable: Term, low: int, target: Term) -> None:
@@ -274,6 +290,21 @@ class _Unifier:
         if a not in self._dependent and b not in self._dependent:
             taken = a.eq(target)
         return [(a, target), (b, target), (condition, taken)]
+
+
+def _sources(term: Term, low: int, target: Term) -> Iterator[tuple[Term, int, Term]]:
+    """The operands' bits that may become the term's bits from `low` on, and their wanted values."""
+    if term.op == "not":
+        yield term.args[0], low, ~target
+    elif term.op == "extract":
+        yield term.args[0], low + term.param, target
+    elif term.op in ("and", "or", "ite"):
+        yield from ((arg, low, target) for arg in term.args[-2:])
+    elif term.op == "concat":
+        for part, start in zip(term.args, term.param, strict=True):
+            first, end = max(low, start), min(low + target.width, start + part.width)
+            if first < end:
+                yield part, first - start, target.extract(first - low, end - first)
 
 
 def _unmultiply(product: Term, factor: Term, first: bool) -> Term:
