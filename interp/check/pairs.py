@@ -11,7 +11,7 @@ from semantics.errors import InputError
 
 def pairs_in(module: Module) -> list[Pair]:
     """Each `@srcX` with its `@tgtX`. A lone `@src` takes the name of its file."""
-    defined = {name: each for name, each in module.functions.items() if each.blocks}
+    defined = module.definitions()
     stem, pairs = PurePath(module.path).name.removesuffix(".ll"), []
     for name, source in defined.items():
         suffix = name.removeprefix("src")
@@ -24,10 +24,11 @@ def pairs_in(module: Module) -> list[Pair]:
 
 def namesakes(source: Module, target: Module) -> list[Pair]:
     """Each function that both modules define."""
+    twins = target.definitions()
     pairs = [
         Pair(f"@{spell(name)}", source, function, target, twin)
-        for name, function in source.functions.items()
-        if function.blocks and (twin := target.functions.get(name)) and twin.blocks
+        for name, function in source.definitions().items()
+        if (twin := twins.get(name))
     ]
     if not pairs:
         raise InputError(f"{source.path} and {target.path} define no function of the same name")

@@ -69,4 +69,5 @@ def copy_module(old: Module) -> Module:
         comdats=dict(old.comdats),
         named_metadata=dict(old.named_metadata),
         summaries=list(old.summaries),
+        unreadable=dict(old.unreadable),
     )

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from semantics.errors import InputError
 from semantics.layout import DataLayout
 from semantics.types import VOID, FunctionType, StructType, Type
 
@@ -286,6 +287,12 @@ class Module:
     comdats: dict[str, str] = field(default_factory=dict)  # name -> selection kind
     named_metadata: dict[str, tuple[Metadata, ...]] = field(default_factory=dict)
     summaries: list[str] = field(default_factory=list)  # ThinLTO's `^0 = ...`, as written
+    # The functions that `salvage` left only declared, and the fault in each.
+    unreadable: dict[str, InputError] = field(default_factory=dict)
+
+    def definitions(self) -> dict[str, Function]:
+        """The functions that the text defines, readable or not."""
+        return {n: f for n, f in self.functions.items() if f.blocks or n in self.unreadable}
 
     def resolve(self, metadata: Metadata) -> Metadata:
         return self.metadata.get(metadata.name) if isinstance(metadata, MetadataRef) else metadata

@@ -6,7 +6,7 @@ import gc
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from interp.ir.errors import Fault, ParseError
 from interp.ir.filtered import quote_demangled_names
@@ -14,6 +14,7 @@ from interp.ir.lexer import DEFAULT_MAX_NESTING, Cursor
 from interp.ir.nodes import Module, Operand
 from interp.ir.parse_module import ModuleParser
 from interp.ir.parse_operands import OperandParser
+from interp.ir.salvage import SalvagingParser
 from interp.ir.verifier import verify, verify_constant
 from semantics.errors import InputError
 from semantics.types import Type
@@ -24,30 +25,48 @@ _DISASSEMBLERS = ("llvm-dis", *(f"llvm-dis-{version}" for version in range(30, 1
 
 
 def parse_module(
-    text: str, path: str = "<text>", *, max_nesting: int = DEFAULT_MAX_NESTING
+    text: str,
+    path: str = "<text>",
+    *,
+    max_nesting: int = DEFAULT_MAX_NESTING,
+    salvage: bool = False,
 ) -> Module:
-    """Parses and verifies. Types, constants and metadata may nest `max_nesting` levels deep."""
+    """Parses and verifies. Types, constants and metadata may nest `max_nesting` levels deep.
+
+    With `salvage`, a fault within a function goes into `Module.unreadable` and is not raised.
+    """
     text = text.removeprefix("\ufeff")
     try:
-        return _parse(text, path, max_nesting)
+        return _parse_mending(text, path, max_nesting)
+    except ParseError:
+        if salvage:
+            with suppress(ParseError):
+                return _parse(SalvagingParser(text, path, max_nesting))
+        raise
+
+
+def _parse_mending(text: str, path: str, max_nesting: int) -> Module:
+    try:
+        return _parse(ModuleParser(text, path, max_nesting))
     except ParseError:
         mended = quote_demangled_names(text)
         if mended == text:
             raise
-    module = _parse(mended, path, max_nesting)
+    module = _parse(ModuleParser(mended, path, max_nesting))
     module.warnings.append(f"{path}: demangled names are read as if they were quoted")
     return module
 
 
-def _parse(text: str, path: str, max_nesting: int) -> Module:
-    parser = ModuleParser(text, path, max_nesting)
+def _parse(parser: ModuleParser) -> Module:
     with collector_paused(), _located(parser):
         module = parser.parse()
         verify(module)
     return module
 
 
-def read_module(path: str | os.PathLike[str], *, max_nesting: int = DEFAULT_MAX_NESTING) -> Module:
+def read_module(
+    path: str | os.PathLike[str], *, max_nesting: int = DEFAULT_MAX_NESTING, salvage: bool = False
+) -> Module:
     """Reads text or bitcode from a file, or from standard input if the path is `-`."""
     name = os.fspath(path)
     try:
@@ -64,7 +83,7 @@ def read_module(path: str | os.PathLike[str], *, max_nesting: int = DEFAULT_MAX_
         text = data.decode("utf-16", "replace")
     else:
         text = data.decode("utf-8", "surrogateescape")
-    return parse_module(text, name, max_nesting=max_nesting)
+    return parse_module(text, name, max_nesting=max_nesting, salvage=salvage)
 
 
 def parse_constant(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 from interp.ir import nodes, words
 from interp.ir.errors import Fault, ParseError, source_line
@@ -34,6 +35,16 @@ def verify(module: Module) -> None:
         verifier.check_module()
     except Fault as fault:
         raise _locate(fault, module, verifier.span) from None
+
+
+def faulty_functions(module: Module) -> Iterator[tuple[Function, ParseError]]:
+    """Each definition that is at fault, with its first fault."""
+    verifier = _Verifier(module)
+    for function in module.definitions().values():
+        try:
+            verifier.check_function(function)
+        except Fault as fault:
+            yield function, _locate(fault, module, verifier.span)
 
 
 def verify_constant(constant: Operand, module: Module) -> None:
@@ -71,10 +82,13 @@ class _Verifier:
             self._check_variable(variable)
         self._check_aliases()
         for function in self.module.functions.values():
-            self.span = function.span
-            self._check_heading(function)
-            if function.blocks:
-                self._check_body(function)
+            self.check_function(function)
+
+    def check_function(self, function: Function) -> None:
+        self.span = function.span
+        self._check_heading(function)
+        if function.blocks:
+            self._check_body(function)
 
     def check_constant(self, constant: Operand) -> None:
         match constant:

@@ -65,7 +65,9 @@ def command_words(command: str) -> list[str]:
     return [*words, "-S"] if is_opt and not {"-S", "--S"} & set(words) else words
 
 
-def run_opt(command: str, module: Module, timeout: float | None = 60.0) -> Module:
+def run_opt(
+    command: str, module: Module, timeout: float | None = 60.0, salvage: bool = False
+) -> Module:
     """What the command makes of the module, which it gets on standard input."""
     words = command_words(command)
     output = _run(words, print_module(module).encode("utf-8", "surrogateescape"), timeout)
@@ -75,7 +77,7 @@ def run_opt(command: str, module: Module, timeout: float | None = 60.0) -> Modul
         raise OptUnreadable(f"{words[0]} printed nothing: it must write IR to standard output")
     try:
         name = f"<{os.path.basename(words[0])} output>"
-        return parse_module(output.decode("utf-8", "surrogateescape"), name)
+        return parse_module(output.decode("utf-8", "surrogateescape"), name, salvage=salvage)
     except ParseError as error:
         raise OptUnreadable(f"{words[0]} printed what is not valid IR", str(error)) from None
 
