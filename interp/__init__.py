@@ -10,7 +10,12 @@ if TYPE_CHECKING:
     from interp.api import compare as compare
     from interp.api import load as load
     from interp.api import run as run
+    from interp.batch.questions import check_refinement as check_refinement
+    from interp.batch.questions import matrix as matrix
     from interp.batch.speculating import speculate as speculate
+    from interp.check import Cell as Cell
+    from interp.check import Counterexample as Counterexample
+    from interp.check import Verdict as Verdict
     from interp.fuzz.strategies import assert_refines as assert_refines
     from interp.fuzz.strategies import mutants as mutants
     from interp.fuzz.strategies import programs as programs
@@ -30,6 +35,11 @@ _HOMES = {
     "compare": "interp.api",
     "load": "interp.api",
     "run": "interp.api",
+    "check_refinement": "interp.batch.questions",
+    "matrix": "interp.batch.questions",
+    "Cell": "interp.check",
+    "Counterexample": "interp.check",
+    "Verdict": "interp.check",
     "speculate": "interp.batch.speculating",
     "Speculation": "interp.rewrites.speculation.analysis",
     "assert_refines": "interp.fuzz.strategies",

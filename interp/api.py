@@ -39,7 +39,7 @@ def run(
 ) -> RunResult:
     """Every execution of one call under one model. Bad IR or arguments raise `InputError`."""
     module = load(source, settings)
-    chosen, texts = choose_function(module, function), [_spell(each) for each in arguments]
+    chosen, texts = choose_function(module, function), [spell_argument(each) for each in arguments]
     entries = [memory] if isinstance(memory, str) else memory
     return run_function(
         module, chosen, texts, parse_model(model), settings, memory=entries, trace=trace
@@ -71,7 +71,7 @@ def compare(
     }
 
 
-def _spell(argument: Argument) -> str:
+def spell_argument(argument: Argument) -> str:
     if isinstance(argument, bool):
         return str(argument).lower()
     if isinstance(argument, bytes):

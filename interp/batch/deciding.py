@@ -8,6 +8,8 @@ from functools import partial
 
 from interp.batch.pool import Lost, in_parallel
 from interp.check import Cell, CheckOptions, Pair, Verdict, check_pair, classify
+from interp.ir import ParseError
+from interp.machine.code import reachable_functions
 from semantics.errors import InputError, LimitReached, Undecided, Unsupported
 from semantics.models import Model
 
@@ -105,6 +107,15 @@ def classify_all(
         ]
 
 
+def reading_fault(pair: Pair) -> InputError | None:
+    """What keeps either function, or one that it uses, from being read."""
+    for module, root in (pair.source_module, pair.source), (pair.target_module, pair.target):
+        for function in reachable_functions(module, root) if module.unreadable else ():
+            if function.name in module.unreadable:
+                return module.unreadable[function.name]
+    return None
+
+
 def _with_caveat(pair: Pair, verdict: Verdict) -> Verdict:
     is_internal = pair.source.linkage in ("internal", "private")
     if verdict.verdict != "refuted" or not is_internal or pair.source_module is pair.target_module:
@@ -117,15 +128,19 @@ def _patience(options: CheckOptions, checks: int = 1) -> float | None:
 
 
 def _check(pair: Pair, model: Model, options: CheckOptions) -> Verdict | InputError:
+    if fault := reading_fault(pair):
+        return fault
     try:
         return check_pair(pair, model, options)
     except InputError as error:  # the given arguments do not fit this function
-        return InputError(str(error))
+        return InputError(f"the arguments do not fit: {error}")
     except Exception as error:
         return _failed(pair, model, error)
 
 
 def _classify(pair: Pair, model: Model, options: CheckOptions) -> Cell:
+    if fault := reading_fault(pair):
+        return _undecided_cell(pair, model, fault)
     try:
         return classify(pair, model, options)
     except Exception as error:
@@ -140,6 +155,8 @@ def _failed(pair: Pair, model: Model, cause: Exception | Lost) -> Verdict:
     match cause:
         case Lost(reason=reason):
             pass
+        case ParseError():
+            reason = f"it cannot be read: {str(cause).splitlines()[0]}"
         case InputError() | LimitReached() | Undecided() | Unsupported():
             reason = str(cause)
         case MemoryError():
@@ -148,5 +165,5 @@ def _failed(pair: Pair, model: Model, cause: Exception | Lost) -> Verdict:
             reason = "it is nested too deeply for Python's stack"
         case _:
             reason = f"llpoison failed here, which is a bug to report: {cause!r}"
-    verdict = "unsupported" if isinstance(cause, Unsupported) else "unknown"
+    verdict = "unsupported" if isinstance(cause, Unsupported | InputError) else "unknown"
     return Verdict(pair.name, model.name, verdict, reason=reason)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from interp.batch.deciding import reading_fault
 from interp.check.pairs import namesakes, pairs_in
 from interp.check.verdict import Pair
-from interp.ir import Module, read_module, spell
+from interp.ir import Function, Module, print_instruction, spell
 from semantics.errors import InputError
 
 Reader = Callable[[str], Module]
@@ -16,6 +18,7 @@ Files = tuple[str, str | None]  # the source's, and the target's if that is anot
 
 _SOURCE, _TARGET = ".src.ll", ".tgt.ll"
 _MOST_LISTED = 8
+_NUMBERED = re.compile(r"[!#][0-9]+")
 
 
 class CannotStart(InputError):
@@ -25,8 +28,13 @@ class CannotStart(InputError):
 @dataclass(slots=True)
 class Gathered:
     pairs: list[Pair] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # of functions that have no counterpart
+    notes: list[str] = field(default_factory=list)  # of functions that were left out, or left alone
     errors: list[str] = field(default_factory=list)  # one for each file that gave no pair
+    faults: list[str] = field(default_factory=list)  # one for each function that cannot be read
+
+    @property
+    def has_bad_input(self) -> bool:
+        return bool(self.errors or self.faults)
 
 
 def files_of(paths: Sequence[str], opt: str | None = None) -> list[Files]:
@@ -77,7 +85,7 @@ def files_against(source: str, target: str) -> tuple[list[Files], list[str]]:
 
 def gather(
     files: Iterable[Files],
-    read: Reader = read_module,
+    read: Reader,
     opt: str | None = None,
     function: str | None = None,
 ) -> Gathered:
@@ -94,7 +102,8 @@ def gather(
             gathered.errors.append(str(error))
         else:
             gathered.pairs += pairs
-            gathered.notes += notes
+            gathered.notes += notes + _left_alone(pairs) * (opt is not None)
+            gathered.faults += dict.fromkeys(str(f) for f in map(reading_fault, pairs) if f)
     return gathered
 
 
@@ -102,18 +111,40 @@ def optimised(module: Module, opt: str) -> Module:
     from interp.rewrites.external import OptError, OptNotFound, run_opt
 
     try:
-        return run_opt(opt, module)
+        made = run_opt(opt, module, salvage=True)
     except OptNotFound as error:
         raise CannotStart(str(error)) from None
     except OptError as error:
         raise InputError(f"{module.path}: {error}") from None
+    for name, fault in module.unreadable.items():
+        made.functions.setdefault(name, module.functions[name])
+        made.unreadable[name] = fault
+    return made
+
+
+def _left_alone(pairs: Sequence[Pair]) -> list[str]:
+    """That a function refines itself says nothing about the command."""
+    if any(_body(pair.source) != _body(pair.target) for pair in pairs):
+        return []
+    note = f"{pairs[0].source_module.path}: the command changed no instruction"
+    if any("optnone" in pair.source.attributes for pair in pairs):
+        note += "; passes skip optnone, so give clang -Xclang -disable-O0-optnone"
+    return [note]
+
+
+def _body(function: Function) -> list[str]:
+    """Without the numbers of attribute groups and metadata, which `opt` may change."""
+    return [_NUMBERED.sub("", print_instruction(each)) for each in function.instructions()]
 
 
 def pairs_of(
     source: Module, target: Module | None = None, function: str | None = None
 ) -> tuple[list[Pair], list[str]]:
     """The pairs, and a note for each function that was left without a counterpart."""
-    pairs = pairs_in(source) if target is None else namesakes(source, target)
+    try:
+        pairs = pairs_in(source) if target is None else namesakes(source, target)
+    except InputError as error:
+        raise next(iter(source.unreadable.values()), error) from None
     if function is None:
         return pairs, list(_unpaired(source, target))
     wanted = {function, function.removeprefix("@"), function.removeprefix("@").strip('"')}
@@ -127,22 +158,18 @@ def pairs_of(
 
 
 def _unpaired(source: Module, target: Module | None) -> Iterator[str]:
-    ours = _defined(source)
+    ours = source.definitions()
     if target is None:
         for name in ours:
             other = {"src": "tgt", "tgt": "src"}.get(name[:3])
             if other and (twin := other + name[3:]) not in ours:
                 yield f"{source.path}: @{spell(name)} is not checked, as there is no @{spell(twin)}"
         return
-    theirs = _defined(target)
+    theirs = target.definitions()
     for side, names, others in (("source", ours, theirs), ("target", theirs, ours)):
         for name in names:
             if name not in others:
                 yield f"{source.path}: @{spell(name)} is not checked, as only the {side} defines it"
-
-
-def _defined(module: Module) -> dict[str, None]:
-    return dict.fromkeys(name for name, each in module.functions.items() if each.blocks)
 
 
 def named_by_file(pairs: Sequence[Pair], root: str = "") -> list[Pair]:

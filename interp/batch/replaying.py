@@ -5,16 +5,18 @@ from __future__ import annotations
 import os
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path, PurePath
 
 from interp.batch.deciding import Checked
 from interp.check.verdict import Counterexample, Pair
 from interp.ir import Module
-from semantics.errors import InputError
+from interp.machine.run import run_function
+from semantics.errors import InputError, LimitReached, Undecided, Unsupported
+from semantics.models import parse_model
 
-_OPT_SECONDS = 60
+_OPT_SECONDS, _RUN_SECONDS = 60, 5
 
 
 def replay_command(
@@ -22,10 +24,31 @@ def replay_command(
 ) -> str:
     """For a shell. If there is no such file, `made_by` is a command that prints it."""
     name = "-" if made_by else _as_operand(file)
-    words = ["llpoison", "run", name, "-f", function, "-m", model, *example.replay_options]
-    words += [word for entry in example.memory for word in ("--memory", entry)]
+    words = ["llpoison", "run", name, *_options(function, model, example)]
     words += [text for _, text in example.arguments]
     return f"{made_by} | " * bool(made_by) + shell_words(words)
+
+
+def _options(function: str, model: str, example: Counterexample) -> list[str]:
+    memory = [word for entry in example.memory for word in ("--memory", entry)]
+    return ["-f", function, "-m", model, *example.replay_options, *memory]
+
+
+def _run_shows(checked: Checked, example: Counterexample) -> bool:
+    """`run` neither lists calls, nor takes what a function without a body is to do."""
+    pair, model = checked.pair, parse_model(checked.verdict.model)
+    if example.kind in ("call", "termination") or example.answers or pair.target_module.unreadable:
+        return False
+    arguments, settings = [text for _, text in example.arguments], checked.options.settings
+    settings = replace(settings, limits=replace(settings.limits, seconds=_RUN_SECONDS))
+    module, memory = pair.target_module, example.memory
+    try:
+        result = run_function(
+            module, pair.target, arguments, model, settings, memory=memory, blame=False
+        )
+    except (InputError, LimitReached, Undecided, Unsupported):
+        return False
+    return result.kind not in ("unsupported", "limit")
 
 
 def shell_words(words: Sequence[str]) -> str:
@@ -49,6 +72,15 @@ def _can_be_read_again(path: str) -> bool:
     return os.path.isfile(path) and not path.startswith(("/dev/", "/proc/"))
 
 
+@dataclass(frozen=True, slots=True)
+class _Origin:
+    """Where another command can get a pair."""
+
+    operands: tuple[str, ...]  # for `check`
+    file: str = ""  # the target's
+    made_by: str = ""  # or else a command that prints it
+
+
 class Replays:
     """A target that is in no file is piped from its command if that works, and else is saved.
 
@@ -57,33 +89,42 @@ class Replays:
 
     def __init__(self, out: str | None = None) -> None:
         self._out, self._always_saves = out, out is not None
-        self._origins: dict[Module, tuple[str, str]] = {}  # a file, or else a command
+        self._origins: dict[tuple[Module, Module, bool], _Origin] = {}
 
     def attach(self, checked: Checked, opt: str | None = None, given: str = "") -> Checked:
         """`opt` is what made the target, from the file `given` if that is not the source's."""
-        pair, verdict = checked.pair, checked.verdict
-        if verdict.counterexample is None:
+        pair, model, example = checked.pair, checked.verdict.model, checked.verdict.counterexample
+        if example is None:
             return checked
-        if pair.target_module not in self._origins:
-            given = given or pair.source_module.path
-            self._origins[pair.target_module] = self._origin(pair, opt, given)
-        file, made_by = self._origins[pair.target_module]
-        name, example = pair.target.name, verdict.counterexample
-        return replace(checked, replay=replay_command(file, name, verdict.model, example, made_by))
+        runs = _run_shows(checked, example)
+        if (key := (pair.source_module, pair.target_module, runs)) not in self._origins:
+            self._origins[key] = self._origin(pair, opt, given or pair.source_module.path, runs)
+        origin = self._origins[key]
+        if runs:
+            command = replay_command(origin.file, pair.target.name, model, example, origin.made_by)
+        else:
+            words = ["llpoison", "check", *origin.operands]
+            words += _options(pair.source.name, model, example)
+            command = shell_words(words + [w for _, arg in example.arguments for w in ("-a", arg)])
+        return replace(checked, replay=command)
 
-    def _origin(self, pair: Pair, opt: str | None, given: str) -> tuple[str, str]:
-        target = pair.target_module
-        if not self._always_saves:
-            if opt is None and _can_be_read_again(target.path):
-                return target.path, ""
-            if opt is not None and (command := _pipe(opt, given, target.text)):
-                return "", command
+    def _origin(self, pair: Pair, opt: str | None, given: str, runs: bool) -> _Origin:
+        """`run` needs the target alone, and `check` both sides."""
+        source, target = pair.source_module.path, pair.target_module.path
+        if not self._always_saves and (runs or _can_be_read_again(source)):
+            if opt is None and _can_be_read_again(target):
+                return _Origin(tuple(map(_as_operand, dict.fromkeys([source, target]))), target)
+            if opt is not None and not runs:
+                return _Origin((_as_operand(source), "--opt", opt))
+            if opt is not None and (command := _pipe(opt, given, pair.target_module.text)):
+                return _Origin((), made_by=command)
         try:
-            return str(self._save(pair, given)), ""
+            files = self._save(pair, given)
         except OSError as error:
             raise InputError(f"cannot write {error.filename}: {error.strerror}") from None
+        return _Origin(tuple(map(_as_operand, files)), files[-1])
 
-    def _save(self, pair: Pair, given: str) -> Path:
+    def _save(self, pair: Pair, given: str) -> list[str]:
         """As `check` would find it in a folder. No file is overwritten."""
         import tempfile
 
@@ -101,7 +142,7 @@ class Replays:
                 break
         for file, text in files.items():
             file.write_bytes(text)
-        return file
+        return list(map(str, files))
 
 
 def _pipe(opt: str, path: str, expected: str) -> str:

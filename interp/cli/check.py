@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
-from interp.batch.deciding import Checked, check_all, worst
+from interp.batch.checking import check_and_trace
+from interp.batch.deciding import Checked, worst
 from interp.batch.gathering import Gathered, files_against, files_of
-from interp.batch.replaying import Replays
 from interp.check import CheckOptions
 from interp.cli import BAD_INPUT, FOUND, UNDECIDED
 from interp.cli.options import (
@@ -21,6 +20,7 @@ from interp.cli.options import (
     memory_option,
     models_option,
     settings_options,
+    write_page,
 )
 from interp.cli.pairs import gather_and_say, say, search_options
 from interp.machine.settings import Settings
@@ -71,8 +71,8 @@ def command(
       llpoison check folder                every .ll file in it; X.src.ll goes with X.tgt.ll
       llpoison check f.ll --opt 'opt -O2'  each function against what the command makes of it
 
-    Exit status: 1 if anything is refuted, else 2 if a file could not be checked, else 3 if anything
-    is unknown or unsupported, else 0.
+    Exit status: 1 if anything is refuted, else 2 if some input could not be read, else 3 if
+    anything is unknown or unsupported, else 0.
     """
     if first_bad_pass and opt is None:
         raise click.UsageError("--first-bad-pass needs --opt")
@@ -80,24 +80,23 @@ def command(
         search["arguments"] = None
     variants = [CheckOptions(settings=each, **search) for each in settings]
     found = _gather(paths, settings[0], opt, function)
-    replays, rows = Replays(out), []
+    rows = []
     with Progress(len(found.pairs) * len(models) * len(variants), "checks") as progress:
         printer = _Printer(progress, as_json, len(found.pairs) > 1 or bool(opt or found.errors))
-        for bare in check_all(found.pairs, models, variants, jobs, progress.advance):
-            row = [replays.attach(each, opt) for each in bare]
-            if opt is not None and first_bad_pass:
-                row = list(_with_culprits(row, opt, replays, jobs))
+        for row in check_and_trace(
+            found.pairs, models, variants, opt, first_bad_pass, out, jobs, progress.advance
+        ):
             printer.print(row)
             rows.append(row)
     if not as_json and len(rows) + len(found.errors) > 1:
         click.echo("\n".join(["", *report.summary_lines(rows, len(found.errors))]))
     if html is not None:
-        from interp.report.html import check_page, write_page
+        from interp.report.html import check_page
 
-        write_page(html, check_page(rows, found))
+        write_page(html, check_page(paths, opt, rows, found))
     verdicts = set(map(worst, rows))
     undecided = UNDECIDED if verdicts - {"holds"} else 0
-    sys.exit(FOUND if "refuted" in verdicts else BAD_INPUT if found.errors else undecided)
+    sys.exit(FOUND if "refuted" in verdicts else BAD_INPUT if found.has_bad_input else undecided)
 
 
 def _gather(
@@ -110,20 +109,6 @@ def _gather(
     files, notes = files_against(*paths)
     say("note", notes)
     return gather_and_say(files, paths[:1], settings, None, function)
-
-
-def _with_culprits(row: list[Checked], opt: str, replays: Replays, jobs: int) -> Iterator[Checked]:
-    from interp.batch.passes import first_bad_pass
-
-    for each in row:
-        if each.verdict.verdict == "holds":
-            yield each
-            continue
-        culprit = first_bad_pass(each, opt, jobs)
-        if culprit.checked is not None:
-            given = each.pair.source_module.path
-            culprit = replace(culprit, checked=replays.attach(culprit.checked, culprit.opt, given))
-        yield replace(each, culprit=culprit)
 
 
 class _Printer:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import tee
 from typing import Any
 
@@ -14,7 +15,7 @@ from interp.batch.replaying import Replays, shell_words
 from interp.batch.rows import Entry, Row, built_in, compute, opened, require_among
 from interp.check import CheckOptions
 from interp.cli import BAD_INPUT, UNDECIDED
-from interp.cli.options import html_option, json_option, models_option, settings_options
+from interp.cli.options import html_option, json_option, models_option, settings_options, write_page
 from interp.cli.pairs import gather_and_say, search_options
 from interp.machine.settings import Settings
 from interp.report import matrix as report
@@ -64,7 +65,7 @@ def command(
     form = "json" if as_json else form
     opens = show is not None and form == "terminal"
     options = CheckOptions(settings=settings, explain=opens or html is not None, **search)
-    entries, errors = _entries(files, show, settings)
+    entries, has_bad_input = _entries(files, show, settings)
     replays = Replays()
     with Progress(len(entries) * len(models), "cells") as progress:
         coming, kept = tee(compute(entries, models, options, jobs, progress.advance))
@@ -76,24 +77,24 @@ def command(
     if form == "terminal" and not opens:
         _suggest(files, rows)
     if html is not None:
-        from interp.report.html import matrix_page, write_page
+        from interp.report.html import matrix_page
 
-        write_page(html, matrix_page(names, rows, options, replays))
+        write_page(
+            html, matrix_page(names, rows, partial(opened, options=options, replays=replays))
+        )
     is_undecided = any(cell.breaks is None for row in rows for cell in row.cells)
-    sys.exit(BAD_INPUT if errors else UNDECIDED if is_undecided else 0)
+    sys.exit(BAD_INPUT if has_bad_input else UNDECIDED if is_undecided else 0)
 
 
 def _entries(
     files: Sequence[str], name: str | None, settings: Settings
-) -> tuple[list[Entry], list[str]]:
+) -> tuple[list[Entry], bool]:
     if not files:
-        return built_in(name), []
+        return built_in(name), False
     found = gather_and_say(files_of(files), files, settings)
-    if not found.pairs:
-        sys.exit(BAD_INPUT)
     if name is not None:
         require_among(name, [pair.name for pair in found.pairs])
-    return [Entry(pair) for pair in found.pairs if name in (None, pair.name)], found.errors
+    return [Entry(pair) for pair in found.pairs if name in (None, pair.name)], found.has_bad_input
 
 
 def _lines(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections.abc import Callable, Collection
@@ -13,6 +14,7 @@ import click
 
 from interp.ir import Module, read_module
 from interp.machine.settings import MOST_THREADS, PROVENANCE_MODES, TARGETS, Settings
+from semantics.errors import InputError
 from semantics.models import DEFAULT_MODEL, parse_models
 
 Callback = Callable[..., Any]
@@ -62,11 +64,22 @@ _LIMITS: dict[str, tuple[str, Any, str]] = {
     "seconds": ("--max-seconds", click.FloatRange(0, 1e6, min_open=True), "Time for one answer."),
 }
 
+
+def _in_a_folder(ctx: click.Context, param: click.Parameter, path: str | None) -> str | None:
+    """Said now, and not after all the work."""
+    if path is not None and not os.path.isdir(os.path.dirname(path) or "."):
+        raise click.BadParameter(f"there is no folder {os.path.dirname(path)!r}")
+    if path is not None and path.endswith((".ll", ".bc")):
+        raise click.BadParameter(f"the page would overwrite IR: {path!r}")
+    return path
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 html_option = click.option(
     "--html",
     metavar="FILE",
     type=click.Path(dir_okay=False, writable=True),
+    callback=_in_a_folder,
     help="Also write one self-contained page.",
 )
 function_option = click.option(
@@ -163,11 +176,19 @@ def _settings_options(base: Settings, all_targets: bool) -> dict[str, Decorator]
     return options
 
 
-def load_module(path: str, settings: Settings | None = None) -> Module:
+def write_page(path: str, page: str) -> None:
+    try:
+        with open(path, "w", encoding="utf-8") as file:
+            file.write(page)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def load_module(path: str, settings: Settings | None = None, salvage: bool = False) -> Module:
     """Reads text or bitcode, from standard input for `-`, and prints its warnings."""
     nesting = (settings or Settings()).limits.nesting
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000 + _FRAMES_PER_LEVEL * nesting))
-    module = read_module(path, max_nesting=nesting)
+    module = read_module(path, max_nesting=nesting, salvage=salvage)
     for warning in module.warnings:
         click.echo(f"warning: {warning}", err=True)
     return module

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import click
 
+from interp.batch.deciding import reading_fault
 from interp.batch.gathering import Files, Gathered, gather, named_by_file
 from interp.batch.pool import cores
 from interp.check.verdict import CLASSES, CheckOptions
+from interp.cli import BAD_INPUT
 from interp.cli.options import Amount, Callback, load_module
 from interp.machine.settings import Settings
 from interp.report.progress import Progress
 from interp.report.text import harmless
-from semantics.errors import InputError
 
 _MOST_SECONDS = 1e6
 
@@ -76,10 +79,11 @@ def gather_and_say(
 ) -> Gathered:
     """Prints what was left out. `paths` are those that the user gave."""
     with Progress(len(files), "files read") as progress:
-        found = gather(progress.over(files), lambda p: load_module(p, settings), opt, function)
-    if len(files) == 1 and found.errors:
-        raise InputError(found.errors[0])
-    say("error", found.errors)
+        read = partial(load_module, settings=settings, salvage=True)
+        found = gather(progress.over(files), read, opt, function)
+    say("error", [*found.errors, *found.faults])
+    if not found.pairs or len(files) == 1 and all(map(reading_fault, found.pairs)):
+        sys.exit(BAD_INPUT)
     say("note", found.notes)
     if len(files) > 1:
         root = paths[0] if len(paths) == 1 and os.path.isdir(paths[0]) else ""

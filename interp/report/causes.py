@@ -9,6 +9,7 @@ from interp.machine.results import Cause
 from interp.report.text import WIDTH, hang, harmless, shorten
 
 _MOST_LINKS = 12
+_LONGEST_NAME = 24  # of a file; a longer one is said once
 
 
 def cause_lines(path: str, causes: Sequence[Cause], indent: str = "  ") -> list[str]:
@@ -16,8 +17,12 @@ def cause_lines(path: str, causes: Sequence[Cause], indent: str = "  ") -> list[
     skipped = max(len(causes) - _MOST_LINKS, 0)
     half = _MOST_LINKS // 2
     shown = [*causes[:half], *causes[half + skipped :]]
-    name = shorten(harmless(PurePath(path).name), 32)
-    places = [f"{name}:{each.location.line}" if each.location.line else name for each in shown]
+    name = harmless(PurePath(path).name)
+    lines = hang(indent, f"in {name}") if shown and len(name) > _LONGEST_NAME else []
+    prefix = "line " if lines else f"{name}:"
+    places = [
+        f"{prefix}{c.location.line}" if c.location.line else name * (not lines) for c in shown
+    ]
     margin = max(map(len, places), default=0) + 2
     heads = [
         shorten(f"{indent}{place:{margin}}{harmless(each.location.text)}", WIDTH)
@@ -28,7 +33,6 @@ def cause_lines(path: str, causes: Sequence[Cause], indent: str = "  ") -> list[
     ]
     column = max((len(head) + 4 for head, _ in explained), default=0)
     fits = all(column + len(reason) <= WIDTH for _, reason in explained)
-    lines = []
     for index, (head, cause) in enumerate(zip(heads, shown, strict=True)):
         if skipped and index == half:
             lines.append(f"{indent}... {skipped} more")

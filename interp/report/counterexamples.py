@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -13,6 +14,8 @@ from interp.report.text import WIDTH, hang, harmless, paint, shorten
 _INDENT = "  "
 _ROLE = 9  # columns for `input`, `source` and `target`
 _LONGEST_LABEL = 30
+_TOKEN = re.compile(r'(?:"[^"]*"|\S)+')
+_SHELL_WORD = re.compile(r"""(?:(?:-[afm]|--[a-z]+) )?(?:"'"|'[^']*'|\S)+""")
 
 
 def counterexample_lines(example: Counterexample, replay: str = "") -> list[str]:
@@ -27,7 +30,7 @@ def counterexample_lines(example: Counterexample, replay: str = "") -> list[str]
         values += hang(f"{_INDENT}{'' if index else 'outside':{_ROLE}}", answer)
     for difference in example.differences:
         values += _difference_lines(difference, margin)
-    paragraphs = values, _blame_lines(example), [f"{_INDENT}replay: {replay}"] * bool(replay)
+    paragraphs = values, _blame_lines(example), _replay_lines(replay)
     return [line for paragraph in paragraphs if paragraph for line in ("", *paragraph)]
 
 
@@ -44,8 +47,26 @@ def tokens_of(difference: Difference) -> list[tuple[str, str]]:
     """The source's and the target's bytes, place by place. None unless it is about a buffer."""
     if not difference.faulty:
         return []
-    source, target = (text[1:-1].split() for text in (difference.source, difference.target))
+    source, target = (words_of(text[1:-1]) for text in (difference.source, difference.target))
     return list(zip(source, target, strict=True)) if len(source) == len(target) else []
+
+
+def words_of(text: str) -> list[str]:
+    """The tokens between a buffer's brackets, in which a quoted name may have spaces."""
+    return _TOKEN.findall(text)
+
+
+def _replay_lines(command: str) -> list[str]:
+    """A shell takes them as they stand. An option stays with its value."""
+    head = f"{_INDENT}replay:"
+    if len(head) + len(command) < WIDTH:
+        return [f"{head} {command}"] * bool(command)
+    lines = [head]
+    for word in _SHELL_WORD.findall(command):
+        if lines[-1] != head and (word == "|" or len(f"{lines[-1]} {word} \\") > WIDTH):
+            lines[-1:] = [f"{lines[-1]} \\", " " * len(head)]
+        lines[-1] += f" {word}"
+    return lines
 
 
 def _head(role: str, label: str, margin: int) -> str:

@@ -4,17 +4,48 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 from interp.ir import Function, Module
 from interp.report.text import WIDTH, harmless, shorten
 
-_PREDECESSORS = re.compile(r"\s+; preds = .*")
+GAP = (0, "...")
+
+_PREDECESSORS = re.compile(r"\s; preds = .*")
 _MOST_LINES, _AROUND = 40, 4
 
 
-def numbered_lines(module: Module, function: Function) -> list[tuple[int, str]]:
-    lines = module.text.split("\n")
-    first = function.span.line
+def excerpt(
+    module: Module, function: Function, marked: Collection[int], most: int = _MOST_LINES
+) -> list[tuple[int, str]]:
+    """Of more than `most` lines, only the first and those near a mark, with `GAP` between."""
+    lines = _numbered_lines(module, function)
+    if len(lines) <= most:
+        return lines
+    centres = [at for at, (number, _) in enumerate(lines) if number in marked]
+    near = {at + step for at in centres for step in range(-_AROUND, _AROUND + 1)}
+    near.update(range(_AROUND if centres else most))
+    return [
+        line if at in near else GAP
+        for at, line in enumerate(lines)
+        if not near.isdisjoint((at, at - 1))
+    ]
+
+
+def listing_lines(module: Module, function: Function, marked: Collection[int] = ()) -> list[str]:
+    """`>` marks a line."""
+    lines = excerpt(module, function, marked)
+    digits = len(str(max((number for number, _ in lines), default=0)))
+    return [
+        shorten(f"  {' >'[number in marked]} {number or '':>{digits}}  {harmless(text)}", WIDTH)
+        for number, text in lines
+    ]
+
+
+def _numbered_lines(module: Module, function: Function) -> list[tuple[int, str]]:
+    if not function.blocks:
+        return []
+    lines, first = _lines(module), function.span.line
     last = max(each.span.line for each in function.instructions())
     while last < len(lines) and not lines[last - 1].partition(";")[0].rstrip().endswith("}"):
         last += 1
@@ -22,15 +53,6 @@ def numbered_lines(module: Module, function: Function) -> list[tuple[int, str]]:
     return [(number, text) for number, text in enumerate(texts, first) if text]
 
 
-def listing_lines(module: Module, function: Function, marked: Collection[int] = ()) -> list[str]:
-    """`>` marks a line. Of a long function, only what is near such lines is shown."""
-    lines = numbered_lines(module, function)
-    centres = [0, *(at for at, (number, _) in enumerate(lines) if number in marked)]
-    digits, shown = len(str(lines[-1][0])), []
-    for at, (number, text) in enumerate(lines):
-        if len(lines) <= _MOST_LINES or any(abs(at - each) <= _AROUND for each in centres):
-            sign = " >"[number in marked]
-            shown.append(shorten(f"  {sign} {number:{digits}}  {harmless(text)}", WIDTH))
-        elif shown[-1] != "    ...":
-            shown.append("    ...")
-    return shown
+@lru_cache(maxsize=2)
+def _lines(module: Module) -> list[str]:
+    return module.text.split("\n")

@@ -11,12 +11,13 @@ from interp.check.verdict import CLASSES, Counterexample, Verdict
 from interp.ir import Function, Module
 from interp.report.counterexamples import counterexample_lines
 from interp.report.listings import listing_lines
-from interp.report.text import hang, harmless, paint, shorten, table
+from interp.report.text import WIDTH, hang, harmless, paint, shorten, table
 
 COLOURS = {"holds": "green", "refuted": "red", "unknown": "yellow", "unsupported": "magenta"}
 
 _LONGEST_NAME = 48
 _MOST_NAMED = 20
+_WARNED = "holds with a warning"
 
 
 def verdict_record(checked: Checked) -> dict[str, object]:
@@ -49,8 +50,11 @@ def verdict_record(checked: Checked) -> dict[str, object]:
 
 
 def counterexample_record(checked: Checked) -> dict[str, object] | None:
-    example = checked.verdict.counterexample
-    return example and {**asdict(example), "replay": checked.replay}
+    if (example := checked.verdict.counterexample) is None:
+        return None
+    record = asdict(example)
+    del record["replay_options"]
+    return record | {"replay": checked.replay}
 
 
 def classes_of(checked: Checked) -> list[str]:
@@ -133,10 +137,12 @@ def _targets(row: Sequence[Checked]) -> list[str]:
 def verdict_lines(checked: Checked, under: str = "", is_named: bool = False) -> list[str]:
     verdict = checked.verdict
     name = f"{shorten(harmless(verdict.name), _LONGEST_NAME)}: " * is_named
-    text = f"{name}{verdict.verdict} under {under or verdict.model}: {gist(checked)}"
-    first, *rest = hang("  ", text)
+    head = f"{name}{verdict.verdict} under {under or verdict.model}:"
+    lines = [f"{head} {harmless(gist(checked))}"]
+    if len(lines[0]) > WIDTH:
+        lines = [*hang("", head), *hang("  ", gist(checked))]
     word = paint(verdict.verdict, COLOURS[verdict.verdict], bold=True)
-    lines = [first[2:].replace(f"{name}{verdict.verdict}", f"{name}{word}", 1), *rest]
+    lines[0] = lines[0].replace(f"{name}{verdict.verdict}", f"{name}{word}", 1)
     lines += [line for label, said in remarks(checked) for line in hang(f"  {label}: ", said)]
     shown = evidence(checked)
     if (example := shown.verdict.counterexample) is None:
@@ -183,17 +189,23 @@ def summary_text(rows: Sequence[Sequence[Checked]], failed_files: int = 0) -> st
     """A pair counts as the worst of its verdicts."""
     counts = Counter(map(worst, rows))
     proved = sum(all(each.verdict.complete for each in row) for row in rows)
-    parts = [f"{counts['holds']:,} hold{'s' * (counts['holds'] == 1)}"]
-    parts[0] += f" ({counts['holds'] - proved:,} within bounds)" * (proved < counts["holds"])
+    held = f"{counts['holds']:,} hold{'s' * (counts['holds'] == 1)}"
+    held += f" ({counts['holds'] - proved:,} within bounds)" * (proved < counts["holds"])
+    parts = [held] * bool(counts["holds"])
     parts += [f"{counts[name]:,} {name}" for name in WORST_FIRST[:-1] if counts[name]]
     unread = f"; {count(failed_files, 'file')} could not be checked" * bool(failed_files)
     return f"{count(len(rows), 'pair')}: {', '.join(parts)}{unread}"
 
 
+def standing(row: Sequence[Checked]) -> str:
+    is_warned = worst(row) == "holds" and any(each.verdict.warnings for each in row)
+    return _WARNED if is_warned else worst(row)
+
+
 def summary_lines(rows: Sequence[Sequence[Checked]], failed_files: int = 0) -> list[str]:
     lines = [paint(summary_text(rows, failed_files), bold=True)]
-    for verdict in WORST_FIRST[:-1]:
-        if names := [row[0].pair.name for row in rows if worst(row) == verdict]:
+    for label in (*WORST_FIRST[:-1], _WARNED):
+        if names := [row[0].pair.name for row in rows if standing(row) == label]:
             more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
-            lines += hang(f"  {verdict}: ", ", ".join(names[:_MOST_NAMED]) + more)
+            lines += hang(f"  {label}: ", ", ".join(names[:_MOST_NAMED]) + more)
     return lines

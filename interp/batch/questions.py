@@ -1,0 +1,73 @@
+"""`check` and `matrix` for Python. They give data, print nothing, and start no workers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from interp.api import Argument, Source, load, spell_argument
+from interp.batch.deciding import check_all, classify_all
+from interp.batch.gathering import optimised, pairs_of
+from interp.batch.rows import built_in
+from interp.check import CLASSES, Cell, CheckOptions, Verdict
+from interp.machine.settings import Settings
+from semantics.errors import InputError
+from semantics.models import DEFAULT_MODEL, Model, parse_model, parse_models
+
+
+def check_refinement(
+    source: Source,
+    target: Source | None = None,
+    *,
+    opt: str | None = None,
+    function: str | None = None,
+    model: str | Model = DEFAULT_MODEL,
+    inputs: Iterable[str] = CLASSES,
+    arguments: Sequence[Argument] | None = None,
+    memory: Sequence[str] = (),
+    timeout: float | None = 10.0,
+    loop_bound: int | None = None,
+    settings: Settings | None = None,
+) -> list[Verdict]:
+    """A verdict for each `@srcX` and its `@tgtX`.
+
+    With `target`, or with a command `opt` that makes it, for each function and its namesake.
+    With `arguments`, for that input alone. Bad IR or arguments raise `InputError`.
+    """
+    if target is not None and opt is not None:
+        raise InputError("give a target or opt, not both")
+    module = load(source, settings)
+    other = optimised(module, opt) if opt is not None else None
+    other = other if target is None else load(target, settings)
+    is_concrete = arguments is not None or bool(memory)
+    options = CheckOptions(
+        _several(inputs),
+        timeout,
+        loop_bound=loop_bound,
+        arguments=tuple(map(spell_argument, arguments or ())) if is_concrete else None,
+        memory=_several(memory),
+        settings=settings or Settings(),
+    )
+    pairs, _ = pairs_of(module, other, function)
+    return [checked.verdict for (checked,) in check_all(pairs, [parse_model(model)], [options])]
+
+
+def matrix(
+    *sources: Source,
+    models: Iterable[str | Model] = ("all",),
+    inputs: Iterable[str] = CLASSES,
+    timeout: float | None = 10.0,
+    loop_bound: int | None = None,
+    settings: Settings | None = None,
+) -> list[Cell]:
+    """A cell for each `@srcX` and model, row by row. With no source, the built-in rows."""
+    pairs = [pair for source in sources for pair in pairs_of(load(source, settings))[0]]
+    chosen = parse_models([models] if isinstance(models, str) else models)
+    options = CheckOptions(
+        _several(inputs), timeout, loop_bound=loop_bound, settings=settings or Settings()
+    )
+    rows = classify_all(pairs or [entry.pair for entry in built_in()], chosen, options)
+    return [cell for row in rows for cell in row]
+
+
+def _several(texts: Iterable[str]) -> tuple[str, ...]:
+    return (texts,) if isinstance(texts, str) else tuple(texts)
