@@ -17,7 +17,7 @@ from interp.machine.effects import WRITES, is_observable, permitted, permitted_t
 from interp.machine.frames import copy_by_value
 from interp.machine.outcome import Sight
 from interp.machine.pointers import make_pointer, number_of, pointer_to
-from interp.machine.threads import is_convergent, meet, thread_of
+from interp.machine.threads import is_convergent, meet, pass_barrier, thread_of
 from memory.allocation import Allocation
 from memory.contents import Contents
 from memory.provenance import CALLER_BITS, NUMBER_BITS
@@ -64,6 +64,8 @@ class UnknownCall:
             machine.unchecked("!callees")
         if is_convergent(call.instruction, machine.module):
             self.peers = meet(machine, call.name)
+        if "synchronises" in self.powers.possible and self.powers.possible & WRITES and self.peers:
+            pass_barrier(machine)  # it may be one, and then the accesses around it do not race
         self._copy_by_value_arguments()
         effects = self.outside.callees.effects(call.name)
         result = self._writing() if effects & WRITES else self._reading(is_observable(effects))

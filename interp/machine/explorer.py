@@ -10,6 +10,7 @@ from math import inf
 from interp.ir import Instruction
 from interp.machine import calls, control, loads
 from interp.machine.frames import enter, ret
+from interp.machine.library.varargs import va_arg
 from interp.machine.machine import Machine, PathEnded, Undetermined
 from interp.machine.operations import compute
 from interp.machine.outcome import Outcome
@@ -35,7 +36,7 @@ HANDLERS: dict[str, Callable[[Machine, Instruction], Value | None]] = {
     "call": calls.call,
     "invoke": calls.call,
     "ret": ret,
-    "va_arg": lambda machine, instruction: machine.world.next_argument(machine, instruction),
+    "va_arg": va_arg,
 }
 ENDLESS = "a loop never ends"
 _CHECKPOINT = 256  # steps between looks at the clock and the limits
@@ -119,8 +120,10 @@ class Explorer:
         position: tuple[object, ...]
         if not state.frames:
             position = (inf,)
-        elif state.warp is not None or state.decisions or not self.machine.has_forked:
+        elif state.decisions or not self.machine.has_forked:
             position = (-serial,)  # not to be merged, and run before anything else
+        elif state.warp is not None:
+            position = state.warp.position() or (-serial,)
         else:
             position = (0.5, *(frame.position() for frame in state.frames))
         heapq.heappush(self._agenda, (position, serial, state))

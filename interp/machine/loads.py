@@ -9,6 +9,7 @@ from interp.machine.access import Access, reach, read, write
 from interp.machine.allocating import allocate
 from interp.machine.marks import enforce, marks_of, metadata_claims
 from interp.machine.pointers import pointer_to, space_of
+from interp.machine.threads import pass_ordering
 from memory.provenance import ANYWHERE, TAG, provenance
 from semantics.encoding import PLAIN_LOAD, LoadMarks, decode, encode, is_indefinite
 from semantics.rules import atomic_update
@@ -193,7 +194,8 @@ def _observe_volatile(machine: Machine, instruction: Instruction, operands: list
 
 
 def _synchronise(machine: Machine, instruction: Instruction, orderings: frozenset[str]) -> None:
-    if not machine.environment or instruction.syncscope == "singlethread":
+    if orderings.isdisjoint(instruction.orderings) or instruction.syncscope == "singlethread":
         return
-    if not orderings.isdisjoint(instruction.orderings):
+    pass_ordering(machine, acquires=orderings is _ACQUIRING)
+    if machine.environment:
         machine.environment.synchronise("acquire" if orderings is _ACQUIRING else "release")

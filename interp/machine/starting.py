@@ -8,9 +8,10 @@ from interp.ir import Function, Module, spell
 from interp.machine.code import reachable_functions
 from interp.machine.invariants import Invariants
 from interp.machine.machine import Machine
+from interp.machine.races import Races
 from interp.machine.settings import Settings
 from interp.machine.tail_calls import TailCalls, may_break_tail_marker
-from interp.machine.threads import Races, makes_convergent_calls
+from interp.machine.threads import makes_convergent_calls
 from semantics.errors import InputError
 
 _MOST_LISTED = 12

@@ -93,8 +93,9 @@ class State:
                 break
             shared += 1
         here, there = all_of(self.path[shared:]), all_of(other.path[shared:])
-        for frame, their_frame in zip(self.frames, other.frames, strict=True):
-            _merge_frames(frame, their_frame, here, frame is self.frames[-1])
+        merge_stacks(self.frames, other.frames, here)
+        if self.warp and other.warp:
+            self.warp.merge(other.warp, here)
         self.memory.merge(here, other.memory, choices)
         pairs = zip(self.results, other.results, strict=True)
         self.results = tuple(select(here, *pair) for pair in pairs)
@@ -103,6 +104,11 @@ class State:
         self.path = self.path[:shared]
         self.guard = all_of(self.path)
         self.narrow(here | there)
+
+
+def merge_stacks(frames: list[Frame], others: list[Frame], here: Term) -> None:
+    for frame, other in zip(frames, others, strict=True):
+        _merge_frames(frame, other, here, frame is frames[-1])
 
 
 def _merge_frames(frame: Frame, other: Frame, here: Term, is_top: bool) -> None:

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING
 from interp.ir import Function, Instruction, Module
 from interp.machine.code import callee_name, reachable_functions
 from interp.machine.outcome import Meeting
-from interp.machine.state import Frame, State
-from interp.machine.watching import Watcher
-from memory.footprint import Footprint
-from semantics.terms import TRUE, Term, any_of
+from interp.machine.races import Clocks
+from interp.machine.state import COUNT_BITS, Frame, State, merge_stacks
+from semantics.rules import select
+from semantics.terms import Term, const, ite
 from semantics.values import Value
 
 if TYPE_CHECKING:
-    from interp.machine.access import Access
     from interp.machine.machine import Machine
 
 # LLVM knows these to be convergent, whatever their declarations say.
@@ -44,8 +43,8 @@ class Warp:
 
     stacks: list[list[Frame]]
     results: list[Value]
-    events: list[Term | None]
-    phases: list[int]  # how many barriers each thread has passed
+    events: list[Term]
+    clocks: Clocks
     groups: list[Group]
     turn: int = 0  # the running thread's place in the top group
     last_fork: tuple[int, str | None] = (1, None)  # where the current instruction's paths rejoin
@@ -53,7 +52,8 @@ class Warp:
     @classmethod
     def starting(cls, stacks: list[list[Frame]]) -> Warp:
         count = len(stacks)
-        warp = cls(stacks, [()] * count, [None] * count, [0] * count, [Group(tuple(range(count)))])
+        events, everyone = [const(COUNT_BITS, 0)] * count, Group(tuple(range(count)))
+        warp = cls(stacks, [()] * count, events, Clocks.starting(count), [everyone])
         warp._look_ahead()
         return warp
 
@@ -71,9 +71,29 @@ class Warp:
             stacks=[[frame.copy() for frame in stack] for stack in self.stacks],
             results=self.results.copy(),
             events=self.events.copy(),
-            phases=self.phases.copy(),
             groups=self.groups.copy(),
         )
+
+    def position(self) -> tuple[object, ...] | None:
+        """Equal for paths that can be merged, and least for the one to run first.
+
+        None in the middle of an instruction. Paths on which threads have parted run before
+        those on which they have met again, so that they catch up.
+        """
+        if self.turn:
+            return None
+        order = (self.thread, *range(len(self.stacks)))
+        places = [[frame.position() for frame in self.stacks[thread]] for thread in order]
+        groups = [(each.threads, each.depth, each.block or "") for each in self.groups]
+        return 1 / (1 + len(groups)), places[0], groups, places, self.clocks
+
+    def merge(self, other: Warp, here: Term) -> None:
+        """All but the running thread, which is the state's to merge."""
+        for thread, stack in enumerate(self.stacks):
+            if thread != self.thread:
+                merge_stacks(stack, other.stacks[thread], here)
+                self.results[thread] = select(here, self.results[thread], other.results[thread])
+                self.events[thread] = ite(here, self.events[thread], other.events[thread])
 
     def pass_turn(self, state: State) -> None:
         """After one instruction of the running thread, makes the next one the state's own."""
@@ -88,9 +108,7 @@ class Warp:
         if not self.groups:
             state.frames, state.results, state.warp = [], tuple(self.results), None
             return
-        events = self.events[self.thread]
-        state.frames = self.stacks[self.thread]
-        state.events = state.events & 0 if events is None else events
+        state.frames, state.events = self.stacks[self.thread], self.events[self.thread]
 
     def _regroup(self) -> None:
         places: dict[object, list[int]] = {}
@@ -144,8 +162,15 @@ def meet(machine: Machine, name: str) -> dict[int, list[Value]]:
 
 
 def pass_barrier(machine: Machine) -> None:
+    """Orders what the threads here did before it ahead of what they do after it."""
+    if (warp := machine.state.warp) and not warp.turn:
+        warp.clocks = warp.clocks.released(warp.active).acquired(warp.active)
+
+
+def pass_ordering(machine: Machine, acquires: bool) -> None:
+    """The running thread acquires or releases."""
     if warp := machine.state.warp:
-        warp.phases[warp.thread] += 1
+        warp.clocks = (warp.clocks.acquired if acquires else warp.clocks.released)([warp.thread])
 
 
 def is_convergent(instruction: Instruction, module: Module) -> bool:
@@ -163,30 +188,3 @@ def makes_convergent_calls(module: Module, function: Function) -> bool:
         for each in reachable_functions(module, function)
         for instruction in each.instructions()
     )
-
-
-class Races(Watcher):
-    """Finds two threads at the same bytes between two barriers, one of them writing."""
-
-    def __init__(self) -> None:
-        self.footprints: dict[tuple[int, int, bool, bool], Footprint] = {}
-
-    def accessed(self, machine: Machine, access: Access) -> None:
-        warp = machine.state.warp
-        if warp is None or access.is_external:
-            return
-        thread, phase = warp.thread, warp.phases[warp.thread]
-        race = any_of(
-            [
-                footprint.meets(access.extent(TRUE))
-                for (when, who, writing, atomic), footprint in self.footprints.items()
-                if when == phase and who != thread
-                if (writing or access.writing) and not (atomic and access.atomic)
-            ]
-        )
-        key = phase, thread, access.writing, access.atomic
-        self.footprints.setdefault(key, Footprint()).add(access.extent(machine.state.guard))
-        if machine.environment is not None:
-            machine.stop_if("race", race, "two threads race")
-        elif race is TRUE:
-            machine.note("the threads race, and the result is that of running them in lockstep")
