@@ -6,10 +6,10 @@ from bisect import bisect_right, insort
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from interp.ir import CallSite, Instruction
+from interp.ir import CallSite
 from interp.machine.unknown import call_without_effects
 from memory.allocation import Allocation
-from semantics.errors import LimitReached, Unsupported
+from semantics.errors import LimitReached
 from semantics.layout import align_up
 from semantics.terms import TRUE, Term, const
 from semantics.values import Value
@@ -74,9 +74,6 @@ class World:
     def vouches_for(self, frame: Frame, site: CallSite | None) -> bool:
         """Whether a new frame is sure to keep its promises, so that they need no watching."""
         return False
-
-    def next_argument(self, machine: Machine, instruction: Instruction) -> Value:
-        raise Unsupported(f"the instruction {instruction.opcode}")
 
     def call_unknown(self, machine: Machine, call: Call) -> Value | None:
         return call_without_effects(machine, call)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from interp.machine.allocating import CONSTANT_SPACE, GLOBAL_SPACE, PRIVATE_SPACE, SHARED_SPACE
 from interp.machine.library.registry import Library, integer
-from interp.machine.pointers import number_of, targets
+from interp.machine.pointers import number_of, space_of, targets
 from interp.machine.threads import meet, pass_barrier, thread_of
 from semantics.encoding import poison_value
 from semantics.errors import Unsupported
@@ -35,8 +35,19 @@ def _is_in_space(machine: Machine, call: Call) -> Value:
     pointer = call.arguments[0]
     assert isinstance(pointer, Scalar)
     cases = targets(machine, number_of(pointer), pointer.bits)
-    is_there = any_of([when & each.space.eq(_SPACE_TESTS[call.name]) for when, each in cases])
+    space = _SPACE_TESTS[call.name]
+    is_there = any_of([when & each.space.eq(space) for when, each in cases])
+    if machine.environment and machine.choices.side == "source" and _casts_from(machine, space):
+        # LLVM counts whatever was cast from a space as in it, even null, so it may fold to true.
+        is_there |= ~any_of([when for when, _ in cases]) & machine.frozen(1, "space of null")
     return Scalar(is_there, pointer.is_poison)
+
+
+def _casts_from(machine: Machine, space: int) -> bool:
+    return any(
+        each.opcode == "addrspacecast" and space_of(each.operands[0].type) == space
+        for each in machine.site.function.instructions()
+    )
 
 
 @BUILTINS.define("i:", "llvm.nvvm.read.ptx.sreg.laneid", *(f"{name}.x" for name in _IDS))

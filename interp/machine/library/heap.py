@@ -65,6 +65,7 @@ def _aligned_new(machine: Machine, call: Call) -> Value:
 
 
 @BUILTINS.define("v:p", "free")
+@BUILTINS.define("v:pii", "__rust_dealloc")
 def _free(machine: Machine, call: Call) -> Value:
     _dispose(machine, _owned(machine, call, "heap"))
     return ()
@@ -85,9 +86,33 @@ def _operator_delete(machine: Machine, call: Call) -> Value:
 
 @BUILTINS.define("p:pi", "realloc")
 def _realloc(machine: Machine, call: Call) -> Value:
-    size = integer(machine, call, 1)
+    return _move(machine, call, integer(machine, call, 1))
+
+
+@BUILTINS.define("p:ii", "__rust_alloc", "__rust_alloc_zeroed")
+def _rust_alloc(machine: Machine, call: Call) -> Value:
+    size, align, zero = (
+        integer(machine, call, 0),
+        _alignment(machine, call, 1),
+        call.name.endswith("zeroed"),
+    )
+    return _pointer(machine, call, _new(machine, call, "heap", size, align, zero))
+
+
+@BUILTINS.define("p:piii", "__rust_realloc")
+def _rust_realloc(machine: Machine, call: Call) -> Value:
+    return _move(machine, call, integer(machine, call, 3), _alignment(machine, call, 2))
+
+
+@BUILTINS.define("v:", "__rust_no_alloc_shim_is_unstable_v2")
+def _rust_marker(machine: Machine, call: Call) -> Value:
+    """rustc calls this empty function before each allocation."""
+    return ()
+
+
+def _move(machine: Machine, call: Call, size: Term, align: int = 1) -> Value:
     old = _owned(machine, call, "heap")
-    new = _new(machine, call, "heap", size)
+    new = _new(machine, call, "heap", size, align)
     for access in old:
         count = ite(access.count.ult(new.size), access.count, new.size)
         source = Access(access.when, access.allocation, access.offset, count, NO_PROVENANCE, False)

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from interp.ir import Operand
-from interp.machine.access import validate
+from interp.machine.access import reach, read, validate
 from interp.machine.allocating import release
 from interp.machine.library.registry import Library, integer
+from interp.machine.loads import decoded
 from interp.machine.marks import enforce
 from interp.machine.pointers import number_of, space_of
 from memory.contents import Contents, Sweep, blank
 from memory.planes import FLAGS, UNWRITTEN
+from memory.provenance import EXPOSED, provenance
 from semantics.errors import Unsupported
 from semantics.marks import Marks
 from semantics.terms import FALSE, TRUE, Term, const
+from semantics.types import I32
 from semantics.undef import pin
 from semantics.values import NO_PROVENANCE, Scalar, Value
 
@@ -69,6 +73,21 @@ def _objectsize(machine: Machine, call: Call) -> Value:
         raise Unsupported("llvm.objectsize, whose result the optimiser chooses")
     unknown = 0 if integer(machine, call, 1) is TRUE else -1
     return Scalar(const(machine.layout.bits(call.instruction.type), unknown))
+
+
+@BUILTINS.define("p:pi", "llvm.load.relative")
+def _load_relative(machine: Machine, call: Call) -> Value:
+    """The table's initialiser has exposed whatever its entries lead to."""
+    if machine.environment is not None:
+        raise Unsupported("llvm.load.relative, whose result has no known provenance")
+    table = machine.definite(call.arguments[0], "the table of llvm.load.relative")
+    width, offset = table.bits.width, integer(machine, call, 1)
+    entry = replace(table, bits=table.bits + offset.sext(offset.width + width).trunc(width))
+    accesses = reach(machine, entry, space_of(call.type_of(0)), 4, "llvm.load.relative")
+    distance = decoded(machine, read(machine, accesses, 4), I32)
+    assert isinstance(distance, Scalar)
+    address = table.bits + distance.bits.sext(32 + width).trunc(width)
+    return Scalar(address, distance.is_poison, provenance(EXPOSED))
 
 
 @BUILTINS.define("v:i?", "llvm.trap", "llvm.debugtrap", "llvm.ubsantrap")

@@ -45,7 +45,7 @@ class Library(dict[str, Builtin]):
         return register
 
     def find(self, call: Call) -> Builtin | None:
-        name = call.name
+        name = _RUST_PREFIX.sub("", call.name)
         while name not in self and name.startswith("llvm.") and _SUFFIX.search(name):
             name = name.rpartition(".")[0]
         builtin = self.get(name)
@@ -56,6 +56,7 @@ class Library(dict[str, Builtin]):
         return builtin if fits else None
 
 
+_RUST_PREFIX = re.compile(r"^_RNvC\w+_7___rustc\d+_")  # differs from one rustc to the next
 _SUFFIX = re.compile(r"\.(?:[aipvfb]\d\w*|bf16|s_?\w+s)$")
 
 

@@ -10,11 +10,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
-from interp.ir import CallSite, Function, Instruction
+from interp.ir import CallSite, Function
 from interp.machine.allocating import GLOBAL_SPACE, OVERHEAD, PRIVATE_SPACE, SPACE_BITS, TOMBSTONES
 from interp.machine.program.arena import Area, Arena, ArenaContents
 from interp.machine.program.escapes import Escapes
-from interp.machine.program.varargs import va_arg
 from interp.machine.world import World
 from memory.allocation import Allocation
 from memory.contents import Contents, blank, zeroed
@@ -258,9 +257,6 @@ class ProgramWorld(World):
 
     def vouches_for(self, frame: Frame, site: CallSite | None) -> bool:
         return self.voucher is not None and self.voucher(frame, site)
-
-    def next_argument(self, machine: Machine, instruction: Instruction) -> Value:
-        return va_arg(machine, instruction)
 
     def call_unknown(self, machine: Machine, call: Call) -> Value | None:
         if call.callee is None:

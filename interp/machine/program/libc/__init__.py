@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from interp.machine.library import STANDARD, Builtin, Library
-from interp.machine.program import varargs
 from interp.machine.program.libc import (  # noqa: F401  (each defines its routines)
     characters,
     maths,
@@ -34,7 +33,7 @@ _CHANGE_ACCESS = (
 
 
 def library(process: Process) -> Library:
-    whole = Library(STANDARD, varargs.BUILTINS, library_for(process))
+    whole = Library(STANDARD, library_for(process))
     whole.update({name: _refreshing(STANDARD[name], process.world) for name in _CHANGE_ACCESS})
     return whole
 

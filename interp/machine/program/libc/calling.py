@@ -9,8 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from interp.ir import Instruction
-from interp.machine.library import STANDARD, Builtin, Library
-from interp.machine.program import varargs
+from interp.machine.library import STANDARD, Builtin, Library, varargs
 from interp.machine.program.plain import Box, Leave, Loose, bits_of, float_of, is_real, tighten
 from interp.machine.program.process import Process
 from interp.machine.program.regions import Pointer

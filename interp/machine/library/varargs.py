@@ -37,6 +37,8 @@ class _Convention:
 
 
 def _convention(machine: Machine) -> _Convention:
+    if machine.environment is not None:  # the layout is this interpreter's choice
+        raise Unsupported("variable arguments")
     triple, word = machine.module.triple, machine.layout.pointer_bits(0) // 8
     is_windows = "windows" in triple or "mingw" in triple
     if triple.startswith(("x86_64", "amd64")) or not triple and word == 8:
@@ -127,7 +129,8 @@ def cursor_of(machine: Machine, parameter: Value) -> Scalar:
 
 def argument_at(machine: Machine, cursor: Scalar, type: Type) -> tuple[Value, Scalar]:
     """The argument that a cursor is at, and the cursor after it."""
-    address = cursor.bits.ones
+    if (address := cursor.bits.value) is None:
+        raise Unsupported("va_arg at a position that depends on undef or freeze")
     start, end = _slot(machine, address, type)
     return _load(machine, _moved(cursor, start - address), type), _moved(cursor, end - address)
 
