@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from memory.contents import Contents, Store, Sweep
+from memory.contents import Contents, Place, Store, Sweep
 from memory.planes import FLAGS, PIECE, Planes
 from semantics.choices import Choices
-from semantics.errors import LimitReached
+from semantics.errors import LimitReached, Unsupported
 from semantics.layout import align_up
-from semantics.terms import Term
+from semantics.terms import FALSE, TRUE, Term
 from semantics.values import POSITION_BITS, Raw
 
 if TYPE_CHECKING:
@@ -135,18 +135,25 @@ class ArenaPlanes(Planes):
 
 
 class ArenaContents(Contents):
-    """Stays in the arena when it is copied, and shuts its region if a write goes to the log."""
+    """Stays in the arena when it is copied, and keeps no log, since every place is known."""
 
-    __slots__ = ("region",)
+    __slots__ = ()
 
     def __init__(self, arena: Arena, region: Region) -> None:
         super().__init__(ArenaPlanes(arena, region.base, region.end))
-        self.region = region
 
     def copy(self) -> Contents:
         assert isinstance(self.ground, Planes)
-        return Contents(self.ground.copy(), self.log)
+        return Contents(self.ground.copy())
 
     def append(self, write: Store | Sweep, guard: Term) -> None:
-        super().append(write, guard)
-        self.region.refresh()
+        assert isinstance(self.ground, Planes)
+        extent = write.extent if isinstance(write, Sweep) else None
+        if extent is not None and (extent.when is FALSE or extent.count.value == 0):
+            return
+        if extent is None or extent.when is not TRUE or extent.offset.kinds | extent.count.kinds:
+            raise Unsupported("a write whose place depends on undef")
+        assert isinstance(write, Sweep)
+        for index in range(extent.count.ones):
+            place = Place(extent.number, extent.offset + index, 1)
+            self.ground.write(place.offset.ones, write.source(place))

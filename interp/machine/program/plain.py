@@ -48,7 +48,8 @@ class Box:
         self.leaf = leaf
 
 
-POISON = Box(None)  # all of it, of any type
+# All of it, of any type. Only a stack slot that a local stands for is ever UNSET.
+POISON, UNDEF, UNSET = Box(None), Box(None), Box(None)
 
 
 def float_of(bits: int, width: int) -> float:
@@ -62,12 +63,6 @@ def bits_of(value: float, width: int) -> int:
         return int.from_bytes(codec.pack(value), "little") if value == value else nan
     except OverflowError:
         return bits_of(value * float("inf"), width)
-
-
-def leaf_types(type: Type) -> list[Type]:
-    if isinstance(type, VectorType | ArrayType | StructType):
-        return [leaf for member in member_types(type) for leaf in leaf_types(member)]
-    return [] if type is VOID else [type]
 
 
 def has_plain_form(type: Type) -> bool:

@@ -82,10 +82,11 @@ class Region:
         assert allocation is not None
         if self.status < DEAD:
             self.status = LIVE if allocation.in_lifetime is TRUE else DORMANT
-        contents, pages = allocation.contents, allocation.pages or (TRUE, TRUE)
-        is_open = self.status == LIVE and isinstance(contents, ArenaContents) and not contents.log
-        may_write = is_open and allocation.writable is TRUE and pages[1].all() is TRUE
-        self.open(self.end * (is_open and pages[0].all() is TRUE), self.end * may_write)
+        readable, writable = allocation.pages or (TRUE, TRUE)
+        is_in_arena = isinstance(allocation.contents, ArenaContents)
+        may_read = self.status == LIVE and is_in_arena and readable.all() is TRUE
+        may_write = may_read and allocation.writable is TRUE and writable.all() is TRUE
+        self.open(self.end * may_read, self.end * may_write)
 
     def open(self, readable: int, writable: int) -> None:
         self.readable, self.writable = readable, writable

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from io import BytesIO
-from types import TracebackType
 from typing import BinaryIO
 
 from interp.ir import Function, Module
@@ -119,15 +118,15 @@ class _Run:
         except Exit as exit:
             execution.status = exit.status
             if exit.cause:
-                self._stopped("exit", exit.cause, machine.site, exit.__traceback__)
-        except PathEnded as end:
+                self._stopped("exit", exit.cause, machine.site)
+        except PathEnded:
             stop = machine.outcome.stops[-1]
-            self._stopped(stop.kind, stop.reason, stop.site, end.__traceback__)
+            self._stopped(stop.kind, stop.reason, stop.site)
             if stop.touched is not None:
                 self._describe(stop.touched)
         except (Unsupported, LimitReached, Undecided) as cause:
             kind = "unsupported" if isinstance(cause, Unsupported) else "limit"
-            self._stopped(kind, str(cause), machine.site, cause.__traceback__)
+            self._stopped(kind, str(cause), machine.site)
         self.process.console.flush()
         execution.notes, execution.digest = machine.outcome.notes, self.process.console.digest
         execution.compiled = tuple(self.tier.compiled) if self.tier else ()
@@ -147,6 +146,8 @@ class _Run:
             if not exit.runs_handlers:
                 raise
             status = exit.status
+            if self.tier is not None:
+                self.tier.handover.unwound.clear()
         while process.exit_handlers:
             handler, given = process.exit_handlers.pop()
             self._call_pointer(handler, [process.value(each) for each in given])
@@ -176,12 +177,12 @@ class _Run:
         run_frames(machine, self.tier, frames, machine.limits.depth)
         return machine.state.results[0]
 
-    def _stopped(self, kind: str, reason: str, site: Site, trace: TracebackType | None) -> None:
+    def _stopped(self, kind: str, reason: str, site: Site) -> None:
         execution = self.execution
         execution.kind, execution.reason = kind, reason
         if kind != "exit":
             execution.status = UB_STATUS if kind == "ub" else STOP_STATUS
-        sites = self.tier.stack(site, trace) if self.tier else list(site.stack())
+        sites = self.tier and self.tier.handover.unwound or list(site.stack())
         places = (place_of(self.program, each) for each in sites[:_MOST_FRAMES])
         execution.stack, execution.depth = tuple(filter(None, places)), len(sites)
 

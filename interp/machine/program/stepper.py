@@ -14,30 +14,41 @@ if TYPE_CHECKING:
 
 
 def run_frames(
-    machine: Machine, tier: Tier | None, frames: list[Frame], room: int, floor: int = 0
+    machine: Machine,
+    tier: Tier | None,
+    frames: list[Frame],
+    room: int,
+    floor: int = 0,
+    resumes: bool = False,
 ) -> None:
     """Steps until `floor` frames are left. `room` is how many there may be at once.
 
     Compiled code keeps no frames, so a call from it into the machine starts a list of its own.
+    When the machine `resumes` what compiled code has left, the first step is its own.
     """
     state, most_steps = machine.state, machine.limits.steps
     outer, state.frames = state.frames, frames
-    went_on = frames[-1].index > 0
-    while len(frames) > floor:
-        frame = frames[-1]
-        if not went_on:
-            if len(frames) > room:
-                machine.instruction = None
-                raise LimitReached(
-                    f"calls nest more than {machine.limits.depth} deep (--max-depth)"
-                )
-            if tier is not None and tier.arrive(frame, room - len(frames)):
-                continue
-        instructions = frame.block.instructions
-        if machine.steps >= most_steps:
-            machine.instruction = instructions[frame.index]
-            raise LimitReached(f"more than {most_steps} steps (--max-steps)")
-        if tier is not None and frame.index == len(instructions) - 1:
-            tier.finish_block(frame)
-        went_on = step(machine)
+    went_on = resumes
+    try:
+        while len(frames) > floor:
+            if not went_on:
+                if len(frames) > room:
+                    caller = frames.pop().caller
+                    machine.instruction = caller and caller.instruction
+                    depth = machine.limits.depth
+                    raise LimitReached(f"calls nest more than {depth} deep (--max-depth)")
+                if tier is not None and tier.arrive(frames, room - len(frames)):
+                    continue
+            frame = frames[-1]
+            instructions = frame.block.instructions
+            if machine.steps >= most_steps:
+                machine.instruction = instructions[frame.index]
+                raise LimitReached(f"more than {most_steps} steps (--max-steps)")
+            if tier is not None and frame.index == len(instructions) - 1:
+                tier.finish_block(frame)
+            went_on = step(machine)
+    except Exception:
+        if tier is not None:
+            tier.handover.unwind(frames[floor:])
+        raise
     state.frames = outer

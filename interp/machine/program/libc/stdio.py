@@ -10,8 +10,12 @@ from interp.machine.program.regions import NULL_POINTER, Pointer
 
 EOF = -1
 STREAM_VARIABLES = {
-    "stdin": STDIN, "stdout": STDOUT, "stderr": STDERR,
-    "__stdinp": STDIN, "__stdoutp": STDOUT, "__stderrp": STDERR,
+    "stdin": STDIN,
+    "stdout": STDOUT,
+    "stderr": STDERR,
+    "__stdinp": STDIN,
+    "__stdoutp": STDOUT,
+    "__stderrp": STDERR,
 }
 # Zeros tell the inline functions of glibc that a buffer is empty, so they call out for each byte.
 _FILE = bytes(216)
