@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from itertools import count
 
 from interp.check.caller import Caller
+from interp.check.spaces import stored_pointer_size, with_callers_bounds
 from interp.check.unknowns import OFFSETS, POINTS_TO, RARELY, SOMETIMES
 from interp.machine.machine import Machine
-from interp.machine.pointers import make_pointer
+from interp.machine.pointers import is_capability, make_pointer
 from memory.provenance import CALLER_BITS, NUMBER_BITS, TAG
 from semantics.encoding import build, leaf_of
 from semantics.raw import join_raw, narrow_mask
@@ -107,6 +108,9 @@ class Arbitrary:
             self.pointers[name] = block, offset
         address = caller.facts(block).base.resize(width) + offset
         pointer = make_pointer(self.machine, address, block.zext(NUMBER_BITS), type.space)
+        if not key and is_capability(self.machine, type.space):
+            is_cast = self.get(f"{name} has its own bounds", 1, key, RARELY)
+            pointer = with_callers_bounds(self.machine, pointer, caller.facts(block).base, is_cast)
         if is_defined:
             return pointer
         is_undef = block.eq(0) & self._state("undef", name, 1, key, SOMETIMES)
@@ -137,7 +141,7 @@ class Arbitrary:
         Any byte can be any piece, but with the twists at zero an aligned word is a whole, valid
         pointer, which is what lets sampling find one.
         """
-        size = max(self.machine.layout.pointer_bits(0) // 8, 1)
+        size = stored_pointer_size(self.machine)
         low = max(size - 1, 1).bit_length()
         word, key = [*table, offset.lshr(low)], [*table, offset]
         block = self.get(f"{name} {POINTS_TO}", CALLER_BITS, word, _STORED_BLOCKS)
@@ -152,9 +156,9 @@ class Arbitrary:
         if redirect is not None:
             number = redirect(name, word, number)
         provenance = number.zext(PROVENANCE_BITS)
-        if self.machine.target == "cheri":
-            provenance |= TAG
         is_piece = number.any()
+        if self.machine.target == "cheri":
+            provenance |= is_piece.sext(PROVENANCE_BITS) & TAG
         if is_piece.value:
             self.used.add("pointers")
         return (NO_PIECE if is_piece is FALSE else _piece_if(is_piece, position, provenance)), lift

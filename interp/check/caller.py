@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from itertools import combinations, count
 
+from interp.check.spaces import Windows
 from interp.check.unknowns import EITHER, RARELY, Unknowns
 from interp.machine.allocating import SPACE_BITS
 from memory.allocation import Allocation
@@ -37,8 +38,8 @@ class Facts:
 class Caller:
     """Both sides of a check share one. Each fact is a table by block; block 0 is no allocation."""
 
-    def __init__(self, unknowns: Unknowns, address_bits: int) -> None:
-        self.unknowns, self.address_bits = unknowns, address_bits
+    def __init__(self, unknowns: Unknowns, address_bits: int, windows: Windows) -> None:
+        self.unknowns, self.address_bits, self.windows = unknowns, address_bits, windows
         self.offset_bits = max(64, address_bits)
         self.shift = max(min(16, address_bits - CALLER_BITS), 0)
         self.fixed: dict[int, Allocation] = {}  # globals, functions and the user's own buffers
@@ -102,7 +103,9 @@ class Caller:
 
     def owner(self, address: Term) -> Term:
         """The block that an address lies in, if there is one."""
-        address = address.resize(self.offset_bits)
+        bits, address = address.width, address.resize(self.offset_bits)
+        if bits in self.windows.bits.values():
+            address |= self._window(bits)
         usual = address.extract(self.shift, CALLER_BITS)
         block = usual ^ self.unknowns.get("block at address", CALLER_BITS, [address], (0,))
         return self._owners.setdefault(address, block)
@@ -110,9 +113,27 @@ class Caller:
     def validity(self) -> Term:
         """What is true of each block alone."""
         return all_of(
-            implies(block.any(), fits(facts.base, facts.size, self.address_bits))
+            implies(
+                block.any(), fits(facts.base, facts.size, self.address_bits) & self._near(facts)
+            )
             for block, facts in self.blocks.values()
         )
+
+    def _near(self, facts: Facts) -> Term:
+        """Narrow pointers reach all of it, and tell it from every other block that they reach."""
+        conditions = []
+        for space, bits in self.windows.bits.items():
+            low = facts.base & (1 << bits) - 1
+            inside = (facts.base ^ low).eq(self._window(bits)) & fits(low, facts.size, bits)
+            inside &= facts.size.ult(1 << bits - 1)
+            conditions.append(inside if space is None else implies(facts.space.eq(space), inside))
+        return all_of(conditions)
+
+    def _window(self, bits: int) -> Term:
+        """What a narrow address leaves out."""
+        if self.windows.are_low:
+            return const(self.offset_bits, 0)
+        return self.unknowns.get(f"window of {bits} bits", self.offset_bits, (), (0,)) << bits
 
     def separation(self) -> Term:
         """What is true between blocks. Most proofs do without it."""

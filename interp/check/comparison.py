@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from interp.check.claims import claims_fresh_result
 from interp.check.escape import Escapes, Reach, join
 from interp.check.sides import Side, Trial
 from interp.check.unknowns import OFFSETS
@@ -51,6 +52,23 @@ class Comparison:
                 same = Memories(self, ours.memory, theirs.memory).refine(lambda _: TRUE, {})
                 differs |= together & ours.sees.unwinds & ~same
         yield "the target may leave other memory behind if a call unwinds", differs
+        if claims_fresh_result(self.trial.problem.pair):
+            yield "the target adds noalias to a result that others may point to", self._is_shared()
+
+    def _is_shared(self) -> Term:
+        """Whether the target returns a pointer to anything but an object that it alone knows."""
+        outcome, shared = self.target.outcome, FALSE
+        escapes = Escapes(self.target.machine, outcome.memory)
+        known = escapes.closure(join(escapes.in_callers_memory(), escapes.kept_earlier()))
+        for result in outcome.results:
+            assert isinstance(result, Scalar)
+            number = number_of(result)
+            is_fresh = any_of(
+                number.eq(each) & ~known.get(each, FALSE) & ~allocation.exposed
+                for each, allocation in escapes.locals.items()
+            )
+            shared |= ~result.is_poison & number.any() & ~is_fresh
+        return outcome.returns & shared
 
     def _events(self, before: Sequence[Event], after: Sequence[Event]) -> Iterator[Obligation]:
         met: dict[int, Term] = {}
@@ -172,8 +190,8 @@ class Memories:
             return TRUE
         if before is None:
             cases = self.after.lookup(number_in(theirs))
-            return any_of(when & after.ule(each.base) for when, each in cases)
-        return after.ule(before)
+            return any_of(when & ~(each.base - after).sign() for when, each in cases)
+        return ~(before - after).sign()
 
     def refine(self, includes: Callable[[Term], Term], reach: Reach) -> Term:
         """Of the caller's allocations that are included, and the source's own that are in reach."""

@@ -93,7 +93,7 @@ class Deeds:
         return does
 
     def use_pointer(
-        self, name: str, pointer: Scalar, powers: Powers, may_fault: bool = True
+        self, name: str, pointer: Scalar, space: int, powers: Powers, may_fault: bool
     ) -> None:
         """`powers` are those of the parameter; the function's own limit them further."""
         machine = self.machine
@@ -101,6 +101,8 @@ class Deeds:
         address, provenance = pin([pointer.bits.resize(machine.offset_bits), pointer.provenance])
         pinned = Scalar(address, FALSE, provenance)
         cases = targets(machine, number_of(pinned), address)
+        if space and machine.target == "gpu":
+            cases = [(when & each.space.eq(space), each) for when, each in cases]
         for verb, accesses in self.through.items():
             needs = {"writes arguments", verb} if verb == "frees" else {f"{verb} arguments"}
             if verb not in powers.possible or not needs <= self.powers.possible:

@@ -40,6 +40,7 @@ class Outside:
         self.acquires: set[Instruction | None] = set()
         self.asked: dict[tuple[str, int], list[tuple[tuple[Term, ...], Term]]] = {}
         self.invariant_loads = False
+        self.windows_are_low = inputs.caller.windows.are_low
 
     def call(self, call: Call) -> Value:
         return UnknownCall(self, call).run()

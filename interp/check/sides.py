@@ -10,6 +10,8 @@ from interp.check.arbitrary import Arbitrary
 from interp.check.callees import Callees
 from interp.check.caller import Caller
 from interp.check.outside import Outside
+from interp.check.pruning import Pruner
+from interp.check.spaces import Windows
 from interp.check.statics import Statics
 from interp.check.unknowns import Unknowns
 from interp.check.verdict import CheckOptions, Pair
@@ -27,6 +29,7 @@ from memory.contents import Contents, Place, Store
 from memory.provenance import CALLER_BITS
 from semantics.choices import Choices
 from semantics.models import Model
+from semantics.terms import Term
 from semantics.terms.ladder import Budget
 from semantics.types import PointerType
 from semantics.values import Raw, Scalar, Value
@@ -59,6 +62,7 @@ class Problem:
             for side in sides
         )
         self.callees = Callees(pair)
+        self.windows = Windows.of(self.instructions, sides[0][0].layout, str(self.settings.target))
         self.given: Inputs | None = None
         if options.arguments is not None:
             self.given = parse_inputs(*sides[0], options.arguments, options.memory, self.threads)
@@ -96,7 +100,7 @@ class Side:
         if not KINDS.isdisjoint(problem.metadata):
             machine.watchers.append(AliasClaims())
         self.arguments: list[list[Value]] = []
-        self._blocks_read: set[int | None] = set()
+        self._read_up_to: dict[int | None, int] = {}
 
     @property
     def outcome(self) -> Outcome:
@@ -105,14 +109,19 @@ class Side:
     def run(self) -> None:
         Explorer(self.machine).run(self._set_up)
 
-    def touched_blocks(self) -> set[int | None]:
-        writes = [entry.write for entry in self.outcome.memory.unlisted.log]
-        places = [each.place if isinstance(each, Store) else each.extent for each in writes]
-        return self._blocks_read | {place.number.value for place in places if place}
+    def bytes_used(self) -> dict[int | None, int]:
+        """By block, where the bytes end that were read or written, as far as that is known."""
+        ends = self._read_up_to.copy()
+        for write in (entry.write for entry in self.outcome.memory.unlisted.log):
+            if isinstance(write, Store):
+                _extend(ends, write.place.number, write.place.offset, write.place.count)
+            elif write.extent is not None:
+                _extend(ends, write.extent.number, write.extent.offset, write.extent.count.ones)
+        return ends
 
     def initial_bytes(self, place: Place) -> Raw:
         block = place.number.trunc(CALLER_BITS)
-        self._blocks_read.add(block.value)
+        _extend(self._read_up_to, block, place.offset, place.count)
         return self.inputs.bytes(MEMORY, [block], place.offset, place.count)
 
     def _set_up(self) -> list[list[Value]]:
@@ -139,6 +148,10 @@ class Side:
         return values
 
 
+def _extend(ends: dict[int | None, int], block: Term, offset: Term, count: int) -> None:
+    ends[block.value] = max(ends.get(block.value, 0), offset.ones + count)
+
+
 class Trial:
     """Both sides, on open inputs or on the one that `unknowns` gives."""
 
@@ -152,12 +165,16 @@ class Trial:
     ) -> None:
         pair = problem.pair
         self.problem, self.models, self.scope, self.budget = problem, models, scope, budget
-        self.caller = Caller(unknowns or Unknowns(), pair.source_module.layout.index_bits(0))
+        address_bits = pair.source_module.layout.index_bits(0)
+        self.caller = Caller(unknowns or Unknowns(), address_bits, problem.windows)
         self.caller.taken = {f"%{each.name}" for each in pair.source.parameters}
         self.source = Side(self, "source", pair.source_module, pair.source, models[0])
         self.target = Side(self, "target", pair.target_module, pair.target, models[1])
 
     def run(self) -> Trial:
         self.source.run()
+        beyond, machine = self.source.outcome.stopped("bound"), self.target.machine
+        if beyond.value is None and self.budget.solver:
+            machine.is_wanted = Pruner(machine, beyond, self.scope.laps).is_wanted
         self.target.run()
         return self

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from interp.check.caller import ADDRESS
 from interp.check.sides import MEMORY, Trial
+from interp.check.spaces import stored_pointer_size
 from interp.check.unknowns import POINTS_TO
 from interp.check.verdict import Counterexample
 from interp.ir import spell
@@ -62,7 +63,7 @@ class Spelling:
 
     def _buffers(self) -> dict[str, str]:
         caller, contents = self.caller, {}
-        touched = self.side.touched_blocks() | self.trial.target.touched_blocks()
+        touched = self.side.bytes_used() | self.trial.target.bytes_used()
         listed = self.side.machine.state.memory.allocations
         # Spelling the bytes of one may bring up another that they point to.
         while pending := [
@@ -84,7 +85,7 @@ class Spelling:
     def _contents(self, block: int) -> str:
         """A byte that no table mentions is a plain zero."""
         size = self.caller.blocks[block][1].size.ones
-        word = max(self.side.machine.layout.pointer_bits(0) // 8, 1)
+        word = stored_pointer_size(self.side.machine)
         offsets: set[int] = set()
         for name, table in self.assignment.tables.items():
             if name == MEMORY or name.startswith(f"{MEMORY} "):

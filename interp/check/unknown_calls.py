@@ -25,7 +25,7 @@ from semantics.errors import Unsupported
 from semantics.raw import read_uninit
 from semantics.rules import select
 from semantics.terms import FALSE, TRUE, Term, all_of, any_of, concat, const, ite
-from semantics.types import PointerType
+from semantics.types import PointerType, lane_type
 from semantics.undef import pin
 from semantics.values import NO_PROVENANCE, Raw, Scalar, Value, leaves
 
@@ -51,7 +51,7 @@ class UnknownCall:
         own = call.callee.attributes if call.callee else {}
         self.claims = own | call.site.attributes
         allowed = permitted(own) & permitted(call.site.attributes)
-        self.powers = Powers(permitted(self.declared), allowed)
+        self.powers = Powers(outside.callees.possible(call.name), allowed)
         self.peers: dict[int, list[Value]] = {}
         self.copies: list[Scalar] = []
 
@@ -151,21 +151,23 @@ class UnknownCall:
                 call.arguments[index] = copy
                 self.copies.append(copy)
 
-    def _pointers(self) -> Iterator[tuple[str, Scalar, Powers]]:
+    def _pointers(self) -> Iterator[tuple[str, Scalar, int, Powers]]:
         parameters = self.declaration.parameters if self.declaration else []
         for index, argument in enumerate(self.call.arguments):
             declared = parameters[index].attributes if index < len(parameters) else {}
             powers = Powers(permitted_through(declared), permitted_through(self.call.claims(index)))
             if "byval" in self.call.claims(index):
                 powers = Powers(frozenset({"reads"}), ALL_THROUGH)
+            lane = lane_type(self.call.type_of(index))
+            space = lane.space if isinstance(lane, PointerType) else 0
             for number, leaf in enumerate(leaves(argument)):
                 if isinstance(leaf, Scalar) and leaf.provenance is not None:
-                    yield f"argument {index + 1}{f'.{number}' * bool(number)}", leaf, powers
+                    yield f"argument {index + 1}{f'.{number}' * bool(number)}", leaf, space, powers
 
     def _look(self, deeds: Deeds, unwinds: Term) -> Sight:
         may_fault = "speculatable" not in self.declared
-        for name, pointer, powers in self._pointers():
-            deeds.use_pointer(name, pointer, powers, may_fault)
+        for name, pointer, space, powers in self._pointers():
+            deeds.use_pointer(name, pointer, space, powers, may_fault)
         given: Reach = {}
         for leaf in leaves(tuple(self.call.arguments)):
             if isinstance(leaf, Raw) or leaf.provenance is None:
@@ -191,7 +193,7 @@ class UnknownCall:
         yield from leaves((*own, *(value for each in self.peers.values() for value in each)))
         width = self.machine.offset_bits
         for probe in range(_PROBES):
-            for name, pointer, _ in self._pointers():
+            for name, pointer, *_ in self._pointers():
                 if (accesses := deeds.read_through.get(name)) is not None:
                     distance = get(f"{self.who} looks at {name} {probe}", width, (), OFFSETS)
                     address = pin([pointer.bits])[0].resize(width) + distance
@@ -266,7 +268,7 @@ class UnknownCall:
         for when, allocation in machine.state.memory.lookup(local) if deeds.in_reach else ():
             start = make_pointer(machine, allocation.base, allocation.number, type.space)
             result = select(when, Scalar(start.bits + offset, FALSE, start.provenance), result)
-        for name, argument, powers in self._pointers():
+        for name, argument, _, powers in self._pointers():
             if "returns" in powers.possible and argument.bits.width == offset.width:
                 is_based = get(f"{label} is based on {name}", 1, key, EITHER)
                 reason = f"{self.who} returns {name}, which the attributes of the call forbid"

@@ -127,7 +127,7 @@ def validate(
             when & ~pointer.provenance.sign(), f"{what} faults: the capability has no tag"
         )
         if (floor := machine.views.floor(pointer)) is not None:
-            below = address.resize(width).ult(floor)
+            below = (address.resize(width) - floor).sign()
             machine.ub_if(when & below, f"{what} faults: it is below the capability's bounds")
     return accesses
 

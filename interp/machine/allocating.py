@@ -30,7 +30,10 @@ def allocate(
     zero: bool = False,
 ) -> Allocation:
     """`size` may have any width. `space` is that of the pointer which will be made to it."""
-    address_bits = machine.layout.index_bits(space)
+    home = PRIVATE_SPACE if kind in ("stack", "byval") else GLOBAL_SPACE
+    address_bits = min(
+        map(machine.layout.index_bits, (space, home if machine.target == "gpu" else space))
+    )
     too_large = size.zext(size.width + address_bits).uge(1 << address_bits - 2)
     if too_large is TRUE:
         raise LimitReached(f"{size.value or 'so many'} bytes do not fit in the address space")
@@ -41,9 +44,10 @@ def allocate(
     size = size.resize(machine.offset_bits)
     number = const(NUMBER_BITS, machine.next_number)
     machine.next_number += 1
-    home = const(SPACE_BITS, PRIVATE_SPACE if kind in ("stack", "byval") else GLOBAL_SPACE)
     contents = fresh_contents(machine, size, zero)
-    allocation = Allocation(number, kind, name, size, size, home, contents, align)
+    allocation = Allocation(
+        number, kind, name, size, size, const(SPACE_BITS, home), contents, align
+    )
     allocation.base = machine.world.place(machine, allocation, address_bits)
     allocation.freeable = TRUE if kind in ("heap", "new") else FALSE
     allocation.made_at = machine.site

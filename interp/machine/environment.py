@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 
 
 class Environment(Protocol):
+    @property
+    def windows_are_low(self) -> bool:
+        """Whether the caller's allocations that narrow pointers reach have narrow addresses."""
+
     def call(self, call: Call) -> Value:
         """A call to a function that has no body and is not built in."""
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from interp.ir import Instruction
 from interp.machine.access import Access, reach, read, write
 from interp.machine.allocating import allocate
 from interp.machine.marks import enforce, marks_of, metadata_claims
-from interp.machine.pointers import pointer_to, space_of
+from interp.machine.pointers import CAPABILITY_SPACE, pointer_to, space_of
 from interp.machine.threads import pass_ordering
 from memory.provenance import ANYWHERE, TAG, provenance
 from semantics.encoding import PLAIN_LOAD, LoadMarks, decode, encode, is_indefinite
@@ -109,7 +110,9 @@ def decoded(machine: Machine, raw: Raw | None, type: Type, marks: LoadMarks = PL
     value = decode(raw, type, machine.layout, machine.model, machine.choices, marks)
     if machine.settings.provenance == "wildcard":
         value = map_leaves(_as_wildcard, value)
-    return map_leaves(_without_tags, value) if machine.target == "cheri" else value
+    return (
+        map_leaves(partial(_without_tags, machine), value) if machine.target == "cheri" else value
+    )
 
 
 def _as_wildcard(leaf: Scalar | Raw) -> Value:
@@ -119,9 +122,14 @@ def _as_wildcard(leaf: Scalar | Raw) -> Value:
     return Scalar(leaf.bits, leaf.poison, ite(is_integer, provenance(ANYWHERE), leaf.provenance))
 
 
-def _without_tags(leaf: Scalar | Raw) -> Value:
-    """Only a pointer or memcpy carries a capability's tag, not the byte type."""
-    if isinstance(leaf, Scalar) or leaf.pieces is None:
+def _without_tags(machine: Machine, leaf: Scalar | Raw) -> Value:
+    """Only a capability or memcpy carries the tag, not a narrower pointer or the byte type."""
+    if isinstance(leaf, Scalar):
+        is_whole = leaf.bits.width == machine.layout.pointer_bits(CAPABILITY_SPACE)
+        if leaf.provenance is None or is_whole:
+            return leaf
+        return Scalar(leaf.bits, leaf.poison, leaf.provenance & ~TAG)
+    if leaf.pieces is None:
         return leaf
     pieces = tuple(piece & ~(TAG << POSITION_BITS) for piece in leaf.pieces)
     return Raw(leaf.bits, leaf.poison, leaf.unwritten, pieces)
@@ -173,6 +181,8 @@ def _read(machine: Machine, accesses: list[Access], type: Type) -> Raw | None:
 def _write(
     machine: Machine, accesses: list[Access], value: Value, type: Type, when: Term = TRUE
 ) -> None:
+    if machine.target == "cheri":
+        value = map_leaves(partial(_without_tags, machine), value)
     if raw := encode(value, type, machine.layout, machine.choices):
         write(machine, accesses, raw, when)
 

@@ -85,7 +85,7 @@ def _in_bounds(machine: Machine, pointer: Scalar, addresses: Sequence[Term]) -> 
     cases = machine.state.memory.lookup(number)
     inside = any_of(
         [
-            when & all_of([allocation.offset_of(at).ule(allocation.size) for at in addresses])
+            when & all_of([allocation.is_in_bounds(at) for at in addresses])
             for when, allocation in cases
         ]
     )
@@ -155,20 +155,44 @@ def _addrspacecast(machine: Machine, instruction: Instruction, operands: Sequenc
     pointer: Scalar = operands[0]
     assert pointer.provenance is not None
     before, after = space_of(instruction.operands[0].type), space_of(instruction.type)
-    narrow = address_in(machine, pointer, before)
-    width = machine.layout.index_bits(after)
-    address = narrow.resize(width)
-    if width > narrow.width:
-        # A narrow pointer holds the low bits of the address, and its allocation has the rest.
-        for when, allocation in machine.state.memory.lookup(number_of(pointer)):
-            offset = (narrow - allocation.base.resize(narrow.width)).sext(width)
-            address = ite(when, allocation.base.resize(width) + offset, address)
-    bits = address.zext(machine.layout.pointer_bits(after))
+    # In `check` on a gpu, the tag marks what the function itself has cast into a named space.
+    marks_casts = machine.target == "gpu" and machine.environment is not None
+    if marks_casts and before:
+        _leave_out_strays(machine, pointer, before)
+    is_tagged = is_capability(machine, after) or marks_casts and after != 0
+    origin = pointer.provenance | TAG if is_tagged else pointer.provenance & ~TAG
+    old, width = address_in(machine, pointer, before), machine.layout.index_bits(after)
+    address, poison = _resized(machine, old, pointer.provenance, width), pointer.is_poison
+    if width < old.width:  # what could not be cast back is too far from its allocation to be used
+        poison |= _resized(machine, address, origin, old.width).ne(old)
+    result = Scalar(address.zext(machine.layout.pointer_bits(after)), poison, origin)
     if not is_capability(machine, after):
-        return Scalar(bits, pointer.is_poison, pointer.provenance & ~TAG)
-    capability = Scalar(bits, pointer.is_poison, pointer.provenance | TAG)
-    floor = pin([address])[0].resize(machine.offset_bits)
-    return machine.views.derive(capability, floor)[0]
+        return result
+    return machine.views.derive(result, pin([address])[0].resize(machine.offset_bits))[0]
+
+
+def _resized(machine: Machine, address: Term, origin: Term, width: int) -> Term:
+    """A narrow pointer holds the low bits of the address, and its allocation has the rest."""
+    resized = address.resize(width)
+    if width <= address.width:
+        return resized
+    are_low = machine.environment is not None and machine.environment.windows_are_low
+    for when, allocation in machine.state.memory.lookup(number_in(origin)):
+        base = allocation.base.resize(width)
+        if are_low:
+            when &= base.lshr(address.width).any() & (origin.sign() | allocation.is_local)
+        resized = ite(when, base + (address - base.trunc(address.width)).sext(width), resized)
+    return resized
+
+
+def _leave_out_strays(machine: Machine, pointer: Scalar, space: int) -> None:
+    """A pointer from outside is into the space of its type. Only a cast could show otherwise."""
+    assert pointer.provenance is not None
+    origin, poison = pin([pointer.provenance, pointer.is_poison])
+    for when, allocation in machine.state.memory.lookup(number_in(origin)):
+        if not allocation.is_local:
+            strays = when & ~origin.sign() & ~poison & allocation.space.ne(space)
+            machine.stop_if("excluded", strays, "a pointer is not into the space of its type")
 
 
 POINTER_OPERATIONS: dict[str, Callable[[Machine, Instruction, Sequence[Any]], Scalar]] = {
