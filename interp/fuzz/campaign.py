@@ -124,7 +124,7 @@ def run_campaign(
     run.save()
     restarts, reached = 0, campaign.totals.programs
     try:
-        while not run.is_over():
+        while not (run.has_enough() or run.is_late()):
             try:
                 with start_workers(jobs, cluster) as workers:
                     run.drive(workers)
@@ -172,13 +172,15 @@ class _Run:
         self._extent, self._listener = extent, listener
         self._began = self._saved = time.monotonic()
 
-    def is_over(self) -> bool:
+    def has_enough(self) -> bool:
         extent, campaign = self._extent, self._campaign
         if extent.findings is not None and len(campaign.findings) >= extent.findings:
             return True
-        if extent.programs is not None and campaign.totals.programs >= extent.programs:
-            return True
-        return extent.seconds is not None and time.monotonic() - self._began >= extent.seconds
+        return extent.programs is not None and campaign.totals.programs >= extent.programs
+
+    def is_late(self) -> bool:
+        seconds = self._extent.seconds
+        return seconds is not None and time.monotonic() - self._began >= seconds
 
     def save(self) -> None:
         with _uninterrupted():
@@ -188,16 +190,20 @@ class _Run:
             self._folder.save(self._campaign)
 
     def drive(self, workers: Workers) -> None:
-        """A program is first tried, then sifted for what to shrink, then entered."""
+        """A program is first tried, then sifted for what to shrink, then entered.
+
+        When the time is up, what has been tried is still entered, since it may have failed.
+        """
         batches: deque[Future[list[Trial]]] = deque()
         tried: deque[Trial] = deque()
         sifted: deque[tuple[Trial, list[Future[Failure] | None]]] = deque()
         seen = {key: times for key, (times, _) in self._campaign.seen.items()}
         recipes, ahead = self._batches(), workers.ahead()
         running: set[Future[Any]] = set()
-        while not self.is_over():
+        while not self.has_enough():
             running = {future for future in running if not future.done()}
-            has_room = len(batches) + len(sifted) // _BATCH < _MOST_WAITING * ahead
+            waiting, is_late = len(batches) + len(sifted) // _BATCH, self.is_late()
+            has_room = len(running) < ahead and waiting < _MOST_WAITING * ahead and not is_late
             if sifted and all(task is None or task.done() for task in sifted[0][1]):
                 self._enter(*sifted.popleft())
             elif tried:
@@ -206,7 +212,9 @@ class _Run:
                 running.update(filter(None, sifted[-1][1]))
             elif batches and batches[0].done():
                 tried += batches.popleft().result()
-            elif len(running) < ahead and has_room and (batch := next(recipes, None)):
+            elif is_late and not sifted:
+                break
+            elif has_room and (batch := next(recipes, None)):
                 batches.append(workers.executor.submit(tasks.try_batch, self._setup, batch))
                 running.add(batches[-1])
             elif not wait(running, _SAVE_SECONDS, FIRST_COMPLETED).done:
@@ -232,7 +240,7 @@ class _Run:
         for place, failure in enumerate(trial.failures):
             seen[failure.key] = seen.get(failure.key, 0) + 1
             task = None
-            if ledger.deserves_shrinking(seen[failure.key]):
+            if ledger.deserves_shrinking(failure, seen[failure.key]):
                 self._folder.write(_pending(index, place), failure.reproducer)
                 task = workers.executor.submit(tasks.shrink_failure, self._setup, failure)
             shrinking.append(task)

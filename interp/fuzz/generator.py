@@ -46,4 +46,4 @@ def focus_on(changes: Callable[[Module], bool], proposals: bool = False) -> Focu
     best = max(hits.values())
     if not best:
         return EVERYTHING
-    return tuple((name, 1 + 1000 * count**6 // best**6) for name, count in hits.items())
+    return tuple((name, 1 + 1500 * count**8 // best**8) for name, count in hits.items())

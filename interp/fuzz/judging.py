@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import permutations
 
@@ -18,6 +19,7 @@ from semantics.models import Model
 
 # Names, addresses and sizes, which differ between two reports of one fault.
 _INCIDENTAL = re.compile(r'[%@][-\w.$"]+|0x[0-9a-f]+|\bi?\d+\b(?!\))')
+_WORK_TO_EXPLAIN = 20  # times that of one check
 _PLUMBING = {"getelementptr", "insertvalue", "ret"}
 
 
@@ -80,13 +82,28 @@ class Judge:
             else:
                 yield None
 
+    def still_fails(self, old: Failure, program: Module) -> Failure | None:
+        return next(self.failures_like(old, [program]))
+
+    def within_steps(self, steps: int) -> Judge:
+        """The same, but giving up on a program that runs more instructions than this."""
+        settings, other = self._options.settings, copy(self)
+        limits = replace(settings.limits, steps=min(steps, settings.limits.steps))
+        other._options = replace(self._options, settings=replace(settings, limits=limits))
+        return other
+
     def explained(self, old: Failure, program: Module) -> Failure:
-        """With the simplest counterexample, which costs more to find than any."""
+        """With the mildest counterexample, as `check` shows it. Its classes join the key."""
         target = self.transform([program])[0] if old.models else None
         if not isinstance(target, Module):
             return old
-        options = replace(self._options, inputs=old.searched, explain=True)
-        return self._ask(program, target, self._question(old), options)[1] or old
+        work = _WORK_TO_EXPLAIN * (self._options.work or 0)
+        for inputs in dict.fromkeys((self._options.inputs, old.searched)):
+            options = replace(self._options, inputs=inputs, explain=True, work=work)
+            if found := self._ask(program, target, self._question(old), options)[1]:
+                old = found
+                break
+        return replace(old, key=f"{old.key}: {'+'.join(old.classes)}")
 
     def _question(self, failure: Failure) -> tuple[Model, ...]:
         return next(q for q in self._questions if tuple(m.name for m in q) == failure.models)
@@ -99,27 +116,33 @@ class Judge:
         options = replace(self._options, inputs=inputs)
         answers = [self._ask(program, target, models, options) for models in self._questions]
         verdicts = [verdict for verdict, _ in answers]
-        untried = [verdict for verdict in verdicts if self._is_untried(verdict)]
+        unchecked = next(filter(None, map(self._why_unchecked, verdicts)), "")
         return Trial(
             changed=True,
-            decided=all(v.verdict in ("holds", "refuted") for v in verdicts),
+            decided=not unchecked and all(v.verdict in ("holds", "refuted") for v in verdicts),
             defined=any(v.source_defined or v.verdict == "refuted" for v in verdicts),
-            unchecked=_general(untried[0].reason or untried[0].verdict) if untried else "",
+            unchecked=_general(unchecked),
             failures=tuple(failure for _, failure in answers if failure),
         )
 
-    def _is_untried(self, verdict: Verdict) -> bool:
-        if verdict.verdict != "unknown":
-            return verdict.verdict == "unsupported"
-        return verdict.sampled < self._options.samples
+    def _why_unchecked(self, verdict: Verdict) -> str:
+        if verdict.verdict == "holds" and verdict.bounds and not verdict.source_defined:
+            return "the source does not return within the bounds"
+        is_cut_short = verdict.verdict == "unknown" and verdict.sampled < self._options.samples
+        is_unchecked = is_cut_short or verdict.verdict == "unsupported"
+        return (verdict.reason or verdict.verdict) if is_unchecked else ""
 
     def _ask(
         self, program: Module, target: Module, models: tuple[Model, ...], options: CheckOptions
     ) -> tuple[Verdict, Failure | None]:
         both = join(program, target)
         other = models[1] if self._compares else None
-        with collector_paused():  # It would look thousands of short-lived terms over many times.
-            verdict = check_pair(pair_in(both, "src"), models[0], options, target_model=other)
+        try:
+            with collector_paused():  # It would look over thousands of short-lived terms.
+                verdict = check_pair(pair_in(both, "src"), models[0], options, target_model=other)
+        except Exception as error:  # One odd program must not end a night's campaign.
+            reason = f"llpoison itself failed, with {error!r}"
+            return Verdict("src", models[0].name, "unsupported", reason=reason), None
         found = verdict.counterexample
         if verdict.verdict != "refuted" or found is None:
             return verdict, None

@@ -14,9 +14,12 @@ from interp.fuzz.plan import Plan
 _MOST_REASONS = 50
 
 
-def deserves_shrinking(times_seen: int) -> bool:
-    """The 1st, 2nd, 4th, 8th... failure of one look: a second fault may hide among them."""
-    return times_seen & times_seen - 1 == 0
+def deserves_shrinking(failure: Failure, times_seen: int) -> bool:
+    """The 1st, 2nd, 4th, 8th... refutation of one look: a second fault may hide among them.
+
+    Shrinking does not change how a breakdown looks, so the first of those is enough.
+    """
+    return times_seen & times_seen - 1 == 0 if failure.models else times_seen == 1
 
 
 def enter(

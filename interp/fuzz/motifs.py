@@ -24,7 +24,7 @@ _CALLERS = ("plain", "plain", "plain", "known", "global")
 
 def _disturb(b: Builder, near: Address) -> None:
     """Now and then an access in between, so that a rewrite's side conditions are tried."""
-    if b.dice.chance(20):
+    if b.dice.chance(14):
         region = near.region if b.dice.chance(30) else b.region(1)
         type = b.integer_type(min(region.size, 2))
         address = b.within(region, SIZES[type])
@@ -74,7 +74,7 @@ def _guard(b: Builder, body: Callable[[], object], test: Value | None = None) ->
 
 def _loop(b: Builder, body: Callable[[Value], object]) -> None:
     """Two or three rounds, or one or two as an argument says."""
-    rounds = Value("i8", b.dice.pick(("2", "2", "3")))
+    rounds = Value("i8", b.dice.pick(("2", "2", "2", "2", "3")))
     if b.dice.chance(15):
         longer = b.argument("i1", is_defined=True)
         rounds = b.emit("i8", f"select {longer}, i8 2, i8 1")
@@ -96,7 +96,7 @@ def _loop(b: Builder, body: Callable[[Value], object]) -> None:
 
 
 def copy(b: Builder) -> None:
-    size = b.dice.pick((3, 6, 12, 16) if b.dice.chance(8) else (4, 2, 8, 4, 8, 1))
+    size = b.dice.pick((3, 6, 12, 16) if b.dice.chance(5) else (4, 2, 8, 4, 8, 1))
     source = _source(b, size)
     b.copy(b.within(b.region(size, new=not b.dice.chance(15)), size), source, size)
 
@@ -227,9 +227,10 @@ def fill(b: Builder) -> None:
 def two_loads(b: Builder) -> None:
     type = b.any_type()
     address = _source(b, SIZES[type])
-    first = b.load(type, address)
+    marks = None if b.dice.chance(50) else ""
+    first = b.load(type, address, marks)
     _disturb(b, address)
-    second = b.load(type, address)
+    second = b.load(type, address, marks)
     if type in INTEGERS.values() and b.dice.chance(60):
         _binary(b, b.dice.pick(("xor", "sub", "add")), first, second)
 

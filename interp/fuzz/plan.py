@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from interp.check.verdict import CLASSES, CheckOptions
 from interp.fuzz.generator import EVERYTHING, Focus
-from interp.machine.settings import Settings
+from interp.machine.settings import Limits, Settings
 from semantics.errors import InputError
 from semantics.models import Model, parse_models
 
+_WORK_PER_STEP = 400
 _LOOP_BOUND = 4  # one more than any generated loop needs
 
 
@@ -26,7 +27,7 @@ class Plan:
     every_class: bool = False  # on each program
     provenance: str = "strict"
     samples: int = 1024
-    work: int = 1_000_000
+    work: int = 400_000
     solver: bool = False
     hang_after: float = 10.0  # seconds for one call of the transformation
 
@@ -48,6 +49,7 @@ class Plan:
         return parse_models(self.models)
 
     def check_options(self) -> CheckOptions:
+        limits = Limits(steps=self.work // _WORK_PER_STEP + 1)
         return CheckOptions(
             inputs=self.inputs,
             timeout=None,
@@ -56,7 +58,7 @@ class Plan:
             solver=self.solver,
             explain=False,
             loop_bound=_LOOP_BOUND,
-            settings=Settings(provenance=self.provenance),
+            settings=Settings(provenance=self.provenance, limits=limits),
         )
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import count
 
 from interp.ir import (
+    GlobalRef,
     Instruction,
     Keyword,
     Local,
@@ -27,6 +28,7 @@ from interp.rewrites.editing import (
     operand_lists,
     phis,
     result,
+    substitute,
 )
 from interp.rewrites.pairing import copy_program, isolate, subject
 from semantics.types import I1, VOID, IntType, PointerType, Type
@@ -35,20 +37,25 @@ _Edit = Callable[[Editor, Instruction], object]
 _REMOVABLE = HARMLESS | {"alloca", "phi"}
 
 
-def reductions(program: Module) -> Iterator[Module]:
-    editor = Editor(subject(program), program)
+def reductions(program: Module, start: int = 0) -> Iterator[tuple[int, Module]]:
+    """Each with its place in the list, which is gone round once from `start`."""
+    edits = list(enumerate(_edits(Editor(subject(program), program))))
+    for place, (position, edit) in edits[start:] + edits[:start]:
+        if smaller := _edited(program, position, edit):
+            yield place, smaller
+
+
+def _edits(editor: Editor) -> Iterator[tuple[int, _Edit]]:
     instructions = list(enumerate(editor.function.instructions()))
     for steps in (_cuts, _removals, _simplifications):
         for position, instruction in reversed(instructions):
-            for edit in steps(editor, instruction):
-                if smaller := _edited(program, position, edit):
-                    yield smaller
+            yield from ((position, edit) for edit in steps(editor, instruction))
     for index, parameter in enumerate(editor.function.parameters):
-        for name in parameter.attributes:
-            if smaller := _edited(program, 0, partial(_drop_attribute, index, name)):
-                yield smaller
+        yield from ((0, partial(_drop_attribute, index, name)) for name in parameter.attributes)
     if editor.function.attributes or editor.function.result_attributes:
-        yield from filter(None, [_edited(program, 0, _drop_function_attributes)])
+        yield 0, _drop_function_attributes
+    for name in editor.module.variables:
+        yield 0, partial(_pass_global, name)
 
 
 def _edited(program: Module, position: int, edit: _Edit) -> Module | None:
@@ -146,6 +153,15 @@ def _drop_attribute(index: int, name: str, editor: Editor, _: Instruction) -> No
 
 def _drop_function_attributes(editor: Editor, _: Instruction) -> None:
     editor.function.attributes, editor.function.result_attributes = {}, {}
+
+
+def _pass_global(name: str, editor: Editor, _: Instruction) -> None:
+    variable = editor.module.variables[name]
+    type = PointerType(variable.space)
+    parameter = Parameter(type, editor.fresh("p"), {})
+    editor.function.parameters.append(parameter)
+    for instruction in editor.homes:
+        substitute(instruction, GlobalRef(type, name), Local(type, parameter.name))
 
 
 def _become_argument(attributes: dict[str, object], editor: Editor, maker: Instruction) -> None:

@@ -11,47 +11,59 @@ from interp.ir import Module, parse_module, print_module
 from interp.rewrites.pairing import size, subject
 
 _MOST_TRIES = 3000
-_MOST_HANGS = 12  # each costs the whole time limit
+_MOST_HANGS = 6  # each costs the whole time limit
+_STEPS_PER_INSTRUCTION = 8
 
 
 def shrink(judge: Judge, failure: Failure, at_once: int = 1) -> Failure:
     """`at_once` candidates go through the transformation together. The result is the same."""
     program = parse_module(failure.program)
-    at_once = at_once if failure.models else 1  # One breakdown would spoil the whole call.
-    tried = {failure.program}
-    steps = 0
-    while failure.kind != "hang" or steps < _MOST_HANGS:
-        found = _step(judge, failure, program, tried, at_once)
-        if found is None:
-            break
-        (program, failure), steps = found, steps + 1
+    if failure.models:
+        # Many an edit makes a loop endless, and such a candidate uses every step that it may.
+        hasty = judge.within_steps(_STEPS_PER_INSTRUCTION * size(program))
+        shrinker = _Shrinker(hasty if hasty.still_fails(failure, program) else judge, at_once)
+    else:
+        shrinker = _Shrinker(judge, 1)  # One breakdown would spoil a whole call.
+    program, failure = shrinker.run(program, failure)
     # From its text, as a user will have it.
     neat = parse_module(print_module(renamed(program)))
-    if confirmed := next(judge.failures_like(failure, [neat])):
+    if confirmed := judge.still_fails(failure, neat):
         program, failure = neat, confirmed
     return judge.explained(failure, program)
 
 
-def _step(
-    judge: Judge, failure: Failure, program: Module, tried: set[str], at_once: int
-) -> tuple[Module, Failure] | None:
-    candidates = _untried(program, tried)
-    while len(tried) < _MOST_TRIES and (chunk := list(islice(candidates, at_once))):
-        failures = judge.failures_like(failure, [candidate for candidate, _ in chunk])
-        for (candidate, text), found in zip(chunk, failures, strict=True):
-            tried.add(text)
-            if found is not None:
-                return candidate, found
-    return None
+class _Shrinker:
+    def __init__(self, judge: Judge, at_once: int) -> None:
+        self._judge, self._at_once = judge, at_once
+        self._tried: set[str] = set()
+        self._place = 0  # in the list of reductions: those before it have just failed to help
+
+    def run(self, program: Module, failure: Failure) -> tuple[Module, Failure]:
+        self._tried.add(failure.program)
+        for _ in range(_MOST_HANGS if failure.kind == "hang" else _MOST_TRIES):
+            if (found := self._step(program, failure)) is None:
+                break
+            program, failure = found
+        return program, failure
+
+    def _step(self, program: Module, failure: Failure) -> tuple[Module, Failure] | None:
+        candidates = self._untried(program)
+        while len(self._tried) < _MOST_TRIES and (chunk := list(islice(candidates, self._at_once))):
+            failures = self._judge.failures_like(failure, [each for _, each, _ in chunk])
+            for (place, candidate, text), found in zip(chunk, failures, strict=True):
+                self._tried.add(text)
+                if found is not None:
+                    self._place = place
+                    return candidate, found
+        return None
+
+    def _untried(self, program: Module) -> Iterator[tuple[int, Module, str]]:
+        limit = _bulk(program)
+        for place, candidate in reductions(program, self._place):
+            text = print_module(candidate)
+            if text not in self._tried and _bulk(candidate) <= limit:
+                yield place, candidate, text
 
 
-def _untried(program: Module, tried: set[str]) -> Iterator[tuple[Module, str]]:
-    limit = _bulk(program)
-    for candidate in reductions(program):
-        text = print_module(candidate)
-        if text not in tried and _bulk(candidate) <= limit:
-            yield candidate, text
-
-
-def _bulk(program: Module) -> tuple[int, int]:
-    return size(program), len(subject(program).parameters)
+def _bulk(program: Module) -> tuple[int, int, int]:
+    return size(program), len(program.variables), len(subject(program).parameters)

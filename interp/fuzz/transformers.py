@@ -21,6 +21,7 @@ from interp.rewrites import BUILT_IN, Rewrite, external
 from interp.rewrites.pairing import isolate, rewritten, subject
 from semantics.errors import InputError, Unsupported
 
+_MEMBER = "src."
 _FAULTS = {external.OptCrashed: "crash", external.OptHung: "hang"}
 
 
@@ -155,13 +156,13 @@ class _Command:
         results: dict[int, Module | Breakdown] = {}
         for group in _compatible(programs):
             made = self._apply([programs[index] for index in group])
-            if len(group) > 1 and any(isinstance(each, Breakdown) for each in made):
+            if len(group) > 1 and not all(map(_stands_alone, made)):
                 made = [self._apply([programs[index]])[0] for index in group]
             results.update(zip(group, made, strict=True))
         return [results[index] for index in range(len(programs))]
 
     def _apply(self, programs: list[Module]) -> list[Module | Breakdown]:
-        names = [f"src.{number}" for number in range(len(programs))] if programs[1:] else ["src"]
+        names = [f"{_MEMBER}{n}" for n in range(len(programs))] if programs[1:] else ["src"]
         whole = Module(layout=programs[0].layout, triple=programs[0].triple)
         for name, program in zip(names, programs, strict=True):
             whole.variables |= program.variables
@@ -174,6 +175,11 @@ class _Command:
         except external.OptError as error:
             return [_breakdown(error)] * len(programs)
         return [_extract(output, name, p) for name, p in zip(names, programs, strict=True)]
+
+
+def _stands_alone(made: Module | Breakdown) -> bool:
+    """A pass such as mergefunc has one function of a batch call another."""
+    return isinstance(made, Module) and not any(n.startswith(_MEMBER) for n in made.functions)
 
 
 def _extract(output: Module, name: str, program: Module) -> Module | Breakdown:
@@ -189,6 +195,8 @@ def _breakdown(error: external.OptError) -> Breakdown:
     lines = [line.strip() for line in error.complaint.splitlines()]
     # LLVM starts every crash report with the same plea, and then names its arguments.
     telling = [x for x in lines if x and not x.startswith(("PLEASE", "Stack dump", "0."))]
+    if telling and telling[0].startswith("1."):  # No assertion spoke: name the innermost pass.
+        telling = [x[2:].strip() for x in reversed(telling) if "Running pass" in x] or telling
     cause = telling[0][:200] if telling else ""
     message = f"{error.message}: {cause}" if cause else error.message
     return Breakdown(_FAULTS.get(type(error), "invalid"), message, message)

@@ -6,6 +6,7 @@ import shlex
 import sys
 from dataclasses import asdict
 from pathlib import Path
+from time import monotonic
 
 from tqdm import tqdm
 
@@ -16,6 +17,7 @@ from interp.report.text import hang, harmless, json_line, paint, table
 from interp.rewrites import BUILT_IN
 
 _SHOWN_REASONS = 3
+_LINE_SECONDS, _MOST_LINE_SECONDS = 5.0, 60.0
 _COUNTED = (
     "{percentage:3.0f}%|{bar}| {n}/{total} [{elapsed}<{remaining}, {rate_noinv_fmt}{postfix}]"
 )
@@ -27,10 +29,12 @@ def list_rewrites() -> str:
 
 
 class Progress(Listener):
-    """Findings go to standard output as they come. The bar is for a terminal only."""
+    """Findings go to standard output as they come. A terminal gets a bar, and a log gets lines."""
 
     def __init__(self, campaign: Campaign, folder: Path, goal: int | None, as_json: bool) -> None:
         self._folder, self._as_json = folder, as_json
+        self._first, self._began = campaign.totals.programs, monotonic()
+        self._next_line = _LINE_SECONDS
         tqdm.monitor_interval = 0  # Its thread would be running when the workers are forked.
         self._bar = tqdm(
             total=goal,
@@ -50,6 +54,10 @@ class Progress(Listener):
         counts = f"{changed}{totals.decided} decided, {_count(len(campaign.findings), 'finding')}"
         self._bar.set_postfix_str(counts, refresh=False)
         self._bar.update()
+        if self._bar.disable and (seconds := monotonic() - self._began) >= self._next_line:
+            self._next_line = seconds + min(seconds, _MOST_LINE_SECONDS)
+            rate = (totals.programs - self._first) / seconds
+            print(f"{totals.programs} programs, {rate:.0f} a second, {counts}", file=sys.stderr)
 
     def found(self, campaign: Campaign, finding: Finding) -> None:
         show = finding_json if self._as_json else finding_text
@@ -122,6 +130,8 @@ def summary_text(campaign: Campaign, folder: Path, is_finished: bool) -> str:
     rows.append(("folder", harmless(str(folder))))
     lines = [table(rows)]
     if not is_finished:
+        if pending := len(list(folder.glob("pending/*.ll"))):
+            lines.append(f"\nNot yet shrunk: {_count(pending, 'file')} in the folder's pending/")
         command = shlex.join(["llpoison", "fuzz", "--resume", str(folder)])
         lines.append(f"\nInterrupted. To go on: {harmless(command)}")
     return "\n".join(lines)

@@ -60,7 +60,7 @@ def test_the_focus_is_on_what_a_rewrite_changes():
 
 def test_reductions_are_valid_and_no_larger(sample):
     for program in sample[:25]:
-        smaller = list(reductions(program))
+        smaller = [each for _, each in reductions(program)]
         assert min(map(size, smaller)) < size(program)
         assert max(map(size, smaller)) <= size(program)
         assert size(parse_module(print_module(renamed(program)))) == size(program)
