@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from memory.contents import Contents
 from semantics.choices import Choices
-from semantics.terms import FALSE, TRUE, Term, ite
+from semantics.terms import FALSE, TRUE, Term, const, ite
+from semantics.terms.linear import split_constant
 
 PAGE = 4096
 
@@ -70,9 +71,20 @@ class Allocation:
         """The address may be narrower than this memory's, if it is in a small address space."""
         return (address - self.base.resize(address.width)).resize(self.base.width)
 
+    def is_in_bounds(self, address: Term) -> Term:
+        """As `inbounds` has it, which allows the address just past the end."""
+        return self.holds(self.offset_of(address), const(self.size.width, 0))
+
     def holds(self, offset: Term, count: Term) -> Term:
         """Whether these bytes are in bounds."""
-        return count.ule(self.size) & offset.ule(self.size - count)
+        size, (start, step) = self.size, split_constant(offset)
+        if start is not None and size.value is None and count.value is not None:
+            end = step + count.value
+            if size.sign() is FALSE and end < 1 << size.width - 2:
+                # The same, in a form that a solver finds easy: all accesses near one unknown
+                # offset compare the same two terms with constants.
+                return ~start.slt(-step) & ~size.slt(start) & (size - start).uge(end)
+        return count.ule(size) & offset.ule(size - count)
 
     def permits(self, offset: Term, count: Term, writing: bool) -> Term:
         """Whether the pages of a mapping allow the access, which is in bounds and not empty."""

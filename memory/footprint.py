@@ -24,6 +24,10 @@ class Extent:
         if same_object is FALSE:
             return FALSE
         distance = self.offset - other.offset
+        ours, theirs = self.count.value, other.count.value
+        if ours and theirs and ours + theirs <= distance.mask:
+            overlap = (distance + (ours - 1)).ult(ours + theirs - 1)
+            return self.when & other.when & same_object & overlap
         overlap = distance.ult(other.count) | (-distance).ult(self.count)
         return self.when & other.when & same_object & overlap & self.count.any() & other.count.any()
 

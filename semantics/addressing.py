@@ -42,7 +42,9 @@ def getelementptr(
                 poison |= (address + offset).ult(address).ne(offset.sign())
         if unsigned:
             poison |= _loses_bits(index.bits, count, Term.zext)
-            poison |= count.mul_overflows(scale, False) | address.add_overflows(offset, False)
+            poison |= count.mul_overflows(scale, False)
+            # No object wraps, so inside one only a step down does.
+            poison |= offset.sign() if "inbounds" in flags else address.add_overflows(offset, False)
         total, address = total + offset, address + offset
         visited.append(address)
     if "inbounds" in flags and len(visited) > 1:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from interp.ir import Instruction, Metadata, MetadataTuple, Module
+from interp.check.tbaa import Tag, fields_of, members, tag_of
+from interp.ir import Instruction, Metadata, Module
 from interp.machine.access import Access
 from interp.machine.machine import Machine
 from interp.machine.watching import Watcher
 from memory.footprint import Footprint
-from semantics.terms import TRUE, any_of
+from semantics.terms import TRUE, any_of, const
 
 KINDS = frozenset({"tbaa", "tbaa.struct", "alias.scope", "noalias"})
 _REASON = "the accesses may violate !tbaa or scoped alias metadata"
@@ -17,13 +19,13 @@ _REASON = "the accesses may violate !tbaa or scoped alias metadata"
 
 @dataclass(frozen=True, slots=True)
 class _Claim:
-    tag: Metadata  # None if it may alias any type
+    tag: Tag | None  # None if it may alias any type
     scopes: frozenset[Metadata]
     apart_from: frozenset[Metadata]
 
     def may_exclude(self, other: _Claim) -> bool:
-        by_type = None not in (self.tag, other.tag) and self.tag != other.tag
-        return by_type or bool(self.scopes & other.apart_from or other.scopes & self.apart_from)
+        by_type = self.tag and other.tag and self.tag.excludes(other.tag)
+        return bool(by_type or self.scopes & other.apart_from or other.scopes & self.apart_from)
 
 
 class AliasClaims(Watcher):
@@ -37,7 +39,8 @@ class AliasClaims(Watcher):
         marked = [site.instruction for site in machine.site.stack() if site.instruction]
         for instruction in marked:
             if not KINDS.isdisjoint(instruction.metadata):
-                self._note(machine, access, _claim_of(instruction, machine.module))
+                for part, claim in _claims(instruction, access, machine.module):
+                    self._note(machine, part, claim)
 
     def _note(self, machine: Machine, access: Access, claim: _Claim) -> None:
         clash = any_of(
@@ -50,13 +53,12 @@ class AliasClaims(Watcher):
         footprint.add(access.extent(machine.state.guard))
 
 
-def _claim_of(instruction: Instruction, module: Module) -> _Claim:
-    def members(metadata: Metadata) -> tuple[Metadata, ...]:
-        node = module.resolve(metadata)
-        return node.members if isinstance(node, MetadataTuple) else ()
-
+def _claims(
+    instruction: Instruction, access: Access, module: Module
+) -> Iterator[tuple[Access, _Claim]]:
     get = instruction.metadata.get
-    tag = get("tbaa") or get("tbaa.struct")
-    if any(b"omnipotent char" in members(type) for type in members(get("tbaa"))[:1]):
-        tag = None
-    return _Claim(tag, frozenset(members(get("alias.scope"))), frozenset(members(get("noalias"))))
+    scopes, apart = (frozenset(members(get(kind), module)) for kind in ("alias.scope", "noalias"))
+    yield access, _Claim(tag_of(get("tbaa"), module) if get("tbaa") else None, scopes, apart)
+    for start, size, tag in fields_of(get("tbaa.struct"), module):
+        field = replace(access, offset=access.offset + start, count=const(access.count.width, size))
+        yield field, _Claim(tag, frozenset(), frozenset())

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from interp.check.claims import unchecked_claim
+from interp.check.claims import termination_claims, unchecked_claim
 from interp.check.counterexample import confirm
 from interp.check.judge import Judge
 from interp.check.sides import Problem, Scope, Trial
@@ -71,15 +71,14 @@ class Attempts:
         judge = self._judge(scope, budget)
         if not self.source_defined:
             self._look_for_defined_input(judge, budget.part(0.2))
-        failure = judge.failure()
-        solution = judge.solve(failure, budget)
+        solution = judge.find_failure(budget)
         if solution is None:
             return self._without_counterexample(judge, budget)
         if excuses := judge.excuses():
             if FAST_MATH in excuses and not scope.approximates:
                 loose = self._decide(replace(scope, approximates=True), budget)
                 return loose if loose.is_final else Finding("unknown", FAST_MATH)
-            solution = judge.solve(failure & ~any_of(excuses.values()), budget)
+            solution = judge.solve(judge.failure() & ~any_of(excuses.values()), budget)
             if solution is None:
                 return Finding("unknown", f"it fails only where {next(iter(excuses))}")
         counterexample = confirm(judge, *solution, self.whole_budget)
@@ -114,9 +113,14 @@ class Attempts:
             reason = f"in the target alone, {_located(_of_kind(target.stops, 'bound')[0])}"
             return Finding("unknown", reason, goes_further=loops)
         bounds = self._bounds(judge, defined, budget)
-        if claim := unchecked_claim(self.problem, not bounds):
-            return Finding("unknown", claim, goes_further=loops and bool(bounds))
-        return Finding("holds", bounds=bounds, goes_further=loops and bool(bounds))
+        claim = unchecked_claim(self.problem)
+        if bounds and (promises := termination_claims(self.problem.pair)):
+            if self.source_defined and not any(stop.reason == ENDLESS for stop in source.stops):
+                bounds += (f"beyond that, the target's new {promises[0]} is not checked",)
+            else:
+                claim = f"the target adds {promises[0]}, and the source may never return"
+        verdict = Finding("unknown", claim) if claim else Finding("holds", bounds=bounds)
+        return replace(verdict, goes_further=loops and bool(bounds))
 
     def _open_question(self, judge: Judge, budget: Budget) -> str:
         unexcused = judge.counts & ~any_of(judge.excuses().values())

@@ -9,7 +9,7 @@ from functools import cached_property
 from interp.check.verdict import Pair
 from interp.ir import CallSite, Function, Module
 from interp.machine.code import callee_name, reachable_functions
-from interp.machine.effects import is_observable, permitted
+from interp.machine.effects import WRITES, is_observable, permitted
 
 _MATHS = """acos asin atan atan2 cbrt ceil copysign cos cosh exp exp10 exp2 expm1 fabs floor fmax
 fmin fmod frexp hypot ldexp log log10 log1p log2 logb modf nearbyint pow remainder rint round
@@ -42,21 +42,32 @@ class Callees:
         pair = self.pair
         return pair.source_module.functions.get(name) or pair.target_module.functions.get(name)
 
+    def possible(self, name: str) -> frozenset[str]:
+        """What its declaration allows."""
+        declaration = self.declaration(name)
+        effects = permitted(declaration.attributes if declaration else {})
+        # An ordered atomic counts as a write, so only a barrier synchronises without one.
+        if declaration and effects.isdisjoint(WRITES) and not self._is_convergent(declaration):
+            return effects - {"synchronises"}
+        return effects
+
     def effects(self, name: str) -> frozenset[str]:
         """All that any call to it allows, so that both sides treat its calls in one way."""
         found = self._effects.get(name)
-        declaration = self.declaration(name)
-        declared = permitted(declaration.attributes if declaration else {})
         # It may also be what an indirect call reaches.
-        return declared if not found or "" in self._effects else frozenset().union(*found)
+        if not found or "" in self._effects:
+            return self.possible(name)
+        return frozenset().union(*found)
+
+    def _is_convergent(self, callee: Function) -> bool:
+        sites = (site for side in self._sites for name, _, site in side if name == callee.name)
+        return "convergent" in callee.attributes or any("convergent" in s.attributes for s in sites)
 
     @cached_property
     def _effects(self) -> dict[str, list[frozenset[str]]]:
         found: dict[str, list[frozenset[str]]] = {}
         for name, _, site in (each for side in self._sites for each in side):
-            declaration = self.declaration(name)
-            declared = permitted(declaration.attributes if declaration else {})
-            found.setdefault(name, []).append(declared & permitted(site.attributes))
+            found.setdefault(name, []).append(self.possible(name) & permitted(site.attributes))
         return found
 
     def doubt(self, kind: str) -> str:

@@ -26,15 +26,22 @@ def mismatch(pair: Pair) -> str:
     return ""
 
 
-def unchecked_claim(problem: Problem, is_complete: bool) -> str:
+def termination_claims(pair: Pair) -> list[str]:
+    """Those that the target adds. They hold wherever it was seen to return."""
+    added = pair.target.attributes.keys() - pair.source.attributes.keys()
+    return [name for name in _OF_TERMINATION if name in added]
+
+
+def claims_fresh_result(pair: Pair) -> bool:
+    return "noalias" in pair.target.result_attributes.keys() - pair.source.result_attributes.keys()
+
+
+def unchecked_claim(problem: Problem) -> str:
     pair = problem.pair
     added = pair.target.attributes.keys() - pair.source.attributes.keys()
-    names = [name for name in _OF_TERMINATION if name in added and not is_complete]
-    names += ["speculatable"] * ("speculatable" in added)
+    names = ["speculatable"] * ("speculatable" in added)
     if "norecurse" in added and _may_recurse(pair.target_module, pair.target):
         names.append("norecurse")
-    if "noalias" in pair.target.result_attributes.keys() - pair.source.result_attributes.keys():
-        names.append("noalias on its result")
     before, after = (_flags(side) for side in problem.code)
     names += sorted(after - before)
     return f"the target adds {names[0]}, which is not modelled" if names else ""

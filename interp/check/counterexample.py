@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from interp.check.explanation import HEADLINES, Explanation
 from interp.check.judge import Judge
-from interp.check.shrinking import simplify
+from interp.check.shrinking import simplify, trimmed
 from interp.check.sides import Trial
 from interp.check.spelling import Spelling
 from interp.check.unknowns import Unknowns
@@ -36,9 +36,17 @@ def confirm(
 
 def replay(search: Trial, found: Assignment, budget: Budget) -> Counterexample | None:
     scope = replace(search.scope, exact_constants=True)
-    trial = Trial(search.problem, search.models, scope, budget, Unknowns(found))
-    judge = Judge(trial.run())
-    fault = fault_in(judge, budget)
+
+    def run_on(given: Assignment) -> tuple[Judge, tuple[str, Assignment] | None]:
+        judge = Judge(Trial(search.problem, search.models, scope, budget, Unknowns(given)).run())
+        return judge, fault_in(judge, budget)
+
+    judge, fault = run_on(found)
+    if fault and search.problem.options.explain and (shorter := trimmed(judge.trial, found)):
+        with suppress(Undecided):
+            again, same = run_on(shorter)
+            if same and same[0] == fault[0]:
+                judge, fault = again, same
     return fault and _describe(judge, *fault, budget)
 
 

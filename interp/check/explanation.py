@@ -10,6 +10,7 @@ from interp.check.comparison import Memories, Obligation
 from interp.check.judge import Judge
 from interp.check.sides import Side, Trial
 from interp.check.verdict import Counterexample, Difference, Remark
+from interp.ir import Number, print_operand
 from interp.machine.blame import Blame
 from interp.machine.describe import Describer
 from interp.machine.outcome import Event, Site
@@ -18,8 +19,11 @@ from memory.allocation import Allocation
 from memory.contents import Place, Store
 from memory.provenance import NUMBER_BITS
 from memory.store import Memory
-from semantics.terms import TRUE, Assignment, Term, all_of, const
+from semantics.encoding import leaf_types
+from semantics.terms import INPUT, TRUE, UNDEF, Assignment, Term, all_of, const, variable
 from semantics.terms.ladder import Budget
+from semantics.types import FloatType, IntType
+from semantics.values import leaves
 
 HEADLINES = {
     "ub": "the target has undefined behaviour where the source has none",
@@ -66,9 +70,24 @@ class Explanation:
     def _result(self) -> Iterator[Difference]:
         ours, theirs = self._ending(self.source, self.ours), self._ending(self.target, self.theirs)
         yield Difference("result", ours, theirs)
+        yield from self._stray_member()
         pairs = zip(ours.split(" | "), theirs.split(" | "), strict=False)
         thread = next((at for at, (a, b) in enumerate(pairs) if a != b), 0)
         self._ask(lambda blame: blame.behind_result(thread))
+
+    def _stray_member(self) -> Iterator[Difference]:
+        """A number that one use of the target's result may see, and none of the source's can."""
+        type = self.source.machine.function.result_type
+        sides = (leaves(side.outcome.results[:1]) for side in (self.source, self.target))
+        for at, (ours, theirs, lane) in enumerate(zip(*sides, leaf_types(type), strict=False)):
+            if isinstance(lane, IntType | FloatType) and theirs.bits.kinds & UNDEF:
+                member = variable("stray member", theirs.bits.width, INPUT)
+                is_stray = ~ours.poison.any() & ours.bits.ne(member) & theirs.bits.eq(member)
+                if found := self.judge.solve(is_stray & ~theirs.poison.any(), self.budget):
+                    text = print_operand(Number(lane, found[1].look_up(member)), typed=False)
+                    label = "one use" if lane == type else f"one use of element {at}"
+                    yield Difference(label, f"never sees {text}", f"may see {text}")
+                    return
 
     def _ending(self, side: Side, describer: Describer) -> str:
         if describer.find(side.outcome.returns) is None:
@@ -102,7 +121,8 @@ class Explanation:
             return "none"
         name, met, threads = event.name.partition(" with thread")
         arguments = ", ".join(describer.value(value, type) for type, value in event.arguments)
-        return f"{name}({arguments}){met}{threads}"
+        call = f"{name}({arguments})" if " " not in name else f"{name}: {arguments}"
+        return f"{call}{met}{threads}"
 
     def _memory(self) -> Iterator[Difference]:
         found = list(self._buffers(self.source.outcome.memory, self.target.outcome.memory))

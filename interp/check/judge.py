@@ -11,6 +11,7 @@ from interp.check.unknown_calls import OBSERVED
 from interp.check.world import Placement
 from interp.machine.outcome import Outcome, Stop
 from semantics.choices import origin_of, side_of
+from semantics.errors import Undecided
 from semantics.terms import (
     CHOICE,
     FALSE,
@@ -30,6 +31,7 @@ from semantics.terms.units import with_units_applied
 
 _VOID = ("unsupported", "limit", "excluded", "race")  # what follows one of these means nothing
 _TWINS = 3
+_MOST_PARTS = 12
 
 Solution = tuple[Question, Assignment]
 
@@ -42,11 +44,44 @@ class Judge:
         # The inputs that the target has to answer for.
         self.counts = ~source.stopped("ub", "bound", *_VOID)
         self.target_ends = ~target.stopped("bound", *_VOID)
+        self._open_parts: list[Term] | None = None
 
     def failure(self, kinds: Sequence[str] | None = None) -> Term:
         """The target does not refine the source, judged by UB and these kinds of obligation."""
         owed = [o.holds for o in self.comparison.obligations if kinds is None or o.kind in kinds]
         return self.counts & (self.target_ub | self.target_ends & ~all_of(owed))
+
+    def find_failure(self, budget: Budget) -> Solution | None:
+        """Solves `failure` part by part, and goes on where it left off if asked again."""
+        if self._open_parts is None:
+            self._open_parts = self._failures() if budget.solver else [self.failure()]
+        parts, cause = self._open_parts, None
+        for number, part in enumerate(parts.copy(), -len(parts)):
+            try:
+                if solution := self.solve(part, budget.part(1 if number == -1 else 0.7)):
+                    return solution
+                parts.remove(part)
+            except Undecided as error:
+                cause = error
+        if cause is not None:
+            raise cause
+        return None
+
+    def _failures(self) -> list[Term]:
+        """Ways to fail that share none of the source's choices, so that each can be asked alone."""
+        ways = [self.target_ends & ~each.holds for each in self.comparison.obligations]
+        groups: list[tuple[set[Term | None], Term]] = []
+        for way in (each for each in ways if each is not FALSE):
+            # Fixed choices count as one, since addresses constrain each other.
+            own = (v for v in variables([way], CHOICE | UNDEF) if side_of(v) == "source")
+            choices: set[Term | None] = {v if v.kinds & UNDEF else None for v in own}
+            for other in [g for g in groups if g[0] & choices or not (g[0] or choices)]:
+                groups.remove(other)
+                choices, way = choices | other[0], other[1] | way
+            groups.append((choices, way))
+        if len(groups) > _MOST_PARTS:
+            return [self.failure()]
+        return [self.counts & way for way in (self.target_ub, *(way for _, way in groups))]
 
     def excuses(self) -> dict[str, Term]:
         """By reason, where a failure would not be one for certain."""

@@ -38,7 +38,7 @@ def check_pair(
         complete=found.verdict == "holds" and not found.bounds,
         reason=found.reason,
         bounds=found.bounds,
-        warnings=search.attempts.warnings,
+        warnings=() if found.is_final else search.attempts.warnings,
         counterexample=found.counterexample,
         tried=tuple(search.budget.tried),
         sampled=search.budget.sampled,
@@ -70,6 +70,8 @@ class Search:
             found = self._deepen(found) if self.options.loop_bound is None else found
         if found.is_open:
             found = self._persevere(laps)
+        if found.is_open and (held := self._held(laps)):
+            found = replace(found, reason=f"{found.reason}; {held}")
         return self._mildest(found, laps)
 
     def _glance(self, laps: int) -> Finding:
@@ -81,11 +83,19 @@ class Search:
         return full.is_open and self._one_class(laps, _GLANCE / 3) or full
 
     def _persevere(self, laps: int) -> Finding:
-        """No wider scope is easier than the mildest, so that one has the first claim on the time."""
+        """No wider scope is easier than the mildest, so that one has first claim on the time."""
         mild = self._try(_VALUES, laps, 0.9 if self._others() else 1)
         if mild.is_final or not self._others():
             return mild
         return self._one_class(laps, 0.2) or self._try(self.classes, laps, 1)
+
+    def _held(self, laps: int) -> str:
+        """What was shown of a pair that stays undecided."""
+        findings = {n: self._found.get(self._scope(_VALUES | {n}, laps)) for n in CLASSES}
+        held = {n: each for n, each in findings.items() if each and each.verdict == "holds"}
+        within = " within bounds" * any(each.bounds for each in held.values())
+        names = list(held)[len(held) > 1 :]
+        return f"it holds{within} with --inputs {' or '.join(names)}" if held else ""
 
     def _one_class(self, laps: int, share: float) -> Finding | None:
         others = self._others()

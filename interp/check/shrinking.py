@@ -23,6 +23,18 @@ def simplify(trial: Trial, question: Question, found: Assignment, budget: Budget
     return best
 
 
+def trimmed(trial: Trial, found: Assignment) -> Assignment | None:
+    """The input of a finished trial without the bytes past all that it used, if it has any."""
+    shorter = found.copy()
+    used = trial.source.bytes_used(), trial.target.bytes_used()
+    for block, (_, facts) in trial.caller.blocks.items():
+        if isinstance(block, int) and block and block not in trial.caller.fixed:
+            end = max(each.get(block, 0) for each in used)
+            if end < facts.size.ones:
+                shorter.tables.setdefault(SIZE, {})[block,] = end
+    return None if shorter == found else shorter
+
+
 def _preferences(trial: Trial) -> list[Term]:
     caller, pointers = trial.caller, list(trial.source.inputs.pointers.values())
     wishes = [block.any() for block, _ in pointers]

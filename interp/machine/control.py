@@ -83,6 +83,8 @@ def _fan_out(machine: Machine, edges: list[tuple[str, Term]]) -> None:
         for label, condition in conditions.items()
         if origin.guard & condition is not FALSE and ~condition not in origin.path
     ]
+    if len(open_edges) > 1 and (is_wanted := machine.is_wanted) is not None:
+        open_edges = [edge for edge in open_edges if is_wanted(origin.guard & edge[1])]
     if not open_edges:
         machine.leave_if(TRUE)
     if len(open_edges) > 1:

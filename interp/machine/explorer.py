@@ -186,8 +186,8 @@ class Explorer:
         if spent >= machine.limits.steps:
             if machine.loop_bound is not None:
                 self._written_off += spent  # the paths that wait for this one still get their turn
-            reason = f"more than {machine.limits.steps} steps (--max-steps)"
-            machine.stop("limit" if machine.loop_bound is None else "bound", reason)
+                machine.stop("bound", f"a path takes more than {machine.limits.steps} steps")
+            machine.stop("limit", f"more than {machine.limits.steps} steps (--max-steps)")
         is_renaming = machine.choices.work > 8 * machine.steps
         self._checkpoint = machine.steps + min(
             1 if is_renaming else _CHECKPOINT, machine.limits.steps - spent

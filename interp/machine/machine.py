@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn
 
@@ -73,6 +73,7 @@ class Machine:
         self.observer: Observer | None = None
         self.watchers: list[Watcher] = []  # see every access, whichever function makes it
         self.loop_bound: int | None = None
+        self.is_wanted: Callable[[Term], bool] | None = None  # may rule out the path of a guard
         self.follows_one_path = False  # decide every stop at once, as `exec` does
         self.approximates = False  # let an inexact float operation give anything
 

@@ -6,10 +6,36 @@ from collections.abc import Callable
 
 from semantics.terms import softfloat
 from semantics.terms.floats import is_nan
+from semantics.terms.linear import split_constant
 from semantics.terms.logic import ite
 from semantics.terms.slices import concat
 from semantics.terms.softfloat import Format
 from semantics.terms.term import Term, const
+
+_ADDRESS_BITS = 64
+
+
+def as_range(test: Term) -> Term | None:
+    """`x + c < n` or `x + c == y` as bounds on one term without a constant.
+
+    A solver then sees at once how tests that differ only in their constants bear on each other.
+    """
+    a, b = test.args
+    if test.op == "ult":
+        count = b.value
+    elif "add" in (a.op, b.op) and b.value is None and a.width == _ADDRESS_BITS:
+        a, count = a - b, 1
+    else:
+        return None
+    x, step = split_constant(a)
+    if x is None or not count:
+        return None
+    if x.op == "add" and x.args[0].op == "mul" and x.args[0].args[1].value == x.mask:
+        x, step = -x, count - 1 - step
+    elif not step and test.op == "ult":
+        return None
+    low, high = -step & a.mask, count - step & a.mask
+    return x.uge(low) & x.ult(high) if low < high else x.uge(low) | x.ult(high)
 
 
 def _popcount(x: Term) -> Term:

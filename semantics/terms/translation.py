@@ -11,7 +11,7 @@ import z3
 from semantics.errors import Undecided
 from semantics.terms import softfloat
 from semantics.terms.budget import Budget
-from semantics.terms.lowering import LOWERINGS
+from semantics.terms.lowering import LOWERINGS, as_range
 from semantics.terms.term import Term
 
 Ast: TypeAlias = Any
@@ -118,6 +118,8 @@ class Translation:
             return self(LOWERINGS[op](term, *term.args))
         if op in softfloat.OPERATIONS:
             return self._float(term)
+        if op in ("ult", "eq") and (bounds := as_range(term)) not in (None, term):
+            return self(bounds)
         if op in _COMPARISONS:
             return _COMPARISONS[op](context, *map(self._vector, term.args))
         if term.width > 1:

@@ -184,7 +184,7 @@ class _Unifier:
         return self._bound
 
     def route(self) -> Witness:
-        """Gives each bit that is only masked and moved the value that is wanted where it ends up."""
+        """Gives each bit that is only masked and moved the value wanted where it ends up."""
         seen = set()
         for equation in self._survey.equations:
             pending = [(equation[0], 0, equation[1])]
