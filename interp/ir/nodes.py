@@ -282,7 +282,7 @@ class Module:
     metadata: dict[str, Metadata] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     source_filename: str | None = None
-    assembly: list[str] = field(default_factory=list)  # the lines of `module asm`
+    assembly: list[str] = field(default_factory=list)  # each `module asm`, as written
     types: dict[str, StructType] = field(default_factory=dict)  # by `StructType.name`
     comdats: dict[str, str] = field(default_factory=dict)  # name -> selection kind
     named_metadata: dict[str, tuple[Metadata, ...]] = field(default_factory=dict)

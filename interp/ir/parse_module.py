@@ -85,8 +85,7 @@ class ModuleParser(FunctionParser):
             "a function, global or other definition",
         )
         if word == "module":
-            self.expect("asm")
-            self.module.assembly.append(self.string())
+            self._assembly()
             return
         if word == "target":
             word = self.expect_any(("triple", "datalayout"), "`triple` or `datalayout`")
@@ -103,6 +102,17 @@ class ModuleParser(FunctionParser):
                 self.module.layout = DataLayout(text)
             except InputError as error:
                 raise self.error(str(error), self.at - 1) from None
+
+    def _assembly(self) -> None:
+        """Since LLVM 23, one heading may name a processor and stand for several lines."""
+        start = self.at - 1
+        self.expect("asm")
+        if self.peek() == "(":
+            self.skip_brackets("(")
+        self.string()
+        while self.peek().startswith('"'):
+            self.string()
+        self.module.assembly.append(self.text_since(start))
 
     def _comdat(self) -> None:
         name = self.name("$")

@@ -123,7 +123,7 @@ class _ModulePrinter(InstructionPrinter):
             "target triple": module.triple or None,
         }
         lines = [f"{k} = {quote_text(text)}" for k, text in settings.items() if text is not None]
-        return lines + [f"module asm {quote_text(line)}" for line in module.assembly]
+        return lines + module.assembly
 
     def _global(self, item: GlobalVariable | Alias, linkage: str, rest: str) -> str:
         head = join(linkage, *item.qualifiers, item.thread_local, item.unnamed_addr, rest)
