@@ -124,7 +124,7 @@ def optimised(module: Module, opt: str) -> Module:
 
 def _left_alone(pairs: Sequence[Pair]) -> list[str]:
     """That a function refines itself says nothing about the command."""
-    if any(_body(pair.source) != _body(pair.target) for pair in pairs):
+    if any(instruction_texts(pair.source) != instruction_texts(pair.target) for pair in pairs):
         return []
     note = f"{pairs[0].source_module.path}: the command changed no instruction"
     if any("optnone" in pair.source.attributes for pair in pairs):
@@ -132,7 +132,7 @@ def _left_alone(pairs: Sequence[Pair]) -> list[str]:
     return [note]
 
 
-def _body(function: Function) -> list[str]:
+def instruction_texts(function: Function) -> list[str]:
     """Without the numbers of attribute groups and metadata, which `opt` may change."""
     return [_NUMBERED.sub("", print_instruction(each)) for each in function.instructions()]
 

@@ -17,6 +17,7 @@ from interp.cli.options import (
     memory_option,
     models_option,
     settings_options,
+    write_page,
 )
 from interp.machine.results import RunResult
 from interp.machine.run import run_function
@@ -70,6 +71,7 @@ def call_and_print(
     trace: bool,
     as_json: bool,
     settings: Sequence[Settings],
+    html: str | None = None,
 ) -> list[RunResult]:
     module = load_module(file, settings[0])
     chosen = choose_function(module, function)
@@ -86,6 +88,10 @@ def call_and_print(
     click.echo("\n".join(lines))
     for line in note_lines(results):
         click.echo(line, err=True)
+    if html is not None:
+        from interp.report.html import compare_page
+
+        write_page(html, compare_page(module, arguments, memory, results))
     return results
 
 

@@ -7,9 +7,11 @@ from typing import Any
 
 from interp.cli import UNDECIDED
 from interp.cli.calling import call_and_print, calling_command, is_undecided
+from interp.cli.options import html_option
 
 
 @calling_command("all")
+@html_option
 def command(**params: Any) -> None:
     """Run one function of FILE under every model, side by side.
 

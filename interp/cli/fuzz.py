@@ -15,7 +15,14 @@ from click.core import ParameterSource
 
 from interp.check.verdict import CLASSES
 from interp.cli import FOUND, UNDECIDED
-from interp.cli.options import Amount, Decorator, json_option, models_option
+from interp.cli.options import (
+    Amount,
+    Decorator,
+    html_option,
+    json_option,
+    models_option,
+    write_page,
+)
 from interp.fuzz.campaign import Extent, open_campaign, prepare, run_campaign
 from interp.fuzz.folder import Campaign, open_folder, read_campaign
 from interp.fuzz.plan import Plan
@@ -58,6 +65,7 @@ def _planned(flag: str, **more: Any) -> Decorator:
 @_planned("--corpus", metavar="DIR", help="Mutate the .ll files here, and generate nothing.")
 @click.option("--out", metavar="DIR", help="The campaign's folder.  [default: llpoison-fuzz/N]")
 @click.option("--resume", metavar="DIR", help="Go on with the campaign in this folder.")
+@click.option("--report", "shown", metavar="DIR", help="Show this campaign, and run nothing.")
 @click.option("-j", "--jobs", type=Amount(most=1024), help="Processes.  [default: one a core]")
 @click.option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address.")
 @click.option("--inputs", metavar="CLASS,...", help=f"Of {', '.join(CLASSES)}.  [default: all]")
@@ -68,6 +76,7 @@ def _planned(flag: str, **more: Any) -> Decorator:
 @_planned("--solver", is_flag=True, help="Also ask z3, which decides more and is slower.")
 @_planned("--hang-after", type=_Duration(), help="One call of the transformation may take this.")
 @json_option
+@html_option
 def command(
     lists: bool,
     programs: int | None,
@@ -75,9 +84,11 @@ def command(
     max_findings: int | None,
     out: str | None,
     resume: str | None,
+    shown: str | None,
     jobs: int | None,
     cluster: str | None,
     as_json: bool,
+    html: str | None,
     **settings: Any,
 ) -> None:
     """Search random programs for one that a transformation breaks.
@@ -93,6 +104,9 @@ def command(
     if lists:
         click.echo(report.list_rewrites())
         return
+    if shown is not None:
+        _show(Path(shown), as_json, html)
+        return
     if jobs and cluster:
         raise click.UsageError("--jobs is for local cores: a cluster has its own workers")
     if resume is None:
@@ -105,7 +119,7 @@ def command(
             raise click.UsageError("this campaign ran by time: give --time or --programs")
         programs = goal
     extent = Extent(programs, seconds, max_findings)
-    _run(plan, Path(out) if out else None, extent, jobs or local_cores(), cluster, as_json)
+    _run(plan, Path(out) if out else None, extent, jobs or local_cores(), cluster, as_json, html)
 
 
 def _plan(settings: dict[str, Any]) -> Plan:
@@ -137,8 +151,32 @@ def _note(message: str) -> None:
     click.echo(harmless(message), err=True)
 
 
+def _show(folder: Path, as_json: bool, html: str | None) -> None:
+    campaign = read_campaign(folder)
+    describe = report.finding_json if as_json else report.finding_text
+    summary = report.summary_json if as_json else report.summary_text
+    for finding in campaign.findings:
+        click.echo(describe(campaign, finding, folder))
+    click.echo(summary(campaign, folder, campaign.totals.programs >= (campaign.goal or 0)))
+    _write_html(html, campaign, folder)
+
+
+def _write_html(html: str | None, campaign: Campaign, folder: Path) -> None:
+    if html is not None:
+        from interp.batch.findings import review
+        from interp.report.html import fuzz_page
+
+        write_page(html, fuzz_page(campaign, review(campaign, folder)))
+
+
 def _run(
-    plan: Plan, out: Path | None, extent: Extent, jobs: int, cluster: str | None, as_json: bool
+    plan: Plan,
+    out: Path | None,
+    extent: Extent,
+    jobs: int,
+    cluster: str | None,
+    as_json: bool,
+    html: str | None,
 ) -> None:
     prepared = prepare(plan, lambda message: _note(f"warning: {message}"))
     summary = report.summary_json if as_json else report.summary_text
@@ -158,6 +196,7 @@ def _run(
             progress.close()
             signal.signal(signal.SIGTERM, previous)
     click.echo(summary(campaign, folder.path, True))
+    _write_html(html, campaign, folder.path)
     if emptiness := report.emptiness(campaign):
         _note(f"warning: {emptiness}")
     is_undecided = emptiness is not None and campaign.totals.changed

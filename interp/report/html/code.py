@@ -1,0 +1,55 @@
+"""Functions as a page shows them: which lines are to blame, and which the other side lacks."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from interp.batch.gathering import instruction_texts
+from interp.check import Pair, Verdict
+from interp.ir import Function, Module
+from interp.report.listings import excerpt
+
+_MOST_LINES = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    number: int  # 0 where lines are left out
+    text: str
+    is_blamed: bool
+    is_alone: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    role: str
+    path: str
+    lines: list[Line]
+
+
+def listing(
+    role: str, module: Module, function: Function, blamed: Collection[int], twin: Function | None
+) -> Listing:
+    alone = _lines_alone(function, twin) if twin else set()
+    lines = excerpt(module, function, blamed, _MOST_LINES)
+    shown = [Line(number, text, number in blamed, number in alone) for number, text in lines]
+    return Listing(role, module.path, shown)
+
+
+def both_listings(pair: Pair, verdicts: Iterable[Verdict]) -> list[Listing]:
+    remarks = [r for each in verdicts if each.counterexample for r in each.counterexample.blame]
+    sides = (
+        ("source", pair.source_module, pair.source, pair.target),
+        ("target", pair.target_module, pair.target, pair.source),
+    )
+    return [
+        listing(role, module, function, {r.line for r in remarks if r.path == module.path}, twin)
+        for role, module, function, twin in sides
+    ]
+
+
+def _lines_alone(function: Function, twin: Function) -> set[int]:
+    theirs = set(instruction_texts(twin))
+    ours = zip(function.instructions(), instruction_texts(function), strict=True)
+    return {instruction.span.line for instruction, text in ours if text not in theirs}

@@ -1,0 +1,139 @@
+"""The four pages. Whatever a template prints is escaped, and made printable first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from textwrap import dedent
+from urllib.parse import quote
+
+import click
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from interp.batch.deciding import WORST_FIRST, Checked, worst
+from interp.batch.findings import Reviewed
+from interp.batch.gathering import Gathered
+from interp.batch.rows import Entry, Row
+from interp.check import Cell
+from interp.fuzz.folder import Campaign
+from interp.fuzz.ledger import headline
+from interp.ir import Module
+from interp.machine.results import RunResult
+from interp.report import comparison, matrix, runs, verdicts
+from interp.report.counterexamples import input_rows
+from interp.report.html.bytemaps import KINDS, byte_map
+from interp.report.html.code import both_listings, listing
+from interp.report.text import harmless
+
+_HELPERS = (
+    both_listings,
+    byte_map,
+    input_rows,
+    matrix.cell_words,
+    matrix.is_bounded,
+    matrix.severity,
+    runs.bytes_text,
+    runs.label_of,
+    runs.value_texts,
+    verdicts.count,
+    verdicts.evidence,
+    verdicts.gist,
+    verdicts.grouped,
+    verdicts.remarks,
+    verdicts.standing,
+    worst,
+)
+
+
+def matrix_page(
+    models: Sequence[str], rows: Sequence[Row], opened: Callable[[Entry, Cell], list[Checked]]
+) -> str:
+    return _render(
+        "matrix",
+        models=models,
+        rows=rows,
+        opened=opened,
+        anchor=_anchor,
+        signs=matrix.SIGNS,
+        totals=[sum(row.cells[at].breaks == () for row in rows) for at in range(len(models))],
+        notes=matrix.footnotes(rows),
+    )
+
+
+def check_page(
+    paths: Sequence[str], opt: str | None, rows: Sequence[Sequence[Checked]], found: Gathered
+) -> str:
+    return _render(
+        "check",
+        paths=paths,
+        opt=opt,
+        rows=sorted(rows, key=lambda row: WORST_FIRST.index(worst(row))),
+        summary=verdicts.summary_text(rows, len(found.errors)),
+        errors=[*found.errors, *found.faults],
+        notes=found.notes,
+    )
+
+
+def compare_page(
+    module: Module, arguments: Sequence[str], memory: Sequence[str], results: Sequence[RunResult]
+) -> str:
+    function = module.functions[results[0].function]
+    places = [
+        *(c.location for r in results for c in r.causes),
+        *(p for r in results for p in r.stack),
+    ]
+    labels = comparison.labels_of(results)
+    groups: dict[object, list[tuple[str, RunResult]]] = {}
+    for label, result in zip(labels, results, strict=True):
+        outcome = result.kind, result.values, result.memory, result.reason, result.causes
+        groups.setdefault(outcome, []).append((label, result))
+    return _render(
+        "compare",
+        function=function,
+        module=module,
+        inputs=[*zip((f"%{p.name}" for p in function.parameters), arguments, strict=False)],
+        memory=memory,
+        code=listing("function", module, function, {each.line for each in places}, None),
+        groups=[([label for label, _ in each], each[0][1]) for each in groups.values()],
+        access=_access,
+        notes=dict.fromkeys(note for result in results for note in result.notes),
+    )
+
+
+def fuzz_page(campaign: Campaign, findings: Sequence[Reviewed]) -> str:
+    plan, totals = campaign.plan, campaign.totals
+    return _render("fuzz", plan=plan, totals=totals, findings=findings, headline=headline)
+
+
+def _access(result: RunResult) -> str:
+    lines = runs.involved_lines(result.path, result.involved) if result.involved else []
+    return click.unstyle(dedent("\n".join(lines)))
+
+
+def _anchor(cell: Cell) -> str:
+    return quote(f"{cell.name}/{cell.model}", errors="surrogateescape")
+
+
+def _render(name: str, **values: object) -> str:
+    return _environment().get_template(f"{name}.html").render(**values) + "\n"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        finalize=_printable,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update({each.__name__: each for each in _HELPERS}, byte_kinds=KINDS)
+    return environment
+
+
+def _printable(value: object) -> object:
+    if isinstance(value, Markup) or not isinstance(value, str):
+        return value
+    return "\n".join(map(harmless, value.split("\n")))
