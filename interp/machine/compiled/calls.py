@@ -174,7 +174,7 @@ class Calls:
         return pointer, Origin(self.values.world, "byval", name, align, site), size
 
     def _passed(self, parameter: Parameter, symbols: Symbols) -> list[str]:
-        texts = []
+        texts: list[str] = []
         for symbol, type in zip(symbols, leaf_types(parameter.type), strict=True):
             if type is PTR and is_strict(parameter):
                 assert isinstance(symbol, Ptr)

@@ -152,7 +152,9 @@ class _Compiler:
                 self.source.facts.extents[pointer.key] = marks.dereferenceable
             return replace(pointer, root=replace(pointer.root, align=marks.align))
         symbol = self.values.unpacked(self.source.fresh(), type, inside=True)
-        for (low, end), *others in marks.ranges if isinstance(symbol, Int) else ():
+        if not isinstance(symbol, Int):
+            return symbol
+        for (low, end), *others in marks.ranges:
             if not others and low < end <= range_of(self.values.layout.bits(type), True)[1]:
                 return Int(symbol.text, low, end - 1)
         return symbol

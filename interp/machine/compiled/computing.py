@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from interp.ir import Instruction
+from interp.ir import Instruction, Number
 from interp.machine.compiled import arithmetic as calc
 from interp.machine.compiled import reals
 from interp.machine.compiled.printer import Printer
 from interp.machine.compiled.symbols import Int, NotCompiled, Opaque, Ptr, Real, Symbol, Symbols
 from interp.machine.compiled.values import Values
 from interp.machine.operations import rule_of
-from interp.machine.program.plain import POISON, UNDEF, assemble, is_real
+from interp.machine.pointers import POINTER_OPERATIONS
+from interp.machine.program.plain import POISON, UNDEF, assemble, has_plain_form, is_real
 from semantics.choices import AS_HARDWARE
 from semantics.encoding import leaf_of, leaf_types
 from semantics.errors import LimitReached, Unsupported
 from semantics.marks import Marks, apply_marks
-from semantics.terms import FALSE, TRUE, Term, const
+from semantics.terms import FALSE, TRUE, Term, any_of, const, variable
 from semantics.types import I1, Type
 from semantics.values import Raw, Scalar, Value, leaves
 
@@ -52,17 +53,26 @@ class _Terms:
         pairs = zip(symbols, leaf_types(type), strict=True)
         return assemble(type, [self._leaf(symbol, each, moves) for symbol, each in pairs])
 
-    def symbols(self, result: Value, type: Type) -> Symbols:
-        """Leaves where the rule finds undefined behaviour, or makes poison."""
+    def symbols(self, result: Value, type: Type, expects_poison: bool) -> Symbols:
+        """Leaves where the rule finds undefined behaviour, or makes poison that is not expected."""
         found = list(leaves(result))
         made = [each for each in found if each not in self.origins and each.poison is not TRUE]
         if any(isinstance(each, Raw) or each.provenance is not None for each in made):
             raise NotCompiled
-        faults = [*self.faults, *(each.poison.any() for each in made)]
-        self.printer.prepare([*faults, *(each.bits for each in made)])
-        for fault in faults:
+        poisons = [each.poison.any() for each in made]
+        self.printer.prepare([*self.faults, *poisons, *(each.bits for each in made)])
+        boxes = expects_poison and all(each.poison.width == 1 for each in made)
+        for fault in self.faults if boxes else [*self.faults, *poisons]:
             self.printer.forbid(fault)
-        return [self._symbol(*each) for each in zip(found, leaf_types(type), strict=True)]
+        symbols: Symbols = []
+        for leaf, each in zip(found, leaf_types(type), strict=True):
+            symbol = self._symbol(leaf, each)
+            if boxes and leaf not in self.origins and leaf.poison.value is None:
+                poison, loose = self.printer.number(leaf.poison), self.values.loose(symbol, each)
+                text = f"{self.values.boxed(POISON).text} if {poison.text} else {loose}"
+                symbol = Opaque(self.values.source.named(text))
+            symbols.append(symbol)
+        return symbols
 
     def _leaf(self, symbol: Symbol, type: Type, moves: bool) -> Scalar | Raw:
         width = self.values.layout.bits(type)
@@ -98,7 +108,7 @@ def require_note(values: Values, word: str) -> None:
 
 def compute(values: Values, instruction: Instruction, name: str) -> Symbols:
     """`name` is the opcode, or that of an intrinsic."""
-    machine, profile, terms = values.machine, values.profile, _Terms(values)
+    profile, terms = values.profile, _Terms(values)
     given = [values.operand(each) for each in instruction.operands]
     if name == "freeze":
         return list(map(values.plain, given[0], leaf_types(instruction.type)))
@@ -113,19 +123,41 @@ def compute(values: Values, instruction: Instruction, name: str) -> Symbols:
         terms.value(symbols, operand.type, moves)
         for symbols, operand in zip(given, instruction.operands, strict=True)
     ]
-    try:
-        rule = machine.rules.get(instruction) or rule_of(machine, instruction, name)
-        if rule is None:
-            raise NotCompiled
-        result = rule(terms, operands)
-    except (Unsupported, LimitReached):
-        raise NotCompiled from None
-    register = instruction.name or ""
-    if name in ("add", "sub", "mul") and profile.is_small(register):
+    result, register = _apply(terms, instruction, name, operands), instruction.name or ""
+    is_odd = register in profile.odd
+    if name in ("add", "sub", "mul") and profile.is_small(register) and not is_odd:
         terms.printer.expects_small = True
         with values.source.teaching((profile.wide, register)):
-            return terms.symbols(result, instruction.type)
-    return terms.symbols(result, instruction.type)
+            return terms.symbols(result, instruction.type, is_odd)
+    return terms.symbols(result, instruction.type, is_odd)
+
+
+def spreads_poison(values: Values, instruction: Instruction, name: str, index: int) -> bool:
+    """Whether the rule gives just poison when that operand is poison, whatever the others are."""
+    types = [instruction.type, *(each.type for each in instruction.operands)]
+    if name == "freeze" or not all(map(has_plain_form, types)):
+        return False
+    terms, operands = _Terms(values), list[Value]()
+    for at, each in enumerate(instruction.operands):
+        width = values.layout.bits(each.type)
+        bits = const(width, each.bits) if isinstance(each, Number) else variable(str(at), width)
+        operands.append(leaf_of(each.type, bits, TRUE if at == index else FALSE))
+    try:
+        result = _apply(terms, instruction, name, operands)
+    except NotCompiled:
+        return False
+    return isinstance(result, Scalar) and result.poison is TRUE and any_of(terms.faults) is FALSE
+
+
+def _apply(terms: _Terms, instruction: Instruction, name: str, operands: list[Value]) -> Value:
+    machine = terms.values.machine
+    try:
+        rule = machine.rules.get(instruction) or rule_of(machine, instruction, name)
+        if rule is None or name in POINTER_OPERATIONS:
+            raise NotCompiled
+        return rule(terms, operands)
+    except (Unsupported, LimitReached):
+        raise NotCompiled from None
 
 
 def uphold(values: Values, symbols: Symbols, type: Type, marks: Marks) -> None:

@@ -1,4 +1,4 @@
-"""Between compiled code and the stepping machine: for one instruction, or for the rest of a call."""
+"""Between compiled code and the stepping machine: for one instruction, or the rest of a call."""
 
 from __future__ import annotations
 
@@ -79,9 +79,13 @@ class Handover:
 
     def names(self) -> dict[str, Any]:
         return {
-            "Returned": Returned, "machine": self.machine, "unwind": self._unwind_unit,
-            "notice": self._notice, "resume": self._resume,
-            "detour": self._detour, "accept": self._accept,
+            "Returned": Returned,
+            "machine": self.machine,
+            "unwind": self._unwind_unit,
+            "notice": self._notice,
+            "resume": self._resume,
+            "detour": self._detour,
+            "accept": self._accept,
         }
 
     def loosened(self, value: Value, type: Type) -> list[Loose]:

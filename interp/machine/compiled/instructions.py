@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from interp.ir import Instruction, Local
+from interp.ir import Instruction, Local, Operand
 from interp.machine.code import all_operands, callee_name
 from interp.machine.compiled.accesses import Accesses
 from interp.machine.compiled.calls import Calls
-from interp.machine.compiled.computing import compute
+from interp.machine.compiled.computing import compute, spreads_poison
 from interp.machine.compiled.handover import Detour
 from interp.machine.compiled.pointers import Pointers
 from interp.machine.compiled.symbols import Int, NotCompiled, Opaque, Ptr, Symbol, Symbols, packed
 from interp.machine.compiled.values import Values
-from interp.machine.program.plain import UNSET
+from interp.machine.program.plain import POISON, UNSET
 from semantics.encoding import leaf_types
-from semantics.types import PTR, VectorType
+from semantics.types import I1, PTR
 
 if TYPE_CHECKING:
     from interp.machine.compiled.tier import Tier
@@ -99,7 +100,7 @@ class Instructions:
             and users[0].opcode not in ("phi", "shufflevector")
         )
 
-    def _inputs(self, instruction: Instruction) -> dict[Local, Symbols]:
+    def _inputs(self, instruction: Instruction) -> dict[Operand, Symbols]:
         slot, registers = self.profile.slot_of(instruction), self.values.registers
         return {
             each: [self.slots[slot]] if each.name == slot else registers[each.name]
@@ -112,15 +113,15 @@ class Instructions:
         if instruction in self.profile.failed:
             return True
         inputs = [each for symbols in self._inputs(instruction).values() for each in symbols]
-        if instruction.opcode == "select":
-            return _may_be_box(inputs[0]) if inputs else False
-        if instruction.call is not None:
-            claims = instruction.call.argument_attributes
-            if instruction.name in self.profile.odd or any("byval" in each for each in claims):
-                return True
-        is_odd = instruction.name in self.profile.odd
-        has_constant_boxes = isinstance(instruction.type, VectorType) or instruction.indices
-        return any(map(_may_be_box, inputs)) or is_odd and not has_constant_boxes
+        if instruction.opcode == "select" and instruction.operands[0].type is I1:
+            inputs = self._inputs(instruction).get(instruction.operands[0], [])
+        if (site := instruction.call) and any("byval" in each for each in site.argument_attributes):
+            return True
+        # A rule says when it makes poison. These may give a box in other ways.
+        may_surprise = site is not None or instruction.opcode in ("load", "getelementptr")
+        return (
+            any(map(_may_be_box, inputs)) or may_surprise and instruction.name in self.profile.odd
+        )
 
     def _quick(self, instruction: Instruction, detour: str | None) -> Symbols:
         opcode = instruction.opcode
@@ -143,21 +144,39 @@ class Instructions:
 
     def _guarded(self, instruction: Instruction) -> Symbols:
         source, result = self.source, self.source.fresh()
-        with source.aside("try:"):
-            detour = source.constant(Detour(self.profile.code, instruction, ()))
-            symbols = self._quick(instruction, detour)
-            texts = list(map(self.values.loose, symbols, leaf_types(instruction.type)))
-            source.line(f"{result} = {as_one(texts)}")
-        source.line(f"except Leave: {result} = None")
-        source.line(f"if {result} is None: {result} = {self._detour(instruction)}")
+        poison, fatal = self.values.boxed(POISON).text, self._fatal_if_poison(instruction)
+        if fatal:
+            source.line(f"if {' or '.join(f'{v} is {poison}' for v in fatal)}: {result} = {poison}")
+        with source.aside("else:") if fatal else nullcontext():
+            with source.aside("try:"):
+                detour = source.constant(Detour(self.profile.code, instruction, ()))
+                symbols = self._quick(instruction, detour)
+                texts = list(map(self.values.loose, symbols, leaf_types(instruction.type)))
+                source.line(f"{result} = {as_one(texts)}")
+            source.line(f"except Leave: {result} = None")
+            source.line(f"if {result} is None: {result} = {self._detour(instruction)}")
         if instruction.call is not None:
             source.facts.close()
         return self._spread(result, instruction)
 
+    def _fatal_if_poison(self, instruction: Instruction) -> list[str]:
+        """The locals that make the result poison if they are, which spares many a detour."""
+        opcode, inputs = instruction.opcode, self._inputs(instruction)
+        if opcode in ("load", "store") or opcode in _NOT_RULES or instruction.call is not None:
+            return []
+        is_step = opcode == "getelementptr" and instruction.type is PTR
+        return [
+            packed(inputs[each][0])
+            for index, each in enumerate(instruction.operands)
+            if any(map(_may_be_box, inputs.get(each, ())))
+            and (is_step or spreads_poison(self.values, instruction, opcode, index))
+        ]
+
     def _detour(self, instruction: Instruction) -> str:
         inputs = self._inputs(instruction)
         slot = self.profile.slot_of(instruction)
-        detour = Detour(self.profile.code, instruction, tuple(inputs), slot)
+        registers = tuple(each for each in inputs if isinstance(each, Local))
+        detour = Detour(self.profile.code, instruction, registers, slot)
         texts = [packed(each) for symbols in inputs.values() for each in symbols]
         return f"detour({self.source.constant(detour)}, room, [{', '.join(texts)}])"
 

@@ -110,7 +110,7 @@ class Printer:
         if op == "eq":
             return self._fits(*args) or self._fits(*args[::-1]) or calc.equal(*self._alike(*args))
         if op in ("ult", "slt"):
-            return self._less(*args, signed=op == "slt")
+            return self._less(args[0], args[1], signed=op == "slt")
         if op == "extract":
             return self._bit(args[0], term.param)
         if op in EXACT:
@@ -198,8 +198,9 @@ class Printer:
 
     def _less(self, a: Term, b: Term, signed: bool) -> Int:
         positive = 0, a.mask >> 1
-        if not signed and self.number(b).lies_in(*positive) and b.value is not None:
-            if (number := self.number(a)).lies_in(*range_of(a.width, True)):
+        if not signed and b.value is not None and self.number(b).lies_in(*positive):
+            number = self.number(a)
+            if number.lies_in(*range_of(a.width, True)):
                 return between(self.source.atom(number), 0, b.value - 1)
         return calc.less(self.form(a, signed), self.form(b, signed))
 

@@ -41,8 +41,8 @@ class Profile:
 
     @property
     def version(self) -> int:
-        sets = self.begun, self.odd, self.wide, self.failed, *self.targets.values()
-        return sum(map(len, sets))
+        learnt = len(self.begun) + len(self.odd) + len(self.wide) + len(self.failed)
+        return learnt + sum(map(len, self.targets.values()))
 
     def observe(self, name: str, value: Value) -> None:
         if isinstance(value, tuple):

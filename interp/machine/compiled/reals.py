@@ -55,9 +55,9 @@ def real(printer: Printer, term: Term) -> str:
         return f"({real(printer, a)} if {printer.number(condition).text} else {real(printer, b)})"
     if (negated := _negated(term)) is not None:
         return f"(-{real(printer, negated)})"
-    if term.op == "concat" and term.args[1].value == 0:
-        if (whole := _signed(term.args[0], term.width)) is not None:
-            return f"abs({real(printer, whole)})"
+    is_positive = term.op == "concat" and term.args[1].value == 0
+    if is_positive and (whole := _signed(term.args[0], term.width)) is not None:
+        return f"abs({real(printer, whole)})"
     if _is_native(term) and (text := _computed(printer, term)) is not None:
         if term.width == 32:
             printer.source.line(f"single[0] = {text}")
@@ -165,7 +165,7 @@ def _tested_for_nan(term: Term) -> Term | None:
 
 def _without_nan_choice(term: Term) -> Term:
     """The result of an operator, from a choice between it and the NaN that it gives anyway."""
-    if term.op == "ite" and term.args[2].value == _FORMATS[term.width].nan:
-        if _is_result(term.args[1]) and _tested_for_nan(term.args[0]) is term.args[1]:
-            return term.args[1]
-    return term
+    if term.op != "ite" or term.args[2].value != _FORMATS[term.width].nan:
+        return term
+    test, result, _ = term.args
+    return result if _is_result(result) and _tested_for_nan(test) is result else term

@@ -37,10 +37,20 @@ class Runtime:
         data: Any = self.arena.data
         flags: Any = self.arena.flags
         names = {
-            "Box": Box, "Leave": Leave, "inf": math.inf, "nan": math.nan, "sqrt": math.sqrt,
-            "bits_of": bits_of, "float_of": float_of, "divided_by_zero": divided_by_zero,
-            "pages": self.pages, "links": self.links, "linked": flags.cast("d"),
-            "create": self.world.create, "end": self.world.end, "single": array("f", [0]),
+            "Box": Box,
+            "Leave": Leave,
+            "inf": math.inf,
+            "nan": math.nan,
+            "sqrt": math.sqrt,
+            "bits_of": bits_of,
+            "float_of": float_of,
+            "divided_by_zero": divided_by_zero,
+            "pages": self.pages,
+            "links": self.links,
+            "linked": flags.cast("d"),
+            "create": self.world.create,
+            "end": self.world.end,
+            "single": array("f", [0]),
         }
         for size, formats in CODECS.items():
             names[f"z{size}"] = flags.cast(formats[1])

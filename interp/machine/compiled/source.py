@@ -165,9 +165,12 @@ class Source:
 
 
 def negation(condition: Int) -> Int:
+    """Nothing else writes `(not `, so a text that starts so is all one negation."""
     if condition.value is not None:
         return literal(1 - condition.value)
-    return Int(f"(not {condition.text})", 0, 1, 1, condition.if_false, condition.if_true)
+    text = condition.text
+    text = text[5:-1] if text.startswith("(not ") else f"(not {text})"
+    return Int(text, 0, 1, 1, condition.if_false, condition.if_true)
 
 
 def between(number: Int, low: int, high: int) -> Int:
@@ -175,7 +178,7 @@ def between(number: Int, low: int, high: int) -> Int:
     if number.lies_in(low, high) or number.high < low or number.low > high:
         return literal(number.lies_in(low, high) & 1)
     name = number.text
-    outside = ()
+    outside: tuple[str, int, int] | None = None
     if number.low >= low:
         text, outside = f"({name} <= {literal(high).text})", (name, high + 1, number.high)
     elif number.high <= high:

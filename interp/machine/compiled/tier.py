@@ -27,7 +27,7 @@ from semantics.encoding import leaf_types
 from semantics.errors import LimitReached, Unsupported
 from semantics.types import PTR, VOID, OtherType
 
-WARMTH = 12  # compiling an instruction costs about as much as stepping it this many times
+WARMTH = 8  # compiling an instruction costs about as much as stepping it this many times
 _UNIT_COST, _HANDOVER_COST = 10, 12  # in instructions
 _MOST_BLOCKS, _MOST_MEMBERS = 3000, 128
 
@@ -125,8 +125,13 @@ class Tier:
                 profile.observe(each.name, value)
 
     def count_handover(self, unit: Unit, point: Point) -> None:
-        for spot in self._plan(unit.profile.code).around[point.block.name]:
+        profile = unit.profile
+        whole, *_ = around = self._plan(profile.code).around[point.block.name]
+        for spot in around:
             spot.heat += _HANDOVER_COST
+        is_stale = whole.unit is unit and whole.version != profile.version
+        if is_stale and whole.heat > self.warmth * whole.size:
+            self._route_through_machine(profile.code.function)  # which compiles it again
 
     def is_callable(self, function: Function) -> bool:
         """Whether compiled code may call it without the machine."""
@@ -135,18 +140,20 @@ class Tier:
     def name_of(self, function: Function) -> str:
         """The global that compiled code calls. Until the function is compiled, that steps it."""
         if function not in self._names:
-            code = self.machine.code(function)
-
-            def step_through(room: int, *given: Any) -> Loose:
-                looses = self._regrouped(function, iter(given))
-                tightened = self.handover.tightened
-                registers = {p.name: tightened(looses, p.type) for p in function.parameters}
-                frames = [Frame(code, function.blocks[0], registers, None)]
-                return self.handover.finish_call(frames, room, resumes=False)
-
-            name = self._names[function] = f"f{len(self._names)}"
-            self.namespace.globals[name] = step_through
+            self._names[function] = f"f{len(self._names)}"
+            self._route_through_machine(function)
         return self._names[function]
+
+    def _route_through_machine(self, function: Function) -> None:
+        code, handover = self.machine.code(function), self.handover
+
+        def step_through(room: int, *given: Any) -> Loose:
+            looses = self._regrouped(function, iter(given))
+            registers = {p.name: handover.tightened(looses, p.type) for p in function.parameters}
+            frames = [Frame(code, function.blocks[0], registers, None)]
+            return handover.finish_call(frames, room, resumes=False)
+
+        self.namespace.globals[self._names[function]] = step_through
 
     def _plan(self, code: Code) -> _Plan:
         if (plan := self._plans.get(code)) is None:
@@ -196,9 +203,10 @@ class Tier:
         is_whole, spot.heat = entry == function.blocks[0].name, 0
         if spot.version == profile.version or not self._is_fit(function):
             return
-        spot.version, blocks = profile.version, spot.blocks & profile.expected()
+        blocks = spot.blocks & profile.expected()
         if len(blocks) > _MOST_BLOCKS or is_whole and function.variadic:
             return
+        spot.version = profile.version
         spot.unit = unit = compile_unit(self, profile, entry, blocks)
         self.handover.units[id(unit.run.__code__)] = unit
         self.compiled[function.name] = None

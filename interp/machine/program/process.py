@@ -1,4 +1,4 @@
-"""What libc works with: the program's memory as checked bytes, its streams, and libc's own state."""
+"""What libc works with: the program's memory as checked bytes, its streams, and static state."""
 
 from __future__ import annotations
 

@@ -152,7 +152,7 @@ class Promises:
         )
 
     def _initialises(self, function: Function, index: int, ranges: list[tuple[int, int]]) -> bool:
-        """Whether every path writes all those bytes before it may read any, and before it returns."""
+        """Whether every path writes all those bytes before it may read any, or returns."""
         if not all(0 <= low < high <= _LONGEST_RANGE for low, high in ranges):
             return False
         layout, blocks = self.machine.layout, self.machine.code(function).blocks
@@ -183,15 +183,12 @@ class Promises:
                     offset = constant_offset(each, layout)
                     if base.name in offsets and offset is not None and offset < _LONGEST_RANGE:
                         offsets[each.name or ""] = offsets[base.name] + offset
-                deeds, span = set(self.summaries.deeds(function, each)), covered(each)
+                span = covered(each)
                 if each.opcode == "load" and span is not None:
                     if span & missing:
                         return False
-                elif missing and (
-                    each.opcode == "ret" or deeds & {("reads", index), ("keeps", index)}
-                ):
-                    if each.opcode != "store" or ("reads", LOADED) in self.summaries.of(function):
-                        return False
+                elif missing and self._may_observe(function, each, index):
+                    return False
                 if each.opcode != "load":
                     missing &= ~(span or 0)
             for target in block.terminator.labels:
@@ -199,6 +196,13 @@ class Promises:
                     owed[target] = owed.get(target, 0) | missing
                     pending.append(target)
         return True
+
+    def _may_observe(self, function: Function, instruction: Instruction, index: int) -> bool:
+        """Whether the bytes of that parameter may be read because of the instruction."""
+        deeds = set(self.summaries.deeds(function, instruction))
+        if instruction.opcode == "store":
+            return ("keeps", index) in deeds and ("reads", LOADED) in self.summaries.of(function)
+        return instruction.opcode == "ret" or bool(deeds & {("reads", index), ("keeps", index)})
 
     def _keeps_tail_markers(self, function: Function) -> bool:
         if function not in self._tails:

@@ -97,4 +97,5 @@ def main_arguments(process: Process, main: Function, words: Sequence[bytes]) -> 
         process.poke_pointer(after(argv, index * process.word), text)
     count = Scalar(const(process.machine.layout.bits(main.parameters[0].type), len(words)))
     envp = process.static("envp", bytes(process.word))
-    return [count, process.value(argv), process.value(envp)][: len(main.parameters)]
+    offered: list[Value] = [count, process.value(argv), process.value(envp)]
+    return offered[: len(main.parameters)]

@@ -34,7 +34,7 @@ def run_frames(
             if not went_on:
                 if len(frames) > room:
                     caller = frames.pop().caller
-                    machine.instruction = caller and caller.instruction
+                    machine.instruction = caller.instruction if caller else None
                     depth = machine.limits.depth
                     raise LimitReached(f"calls nest more than {depth} deep (--max-depth)")
                 if tier is not None and tier.arrive(frames, room - len(frames)):

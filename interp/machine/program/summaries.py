@@ -32,12 +32,13 @@ ACCESSES = ("reads", "writes", "frees")
 
 _ANYTHING = (*ACCESSES, "keeps", "shows", "returns")
 _VERBS = {
-    "r": ("reads",), "w": ("writes",), "m": ("reads", "writes"), "k": ("reads", "keeps"),
-
-        "a": ("reads", "writes", "keeps"),
-        "x": ("reads", "writes", "frees"),
-        "f": ("writes", "frees")
-    ,
+    "r": ("reads",),
+    "w": ("writes",),
+    "m": ("reads", "writes"),
+    "k": ("reads", "keeps"),
+    "a": ("reads", "writes", "keeps"),
+    "x": ("reads", "writes", "frees"),
+    "f": ("writes", "frees"),
 }
 # The machine's own functions, in the letters of libc's. A pointer that is x or f is freed.
 _LETTERS = {
@@ -45,7 +46,10 @@ _LETTERS = {
         ("memcpy", "memmove", "llvm.memcpy", "llvm.memmove", "llvm.memcpy.inline"), "wr"
     ),
     **dict.fromkeys(("memset", "llvm.memset", "llvm.memset.inline", "posix_memalign"), "w"),
-    "llvm.va_start": "w", "llvm.va_copy": "wr", "free": "f", "realloc": "x",
+    "llvm.va_start": "w",
+    "llvm.va_copy": "wr",
+    "free": "f",
+    "realloc": "x",
 }
 _FRESH = ("malloc", "calloc", "realloc", "aligned_alloc", "memalign", "mmap", "_Zn")
 _NOTHING: Roots = frozenset()
@@ -54,9 +58,8 @@ _NOTHING: Roots = frozenset()
 class Summaries:
     def __init__(self, module: Module, library: Library) -> None:
         self.module, self.library = module, library
-        self._deeds: dict[
-            Function | None, set[Deed]
-        ] = {}  # None is any function that is pointed at
+        # None stands for any function that is pointed at.
+        self._deeds: dict[Function | None, set[Deed]] = {}
         self._roots: dict[Function, dict[str, Roots]] = {}
         self._pointed_at: list[Function] | None = None
 
@@ -177,11 +180,9 @@ class Summaries:
         if name.startswith(_FRESH):
             return found | {("returns", HEAP)}
         is_quiet = name.startswith(("llvm.lifetime", "llvm.stack", "llvm.va_end", "llvm.dbg"))
+        is_quiet |= name in self.library and name.startswith(_HARMLESS)
         if routine is None and not (letters or is_quiet or is_pure_intrinsic(name)):
-            if name not in self.library or not name.startswith(_HARMLESS):
-                found |= {
-                    (verb, at) for verb in ("reads", "writes", "keeps") for at in range(count)
-                }
+            found |= {(verb, at) for verb in _VERBS["a"] for at in range(count)}
         return found | {("returns", root) for root in [LOADED] * bool(routine) + [*range(count)]}
 
     def _summarise(self, function: Function) -> set[Deed]:

@@ -78,7 +78,7 @@ def _converted(process: Process, field: _Field, length: str, kind: str, rest: Ar
         return field.padded("", hex(address) if address else "(nil)")
     if kind and kind in "fFeEgGaAcsnm$CS":
         raise Unsupported(f"the conversion %{length}{kind} of @{process.calling}")
-    process.undefined(f"is given the invalid conversion {'%' + length + kind!r}")
+    return process.undefined(f"is given the invalid conversion {'%' + length + kind!r}")
 
 
 def _integer(field: _Field, kind: str, number: int, bits: int) -> str:

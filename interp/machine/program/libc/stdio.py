@@ -26,10 +26,10 @@ def streams(process: Process) -> list[Pointer]:
 
 
 def stream_of(process: Process, file: Pointer) -> int:
-    for stream, (_, address) in enumerate(process.kept(streams)):
-        if address == file[1]:
-            return stream
-    process.undefined("is given a pointer that is no open stream")
+    addresses = [address for _, address in process.kept(streams)]
+    if file[1] not in addresses:
+        process.undefined("is given a pointer that is no open stream")
+    return addresses.index(file[1])
 
 
 def _put(process: Process, stream: int, data: bytes) -> int:
