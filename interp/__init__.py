@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from interp.api import compare as compare
     from interp.api import load as load
     from interp.api import run as run
+    from interp.batch.executing import execute as execute
     from interp.batch.questions import check_refinement as check_refinement
     from interp.batch.questions import matrix as matrix
     from interp.batch.speculating import speculate as speculate
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from interp.fuzz.strategies import programs as programs
     from interp.ir import Module as Module
     from interp.ir import ParseError as ParseError
+    from interp.machine.program.results import Execution as Execution
     from interp.machine.results import RunResult as RunResult
     from interp.machine.settings import Limits as Limits
     from interp.machine.settings import Settings as Settings
@@ -35,6 +37,8 @@ _HOMES = {
     "compare": "interp.api",
     "load": "interp.api",
     "run": "interp.api",
+    "execute": "interp.batch.executing",
+    "Execution": "interp.machine.program.results",
     "check_refinement": "interp.batch.questions",
     "matrix": "interp.batch.questions",
     "Cell": "interp.check",

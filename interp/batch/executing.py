@@ -1,0 +1,39 @@
+"""`exec` for Python. It gives data, and prints nothing."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from io import BytesIO
+
+from interp.api import Source, load
+from interp.machine.compiled.tier import WARMTH
+from interp.machine.program.results import Execution
+from interp.machine.program.running import Options, load_program, run_under_each
+from interp.machine.program.settings import PROGRAM_SETTINGS
+from interp.machine.settings import Limits, Settings
+from semantics.models import DEFAULT_MODEL, Model, parse_model
+
+
+def execute(
+    source: Source,
+    *arguments: str | bytes,
+    stdin: str | bytes = b"",
+    link: Iterable[Source] = (),
+    model: str | Model = DEFAULT_MODEL,
+    seed: int = 0,
+    provenance: str = PROGRAM_SETTINGS.provenance,
+    limits: Limits = PROGRAM_SETTINGS.limits,
+    compiled: bool = True,
+) -> Execution:
+    """One execution of a whole program, from `main`. Bad IR raises `InputError`.
+
+    Without `compiled`, the stepping machine runs all of it.
+    """
+    settings = Settings(provenance=provenance, limits=limits)
+    others = [link] if isinstance(link, str | os.PathLike) else link
+    program = load_program([load(each, settings) for each in (source, *others)])
+    words = [os.fsencode(word) for word in (program.first.path, *arguments)]
+    options = Options(settings, seed, WARMTH if compiled else None)
+    given = BytesIO(stdin.encode() if isinstance(stdin, str) else stdin)
+    return run_under_each(program, words, [parse_model(model)], options, given)[0]
