@@ -1,0 +1,224 @@
+; Attributes and metadata, on either side. The verdicts are model-labelled.
+
+declare ptr @malloc(i64)
+declare void @any()
+
+; A new noundef is UB on poison.
+; EXPECT llvm: refuted
+define i32 @src.gain-noundef(i32 %x) {
+  ret i32 %x
+}
+define i32 @tgt.gain-noundef(i32 noundef %x) {
+  ret i32 %x
+}
+
+; A new range makes poison.
+; EXPECT llvm: refuted
+define i32 @src.gain-range(i32 %x) {
+  ret i32 %x
+}
+define i32 @tgt.gain-range(i32 range(i32 0, 9) %x) {
+  ret i32 %x
+}
+
+; A pointer that is loaded from is not null.
+; EXPECT llvm: holds
+define i32 @src.gain-nonnull(ptr %p) {
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+define i32 @tgt.gain-nonnull(ptr nonnull %p) {
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+
+; A function that stores is not read-only.
+; EXPECT llvm: refuted
+define void @src.gain-readonly(ptr %p) {
+  store i8 0, ptr %p
+  ret void
+}
+define void @tgt.gain-readonly(ptr %p) memory(read) {
+  store i8 0, ptr %p
+  ret void
+}
+
+; It does touch only its arguments.
+; EXPECT llvm: holds
+define void @src.gain-argmem(ptr %p) {
+  store i8 0, ptr %p
+  ret void
+}
+define void @tgt.gain-argmem(ptr %p) memory(argmem: write) {
+  store i8 0, ptr %p
+  ret void
+}
+
+; An unknown callee may unwind.
+; EXPECT llvm: refuted
+define void @src.gain-nounwind() {
+  call void @any()
+  ret void
+}
+define void @tgt.gain-nounwind() nounwind {
+  call void @any()
+  ret void
+}
+
+; Two arguments may alias.
+; EXPECT llvm: refuted
+define i32 @src.gain-noalias(ptr %p, ptr %q) {
+  store i32 1, ptr %p
+  %v = load i32, ptr %q
+  ret i32 %v
+}
+define i32 @tgt.gain-noalias(ptr noalias %p, ptr %q) {
+  store i32 1, ptr %p
+  %v = load i32, ptr %q
+  ret i32 %v
+}
+
+; Storing a pointer captures it.
+; EXPECT llvm: refuted
+define void @src.gain-nocapture(ptr %p, ptr %q) {
+  store ptr %p, ptr %q
+  ret void
+}
+define void @tgt.gain-nocapture(ptr captures(none) %p, ptr %q) {
+  store ptr %p, ptr %q
+  ret void
+}
+
+; Nothing else points to what malloc gave.
+; EXPECT llvm: holds
+define ptr @src.fresh-result() {
+  %v = call ptr @malloc(i64 4)
+  ret ptr %v
+}
+define noalias ptr @tgt.fresh-result() {
+  %v = call ptr @malloc(i64 4)
+  ret ptr %v
+}
+
+; The caller does point to its own argument.
+; EXPECT llvm: refuted unknown
+define ptr @src.shared-result(ptr %p) {
+  ret ptr %p
+}
+define noalias ptr @tgt.shared-result(ptr %p) {
+  ret ptr %p
+}
+
+; A function without loops or calls returns.
+; EXPECT llvm: holds
+define i32 @src.gain-willreturn(i32 %x) {
+  ret i32 %x
+}
+define i32 @tgt.gain-willreturn(i32 %x) willreturn {
+  ret i32 %x
+}
+
+; An endless loop does not.
+; EXPECT llvm: refuted unknown
+define void @src.endless-willreturn() {
+  br label %loop
+loop:
+  br label %loop
+}
+define void @tgt.endless-willreturn() willreturn {
+  br label %loop
+loop:
+  br label %loop
+}
+
+; Running cannot show that a new speculatable is false.
+; EXPECT llvm: unknown
+define i32 @src.gain-speculatable(i32 %x) {
+  %v = udiv i32 1, %x
+  ret i32 %v
+}
+define i32 @tgt.gain-speculatable(i32 %x) speculatable {
+  %v = udiv i32 1, %x
+  ret i32 %v
+}
+
+; It fails only where the source violates its own !tbaa.
+; EXPECT llvm: holds unknown
+define i32 @src.other-types(ptr %p, ptr %q) {
+  store i32 1, ptr %p, !tbaa !4
+  store i32 2, ptr %q, !tbaa !5
+  %v = load i32, ptr %p, !tbaa !4
+  ret i32 %v
+}
+define i32 @tgt.other-types(ptr %p, ptr %q) {
+  store i32 1, ptr %p, !tbaa !4
+  store i32 2, ptr %q, !tbaa !5
+  ret i32 1
+}
+
+; Accesses of one type may alias.
+; EXPECT llvm: refuted
+define i32 @src.same-type(ptr %p, ptr %q) {
+  store i32 1, ptr %p, !tbaa !4
+  store i32 2, ptr %q, !tbaa !4
+  %v = load i32, ptr %p, !tbaa !4
+  ret i32 %v
+}
+define i32 @tgt.same-type(ptr %p, ptr %q) {
+  store i32 1, ptr %p, !tbaa !4
+  store i32 2, ptr %q, !tbaa !4
+  ret i32 1
+}
+
+; A character aliases every type.
+; EXPECT llvm: refuted
+define i32 @src.character-type(ptr %p, ptr %q) {
+  store i32 1, ptr %p, !tbaa !4
+  store i32 2, ptr %q, !tbaa !6
+  %v = load i32, ptr %p, !tbaa !4
+  ret i32 %v
+}
+define i32 @tgt.character-type(ptr %p, ptr %q) {
+  store i32 1, ptr %p, !tbaa !4
+  store i32 2, ptr %q, !tbaa !6
+  ret i32 1
+}
+
+; An int may be a field of a struct.
+; EXPECT llvm: refuted
+define i32 @src.field-of-struct(ptr %p, ptr %q) {
+  store i32 1, ptr %p, !tbaa !4
+  store i32 2, ptr %q, !tbaa !8
+  %v = load i32, ptr %p, !tbaa !4
+  ret i32 %v
+}
+define i32 @tgt.field-of-struct(ptr %p, ptr %q) {
+  store i32 1, ptr %p, !tbaa !4
+  store i32 2, ptr %q, !tbaa !8
+  ret i32 1
+}
+
+; Two fields of one struct do not alias.
+; EXPECT llvm: holds unknown
+define i32 @src.two-fields(ptr %p, ptr %q) {
+  store i32 1, ptr %p, !tbaa !8
+  store i32 2, ptr %q, !tbaa !9
+  %v = load i32, ptr %p, !tbaa !8
+  ret i32 %v
+}
+define i32 @tgt.two-fields(ptr %p, ptr %q) {
+  store i32 1, ptr %p, !tbaa !8
+  store i32 2, ptr %q, !tbaa !9
+  ret i32 1
+}
+
+!0 = !{!"root"}
+!1 = !{!"char", !0, i64 0}
+!2 = !{!"int", !1, i64 0}
+!3 = !{!"float", !1, i64 0}
+!4 = !{!2, !2, i64 0}
+!5 = !{!3, !3, i64 0}
+!6 = !{!1, !1, i64 0}
+!7 = !{!"pair", !2, i64 0, !2, i64 4}
+!8 = !{!7, !2, i64 0}
+!9 = !{!7, !2, i64 4}
