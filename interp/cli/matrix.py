@@ -70,7 +70,10 @@ def command(
     with Progress(len(entries) * len(models), "cells") as progress:
         coming, kept = tee(compute(entries, models, options, jobs, progress.advance))
         names = [model.name for model in models]
-        lines = _opened(coming, options, replays) if opens else _lines(form, entries, names, coming)
+        if opens:
+            lines = _opened(coming, options, replays)
+        else:
+            lines = _lines(form, entries, names, coming, options.inputs)
         for line in lines:
             progress.echo(line)
     rows = list(kept)
@@ -79,9 +82,8 @@ def command(
     if html is not None:
         from interp.report.html import matrix_page
 
-        write_page(
-            html, matrix_page(names, rows, partial(opened, options=options, replays=replays))
-        )
+        open_cell = partial(opened, options=options, replays=replays)
+        write_page(html, matrix_page(names, rows, options.inputs, open_cell))
     is_undecided = any(cell.breaks is None for row in rows for cell in row.cells)
     sys.exit(BAD_INPUT if has_bad_input else UNDECIDED if is_undecided else 0)
 
@@ -98,13 +100,17 @@ def _entries(
 
 
 def _lines(
-    form: str, entries: Sequence[Entry], models: Sequence[str], rows: Iterable[Row]
+    form: str,
+    entries: Sequence[Entry],
+    models: Sequence[str],
+    rows: Iterable[Row],
+    inputs: Sequence[str],
 ) -> Iterator[str]:
     if form == "terminal":
-        return report.terminal_lines(entries, models, rows)
-    if form == "json":
-        return report.json_lines(rows)
-    return (report.csv_lines if form == "csv" else report.markdown_lines)(models, rows)
+        return report.terminal_lines(entries, models, rows, inputs)
+    if form == "markdown":
+        return report.markdown_lines(models, rows, inputs)
+    return report.json_lines(rows) if form == "json" else report.csv_lines(models, rows)
 
 
 def _opened(rows: Iterable[Row], options: CheckOptions, replays: Replays) -> Iterator[str]:

@@ -12,28 +12,55 @@ from itertools import zip_longest
 from interp.batch.rows import Entry, Row
 from interp.check import Cell
 from interp.report.text import WIDTH, hang, harmless, json_line, paint
+from interp.report.verdicts import every_input
 
-SIGNS = {"uninit": "N", "undef": "U", "poison": "P", "pointers": "&"}
-LEGEND = "ok: holds.  Broken by  N: never-written bytes  U: undef  P: poison  &: stored pointers"
+TITLE = "The inputs that break each transformation, under each model of a load"
 
-_CELL = 2 * len(SIGNS) - 1
+_MEANINGS = {
+    "ok": "holds",
+    "ok*": "holds within the bounds given below",
+    "?": "not decided, for the reason given below",
+    "values": "broken by plain, defined inputs",
+    "uninit": "broken by never-written bytes, such as a struct's padding",
+    "undef": "broken by an undef argument or byte",
+    "poison": "broken by a poison argument or byte",
+    "pointers": "broken by a pointer that is stored in memory",
+    "a+b": "broken only by both at once",
+}
+_COLOURS = {"holds": "green", "common": "red", "rare": "yellow", "undecided": "magenta"}
+_CELL = max(map(len, _MEANINGS))
 _LONGEST_NAME = 44
 _GAP = "  "
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!:@]")
 
 
 def cell_words(cell: Cell) -> str:
-    return cell.verdicts[0].verdict if cell.breaks is None else " ".join(cell.breaks) or "holds"
+    if cell.breaks is None:
+        return cell.verdicts[0].verdict
+    return ", ".join(cell.breaks) or "holds" + " within bounds" * _is_bounded(cell)
 
 
-def severity(cell: Cell) -> str:
+def marks(cell: Cell) -> tuple[str, ...]:
+    """What stands in the cell: the classes that break it, mildest first, or else one sign."""
+    return cell.breaks or ("?" if cell.breaks is None else "ok" + "*" * _is_bounded(cell),)
+
+
+def severity(mark: str) -> str:
     """Plain values and never-written bytes are in every program. The other classes are rarer."""
-    if not cell.breaks:
-        return "undecided" if cell.breaks is None else "holds"
-    return "common" if {"values", "uninit"} & set(cell.breaks) else "rare"
+    if mark in ("values", "uninit"):
+        return "common"
+    return "undecided" if mark == "?" else "holds" if mark.startswith("ok") else "rare"
 
 
-def is_bounded(cell: Cell) -> bool:
+def legend(rows: Sequence[Row], inputs: Sequence[str]) -> dict[str, str]:
+    """The meaning of each mark that is used. `inputs` are the classes that were tried."""
+    used = {mark for row in rows for cell in row.cells for mark in marks(cell)}
+    used |= {part for mark in used if "+" in mark for part in (*mark.split("+"), "a+b")}
+    meanings = _MEANINGS | {"ok": f"holds for {every_input(inputs)}"}
+    return {mark: text for mark, text in meanings.items() if mark in used}
+
+
+def _is_bounded(cell: Cell) -> bool:
     return cell.breaks == () and not cell.verdicts[0].complete
 
 
@@ -54,16 +81,17 @@ def footnotes(rows: Sequence[Row]) -> list[str]:
 
 
 def terminal_lines(
-    entries: Sequence[Entry], models: Sequence[str], rows: Iterable[Row]
+    entries: Sequence[Entry], models: Sequence[str], rows: Iterable[Row], inputs: Sequence[str]
 ) -> Iterator[str]:
     """Each row as soon as it is there. Models that do not fit go into further tables."""
     indent = "  " * any(each.group for each in entries)
     margin = min(max(len(indent + each.pair.name) for each in entries), _LONGEST_NAME)
     margin = max(margin, len("holds, of 100"))
     done: list[Row] = []
+    yield TITLE
     for number, page in enumerate(_pages(models, WIDTH - margin)):
         widths = [_width(models[at]) for at in page]
-        yield from [""] * bool(number)
+        yield ""
         yield from _head(margin, [models[at] for at in page], widths)
         group = ""
         for row in done if number else rows:
@@ -77,22 +105,11 @@ def terminal_lines(
             totals = [[str(sum(row.cells[at].breaks == () for row in done))] for at in page]
             yield _GAP.join("-" * width for width in (margin, *widths))
             yield from _across([[f"holds, of {len(done)}"], *totals], [margin, *widths])
-    yield from ["", LEGEND]
-    yield from _further_legend(done)
-    yield from (line for note in footnotes(done) for line in hang("- ", note))
-
-
-def _further_legend(rows: Sequence[Row]) -> list[str]:
-    cells = [cell for row in rows for cell in row.cells]
-    breaks = [name for cell in cells for name in cell.breaks or ()]
-    meanings = {
-        "values: broken by plain values": "values" in breaks,
-        "U+P: only by both": any("+" in name for name in breaks),
-        "ok*: within bounds": any(map(is_bounded, cells)),
-        "?: not decided": any(cell.breaks is None for cell in cells),
-    }
-    used = [text for text, is_used in meanings.items() if is_used]
-    return ["  ".join(used)] * bool(used)
+    yield ""
+    for mark, meaning in legend(done, inputs).items():
+        yield f"  {_painted(mark, mark, _CELL)}{_GAP}{meaning}"
+    if notes := footnotes(done):
+        yield from ["", *(line for note in notes for line in hang("- ", note))]
 
 
 def _heading(model: str) -> list[str]:
@@ -127,18 +144,18 @@ def _across(columns: Sequence[Sequence[str]], widths: Sequence[int]) -> Iterator
 
 
 def _cell(cell: Cell, width: int) -> list[str]:
-    """Each class has its own place, so that a column can be read down."""
-    if not cell.breaks:
-        lines = ["?" if cell.breaks is None else "ok" + "*" * is_bounded(cell)]
-    elif set(cell.breaks) <= SIGNS.keys():
-        lines = [" ".join(sign if name in cell.breaks else "." for name, sign in SIGNS.items())]
-    else:
-        lines = ["+".join(SIGNS.get(n, n) for n in each.split("+")) for each in cell.breaks]
-    colour = {"holds": "green", "common": "red", "rare": "yellow"}.get(severity(cell), "magenta")
-    return [paint(line.ljust(width), colour) for line in lines]
+    """One class a line."""
+    parts = ((part, mark) for mark in marks(cell) for part in re.split(r"(?<=\+)", mark))
+    return [_painted(part, mark, width) for part, mark in parts]
 
 
-def markdown_lines(models: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
+def _painted(text: str, mark: str, width: int) -> str:
+    return paint(text, _COLOURS[severity(mark)]) + " " * (width - len(text))
+
+
+def markdown_lines(
+    models: Sequence[str], rows: Iterable[Row], inputs: Sequence[str]
+) -> Iterator[str]:
     def line(*cells: str) -> str:
         return f"| {' | '.join(cells)} |"
 
@@ -149,9 +166,10 @@ def markdown_lines(models: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
         done.append(row)
         if row.entry.group != group:
             yield line(f"**{(group := row.entry.group)}**", *[""] * len(models))
-        texts = (cell_words(cell) + " within bounds" * is_bounded(cell) for cell in row.cells)
-        yield line(_markdown(row.entry.pair.name), *texts)
-    yield from ["", "A cell names the classes of input that break the transformation."]
+        yield line(_markdown(row.entry.pair.name), *map(cell_words, row.cells))
+    yield ""
+    yield "A cell names the classes of input that break the transformation."
+    yield f"One that holds does so for {every_input(inputs)}."
     if notes := footnotes(done):
         yield from ["", *(f"- {_markdown(note)}" for note in notes)]
 
@@ -163,8 +181,7 @@ def _markdown(text: str) -> str:
 def csv_lines(models: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
     yield _csv(["group", "transformation", *models])
     for row in rows:
-        texts = (cell_words(cell) + " within bounds" * is_bounded(cell) for cell in row.cells)
-        yield _csv([row.entry.group, row.entry.pair.name, *texts])
+        yield _csv([row.entry.group, row.entry.pair.name, *map(cell_words, row.cells)])
 
 
 def _csv(fields: Sequence[str]) -> str:

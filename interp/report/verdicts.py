@@ -30,7 +30,7 @@ def verdict_record(checked: Checked) -> dict[str, object]:
         "function": pair.source.name,
         "file": pair.source_module.path,
         "target": checked.target,
-        "inputs": classes_of(checked) if checked.options.arguments is None else None,
+        "inputs": _classes(checked.options.inputs) if checked.options.arguments is None else None,
         "reason": verdict.reason,
         "bounds": verdict.bounds,
         "warnings": verdict.warnings,
@@ -57,18 +57,23 @@ def counterexample_record(checked: Checked) -> dict[str, object] | None:
     return record | {"replay": checked.replay}
 
 
-def classes_of(checked: Checked) -> list[str]:
-    return [name for name in CLASSES if name == CLASSES[0] or name in checked.options.inputs]
+def _classes(inputs: Sequence[str]) -> list[str]:
+    return [name for name in CLASSES if name == CLASSES[0] or name in inputs]
+
+
+def every_input(inputs: Sequence[str]) -> str:
+    classes = _classes(inputs)
+    return "every input" + f" made of {', '.join(classes)}" * (len(classes) < len(CLASSES))
 
 
 def gist(checked: Checked) -> str:
     """What follows the verdict's word. Only a complete one is called proved."""
-    verdict, classes = checked.verdict, classes_of(checked)
+    verdict = checked.verdict
     if verdict.counterexample is not None:
         return verdict.counterexample.headline
     if verdict.verdict != "holds":
         return verdict.reason
-    inputs = "every input" + f" made of {', '.join(classes)}" * (len(classes) < len(CLASSES))
+    inputs = every_input(checked.options.inputs)
     if checked.options.arguments is not None:
         inputs = "the given arguments"
     return f"proved for {inputs}" if verdict.complete else f"for {inputs}, within bounds"

@@ -30,8 +30,7 @@ _HELPERS = (
     both_listings,
     byte_map,
     input_rows,
-    matrix.cell_words,
-    matrix.is_bounded,
+    matrix.marks,
     matrix.severity,
     runs.bytes_text,
     runs.label_of,
@@ -47,7 +46,10 @@ _HELPERS = (
 
 
 def matrix_page(
-    models: Sequence[str], rows: Sequence[Row], opened: Callable[[Entry, Cell], list[Checked]]
+    models: Sequence[str],
+    rows: Sequence[Row],
+    inputs: Sequence[str],
+    opened: Callable[[Entry, Cell], list[Checked]],
 ) -> str:
     return _render(
         "matrix",
@@ -55,7 +57,8 @@ def matrix_page(
         rows=rows,
         opened=opened,
         anchor=_anchor,
-        signs=matrix.SIGNS,
+        title=matrix.TITLE,
+        legend=matrix.legend(rows, inputs),
         totals=[sum(row.cells[at].breaks == () for row in rows) for at in range(len(models))],
         notes=matrix.footnotes(rows),
     )
