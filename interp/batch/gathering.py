@@ -95,6 +95,8 @@ def gather(
         try:
             source = read(path)
             target = optimised(source, opt) if opt is not None else read(twin) if twin else None
+            if opt is not None and target is not None:
+                source = as_read_for(source, target)
             pairs, notes = pairs_of(source, target, function)
         except CannotStart:
             raise
@@ -120,6 +122,11 @@ def optimised(module: Module, opt: str) -> Module:
         made.functions.setdefault(name, module.functions[name])
         made.unreadable[name] = fault
     return made
+
+
+def as_read_for(source: Module, made: Module) -> Module:
+    """`opt` infers a missing data layout and upgrades an old one before its first pass."""
+    return replace(source, layout=made.layout, triple=source.triple or made.triple)
 
 
 def _left_alone(pairs: Sequence[Pair]) -> list[str]:

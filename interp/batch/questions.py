@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from interp.api import Argument, Source, load, spell_argument
 from interp.batch.deciding import check_all, classify_all
-from interp.batch.gathering import optimised, pairs_of
+from interp.batch.gathering import as_read_for, optimised, pairs_of
 from interp.batch.rows import built_in
 from interp.check import CLASSES, Cell, CheckOptions, Verdict
 from interp.machine.settings import Settings
@@ -37,6 +37,7 @@ def check_refinement(
         raise InputError("give a target or opt, not both")
     module = load(source, settings)
     other = optimised(module, opt) if opt is not None else None
+    module = module if other is None else as_read_for(module, other)
     other = other if target is None else load(target, settings)
     is_concrete = arguments is not None or bool(memory)
     options = CheckOptions(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import PurePath
 
 from interp.check.verdict import Pair
@@ -24,6 +25,8 @@ def pairs_in(module: Module) -> list[Pair]:
 
 def namesakes(source: Module, target: Module) -> list[Pair]:
     """Each function that both modules define."""
+    if source.triple and source.triple == target.triple and not source.layout.text:
+        source = replace(source, layout=target.layout)  # LLVM's tools infer it from the triple
     twins = target.definitions()
     pairs = [
         Pair(f"@{spell(name)}", source, function, target, twin)
