@@ -111,8 +111,9 @@ def decode(
         )
     assert raw is not None
     value = _decode_packed(raw, type, layout, model, choices, marks)
-    freezes = model.load == "freeze" and not isinstance(lane_type(type), ByteType)
-    return choices.freeze(value) if freezes or marks.freeze_bits else value
+    freezes = model.load == "freeze" or marks.freeze_bits
+    is_raw = isinstance(lane_type(type), ByteType)  # which ignores `load`, however that is set
+    return choices.freeze(value) if freezes and not is_raw else value
 
 
 def is_indefinite(raw: Raw | None, type: Type, layout: DataLayout, choices: Choices) -> Term:

@@ -85,8 +85,9 @@ define b16 @defined(ptr %p) {
   ret b16 %v
 }
 
+; The mark sets the load switch, which the byte type ignores.
 ; CALL @marked_to_freeze '[01 pp]'
-; GIVES all: arbitrary
+; GIVES all: partly-poison
 define b16 @marked_to_freeze(ptr %p) {
   %v = load b16, ptr %p, !freeze_bits !{}
   ret b16 %v
