@@ -13,6 +13,7 @@ from interp.check.verdict import Counterexample, Difference, Remark
 from interp.ir import Number, print_operand
 from interp.machine.blame import Blame
 from interp.machine.describe import Describer
+from interp.machine.notation.syntax import split_tokens
 from interp.machine.outcome import Event, Site
 from interp.machine.results import Cause, Location
 from memory.allocation import Allocation
@@ -23,7 +24,7 @@ from semantics.encoding import leaf_types
 from semantics.terms import INPUT, TRUE, UNDEF, Assignment, Term, all_of, const, variable
 from semantics.terms.ladder import Budget
 from semantics.types import FloatType, IntType
-from semantics.values import leaves
+from semantics.values import Scalar, leaves
 
 HEADLINES = {
     "ub": "the target has undefined behaviour where the source has none",
@@ -71,9 +72,27 @@ class Explanation:
         ours, theirs = self._ending(self.source, self.ours), self._ending(self.target, self.theirs)
         yield Difference("result", ours, theirs)
         yield from self._stray_member()
+        if self._differs_in_provenance_alone():
+            self.headline = "the target's result has the source's address, but not its provenance"
         pairs = zip(ours.split(" | "), theirs.split(" | "), strict=False)
         thread = next((at for at, (a, b) in enumerate(pairs) if a != b), 0)
         self._ask(lambda blame: blame.behind_result(thread))
+
+    def _differs_in_provenance_alone(self) -> bool:
+        results = [*self.source.outcome.results, *self.target.outcome.results]
+        match results:
+            case [
+                Scalar(provenance=Term() as before) as ours,
+                Scalar(provenance=Term() as after) as theirs,
+            ]:
+                address = self.ours.only_value(ours.bits)
+                return (
+                    self.theirs.find(theirs.is_poison) is None
+                    and address is not None
+                    and address == self.theirs.only_value(theirs.bits)
+                    and self.ours.sample(before) != self.theirs.sample(after)
+                )
+        return False
 
     def _stray_member(self) -> Iterator[Difference]:
         """A number that one use of the target's result may see, and none of the source's can."""
@@ -135,9 +154,8 @@ class Explanation:
                 return
             if difference.faulty:
                 at = difference.faulty[0]
-                before, after = (
-                    t[1:-1].split()[at] for t in (difference.source, difference.target)
-                )
+                sides = difference.source, difference.target
+                before, after = (split_tokens(text[1:-1])[at] for text in sides)
                 self.headline = _memory_headline(before, after)
                 self._ask(partial(Blame.behind_bytes, allocation=allocation, start=start + at))
                 return
@@ -232,7 +250,7 @@ class Explanation:
         trial = self.trial
         again = Trial(trial.problem, trial.models, trial.scope, self.budget, trial.caller.unknowns)
         again.caller.names = trial.caller.names
-        blame = Blame(again.target.machine, self.witness, self.budget)
+        blame = Blame(again.target.machine, self.witness, self.budget, keeps_all=True)
         again.target.run()
         self.blame += [self._remark(self.target, c.location, c.reason) for c in question(blame)]
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
+from interp.check.addresses import outcomes
 from interp.check.caller import ADDRESS
 from interp.check.sides import MEMORY, Trial
 from interp.check.spaces import stored_pointer_size
@@ -22,6 +25,7 @@ from semantics.types import PointerType, lane_type
 
 _SHOWS_ADDRESSES = ("ptrtoint", "ptrtoaddr", "inttoptr")
 _MOST_ANSWERS = 24
+_MOST_TRIED = 6  # buffers whose address is dropped one by one
 
 
 class Spelling:
@@ -34,13 +38,34 @@ class Spelling:
         self.describer = Describer(self.side.machine, TRUE, budget, Assignment())
 
     def fill(self, counterexample: Counterexample) -> Counterexample:
+        """Only those buffers are given an address that would show something else without."""
+        problem = self.trial.problem
+        count, given = len(problem.pair.source.parameters), problem.options.arguments
+        arguments = tuple(map(self._argument, range(count))) if given is None else given
+        contents = self._all_contents()
+        bare = replace(counterexample, answers=self._answers(), replay_options=self._options())
+        spelt = partial(self._with_input, bare, arguments, contents)
+        placed = set(contents)
+        if not self._may_show_addresses():
+            return spelt(set())
+        if (wanted := outcomes(self.trial, spelt(placed))) is None:
+            # Then `check` replays it, and tries every address that is not given.
+            return spelt(placed if self._converts_addresses() else placed & self._moved())
+        for dropped in (placed, *({block} for block in list(contents)[:_MOST_TRIED])):
+            if dropped <= placed and outcomes(self.trial, spelt(placed - dropped)) == wanted:
+                placed = placed - dropped
+        return spelt(placed)
+
+    def _with_input(
+        self,
+        counterexample: Counterexample,
+        arguments: Sequence[str],
+        contents: dict[int, str],
+        placed: set[int],
+    ) -> Counterexample:
         problem = self.trial.problem
         parameters, options = problem.pair.source.parameters, problem.options
-        if options.arguments is None:
-            texts = [self._argument(index) for index in range(len(parameters))]
-        else:
-            texts = list(options.arguments)
-        buffers = self._buffers()
+        texts, buffers = list(arguments), self._buffers(contents, placed)
         for index, parameter in enumerate(parameters):
             name = spell_name(parameter.name)
             reference, _, rest = texts[index].partition(f"&{name}")
@@ -52,8 +77,6 @@ class Spelling:
             counterexample,
             arguments=tuple(zip(names, texts, strict=True)),
             memory=(*options.memory, *(f"{name}={text}" for name, text in buffers.items())),
-            answers=self._answers(),
-            replay_options=self._replay_options(),
         )
 
     def _argument(self, index: int) -> str:
@@ -61,7 +84,7 @@ class Spelling:
         texts = [self.describer.value(each[index], type, False) for each in self.side.arguments]
         return "|".join(texts) if len(set(texts)) > 1 else texts[0]
 
-    def _buffers(self) -> dict[str, str]:
+    def _all_contents(self) -> dict[int, str]:
         caller, contents = self.caller, {}
         touched = self.side.bytes_used() | self.trial.target.bytes_used()
         listed = self.side.machine.state.memory.allocations
@@ -72,12 +95,14 @@ class Spelling:
             for block in pending:
                 is_open = block not in caller.fixed or block in touched and block not in listed
                 contents[block] = self._contents(block) if is_open else "[]"
-        shows_addresses = self._shows_addresses()
-        buffers = {}
+        return contents
+
+    def _buffers(self, contents: dict[int, str], placed: set[int]) -> dict[str, str]:
+        caller, buffers = self.caller, {}
         for block, text in contents.items():
             fixed = caller.fixed.get(block)
             if fixed is None or fixed.kind == "global":
-                suffixes = self._suffixes(block, shows_addresses)
+                suffixes = self._suffixes(block, block in placed)
                 if fixed is None or text != "[]" or suffixes:
                     buffers[spell_name(caller.name_of(block).removeprefix("%"))] = text + suffixes
         return buffers
@@ -115,17 +140,23 @@ class Spelling:
         flags[f"at={facts.base.ones:#x}"] = with_address
         return "".join(f":{name}" for name, applies in flags.items() if applies)
 
-    def _shows_addresses(self) -> bool:
+    def _may_show_addresses(self) -> bool:
         """Whether the addresses that `run` would pick might give another result."""
-        if any(self.assignment.tables.get(ADDRESS, {}).values()):
+        if self._moved() or self._converts_addresses() or "pointers" in self.side.inputs.used:
             return True
-        return "pointers" in self.side.inputs.used or any(
-            each.opcode in _SHOWS_ADDRESSES
-            or (each.align or 1) > BUFFER_ALIGNMENT
+        return any(
+            (each.align or 1) > BUFFER_ALIGNMENT
             or each.opcode == "icmp"
             and isinstance(lane_type(each.operands[0].type), PointerType)
             for each in self.trial.problem.instructions
         )
+
+    def _moved(self) -> set[int]:
+        """The blocks that the search took from their usual place."""
+        return {key[0] for key, nudge in self.assignment.tables.get(ADDRESS, {}).items() if nudge}
+
+    def _converts_addresses(self) -> bool:
+        return any(each.opcode in _SHOWS_ADDRESSES for each in self.trial.problem.instructions)
 
     def _answers(self) -> tuple[str, ...]:
         said: dict[str, None] = {}
@@ -139,7 +170,7 @@ class Spelling:
                     said[f"{deed.who} returns {describer.value(value, type)}"] = None
         return tuple(said)[:_MOST_ANSWERS]
 
-    def _replay_options(self) -> tuple[str, ...]:
+    def _options(self) -> tuple[str, ...]:
         problem = self.trial.problem
         settings, usual = problem.settings, Settings()
         options: list[str] = []

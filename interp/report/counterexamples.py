@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from interp.check.verdict import Counterexample, Difference
+from interp.machine.notation.syntax import split_tokens
 from interp.machine.results import Cause, Location
 from interp.report.causes import cause_lines
 from interp.report.text import WIDTH, hang, harmless, paint, shorten
@@ -14,7 +15,6 @@ from interp.report.text import WIDTH, hang, harmless, paint, shorten
 _INDENT = "  "
 _ROLE = 9  # columns for `input`, `source` and `target`
 _LONGEST_LABEL = 30
-_TOKEN = re.compile(r'(?:"[^"]*"|\S)+')
 _SHELL_WORD = re.compile(r"""(?:(?:-[afm]|--[a-z]+) )?(?:"'"|'[^']*'|\S)+""")
 
 
@@ -47,13 +47,8 @@ def tokens_of(difference: Difference) -> list[tuple[str, str]]:
     """The source's and the target's bytes, place by place. None unless it is about a buffer."""
     if not difference.faulty:
         return []
-    source, target = (words_of(text[1:-1]) for text in (difference.source, difference.target))
+    source, target = (split_tokens(text[1:-1]) for text in (difference.source, difference.target))
     return list(zip(source, target, strict=True)) if len(source) == len(target) else []
-
-
-def words_of(text: str) -> list[str]:
-    """The tokens between a buffer's brackets, in which a quoted name may have spaces."""
-    return _TOKEN.findall(text)
 
 
 def _replay_lines(command: str) -> list[str]:

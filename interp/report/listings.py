@@ -7,12 +7,14 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from interp.ir import Function, Module
-from interp.report.text import WIDTH, harmless, shorten
+from interp.report.text import WIDTH, hang, shorten
 
 GAP = (0, "...")
 
 _PREDECESSORS = re.compile(r"\s; preds = .*")
 _MOST_LINES, _AROUND = 40, 4
+_LONGEST_LINE, _DEEPEST_INDENT = 300, 8
+_RUN_ON = "    "
 
 
 def excerpt(
@@ -36,10 +38,13 @@ def listing_lines(module: Module, function: Function, marked: Collection[int] = 
     """`>` marks a line."""
     lines = excerpt(module, function, marked)
     digits = len(str(max((number for number, _ in lines), default=0)))
-    return [
-        shorten(f"  {' >'[number in marked]} {number or '':>{digits}}  {harmless(text)}", WIDTH)
-        for number, text in lines
-    ]
+    listed = []
+    for number, text in lines:
+        indent = " " * min(len(text) - len(text.lstrip()), _DEEPEST_INDENT)
+        head = f"  {' >'[number in marked]} {number or '':>{digits}}  {indent}"
+        first, *rest = hang(head, shorten(text.lstrip(), _LONGEST_LINE), WIDTH - len(_RUN_ON))
+        listed += [first, *(_RUN_ON + line for line in rest)]
+    return listed
 
 
 def _numbered_lines(module: Module, function: Function) -> list[tuple[int, str]]:

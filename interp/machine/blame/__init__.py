@@ -24,8 +24,11 @@ if TYPE_CHECKING:
 class Blame(History):
     """Make one before the machine runs, and ask afterwards. Chains start at their origin."""
 
-    def __init__(self, machine: Machine, witness: Assignment, budget: Budget) -> None:
-        super().__init__(witness)
+    def __init__(
+        self, machine: Machine, witness: Assignment, budget: Budget, keeps_all: bool = False
+    ) -> None:
+        """With `keeps_all`, plain values can be traced back too, which takes memory."""
+        super().__init__(witness, keeps_all)
         self.describer = Describer(machine, TRUE, budget, witness)
         machine.observer = self
 

@@ -52,6 +52,7 @@ class Step:
     inputs: tuple[Step, ...] = ()  # one for each operand, or none if the value needs no excuse
     reading: Reading | None = None
     branch: Step | None = None  # the last before it that went by a free choice
+    time: int = 0  # instructions run before it
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,8 +100,8 @@ class Writes:
 class History(Observer):
     """Ignores every path but the witness's own."""
 
-    def __init__(self, witness: Assignment) -> None:
-        self.witness = witness
+    def __init__(self, witness: Assignment, keeps_all: bool = False) -> None:
+        self.witness, self._keeps_all = witness, keeps_all
         self.results: dict[int, Step] = {}
         self.stops: list[tuple[Stop, Step]] = []
         self._registers: dict[tuple[int, int], dict[str, Step]] = {}  # by thread and depth
@@ -161,7 +162,7 @@ class History(Observer):
             zip(function.parameters, arguments, strict=False)
         ):
             step = Step(site, "parameter", f"%{parameter.name}", parameter.type, value)
-            if call and not _is_plain(value):
+            if call and (self._keeps_all or not _is_plain(value)):
                 step.inputs = (self._operand(machine, site, call.operands[index]),)
             registers[parameter.name] = step
         accesses = self._current(machine)
@@ -210,9 +211,10 @@ class History(Observer):
     ) -> Step:
         site = Site(machine.state.frames[-1].code.function, instruction)
         name = f"%{instruction.name}" if instruction.name else "the result"
-        step = Step(site, "instruction", name, type, value)
+        step = Step(site, "instruction", name, type, value, time=machine.steps)
         # A plain value ends its chain, which keeps the graph of a long run small.
-        if type is VOID or not _is_plain(value) or instruction.opcode in _KEEP_INPUTS:
+        is_kept = self._keeps_all or type is VOID or instruction.opcode in _KEEP_INPUTS
+        if is_kept or not _is_plain(value):
             operands = instruction.operands if operands is None else operands
             step.inputs = tuple([self._operand(machine, site, each) for each in operands])
             source = next((each for each in self._current(machine) if not each.writing), None)

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from interp.machine.blame.history import Reading, Step
 from interp.machine.blame.lanes import Lane, all_lanes, byte_ranges, leaves_of, sources
 from interp.machine.blame.reasons import own_poison, spoiled_load
+from interp.machine.blame.workings import workings
 from interp.machine.code import callee_name
 from interp.machine.describe import Describer
 from interp.machine.outcome import Site, Stop
@@ -48,8 +49,8 @@ class Walk:
         if lane is None and varies and ret.branch is not None:
             return self._follow(self._through_branch(ret, ret.branch))
         if lane is None:
-            made = [each for each in ret.inputs if each.role == "instruction"]
-            return [Cause(Location.of((made[0] if made else ret).site))]
+            links = workings(ret.inputs, self.describer) or [(ret.site, "")]
+            return [Cause(Location.of(site), reason) for site, reason in links]
         causes = self._follow(partial(self._value, *lane))
         return causes[:-1] if len(causes) > 1 and not causes[-1].reason else causes
 
@@ -199,8 +200,8 @@ class Walk:
             self._explain_last(f"byte {offset} is padding, and becomes undef")
         elif flaw == BARE:
             self._explain_last(f"this stores {value.type}, and so no whole pointer")
-        elif not flaw and value.role == "instruction":
-            self._links.append((value.site, f"{value.name} is {self._text(value)}"))
+        elif not flaw:
+            self._links += reversed(workings([value], self.describer))
         return None
 
     def _explain_last(self, reason: str) -> None:

@@ -125,6 +125,11 @@ def spell_reference(name: str, offset: int) -> str:
     return f"&{spell_name(name)}{f'{offset:+}' if offset else ''}"
 
 
+def split_tokens(text: str) -> list[str]:
+    """Those between a buffer's brackets, in which a quoted name may have spaces."""
+    return re.findall(r'(?:"[^"]*"|\S)+', text)
+
+
 def join_tokens(tokens: list[str], least_run: int = 9) -> str:
     """Bytes between brackets, with long runs of one token written as `00*16`."""
     words: list[str] = []

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from interp.report.counterexamples import words_of
+from interp.machine.notation.syntax import split_tokens
 
 # Each kind of byte: how it is written, and what it is called.
 KINDS = {
@@ -52,7 +52,7 @@ def byte_map(text: str, pointer_size: int, faulty: Collection[int] = ()) -> Byte
     if not (buffer := _BUFFER.fullmatch(text)):
         return None
     cells, offset = [], 0
-    for place, word in enumerate(words_of(buffer[1])):
+    for place, word in enumerate(split_tokens(buffer[1])):
         if not (token := _TOKEN.fullmatch(word)):
             return None
         digits, times = token["digits"] or "", int(token["times"] or 1)

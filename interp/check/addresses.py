@@ -1,0 +1,39 @@
+"""Whether a counterexample needs its addresses, or does as well at those that `run` picks."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from interp.check.sides import Trial
+from interp.check.verdict import Counterexample
+from interp.machine.run import run_function
+from semantics.errors import InputError, LimitReached, Undecided, Unsupported
+
+_SECONDS_A_RUN = 0.5
+
+
+def outcomes(trial: Trial, example: Counterexample) -> list[object] | None:
+    """What `run` shows of each side on this input, or None if it cannot tell."""
+    settings = trial.problem.settings
+    limits = replace(settings.limits, seconds=_SECONDS_A_RUN)
+    settings = replace(settings, threads=trial.problem.threads, limits=limits)
+    arguments = [text for _, text in example.arguments]
+    shown: list[object] = []
+    for machine in (trial.source.machine, trial.target.machine):
+        call = machine.module, machine.function, arguments, machine.model, settings
+        try:
+            result = run_function(*call, memory=example.memory, blame=False)
+        except (InputError, LimitReached, Undecided, Unsupported):
+            return None
+        if result.kind in ("unsupported", "limit"):
+            return None
+        memory = [(each.name, each.text, each.freed) for each in result.memory]
+        shown += (
+            result.kind,
+            result.values,
+            result.alternatives,
+            result.reason,
+            result.stack,
+            memory,
+        )
+    return shown

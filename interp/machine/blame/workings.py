@@ -1,0 +1,65 @@
+"""How a well-defined but wrong value was worked out: its last few instructions, with values."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+
+from interp.ir import Instruction
+from interp.machine.blame.history import Step
+from interp.machine.describe import Describer
+from interp.machine.outcome import Site
+from memory.provenance import number_in
+from semantics.raw import pieces_of
+from semantics.values import POSITION_BITS, PROVENANCE_BITS, Raw, Scalar, leaves
+
+_MOST_SHOWN = 5
+_MOST_VISITED = 200
+
+
+def workings(values: Sequence[Step], describer: Describer) -> list[tuple[Site, str]]:
+    """In the order that they ran. Of an instruction in a loop, only the nearest run is shown."""
+    shown: dict[Instruction, Step] = {}
+    pending, seen = deque(values), set(values)
+    while pending and len(shown) < _MOST_SHOWN and len(seen) < _MOST_VISITED:
+        step = pending.popleft()
+        instruction = step.site.instruction
+        if instruction and step.role == "instruction" and instruction.opcode != "alloca":
+            shown.setdefault(instruction, step)
+        if not _stripped(step, describer):
+            fresh = [each for each in _behind(step) if each not in seen]
+            seen.update(fresh)
+            pending += fresh
+    ordered = sorted(shown.values(), key=lambda step: (step.time, step.site.line))
+    return [
+        (step.site, _stripped(step, describer) or _outcome(step, describer)) for step in ordered
+    ]
+
+
+def _behind(step: Step) -> Iterator[Step]:
+    yield from (write.step for write in step.reading.writes) if step.reading else ()
+    yield from step.inputs
+
+
+def _outcome(step: Step, describer: Describer) -> str:
+    if step.value == ():
+        return ""
+    return f"{step.name} is {describer.value(step.value, step.type, typed=False)}"
+
+
+def _stripped(step: Step, describer: Describer) -> str:
+    """Says so if the step makes a number of a pointer's bytes."""
+    instruction = step.site.instruction
+    if instruction is None or step.role != "instruction":
+        return ""
+    if not all(isinstance(x, Scalar) and x.provenance is None for x in leaves(step.value)):
+        return ""
+    raw: object = None
+    if instruction.opcode == "load" and step.reading:
+        raw = step.reading.raw
+    elif instruction.opcode == "bitcast" and step.inputs:
+        raw = step.inputs[0].value
+    for index, piece in enumerate(pieces_of(raw) if isinstance(raw, Raw) else ()):
+        if describer.sample(number_in(piece.extract(POSITION_BITS, PROVENANCE_BITS))):
+            return f"byte {index} is part of a pointer, and {step.name} drops its provenance"
+    return ""
