@@ -119,8 +119,8 @@ class Attempts:
                 bounds += (f"beyond that, the target's new {promises[0]} is not checked",)
             else:
                 claim = f"the target adds {promises[0]}, and the source may never return"
-        verdict = Finding("unknown", claim) if claim else Finding("holds", bounds=bounds)
-        return replace(verdict, goes_further=loops and bool(bounds))
+        found = Finding("unknown", claim) if claim else Finding("holds", bounds=bounds)
+        return replace(found, goes_further=loops and bool(bounds))
 
     def _open_question(self, judge: Judge, budget: Budget) -> str:
         unexcused = judge.counts & ~any_of(judge.excuses().values())

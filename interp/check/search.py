@@ -7,6 +7,7 @@ from time import monotonic
 
 from interp.check.attempt import Attempts, Finding
 from interp.check.claims import mismatch
+from interp.check.sameness import is_unchanged
 from interp.check.sides import Problem, Scope
 from interp.check.testing import test_at_random
 from interp.check.verdict import CLASSES, CheckOptions, Pair, Verdict
@@ -30,7 +31,8 @@ def check_pair(
         return Verdict(pair.name, model.name, "unsupported", reason=reason)
     start = monotonic()
     search = Search(Problem(pair, options), (model, target_model or model))
-    found = search.run()
+    is_same = target_model in (None, model) and is_unchanged(pair)
+    found = search.run_briefly() if is_same else search.run()
     return Verdict(
         pair.name,
         model.name,
@@ -73,6 +75,12 @@ class Search:
         if found.is_open and (held := self._held(laps)):
             found = replace(found, reason=f"{found.reason}; {held}")
         return self._mildest(found, laps)
+
+    def run_briefly(self) -> Finding:
+        """An unchanged function holds. It is run only to tell the user what could not be."""
+        self.budget.record("same code")
+        found = self._try(_VALUES, self.first_laps, _GLANCE / 2)
+        return found if found.verdict == "unsupported" else Finding("holds")
 
     def _glance(self, laps: int) -> Finding:
         """Little time for each scope, so that a hard proof hides no easy refutation."""

@@ -84,12 +84,12 @@ class Survey:
                 if arg in uses and term.kinds & INPUT:
                     uses[arg].append(self.shapes[term])
         by_use: dict[tuple[int, int | None], list[Term]] = {}
-        for choice, shapes in uses.items():
+        for choice in sorted(uses, key=_seniority):
             if choice not in self.dependent:
-                for shape in (None, *dict.fromkeys(shapes)):
+                for shape in (None, *dict.fromkeys(uses[choice])):
                     by_use.setdefault((choice.width, shape), []).append(choice)
         partners = {}
-        for variable in self.universals:
+        for variable in sorted(self.universals, key=_seniority):
             keys = [(variable.width, shape) for shape in (*uses.get(variable, ()), None)]
             partners[variable] = next((by_use[key] for key in keys if key in by_use), [])
         return partners
@@ -127,6 +127,11 @@ class Survey:
             alike = [p for p in self.partners[variable] if values[p] == value and p not in barred]
             found[variable] = alike[0] if alike else _near(by_value, const(width, value))
         return found
+
+
+def _seniority(choice: Term) -> tuple[int, str]:
+    """Choices of one origin are numbered as they are made, in the same order by similar code."""
+    return len(choice.name), choice.name
 
 
 def _near(by_value: Mapping[tuple[int, int], Term], wanted: Term) -> Term:

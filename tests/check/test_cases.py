@@ -1,0 +1,83 @@
+"""The pairs in tests/cases, against the verdicts written in them."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from interp import Settings
+from interp.check import CLASSES, CheckOptions, Pair, check_pair, classify
+from interp.check.pairs import pairs_in
+from interp.ir import read_module
+from interp.rewrites import BUILT_IN
+from semantics.models import MODELS
+
+CASES = Path(__file__).parents[1] / "cases"
+FILES = [p for name in ("check", "reports", "speculation") for p in sorted(CASES.glob(f"{name}/*"))]
+# A directive is about the next source in its file.
+EXPECT = re.compile(r"^; EXPECT (\S+?)( .+)?: (.+)\n(?=(?s:.*?)^define .*?@(src[^(]*))", re.M)
+PATIENCE = 120  # seconds, so that a busy machine gives the same verdicts
+UNSUPPORTED = {
+    *("src.assembly", "may_flush", "masked", "relative"),
+    *("first", "variadic", "too_few_arguments"),  # variable arguments
+}
+
+read = cache(read_module)
+EXPECTATIONS = [
+    pytest.param(path, *found, id=f"{path.stem} {found[3]} {found[0]}{found[1]}")
+    for path in FILES
+    for found in EXPECT.findall(path.read_text())
+]
+
+
+def options_of(text, **more):
+    given = dict(re.findall(r"--(\S+) (\S+)", text))
+    numbers = {name: int(given.pop(name)) for name in ("threads", "loop-bound") if name in given}
+    options = CheckOptions(
+        tuple(given.pop("inputs", ",".join(CLASSES)).split(",")),
+        loop_bound=numbers.get("loop-bound"),
+        settings=Settings(given.pop("target", None), numbers.get("threads")),
+        **more,
+    )
+    assert not given
+    return options
+
+
+def test_no_directive_is_passed_over():
+    assert len(EXPECTATIONS) == sum(path.read_text().count("; EXPECT") for path in FILES) > 0
+
+
+@pytest.mark.parametrize(("path", "model", "flags", "verdicts", "source"), EXPECTATIONS)
+def test_verdict(path, model, flags, verdicts, source):
+    (pair,) = (each for each in pairs_in(read(path)) if each.source.name == source)
+    may_time_out = verdicts == "holds unknown"
+    options = options_of(flags, timeout=2 if may_time_out else PATIENCE)
+    found = check_pair(pair, MODELS[model], options)
+    assert found.verdict in verdicts.split(), found
+    assert (found.counterexample is not None) == (found.verdict == "refuted")
+    assert found.source_defined is not False
+
+
+@pytest.mark.parametrize("path", sorted(CASES.glob("matrix/*.ll")), ids=lambda path: path.stem)
+def test_the_built_in_row_breaks_as_the_written_pair_does(path):
+    (written,) = pairs_in(read(path))
+    (built_in,) = (each.pair() for each in BUILT_IN if each.name == path.stem)
+    stated = {
+        model: set(classes.split()) - {"none"}
+        for model, classes in re.findall(r"; BREAKS (.+): (.+)", path.read_text())
+    }
+    options = CheckOptions(explain=False, timeout=PATIENCE)
+    for pair in (written, built_in):
+        assert {n: set(classify(pair, m, options).breaks) for n, m in MODELS.items()} == stated
+
+
+@pytest.mark.parametrize("path", sorted(CASES.glob("*/*.ll")), ids=lambda path: path.stem)
+def test_each_function_refines_itself(path):
+    """Both sides are really run: the short cut for unchanged code needs two modules."""
+    module = read(path)
+    options = CheckOptions(timeout=PATIENCE, loop_bound=2)
+    for name, function in module.definitions().items():
+        for model in MODELS.values():
+            found = check_pair(Pair(name, module, function, module, function), model, options)
+            assert found.verdict == ("unsupported" if name in UNSUPPORTED else "holds"), found
