@@ -3,6 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+// The interpreter of lli has no llvm.fmuladd.
+#pragma STDC FP_CONTRACT OFF
+
 enum { BODIES = 12, SIDE = 20 };
 
 static struct body {

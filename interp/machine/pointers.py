@@ -139,9 +139,8 @@ def _ptrtoaddr(machine: Machine, instruction: Instruction, operands: Sequence[An
 def _inttoptr(machine: Machine, instruction: Instruction, operands: Sequence[Any]) -> Scalar:
     _require_integral(machine, instruction.type)
     bits = operands[0].bits.resize(machine.layout.pointer_bits(space_of(instruction.type)))
-    origin = ite(
-        pin([bits])[0].eq(0) & pin([bits], -1)[0].eq(0), NO_PROVENANCE, provenance(EXPOSED)
-    )
+    reach = provenance(machine.world.reach_of_cast(instruction, bits))
+    origin = ite(pin([bits])[0].eq(0) & pin([bits], -1)[0].eq(0), NO_PROVENANCE, reach)
     return Scalar(bits, operands[0].is_poison, origin)
 
 

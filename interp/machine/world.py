@@ -6,9 +6,10 @@ from bisect import bisect_right, insort
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from interp.ir import CallSite
+from interp.ir import CallSite, Instruction
 from interp.machine.unknown import call_without_effects
 from memory.allocation import Allocation
+from memory.provenance import EXPOSED
 from semantics.errors import LimitReached
 from semantics.layout import align_up
 from semantics.terms import TRUE, Term, const
@@ -67,6 +68,10 @@ class World:
         occupant = self._last_before(address.value + 1)
         found = occupant and memory.allocations.get(occupant[0])
         return [found] if found else []
+
+    def reach_of_cast(self, cast: Instruction, address: Term) -> int:
+        """Which allocations the result of an `inttoptr` may reach."""
+        return EXPOSED
 
     def assumptions(self) -> Term:
         return TRUE

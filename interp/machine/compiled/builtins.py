@@ -150,6 +150,8 @@ class Builtins:
 
     def _routine(self, instruction: Instruction, callee: Function, routine: Routine) -> Symbols:
         source, values, type = self.source, self.values, instruction.type
+        if routine.is_pair:
+            raise NotCompiled
         texts, letters = [], routine.parameters
         for index, operand in enumerate(instruction.operands):
             symbols = values.operand(operand)

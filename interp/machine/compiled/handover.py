@@ -105,7 +105,7 @@ class Handover:
                 alloca.align or layout.preferred_alignment(type),
                 Site(code.function, alloca),
             )
-            is_private = alloca in self.world.escapes.private(code)
+            is_private = alloca in self.world.private_slots(code)
             origin = Origin(self.world, "stack", f"%{alloca.name}", align, site, is_private)
             self._origins[alloca] = origin, layout.alloc_size(type)
         return self._origins[alloca]

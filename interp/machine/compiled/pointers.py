@@ -194,4 +194,6 @@ class Pointers:
             raise NotCompiled
         number = self.values.number(instruction.operands[0], signed=False)
         address = self.source.atom(calc.wrapped(self.source, number, 64, signed=False))
-        return [Ptr(self.source.named(f"exposed_at({address.text})"), address, inside=False)]
+        is_load = self.values.world.is_pointer_load(self.values.profile.code, instruction)
+        region = self.source.named(f"{'loaded_at' if is_load else 'exposed_at'}({address.text})")
+        return [Ptr(region, address, inside=False)]

@@ -60,7 +60,7 @@ class Runtime:
                 names[f"get_{name}"], names[f"put_{name}"] = codec.unpack_from, codec.pack_into
         helpers = (
             *(self.get_bytes, self.put_bytes, self.link, self.copy, self.fill, self.expose),
-            *(self.exposed_at, self.allocate, self.free, self.wake, self.suspend),
+            *(self.exposed_at, self.loaded_at, self.allocate, self.free, self.wake, self.suspend),
         )
         return names | {helper.__name__: helper for helper in helpers}
 
@@ -129,6 +129,10 @@ class Runtime:
 
     def exposed_at(self, address: int) -> Region:
         return self.world.region_of(EXPOSED, address) if address else NULL
+
+    def loaded_at(self, address: int) -> Region:
+        world = self.world
+        return world.region_of(world.reach_of_loaded(address), address) if address else NULL
 
     def allocate(self, origin: Origin, size: int, zero: bool) -> Region:
         world = self.world

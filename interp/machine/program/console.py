@@ -28,7 +28,7 @@ class Recording:
 
 class Console:
     def __init__(self, input: Recording, output: BinaryIO | None, errors: BinaryIO | None) -> None:
-        self._input, self._chunks_read = input, 0
+        self._input, self._chunks_read, self._bytes_read = input, 0, 0
         self._pending = bytearray()
         self._output, self._errors = output, errors
         self._is_watched = output is not None and output.isatty()
@@ -51,12 +51,18 @@ class Console:
         if self._output is not None:
             self._output.flush()
 
+    @property
+    def position(self) -> int:
+        """How many bytes of input have been taken."""
+        return self._bytes_read - len(self._pending)
+
     def peek(self) -> int:
         """The next byte of input, or -1 at its end."""
         if not self._pending and not self.at_end:
             self.flush()  # a prompt must be seen before its answer is awaited
             self._pending += self._input.chunk(self._chunks_read)
             self._chunks_read += 1
+            self._bytes_read += len(self._pending)
             self.at_end = not self._pending
         return self._pending[0] if self._pending else -1
 

@@ -1,4 +1,4 @@
-"""Which stack slots keep their address to themselves."""
+"""Where addresses go in a function: which slots keep theirs, and which pass through integers."""
 
 from __future__ import annotations
 
@@ -6,18 +6,27 @@ from interp.ir import Instruction, Local
 from interp.machine.code import Code, callee_name
 
 _ONLY_ACCESS = ("llvm.memcpy.", "llvm.memmove.", "llvm.memset.", "llvm.lifetime.")
+_MOVES = ("phi", "select", "freeze", "extractelement", "extractvalue")
 
 
-class Escapes:
-    def __init__(self) -> None:
-        self._private: dict[Code, frozenset[Instruction]] = {}
+def private_slots(code: Code) -> frozenset[Instruction]:
+    """The allocas that are only ever read and written, so that any address does for them."""
+    allocas = (each for each in code.function.instructions() if each.opcode == "alloca")
+    return frozenset(each for each in allocas if _stays(code, each))
 
-    def private(self, code: Code) -> frozenset[Instruction]:
-        """The allocas that are only ever read and written, so that any address does for them."""
-        if (found := self._private.get(code)) is None:
-            allocas = (each for each in code.function.instructions() if each.opcode == "alloca")
-            found = self._private[code] = frozenset(a for a in allocas if _stays(code, a))
-        return found
+
+def split_loads(code: Code) -> frozenset[Instruction]:
+    """Each `inttoptr` of an integer just as it was loaded: an optimiser's load of a pointer."""
+    if "optnone" in code.function.attributes:
+        return frozenset()
+    pending = [each for each in code.function.instructions() if each.opcode == "load"]
+    found = set(pending)
+    for each in pending:
+        for user in code.users.get(each.name or "", ()):
+            if user not in found:
+                found.add(user)
+                pending += [user] * (user.opcode in _MOVES)
+    return frozenset(each for each in found if each.opcode == "inttoptr")
 
 
 def _stays(code: Code, alloca: Instruction) -> bool:

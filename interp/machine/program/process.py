@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from interp.machine import access
-from interp.machine.allocating import allocate
-from interp.machine.loads import store_value
+from interp.machine.allocating import allocate, release
+from interp.machine.loads import decoded, store_value
 from interp.machine.program.console import Console
 from interp.machine.program.plain import pointer_value
 from interp.machine.program.regions import Pointer, ProgramWorld
@@ -155,8 +155,33 @@ class Process:
         self.write(pointer, self.encoded(number, size))
 
     def encoded(self, number: int, size: int) -> bytes:
-        data = (number & (1 << 8 * size) - 1).to_bytes(size, "little")
+        return self.ordered((number & (1 << 8 * size) - 1).to_bytes(size, "little"))
+
+    def ordered(self, data: bytes) -> bytes:
+        """From little-endian to the program's order, or back."""
         return data[::-1] if self.machine.layout.big_endian else data
+
+    def read_integer(self, at: Pointer, size: int) -> int:
+        return int.from_bytes(self.ordered(self.read(at, size)), "little")
+
+    def read_pointer(self, at: Pointer) -> Pointer:
+        machine = self.machine
+        raw = access.read(machine, self._reach(at, self.word, writing=False), self.word)
+        return self.pointer(decoded(machine, raw, PTR), f"a pointer that @{self.calling} reads")
+
+    def duplicate(self, data: bytes) -> Pointer:
+        """A block for the program to free."""
+        copy = self.allocate("heap", f"@{self.calling}", len(data))
+        self.poke(copy[1], data)
+        return copy
+
+    def free(self, pointer: Pointer) -> None:
+        if not pointer[1]:
+            return
+        [block] = self._reach(pointer, 1, writing=True)
+        if block.allocation.kind != "heap" or block.allocation.base.ones != pointer[1]:
+            self.undefined("is given a buffer that does not come from malloc")
+        release(self.machine, block.allocation)
 
     def write_pointer(self, at: Pointer, pointer: Pointer) -> None:
         what = f"the write of @{self.calling}"

@@ -8,12 +8,13 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, TypeAlias
 
-from interp.ir import CallSite, Function
+from interp.ir import CallSite, Function, Instruction
 from interp.machine.allocating import GLOBAL_SPACE, OVERHEAD, PRIVATE_SPACE, SPACE_BITS, TOMBSTONES
 from interp.machine.program.arena import Area, Arena, ArenaContents
-from interp.machine.program.escapes import Escapes
+from interp.machine.program.escapes import private_slots, split_loads
 from interp.machine.world import World
 from memory.allocation import Allocation
 from memory.contents import Contents, blank, zeroed
@@ -24,6 +25,7 @@ from semantics.terms import FALSE, TRUE, Term, const
 
 if TYPE_CHECKING:
     from interp.machine.calls import Call
+    from interp.machine.code import Code
     from interp.machine.machine import Machine
     from interp.machine.state import Frame
     from semantics.values import Value
@@ -76,6 +78,9 @@ class Region:
             self.origin.world.publish(self)
         return self.provenance
 
+    def is_exposed(self) -> bool:
+        return self.exposed or self.allocation is not None and self.allocation.exposed is TRUE
+
     def refresh(self) -> None:
         """Takes over what the machine has done to the allocation."""
         allocation = self.allocation
@@ -114,7 +119,8 @@ class ProgramWorld(World):
     largest_dense = -1  # so the machine makes no planes of its own: `place` gives the arena's
 
     def attach(self, machine: Machine) -> None:
-        self.machine, self.escapes = machine, Escapes()
+        self.machine = machine
+        self.private_slots, self._split_loads = cache(private_slots), cache(split_loads)
         space = 1 << machine.layout.index_bits(0)
         self.arena = Arena(min(_PRIVATE_BYTES + 4 * machine.limits.memory, space))
         size = min(self.arena.size, space)
@@ -209,9 +215,8 @@ class ProgramWorld(World):
         if (region := self.by_number.get(provenance)) is not None:
             return region
         if provenance in (EXPOSED, ANYWHERE) and (region := self.region_at(address)):
-            allocation = region.allocation
-            is_exposed = region.exposed or (allocation is not None and allocation.exposed is TRUE)
-            if self._has_noted_wildcards() if provenance == ANYWHERE else is_exposed:
+            reaches = self._has_noted_wildcards() if provenance == ANYWHERE else region.is_exposed()
+            if reaches:
                 return region.twin(provenance)
         return stray(provenance) if provenance or address else NULL
 
@@ -229,7 +234,7 @@ class ProgramWorld(World):
     def place(self, machine: Machine, allocation: Allocation, address_bits: int) -> Term:
         size = allocation.size.value
         assert size is not None
-        is_private = allocation.kind == "stack" and machine.instruction in self.escapes.private(
+        is_private = allocation.kind == "stack" and machine.instruction in self.private_slots(
             machine.state.frames[-1].code
         )
         origin = Origin(self, allocation.kind, allocation.name, allocation.align, None, is_private)
@@ -255,6 +260,20 @@ class ProgramWorld(World):
             return [each.allocation or self.publish(each) for each in self.by_base.values()]
         region = self.region_at(address.value)
         return [region.allocation or self.publish(region)] if region else []
+
+    def reach_of_cast(self, cast: Instruction, address: Term) -> int:
+        frames = self.machine.state.frames
+        if frames and address.value is not None and self.is_pointer_load(frames[-1].code, cast):
+            return self.reach_of_loaded(address.value)
+        return EXPOSED
+
+    def is_pointer_load(self, code: Code, cast: Instruction) -> bool:
+        """Whether an `inttoptr` counts as the load of integer bytes as a pointer."""
+        return self.machine.settings.provenance == "wildcard" and cast in self._split_loads(code)
+
+    def reach_of_loaded(self, address: int) -> int:
+        region = self.region_at(address)
+        return EXPOSED if region is None or region.is_exposed() else ANYWHERE
 
     def vouches_for(self, frame: Frame, site: CallSite | None) -> bool:
         return self.voucher is not None and self.voucher(frame, site)

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from interp.ir import Instruction
 from interp.machine.library import STANDARD, Builtin, Library, varargs
-from interp.machine.program.plain import Box, Leave, Loose, bits_of, float_of, is_real, tighten
+from interp.machine.program.plain import Box, Leave, Loose, assemble, float_of, is_real, tighten
 from interp.machine.program.process import Process
 from interp.machine.program.regions import Pointer
-from semantics.encoding import poison_value
+from semantics.encoding import leaf_types, poison_value
 from semantics.errors import Unsupported
-from semantics.terms import FALSE, TRUE, const
-from semantics.types import PTR, VOID, IntType, Type
-from semantics.values import Scalar, Value, leaves
+from semantics.terms import FALSE, TRUE
+from semantics.types import I64, PTR, VOID, IntType, StructType, Type
+from semantics.values import Value, leaves
 
 if TYPE_CHECKING:
     from interp.machine.calls import Call
@@ -35,6 +35,7 @@ class Routine:
     v is void, i a signed integer, u an unsigned one, and f a float or a double. A pointer is r if
     it is read through, w if written, m if both, p if neither, k if read and perhaps stored in the
     next argument, and a if anything may happen. After `...` comes the letter of the pointers there.
+    The result t is a struct of two numbers.
 
     One that raises `Leave` is replaced by the machine's own function of that name.
     """
@@ -50,6 +51,10 @@ class Routine:
     @property
     def rest(self) -> str:
         return self.signature.partition("...")[2]
+
+    @property
+    def is_pair(self) -> bool:
+        return self.signature[0] == "t"
 
     def fits(self, call: Instruction) -> bool:
         types = [call.type, *(operand.type for operand in call.operands)]
@@ -81,6 +86,9 @@ def _fits(letter: str, type: Type) -> bool:
         return type is PTR
     if letter in "iu":
         return isinstance(type, IntType)
+    if letter == "t":
+        fields = type.fields if isinstance(type, StructType) else ()
+        return len(fields) == 2 and all(is_real(each) or each is I64 for each in fields)
     return is_real(type) if letter == "f" else type is VOID
 
 
@@ -140,12 +148,9 @@ def _call(process: Process, machine: Machine, call: Call) -> Value | None:
         result = routine.run(*arguments)
     except Leave:
         return STANDARD[call.name].run(machine, call)
-    if result_type is VOID:
-        return ()
-    width = machine.layout.bits(result_type)
-    if is_real(result_type):
-        return Scalar(const(width, bits_of(result, width)))
-    return tighten(result, result_type, width)
+    results = zip(result if routine.is_pair else [result], leaf_types(result_type), strict=False)
+    found = [tighten(each, type, machine.layout.bits(type)) for each, type in results]
+    return assemble(result_type, found)
 
 
 def _has_poison(machine: Machine, call: Call) -> bool:

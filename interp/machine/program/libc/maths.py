@@ -69,6 +69,15 @@ def _powi(base: float, exponent: int) -> float:
     return result if exponent >= 0 else 1 / result if result else math.copysign(math.inf, result)
 
 
+def _gamma_at_edge(x: float) -> float:
+    is_pole = x < 0 and (math.isinf(x) or x.is_integer())
+    return math.nan if is_pole else math.copysign(math.inf, x)
+
+
+def _logb(x: float) -> float:
+    return -math.inf if not x else math.frexp(x)[1] - 1.0 if math.isfinite(x) else abs(x)
+
+
 for _name, _ways in _INEXACT.items():
     _both("f:f", _name, _total(*_ways), intrinsic=True)
 _both("f:f", "exp10", _total(lambda x: math.pow(10, x), lambda x: math.inf), intrinsic=True)
@@ -78,6 +87,10 @@ _both("f:f", "sqrt", lambda x: math.sqrt(x) if x >= 0 else math.nan)
 _both("f:ff", "hypot", _total(lambda x, y: abs(complex(x, y)), np.hypot))
 _both("f:ff", "fmod", _total(math.fmod, np.fmod))
 _both("f:ff", "remainder", _total(math.remainder, lambda x, y: math.nan))
+_both("f:f", "tgamma", _total(math.gamma, _gamma_at_edge))
+_both("f:f", "lgamma", _total(math.lgamma, lambda x: math.inf))
+_both("f:f", "logb", _logb)
+define("f:ff", "nextafter", pure=True)(math.nextafter)
 _both("f:f", "erf", math.erf)
 _both("f:f", "erfc", math.erfc)
 _both("f:f", "fabs", abs)
@@ -98,6 +111,7 @@ for _name in ("ldexp", "scalbn"):
     _both("f:fi", _name, _total(math.ldexp, lambda x, _: x * math.inf))
 define("f:fff", "fma", pure=True)(_fma(softfloat.DOUBLE))
 define("f:fff", "fmaf", pure=True)(_fma(softfloat.FLOAT))
+define("t:f", "llvm.modf", pure=True)(math.modf)
 define("f:fi", "llvm.powi", pure=True)(_powi)
 
 

@@ -76,6 +76,8 @@ for _length in ("l", "ll"):
     for _prefix in ("", "__isoc23_"):
         define("i:kwi", f"{_prefix}strto{_length}")(_strtol(_length, signed=True))
         define("i:kwi", f"{_prefix}strtou{_length}")(_strtol(_length, signed=False))
+define("i:kwi", "strtoimax", "__isoc23_strtoimax")(_strtol("j", signed=True))
+define("i:kwi", "strtoumax", "__isoc23_strtoumax")(_strtol("j", signed=False))
 
 
 @define("i:r", "atoi", "atol", "atoll")
@@ -116,9 +118,14 @@ def _sscanf(process: Process, text: Pointer, template: Pointer, rest: Arguments)
 
 
 def _scan(process: Process, source: Console, template: bytes, rest: Arguments) -> int:
-    assigned = 0
+    assigned, start = 0, source.position
     for directive in _DIRECTIVE.finditer(template):
         skips, width, length, kind, literal = directive.groups()
+        if kind == b"n":
+            if not skips:
+                size = integer_bits(process, length.decode()) // 8
+                process.write_integer(rest.take(PTR), source.position - start, size)
+            continue
         if literal.isspace() if literal else kind[:1] not in (b"c", b"["):
             _run_of(source, _SPACES, None)
         if literal and literal.isspace():

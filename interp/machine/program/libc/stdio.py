@@ -101,6 +101,13 @@ def _sprintf(process: Process, to: Pointer, template: Pointer, rest: Arguments) 
     return _snprintf(process, to, 1 << 62, template, rest)
 
 
+@define("i:wr...r", "asprintf")
+def _asprintf(process: Process, to: Pointer, template: Pointer, rest: Arguments) -> int:
+    text = formatted(process, process.string(template), rest)
+    process.write_pointer(to, process.duplicate(text + b"\0"))
+    return len(text)
+
+
 @define("i:ra", "vprintf")
 def _vprintf(process: Process, template: Pointer, list: Pointer) -> int:
     return _printf(process, template, ListedArguments(process, list))
@@ -119,6 +126,16 @@ def _vsnprintf(process: Process, to: Pointer, room: int, template: Pointer, list
 @define("i:wra", "vsprintf")
 def _vsprintf(process: Process, to: Pointer, template: Pointer, list: Pointer) -> int:
     return _sprintf(process, to, template, ListedArguments(process, list))
+
+
+@define("i:wra", "vasprintf")
+def _vasprintf(process: Process, to: Pointer, template: Pointer, list: Pointer) -> int:
+    return _asprintf(process, to, template, ListedArguments(process, list))
+
+
+@define("i:p", "fileno")
+def _fileno(process: Process, file: Pointer) -> int:
+    return stream_of(process, file)
 
 
 @define("i:p", "fflush", "fclose")
@@ -162,6 +179,26 @@ def _fgets(process: Process, to: Pointer, room: int, file: Pointer) -> Pointer:
         return NULL_POINTER
     process.write(to, line + b"\0")
     return to
+
+
+@define("i:amip", "getdelim", "__getdelim")
+def _getdelim(process: Process, line: Pointer, room: Pointer, last: int, file: Pointer) -> int:
+    if stream_of(process, file) != STDIN or process.console.peek() == EOF:
+        return EOF
+    text = process.console.read(process.machine.limits.memory, until=last & 0xFF) + b"\0"
+    to = process.read_pointer(line)
+    if to[1] and len(text) <= process.read_integer(room, process.word):
+        process.write(to, text)
+    else:
+        process.free(to)
+        process.write_pointer(line, process.duplicate(text))
+        process.write_integer(room, len(text), process.word)
+    return len(text) - 1
+
+
+@define("i:amp", "getline")
+def _getline(process: Process, line: Pointer, room: Pointer, file: Pointer) -> int:
+    return _getdelim(process, line, room, ord("\n"), file)
 
 
 @define("i:wuup", "fread", "fread_unlocked")

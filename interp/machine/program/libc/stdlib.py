@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import deque
 from collections.abc import Iterator
 from itertools import count, islice
@@ -83,6 +84,25 @@ def _errno_location(process: Process) -> Pointer:
     return process.kept(_errno)
 
 
+@define("p:i", "strerror")
+def _strerror(process: Process, number: int) -> Pointer:
+    if (key := (_strerror, number)) not in process.state:
+        process.state[key] = process.static("the result of @strerror", _message(number) + b"\0")
+    text: Pointer = process.state[key]
+    return text
+
+
+@define("v:r", "perror")
+def _perror(process: Process, topic: Pointer) -> None:
+    message = _message(process.read_integer(process.kept(_errno), 4))
+    parts = process.string(topic) if topic[1] else b"", message
+    process.console.write(STDERR, b": ".join(filter(None, parts)) + b"\n")
+
+
+def _message(number: int) -> bytes:
+    return os.strerror(number if abs(number) < 1 << 31 else -1).encode()
+
+
 @define("p:r", "getenv")
 def _getenv(process: Process, name: Pointer) -> Pointer:
     """The environment is empty."""
@@ -112,6 +132,21 @@ def _abs(process: Process, number: int) -> int:
     if number == (-1 << 31 if process.calling == "abs" else -1 << 63):
         process.undefined("is given the least integer, whose magnitude does not fit")
     return abs(number)
+
+
+@define("t:ii", "ldiv", "lldiv", "imaxdiv")
+def _ldiv(process: Process, dividend: int, divisor: int, bits: int = 64) -> tuple[int, int]:
+    if not divisor or (dividend, divisor) == (-1 << bits - 1, -1):
+        process.undefined("is given numbers whose quotient does not fit")
+    quotient = abs(dividend) // abs(divisor) * (1 if (dividend < 0) == (divisor < 0) else -1)
+    return quotient, dividend - quotient * divisor
+
+
+@define("i:ii", "div")
+def _div(process: Process, dividend: int, divisor: int) -> int:
+    """The two fields in one register, as 64-bit targets return them."""
+    fields = b"".join(process.encoded(each, 4) for each in _ldiv(process, dividend, divisor, 32))
+    return int.from_bytes(process.ordered(fields), "little")
 
 
 def _random_numbers(process: Process, seed: int = 1) -> Iterator[int]:

@@ -90,6 +90,11 @@ def _strncpy(process: Process, to: Pointer, source: Pointer, count: int) -> Poin
     return to
 
 
+@define("p:wru", "stpncpy")
+def _stpncpy(process: Process, to: Pointer, source: Pointer, count: int) -> Pointer:
+    return after(_strncpy(process, to, source, count), _strnlen(process, source, count))
+
+
 @define("p:mr", "strcat")
 @define("p:mru", "strncat")
 def _strcat(process: Process, to: Pointer, source: Pointer, most: int | None = None) -> Pointer:
@@ -101,15 +106,18 @@ def _strcat(process: Process, to: Pointer, source: Pointer, most: int | None = N
 @define("p:r", "strdup", "__strdup")
 @define("p:ru", "strndup")
 def _strdup(process: Process, source: Pointer, most: int | None = None) -> Pointer:
-    text = process.string(source, most) + b"\0"
-    copy = process.allocate("heap", f"@{process.calling}", len(text))
-    process.poke(copy[1], text)
-    return copy
+    return process.duplicate(process.string(source, most) + b"\0")
 
 
 @define("p:ri", "strchr", "index")
 def _strchr(process: Process, text: Pointer, character: int) -> Pointer:
     return _found(text, (process.string(text) + b"\0").find(character & 0xFF))
+
+
+@define("p:ri", "strchrnul")
+def _strchrnul(process: Process, text: Pointer, character: int) -> Pointer:
+    found = _strchr(process, text, character)
+    return found if found[1] else after(text, _strlen(process, text))
 
 
 @define("p:ri", "strrchr", "rindex")
@@ -123,6 +131,26 @@ def _memchr(process: Process, start: Pointer, character: int, count: int) -> Poi
         return _found(start, data.find(character & 0xFF))
     read = zip(range(count), process.bytes_from(start), strict=False)
     return _found(start, next((at for at, byte in read if byte == character & 0xFF), -1))
+
+
+@define("p:riu", "memrchr")
+def _memrchr(process: Process, start: Pointer, character: int, count: int) -> Pointer:
+    wanted, places = bytes([character & 0xFF]), reversed(range(count))
+    found = (at for at in places if process.read(after(start, at), 1) == wanted)
+    return _found(start, next(found, -1))
+
+
+@define("p:ruru", "memmem")
+def _memmem(process: Process, start: Pointer, count: int, wanted: Pointer, length: int) -> Pointer:
+    return _found(start, process.read(start, count).find(process.read(wanted, length)))
+
+
+@define("p:wriu", "memccpy")
+def _memccpy(process: Process, to: Pointer, source: Pointer, last: int, most: int) -> Pointer:
+    found = _memchr(process, source, last, most)[1]
+    count = found + 1 - source[1] if found else most
+    _copy(process, to, process.read(source, count), source, count)
+    return after(to, count) if found else NULL_POINTER
 
 
 @define("p:rr", "strstr")
@@ -150,16 +178,42 @@ def _strpbrk(process: Process, text: Pointer, wanted: Pointer) -> Pointer:
     return found if process.read(found, 1) != b"\0" else NULL_POINTER
 
 
+def _cut(process: Process, text: Pointer, separators: Pointer) -> Pointer | None:
+    """Ends the text at its first separator, and gives what follows that."""
+    end = _strpbrk(process, text, separators)
+    if not end[1]:
+        return None
+    process.write(end, b"\0")
+    return after(end, 1)
+
+
+def _token(process: Process, text: Pointer, separators: Pointer) -> tuple[Pointer, Pointer]:
+    """The first, or null, and where to go on."""
+    start = after(text, _strspn(process, text, separators))
+    length = _strcspn(process, start, separators)
+    rest = _cut(process, start, separators) or after(start, length)
+    return start if length else NULL_POINTER, rest
+
+
 @define("p:ar", "strtok")
 def _strtok(process: Process, text: Pointer, separators: Pointer) -> Pointer:
-    if not text[1]:
-        text = process.state.get(_strtok, NULL_POINTER)
-    start = after(text, _strspn(process, text, separators))
-    end = process.state[_strtok] = after(start, _strcspn(process, start, separators))
-    if process.read(end, 1) != b"\0":
-        process.write(end, b"\0")
-        process.state[_strtok] = after(end, 1)
-    return start if end[1] > start[1] else NULL_POINTER
+    text = text if text[1] else process.state.get(_strtok, NULL_POINTER)
+    token, process.state[_strtok] = _token(process, text, separators)
+    return token
+
+
+@define("p:ara", "strtok_r")
+def _strtok_r(process: Process, text: Pointer, separators: Pointer, saved: Pointer) -> Pointer:
+    token, rest = _token(process, text if text[1] else process.read_pointer(saved), separators)
+    process.write_pointer(saved, rest)
+    return token
+
+
+@define("p:ar", "strsep")
+def _strsep(process: Process, saved: Pointer, separators: Pointer) -> Pointer:
+    if (text := process.read_pointer(saved))[1]:
+        process.write_pointer(saved, _cut(process, text, separators) or NULL_POINTER)
+    return text
 
 
 @define("v:wu", "bzero", "explicit_bzero")
