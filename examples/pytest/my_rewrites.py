@@ -1,15 +1,16 @@
 """Two rewrites of one's own. A rewrite edits a function in place."""
 
 from interp import Editor
-from interp.ir import Number
+from interp.ir import Keyword
 
 
-def multiply_by_two(function, module):
-    """`mul %x, 2` becomes `shl %x, 1`."""
-    for instruction in Editor(function, module).all("mul"):
-        if instruction.operands[1] == Number(instruction.type, 2):
-            instruction.opcode, instruction.flags = "shl", frozenset()
-            instruction.operands[1] = Number(instruction.type, 1)
+def cancel(function, module):
+    """`sub %x, %x` and `xor %x, %x` become 0."""
+    editor = Editor(function, module)
+    for instruction in editor.all("sub") + editor.all("xor"):
+        left, right = instruction.operands
+        if left == right:
+            editor.replace(instruction, Keyword(instruction.type, "zeroinitializer"))
 
 
 def drop_freeze(function, module):

@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
+from textwrap import shorten
 from types import ModuleType
 
 from interp.fuzz.plan import Setup
@@ -22,6 +23,7 @@ from interp.rewrites.pairing import isolate, rewritten, subject
 from semantics.errors import InputError, Unsupported
 
 _MEMBER = "src."
+_MOST_CAUSE = 240  # characters
 _FAULTS = {external.OptCrashed: "crash", external.OptHung: "hang"}
 
 
@@ -197,7 +199,7 @@ def _breakdown(error: external.OptError) -> Breakdown:
     telling = [x for x in lines if x and not x.startswith(("PLEASE", "Stack dump", "0."))]
     if telling and telling[0].startswith("1."):  # No assertion spoke: name the innermost pass.
         telling = [x[2:].strip() for x in reversed(telling) if "Running pass" in x] or telling
-    cause = telling[0][:200] if telling else ""
+    cause = shorten(telling[0], _MOST_CAUSE, placeholder=" ...") if telling else ""
     message = f"{error.message}: {cause}" if cause else error.message
     return Breakdown(_FAULTS.get(type(error), "invalid"), message, message)
 

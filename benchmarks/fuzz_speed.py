@@ -1,0 +1,115 @@
+"""How fast a campaign is, how it scales, and what memory it needs.
+
+    python benchmarks/fuzz_speed.py rate     each built-in rewrite, against starting opt
+    python benchmarks/fuzz_speed.py jobs     two jobs against one; needs two idle cores
+    python benchmarks/fuzz_speed.py memory   a campaign against one ten times as long
+
+The exit status is 1 if the goal is missed.
+"""
+
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import click
+from tabulate import tabulate
+
+from interp.fuzz import tasks
+from interp.fuzz.campaign import Extent, Listener, open_campaign, prepare, run_campaign
+from interp.fuzz.folder import open_folder
+from interp.fuzz.plan import Plan
+from interp.ir import print_module
+from interp.rewrites import BUILT_IN
+
+OPT_STARTS = 20
+LEAST_SPEEDUP, MOST_GROWTH = 1.7, 1.1
+SOUND = "memcpy-to-byte-type"
+
+
+def cpu_seconds(action):
+    """Of this process and its children. Unlike the wall clock, it bears a busy machine."""
+
+    def used():
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.process_time() + children.ru_utime + children.ru_stime
+
+    before = used()
+    action()
+    return used() - before
+
+
+def rate_of(name, programs, opt):
+    """A whole campaign is timed, with its shrinking and its writes, but not its start."""
+    prepared = prepare(Plan(rewrite=name), print)
+    texts = [print_module(tasks.program(prepared.setup, index)) for index in range(OPT_STARTS)]
+    command = [opt, "-passes=verify", "-disable-output"]
+    # This opt may not know the byte type, and then it only ends sooner.
+    peer = cpu_seconds(
+        lambda: [subprocess.run(command, input=t.encode(), capture_output=True) for t in texts]
+    )
+    with tempfile.TemporaryDirectory() as path, open_folder(Path(path)) as folder:
+        campaign = open_campaign(prepared, folder)
+        ours = cpu_seconds(
+            lambda: run_campaign(prepared, campaign, folder, Extent(programs), Listener())
+        )
+    totals, rates = campaign.totals, (programs / ours, OPT_STARTS / peer)
+    shares = (totals.changed / programs, totals.defined / totals.changed)
+    unchecked = sum(totals.unchecked.values()) / totals.changed
+    return name, *rates, rates[0] / rates[1], *shares, unchecked
+
+
+def campaign_cost(programs, jobs):
+    """The wall seconds and the peak MiB of the whole command."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "interp.cli", "fuzz", "--rewrite", SOUND, "--json"]
+        command += ["--programs", str(programs), "--jobs", str(jobs), "--out", folder]
+        began = time.monotonic()
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        summary = json.loads(process.stdout.read().splitlines()[-1])
+        usage = os.wait4(process.pid, 0)[2]
+    assert summary["programs"] == programs
+    return time.monotonic() - began, usage.ru_maxrss / 1024
+
+
+@click.group(help=__doc__)
+def main():
+    pass
+
+
+@main.command()
+@click.argument("names", nargs=-1)
+@click.option("--programs", default=500)
+@click.option("--opt", default="opt-22")
+def rate(names, programs, opt):
+    rows = [rate_of(name, programs, opt) for name in names or (each.name for each in BUILT_IN)]
+    headings = ("rewrite", "programs/s", "opt starts/s", "ratio", "changed", "UB-free", "unchecked")
+    print(tabulate(rows, headings, "github", ("", ".0f", ".0f", ".2f", ".0%", ".0%", ".1%")))
+    ratios = [row[3] for row in rows]
+    print(f"\nratio: least {min(ratios):.2f}, median {median(ratios):.2f}, most {max(ratios):.2f}")
+    sys.exit(min(ratios) < 1)
+
+
+@main.command()
+@click.option("--programs", default=2000)
+def jobs(programs):
+    one, two = (campaign_cost(programs, count)[0] for count in (1, 2))
+    print(f"{programs} programs: one job {one:.1f} s, two jobs {two:.1f} s, {one / two:.2f} times")
+    sys.exit(one / two < LEAST_SPEEDUP)
+
+
+@main.command()
+@click.option("--programs", default=1000)
+def memory(programs):
+    short, long = (campaign_cost(count, 1)[1] for count in (programs, 10 * programs))
+    print(f"peak: {short:.1f} MiB for {programs} programs, {long:.1f} MiB for {10 * programs}")
+    sys.exit(long / short > MOST_GROWTH)
+
+
+if __name__ == "__main__":
+    main()
