@@ -20,6 +20,7 @@ def speculate(
     source: Source,
     *,
     function: str | None = None,
+    only: str | None = None,
     model: str | Model = DEFAULT_MODEL,
     other_operands: bool = False,
     inputs: Iterable[str] = CLASSES,
@@ -28,10 +29,12 @@ def speculate(
 ) -> list[Speculation]:
     """Whether each instruction under a branch may be hoisted, in one function or in all.
 
-    With `other_operands`: whether each instruction is safe in place, whatever its registers hold.
+    `only` picks one instruction, by its `%name` or its line. With `other_operands`: whether each
+    instruction is safe in place, whatever its registers hold.
     """
-    moves = find_moves(load(source, settings), function, other_operands)
-    options = CheckOptions(tuple(inputs), timeout, settings=settings or Settings())
+    moves = find_moves(load(source, settings), function, other_operands, only)
+    classes = (inputs,) if isinstance(inputs, str) else tuple(inputs)
+    options = CheckOptions(classes, timeout, settings=settings or Settings())
     return [row[0] for row in speculate_all(moves, [parse_model(model)], [options])]
 
 

@@ -9,12 +9,12 @@ from functools import partial
 import click
 from tqdm import tqdm
 
-from interp.batch.pool import cores
 from interp.batch.replaying import replay_command, shell_words
 from interp.batch.speculating import speculate_all
-from interp.check import CLASSES, CheckOptions
+from interp.check import CheckOptions
 from interp.cli import UNDECIDED
 from interp.cli.options import json_option, load_module, models_option, settings_options
+from interp.cli.pairs import search_options
 from interp.ir import Module, print_module
 from interp.machine.settings import Settings
 from interp.report.speculation import speculation_lines, speculation_record
@@ -40,9 +40,7 @@ from semantics.models import Model
     help="Print the module after the one move, less the marks that imply UB, and check nothing.",
 )
 @models_option()
-@click.option("--inputs", default=",".join(CLASSES))
-@click.option("--timeout", default=10.0)
-@click.option("-j", "--jobs", type=int)
+@search_options
 @json_option
 @settings_options(all_targets=True, without=["seconds"])
 def command(
@@ -52,9 +50,10 @@ def command(
     other_operands: bool,
     emit: bool,
     models: list[Model],
-    inputs: str,
+    inputs: tuple[str, ...],
     timeout: float,
-    jobs: int | None,
+    loop_bound: int | None,
+    jobs: int,
     as_json: bool,
     settings: list[Settings],
 ) -> None:
@@ -77,9 +76,9 @@ def command(
         where = "uses a register" if other_operands else "is under a branch"
         click.echo(f"{module.path}: no instruction {where}", err=True)
         return
-    variants = [CheckOptions(tuple(inputs.split(",")), timeout, settings=s) for s in settings]
+    variants = [CheckOptions(inputs, timeout, loop_bound=loop_bound, settings=s) for s in settings]
     replay, rows = partial(_replay, file, module), []
-    answers = speculate_all(found, models, variants, jobs or cores())
+    answers = speculate_all(found, models, variants, jobs)
     for row in tqdm(answers, total=len(found), delay=1, leave=False, disable=as_json or None):
         rows.append(row)
         for answer in row * as_json:
