@@ -17,7 +17,7 @@ CASES = Path(__file__).parents[1] / "cases"
 FILES = [p for name in ("check", "reports", "speculation") for p in sorted(CASES.glob(f"{name}/*"))]
 # A directive is about the next source in its file.
 EXPECT = re.compile(r"^; EXPECT (\S+?)( .+)?: (.+)\n(?=(?s:.*?)^define .*?@(src[^(]*))", re.M)
-PATIENCE = 120  # seconds, so that a busy machine gives the same verdicts
+PATIENCE = 30  # seconds, so that a busy machine gives the same verdicts
 UNSUPPORTED = {
     *("src.assembly", "may_flush", "masked", "relative"),
     *("first", "variadic", "too_few_arguments"),  # variable arguments
@@ -76,7 +76,7 @@ def test_the_built_in_row_breaks_as_the_written_pair_does(path):
 def test_each_function_refines_itself(path):
     """Both sides are really run: the short cut for unchanged code needs two modules."""
     module = read(path)
-    options = CheckOptions(timeout=PATIENCE, loop_bound=2)
+    options = CheckOptions(loop_bound=2)
     for name, function in module.definitions().items():
         for model in MODELS.values():
             found = check_pair(Pair(name, module, function, module, function), model, options)

@@ -62,7 +62,7 @@ def pair(parameters, source, target, result="i32"):
 
 
 def only(*sources, **options):
-    (verdict,) = check_refinement(*sources, **{"timeout": 120, **options})
+    (verdict,) = check_refinement(*sources, **{"timeout": 30, **options})
     return verdict
 
 
