@@ -94,6 +94,8 @@ def gather(
     for path, twin in files:
         try:
             source = read(path)
+            if not source.definitions() and not source.unreadable:
+                raise InputError(f"{source.path} defines no function")
             target = optimised(source, opt) if opt is not None else read(twin) if twin else None
             if opt is not None and target is not None:
                 source = as_read_for(source, target)
@@ -104,7 +106,7 @@ def gather(
             gathered.errors.append(str(error))
         else:
             gathered.pairs += pairs
-            gathered.notes += notes + _left_alone(pairs) * (opt is not None)
+            gathered.notes += notes if opt is None else notes + _left_alone(pairs)
             gathered.faults += dict.fromkeys(str(f) for f in map(reading_fault, pairs) if f)
     return gathered
 
@@ -131,12 +133,12 @@ def as_read_for(source: Module, made: Module) -> Module:
 
 def _left_alone(pairs: Sequence[Pair]) -> list[str]:
     """That a function refines itself says nothing about the command."""
-    if any(instruction_texts(pair.source) != instruction_texts(pair.target) for pair in pairs):
-        return []
-    note = f"{pairs[0].source_module.path}: the command changed no instruction"
+    notes = []
+    if all(instruction_texts(pair.source) == instruction_texts(pair.target) for pair in pairs):
+        notes.append("the command changed no instruction")
     if any("optnone" in pair.source.attributes for pair in pairs):
-        note += "; passes skip optnone, so give clang -Xclang -disable-O0-optnone"
-    return [note]
+        notes.append("most passes skip optnone: give clang -O2 -Xclang -disable-llvm-passes")
+    return [f"{pairs[0].source_module.path}: {note}" for note in notes]
 
 
 def instruction_texts(function: Function) -> list[str]:

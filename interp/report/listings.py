@@ -17,6 +17,15 @@ _LONGEST_LINE, _DEEPEST_INDENT = 300, 8
 _RUN_ON = "    "
 
 
+def involved(module: Module, function: Function, marked: Collection[int]) -> list[Function]:
+    """The function, and then each other that has a marked line."""
+    others = (each for each in module.definitions().values() if each is not function)
+    return [
+        function,
+        *(f for f in others if any(each.span.line in marked for each in f.instructions())),
+    ]
+
+
 def excerpt(
     module: Module, function: Function, marked: Collection[int], most: int = _MOST_LINES
 ) -> list[tuple[int, str]]:

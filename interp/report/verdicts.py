@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from itertools import chain
 
 from interp.batch.deciding import WORST_FIRST, Checked, Culprit, Step, worst
 from interp.check.verdict import CLASSES, Counterexample, Verdict
 from interp.ir import Function, Module
 from interp.report.counterexamples import counterexample_lines
-from interp.report.listings import listing_lines
+from interp.report.listings import involved, listing_lines
 from interp.report.text import WIDTH, hang, harmless, paint, shorten, table
 
 COLOURS = {"holds": "green", "refuted": "red", "unknown": "yellow", "unsupported": "magenta"}
@@ -166,7 +167,8 @@ def _unseen(module: Module, function: Function, example: Counterexample) -> list
     if not module.path.startswith("<") or module.path == "<stdin>":
         return []
     marked = {each.line for each in example.blame if each.path == module.path}
-    return ["", f"  {harmless(module.path)}", *listing_lines(module, function, marked)]
+    listings = (listing_lines(module, each, marked) for each in involved(module, function, marked))
+    return ["", f"  {harmless(module.path)}", *chain.from_iterable(listings)]
 
 
 def side_by_side(row: Sequence[Checked]) -> str:

@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from interp.batch.gathering import instruction_texts
-from interp.check import Pair, Verdict
+from interp.check import Pair, Remark, Verdict
 from interp.ir import Function, Module
-from interp.report.listings import excerpt
+from interp.machine.code import reachable_functions
+from interp.report.listings import excerpt, involved
 
 _MOST_LINES = 200
 
@@ -32,7 +33,8 @@ def listing(
     role: str, module: Module, function: Function, blamed: Collection[int], twin: Function | None
 ) -> Listing:
     alone = _lines_alone(function, twin) if twin else set()
-    lines = excerpt(module, function, blamed, _MOST_LINES)
+    functions = involved(module, function, blamed)
+    lines = [line for each in functions for line in excerpt(module, each, blamed, _MOST_LINES)]
     shown = [Line(number, text, number in blamed, number in alone) for number, text in lines]
     return Listing(role, module.path, shown)
 
@@ -44,9 +46,16 @@ def both_listings(pair: Pair, verdicts: Iterable[Verdict]) -> list[Listing]:
         ("target", pair.target_module, pair.target, pair.source),
     )
     return [
-        listing(role, module, function, {r.line for r in remarks if r.path == module.path}, twin)
+        listing(role, module, function, _blamed_in(module, function, remarks), twin)
         for role, module, function, twin in sides
     ]
+
+
+def _blamed_in(module: Module, root: Function, remarks: Iterable[Remark]) -> set[int]:
+    """Both sides may be in one file, and neither is to show the other's lines."""
+    functions = list(reachable_functions(module, root))
+    own = {each.span.line for f in functions for each in (f, *f.instructions())}
+    return own & {each.line for each in remarks if each.path == module.path}
 
 
 def _lines_alone(function: Function, twin: Function) -> set[int]:
