@@ -182,7 +182,7 @@ def test_an_integer_makes_no_capability():
         f"%i = ptrtoint {CAP} %p to i128; %q = inttoptr i128 %i to {CAP}; %v = load i32, {CAP} %q"
     )
     expect(pair(CHERI, f"{CAP} noundef %p", direct, detour), REFUTED)
-    expect(pair("", f"{CAP} noundef %p", direct, detour), HOLDS)
+    expect(pair("", f"{CAP} noundef %p", direct, detour), HOLDS, inputs=())
 
 
 @pytest.mark.parametrize(("index", "wanted"), [("i8 %i", REFUTED), ("i8 %up", HOLDS)])
