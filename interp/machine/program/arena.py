@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import mmap
 import sys
 from bisect import bisect_right
@@ -30,19 +31,29 @@ _ROWS = 4
 _SMALLEST = 1 << 24
 _RETURNED_TO_SYSTEM = 1 << 20  # bytes; a freed block this large gives its pages back
 _NO_RESERVE = 0x4000 if sys.platform == "linux" else 0
+_LEFT_TO_PYTHON = 1 << 30  # bytes of address space
+
+_idle: dict[int, mmap.mmap] = {}  # by the size that was wanted
 
 
 class Arena:
     """Pages cost nothing until they are touched."""
 
     def __init__(self, wanted: int) -> None:
-        self.size, self.pages = _map(wanted)
+        self._wanted, self.pages = wanted, _idle.pop(wanted, None) or _map(wanted)
+        self.size = len(self.pages) // _ROWS
         self.rows = np.frombuffer(self.pages, np.uint8).reshape(_ROWS, self.size)
         whole = memoryview(self.pages)
         self.data, self.flags, self.poison, self.undefined = (
             whole[row * self.size : (row + 1) * self.size] for row in range(_ROWS)
         )
         self.links: dict[int, Region] = {}  # by address // WORD; counts only under the flag
+
+    def retire(self) -> None:
+        """Keeps the mapping for the next run, since views of it last until a full collection."""
+        if sys.platform == "linux":  # where such pages read as zeros again
+            self.pages.madvise(mmap.MADV_DONTNEED)
+            _idle[self._wanted] = self.pages
 
     def discard(self, start: int, end: int) -> None:
         if end - start < _RETURNED_TO_SYSTEM or not hasattr(mmap, "MADV_DONTNEED"):
@@ -52,17 +63,30 @@ class Arena:
             self.pages.madvise(mmap.MADV_DONTNEED, row * self.size + start, end - start)
 
 
-def _map(size: int) -> tuple[int, mmap.mmap]:
-    size = align_up(size, mmap.ALLOCATIONGRANULARITY)
-    while True:
-        try:
-            if sys.platform == "win32":
-                return size, mmap.mmap(-1, _ROWS * size)
-            return size, mmap.mmap(-1, _ROWS * size, mmap.MAP_PRIVATE | _NO_RESERVE)
-        except (OSError, OverflowError):
-            if size <= _SMALLEST:
-                raise LimitReached("this machine's memory ran out") from None
-            size = align_up(size // 2, mmap.ALLOCATIONGRANULARITY)
+def _map(size: int) -> mmap.mmap:
+    """Less than was asked for where address space is short, once earlier runs have let go."""
+    _idle.clear()
+    if (pages := _try_to_map(size)) is None:
+        gc.collect()
+    while pages is None and (pages := _try_to_map(size)) is None:
+        if size <= _SMALLEST:
+            raise LimitReached("this machine's memory ran out")
+        size //= 2
+    return pages
+
+
+def _try_to_map(size: int) -> mmap.mmap | None:
+    try:
+        with _anonymous(min(size, _LEFT_TO_PYTHON)):
+            return _anonymous(_ROWS * align_up(size, mmap.ALLOCATIONGRANULARITY))
+    except (OSError, OverflowError):
+        return None
+
+
+def _anonymous(length: int) -> mmap.mmap:
+    if sys.platform == "win32":
+        return mmap.mmap(-1, length)
+    return mmap.mmap(-1, length, mmap.MAP_PRIVATE | _NO_RESERVE)
 
 
 class Area:

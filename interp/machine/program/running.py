@@ -127,6 +127,7 @@ class _Run:
         except (Unsupported, LimitReached, Undecided) as cause:
             kind = "unsupported" if isinstance(cause, Unsupported) else "limit"
             self._stopped(kind, str(cause), machine.site)
+        self.process.world.arena.retire()
         self.process.console.flush()
         execution.notes, execution.digest = machine.outcome.notes, self.process.console.digest
         execution.compiled = tuple(self.tier.compiled) if self.tier else ()
