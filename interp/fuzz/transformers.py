@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import signal
 import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from importlib import import_module
@@ -99,13 +100,27 @@ class _Late(BaseException):
     """Not an Exception, which the rewrite might catch."""
 
 
-@contextmanager
-def _deadline(seconds: float | None) -> Iterator[None]:
-    """Only a main thread can be interrupted."""
-    if seconds is None or threading.current_thread() is not threading.main_thread():
-        yield
-        return
+def _deadline(seconds: float | None) -> AbstractContextManager[None]:
+    if seconds is None:
+        return nullcontext()
+    is_main = threading.current_thread() is threading.main_thread()
+    return _by_signal(seconds) if is_main else _by_timer(seconds)
 
+
+@contextmanager
+def _by_timer(seconds: float) -> Iterator[None]:
+    """For a Dask worker's thread, which gets no signals. It cannot end a call into C."""
+    thread, late = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(_Late)
+    timer = threading.Timer(seconds, ctypes.pythonapi.PyThreadState_SetAsyncExc, (thread, late))
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+@contextmanager
+def _by_signal(seconds: float) -> Iterator[None]:
     def expire(*_: object) -> None:
         raise _Late
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 import multiprocessing
 import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ProcessPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -82,6 +83,7 @@ def _serve(listening: Connection, lifeline: Connection) -> None:
 def _on_cluster(address: str) -> Iterator[Workers]:
     try:
         from distributed import Client, KilledWorker
+        from distributed.comm import CommClosedError
     except ImportError:
         raise InputError("--cluster needs Dask: pip install 'llpoison[cluster]'") from None
     try:
@@ -90,10 +92,22 @@ def _on_cluster(address: str) -> Iterator[Workers]:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
         _require_same_release(client)
+        if not client.nthreads():
+            logging.getLogger(__name__).warning("warning: waiting for a worker to join %s", address)
         try:
             yield Workers(client.get_executor(pure=False), _threads_of(client))
         except KilledWorker:
             raise InputError("one task has killed several of the cluster's workers") from None
+        except Exception as error:
+            if client.status == "running" and not isinstance(
+                error, CancelledError | CommClosedError
+            ):
+                raise
+            # As it closes, the client would log a traceback of its attempt to reconnect.
+            logging.getLogger("distributed.client").disabled = True
+            raise InputError(
+                f"the Dask scheduler at {address} is gone: go on with --resume"
+            ) from None
 
 
 def _threads_of(client: Any) -> Callable[[], int]:

@@ -109,25 +109,41 @@ def test_a_killed_worker_is_replaced(plan, contents, undisturbed, start, until):
     assert contents("c") == undisturbed
 
 
-def test_a_cluster_that_loses_a_worker_finds_the_same(plan, contents, undisturbed, start, until):
+@pytest.fixture
+def cluster():
     distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
+    local = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=0, **local) as started:
+        yield started
+
+
+def test_a_cluster_that_loses_a_worker_finds_the_same(
+    plan, contents, undisturbed, start, until, cluster
+):
     Path("hold").touch()
-    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(n_workers=0, scheduler_port=0, **local) as cluster:
-        address = cluster.scheduler_address
-        options = "--host 127.0.0.1 --nthreads 1 --no-nanny --no-dashboard"
-        options += " --dashboard-address 127.0.0.1:0 --local-directory dask"
-        workers = [start("distributed.cli.dask_worker", address, *options.split()) for _ in "ab"]
-        until(lambda: len(cluster.scheduler.workers) == 2)
-        words = shlex.split(f"fuzz {plan} --programs {PROGRAMS} --out c --cluster {address}")
-        campaign = start("interp.cli", *words, stdout=PIPE)
-        victim = until(lambda: next((w for w in workers if Path(f"held-{w.pid}").exists()), None))
-        victim.kill()
-        until(lambda: len(cluster.scheduler.workers) == 1)
-        assert read_campaign("c").totals.programs < PROGRAMS
-        Path("hold").unlink()
-        assert campaign.wait(240) == 1
+    address = cluster.scheduler_address
+    options = "--host 127.0.0.1 --nthreads 1 --no-nanny --no-dashboard"
+    options += " --dashboard-address 127.0.0.1:0 --local-directory dask"
+    workers = [start("distributed.cli.dask_worker", address, *options.split()) for _ in range(2)]
+    until(lambda: len(cluster.scheduler.workers) == 2)
+    words = shlex.split(f"fuzz {plan} --programs {PROGRAMS} --out c --cluster {address}")
+    campaign = start("interp.cli", *words, stdout=PIPE)
+    until(lambda: next((w for w in workers if Path(f"held-{w.pid}").exists()), None)).kill()
+    until(lambda: len(cluster.scheduler.workers) == 1)
+    assert read_campaign("c").totals.programs < PROGRAMS
+    Path("hold").unlink()
+    assert campaign.wait(240) == 1
     assert contents("c") == undisturbed
+
+
+def test_a_cluster_without_workers_or_scheduler_is_explained(plan, start, until, cluster):
+    words = shlex.split(f"fuzz {plan} --out c --cluster {cluster.scheduler_address}")
+    campaign = start("interp.cli", *words, stderr=PIPE, text=True)
+    until(lambda: cluster.scheduler.tasks)
+    cluster.close()
+    errors = campaign.communicate(timeout=240)[1]
+    assert "waiting for a worker" in errors and "is gone: go on with --resume" in errors
+    assert campaign.returncode == 2 and "Traceback" not in errors
 
 
 def test_a_seed_gives_the_same_findings_for_any_jobs(fuzz, contents, start):

@@ -2,11 +2,14 @@
 
 import json
 import shlex
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from interp.ir import read_module
+from interp.fuzz.transformers import from_function
+from interp.ir import parse_module, read_module
 
 CORPUS = shlex.quote(str(Path(__file__).parent / "corpus"))
 EXAMPLES = Path(__file__).parents[2] / "examples" / "pytest"
@@ -107,6 +110,17 @@ def test_a_breakdown_of_a_python_rewrite_is_a_finding(fuzz, action, kind, summar
     (finding,) = fuzz("--rewrite mine.py:rewrite --corpus two.ll --programs 6").findings
     assert finding["kind"] == kind and finding["summary"].startswith(summary)
     assert fuzz(finding["replay"].removeprefix("llpoison fuzz")).findings[0]["kind"] == kind
+
+
+def test_a_python_rewrite_that_hangs_is_stopped_in_any_thread():
+    def endless(function, module):
+        while True:
+            time.sleep(0.01)
+
+    transform, program = from_function(endless, 0.05), parse_module(TWO)
+    with ThreadPoolExecutor(1) as thread:
+        made = transform([program]) + thread.submit(transform, [program]).result()
+    assert [each.kind for each in made] == ["hang", "hang"]
 
 
 def test_a_corpus_is_tried_as_it_is_and_then_mutated(fuzz):
