@@ -106,7 +106,7 @@ def gather(
             gathered.errors.append(str(error))
         else:
             gathered.pairs += pairs
-            gathered.notes += notes if opt is None else notes + _left_alone(pairs)
+            gathered.notes += notes + (_mistaken(pairs) if opt is None else _left_alone(pairs))
             gathered.faults += dict.fromkeys(str(f) for f in map(reading_fault, pairs) if f)
     return gathered
 
@@ -129,6 +129,14 @@ def optimised(module: Module, opt: str) -> Module:
 def as_read_for(source: Module, made: Module) -> Module:
     """`opt` infers a missing data layout and upgrades an old one before its first pass."""
     return replace(source, layout=made.layout, triple=source.triple or made.triple)
+
+
+def _mistaken(pairs: Sequence[Pair]) -> list[str]:
+    """`check *.ll` may give two files that each hold a pair."""
+    source, target = pairs[0].source_module, pairs[0].target_module
+    if source is target or not {"src", "tgt"} <= {pair.source.name for pair in pairs}:
+        return []
+    return [f"{target.path} is taken for the target of {source.path}; check a pair's file alone"]
 
 
 def _left_alone(pairs: Sequence[Pair]) -> list[str]:

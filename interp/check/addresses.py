@@ -9,13 +9,15 @@ from interp.check.verdict import Counterexample
 from interp.machine.run import run_function
 from semantics.errors import InputError, LimitReached, Undecided, Unsupported
 
-_SECONDS_A_RUN = 0.5
+_SHARE = 0.2  # of the time that is left, for one run
 
 
 def outcomes(trial: Trial, example: Counterexample) -> list[object] | None:
     """What `run` shows of each side on this input, or None if it cannot tell."""
     settings = trial.problem.settings
-    limits = replace(settings.limits, seconds=_SECONDS_A_RUN)
+    limits = settings.limits
+    if (left := trial.budget.remaining) is not None:
+        limits = replace(limits, seconds=max(left * _SHARE, 0.01))
     settings = replace(settings, threads=trial.problem.threads, limits=limits)
     arguments = [text for _, text in example.arguments]
     shown: list[object] = []

@@ -37,6 +37,8 @@ HEADLINES = {
 }
 _WINDOW = 32  # bytes that are shown of one buffer
 
+Question = Callable[[Blame], list[Cause]]
+
 
 class Explanation:
     """The source is shown over all its choices, and the target in the execution that fails."""
@@ -157,8 +159,15 @@ class Explanation:
                 sides = difference.source, difference.target
                 before, after = (split_tokens(text[1:-1])[at] for text in sides)
                 self.headline = _memory_headline(before, after)
-                self._ask(partial(Blame.behind_bytes, allocation=allocation, start=start + at))
+                self._blame_byte(allocation, start + at)
                 return
+
+    def _blame_byte(self, allocation: Allocation, at: int) -> None:
+        question = partial(Blame.behind_bytes, allocation=allocation, start=at)
+        self._ask(question)
+        if not self.blame and (causes := self._watch(self.source, question)):
+            reason = f"only the source writes byte {at} of {allocation.name}"
+            self.blame.append(self._remark(self.source, causes[-1].location, reason))
 
     def _buffers(
         self, before: Memory, after: Memory
@@ -245,14 +254,19 @@ class Explanation:
                     f"threads at @{name}", " ".join(ours) or "none", " ".join(theirs) or "none"
                 )
 
-    def _ask(self, question: Callable[[Blame], list[Cause]]) -> None:
-        """Runs the target once more, watching the execution that fails."""
+    def _ask(self, question: Question) -> None:
+        causes = self._watch(self.target, question)
+        self.blame += [self._remark(self.target, each.location, each.reason) for each in causes]
+
+    def _watch(self, side: Side, question: Question) -> list[Cause]:
+        """Runs a side once more. Of the target, the execution that fails is watched."""
         trial = self.trial
         again = Trial(trial.problem, trial.models, trial.scope, self.budget, trial.caller.unknowns)
         again.caller.names = trial.caller.names
-        blame = Blame(again.target.machine, self.witness, self.budget, keeps_all=True)
-        again.target.run()
-        self.blame += [self._remark(self.target, c.location, c.reason) for c in question(blame)]
+        twin = again.target if side is self.target else again.source
+        blame = Blame(twin.machine, self.witness, self.budget, keeps_all=True)
+        twin.run()
+        return question(blame)
 
     def _point_at(self, side: Side, site: Site, reason: str) -> None:
         self.blame.append(self._remark(side, Location.of(site), reason))

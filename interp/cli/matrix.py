@@ -63,14 +63,14 @@ def command(
         click.echo(built_in(ir)[0].pair.source_module.text, nl=False)
         return
     form = "json" if as_json else form
-    opens = show is not None and form == "terminal"
+    opens = show is not None and form in ("terminal", "markdown")
     options = CheckOptions(settings=settings, explain=opens or html is not None, **search)
     entries, has_bad_input = _entries(files, show, settings)
     replays = Replays()
     with Progress(len(entries) * len(models), "cells") as progress:
         coming, kept = tee(compute(entries, models, options, jobs, progress.advance))
         names = [model.name for model in models]
-        if opens:
+        if opens and form == "terminal":
             lines = _opened(coming, options, replays)
         else:
             lines = _lines(form, entries, names, coming, options.inputs)
@@ -79,6 +79,8 @@ def command(
     rows = list(kept)
     if form == "terminal" and not opens:
         _suggest(files, rows)
+    if form == "markdown" and opens:
+        click.echo("\n".join(report.code_block(list(_opened(rows, options, replays)))))
     if html is not None:
         from interp.report.html import matrix_page
 

@@ -9,6 +9,8 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
+import click
+
 from interp.batch.rows import Entry, Row
 from interp.check import Cell
 from interp.report.text import WIDTH, hang, harmless, json_line, paint
@@ -31,7 +33,6 @@ _COLOURS = {"holds": "green", "common": "red", "rare": "yellow", "undecided": "m
 _CELL = max(map(len, _MEANINGS))
 _LONGEST_NAME = 44
 _GAP = "  "
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!:@]")
 
 
 def cell_words(cell: Cell) -> str:
@@ -166,16 +167,28 @@ def markdown_lines(
         done.append(row)
         if row.entry.group != group:
             yield line(f"**{(group := row.entry.group)}**", *[""] * len(models))
-        yield line(_markdown(row.entry.pair.name), *map(cell_words, row.cells))
+        yield line(_code_span(row.entry.pair.name), *map(cell_words, row.cells))
     yield ""
     yield "A cell names the classes of input that break the transformation."
     yield f"One that holds does so for {every_input(inputs)}."
     if notes := footnotes(done):
-        yield from ["", *(f"- {_markdown(note)}" for note in notes)]
+        yield from code_block([line for note in notes for line in hang("- ", note)])
 
 
-def _markdown(text: str) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", harmless(text))
+def _code_span(text: str) -> str:
+    """Only as code is a name no markup, link or mention. A table splits at a bare `|` even so."""
+    ticks = _longer_ticks(text, 1)
+    pad = " " * (len(ticks) > 1)
+    return ticks + pad + harmless(text).replace("|", r"\|") + pad + ticks
+
+
+def code_block(lines: Sequence[str]) -> list[str]:
+    fence = _longer_ticks("\n".join(lines), 3)
+    return ["", fence, *map(click.unstyle, lines), fence]
+
+
+def _longer_ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def csv_lines(models: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:

@@ -199,7 +199,7 @@ class Walk:
         if flaw == UNDEF and not lanes and leaves_of(value):
             self._explain_last(f"byte {offset} is padding, and becomes undef")
         elif flaw == BARE:
-            self._explain_last(f"this stores {value.type}, and so no whole pointer")
+            self._explain_last(f"this stores {value.type}, which is not a whole pointer")
         elif not flaw:
             self._links += reversed(workings([value], self.describer))
         return None

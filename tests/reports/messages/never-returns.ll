@@ -1,0 +1,11 @@
+; check --loop-bound 2
+define i8 @src() {
+entry:
+  br label %loop
+loop:
+  br label %loop
+}
+
+define i8 @tgt() {
+  ret i8 7
+}
