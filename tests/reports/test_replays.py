@@ -1,0 +1,94 @@
+"""A replay command, typed into a shell, shows what its counterexample says."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).parents[1]
+MESSAGES = [
+    file.with_suffix(".ll")
+    for file in sorted(TESTS.glob("reports/messages/*.out"))
+    if "replay:" in file.read_text()
+]
+REPORTS = [file for file in sorted(TESTS.glob("cases/reports/*.ll")) if ".fixed" not in file.name]
+
+
+def words_of(command):
+    """As bash passes them on."""
+    script = f"llpoison() {{ printf '%s\\0' \"$@\"; }}; {command}"
+    done = subprocess.run(["bash", "-c", script], capture_output=True, text=True, check=True)
+    return done.stdout.split("\0")[:-1]
+
+
+def printed_replay(output):
+    return re.search(r"replay: ((?:.*\\\n)*.*)", output)[1]
+
+
+def assert_replays(llpoison, record):
+    example = record["counterexample"]
+    words = words_of(example["replay"])
+    again = json.loads(llpoison(*words, "--json").stdout)
+    if words[0] == "check":
+        assert again["counterexample"]["headline"] == example["headline"]
+        return
+    words[words.index("-f") + 1] = record["function"]
+    before = json.loads(llpoison(*words, "--json").stdout)
+    assert before["kind"] not in ("ub", "unsupported", "limit")
+    first = example["differences"][0]
+    if example["kind"] == "ub":
+        assert again["kind"] == "ub"
+        return
+    for side, run in (("source", before), ("target", again)):
+        if example["kind"] == "memory":
+            tokens = run["memory"][first["label"].removeprefix("%")]
+            assert tokens == first[side] or "&" in tokens and "@" in first[side]
+        else:
+            assert [each["text"] for each in run["results"]] == [first[side]]
+
+
+@pytest.mark.parametrize("file", MESSAGES + REPORTS, ids=lambda file: file.stem)
+def test_replay(file, llpoison):
+    inputs = ["--inputs", "pointers"] * (file.stem == "pointer-as-integer")
+    assert_replays(llpoison, json.loads(llpoison("check", file, *inputs, "--json").stdout))
+
+
+def test_a_replay_that_is_folded_to_fit_is_the_same_command(llpoison):
+    words = "check", "memcpy.ll", "-m", "bitwise-poison"
+    folded = printed_replay(llpoison(*words).stdout)
+    whole = json.loads(llpoison(*words, "--json").stdout)["counterexample"]["replay"]
+    assert "\\\n" in folded
+    assert words_of(folded) == words_of(whole)
+
+
+def test_names_reach_the_command_unchanged(llpoison, odd_file, odd_name):
+    words = words_of(printed_replay(llpoison("check", odd_file).stdout))
+    assert words[:4] == ["run", odd_file, "-f", f"tgt{odd_name}"]
+    assert "[pp pp pp pp]" in llpoison(*words).stdout
+    assert not Path("made").exists()
+
+
+def test_standard_input_is_saved_for_the_replay(llpoison):
+    result = llpoison("check", "-", "--json", stdin=Path("wrong-value.ll").read_text())
+    assert_replays(llpoison, json.loads(result.stdout))
+
+
+def test_the_output_of_opt_is_piped_from_it(llpoison, shell, llvm_tool):
+    opt = f"{llvm_tool('opt')} -passes=instcombine"
+    replay = printed_replay(llpoison("check", "memcpy.ll", "-f", "src", "--opt", opt).stdout)
+    assert replay.startswith(f"{opt} -S < memcpy.ll")
+    assert "[pp pp pp pp]" in shell(replay).stdout
+
+
+def test_output_that_a_pipe_would_not_repeat_is_saved(llpoison):
+    once = "sh -c 'mkdir used && sed s/urem/srem/'"
+    output = llpoison("check", "proved.ll", "-f", "src", "--opt", once).stdout
+    shown = re.search(r"target +result +(.*)", output)[1]
+    assert shown in llpoison(*words_of(printed_replay(output))).stdout
+
+
+def test_a_built_in_pair_is_piped_from_matrix(llpoison, shell):
+    output = llpoison("matrix", "--show", "memcpy-to-integer", "-m", "llvm").stdout
+    assert "[pp pp pp pp]" in shell(printed_replay(output)).stdout
