@@ -15,3 +15,10 @@ class LimitReached(Exception):
 
 class Undecided(Exception):
     """A question about terms was not settled within its budget."""
+
+
+def exhausted(cause: RecursionError | MemoryError) -> str:
+    """What Python itself ran out of, before any stated limit was passed."""
+    if isinstance(cause, MemoryError):
+        return "this machine's memory ran out"
+    return "the input is nested too deeply for Python's stack"

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 import click
 
-from semantics.errors import InputError, LimitReached, Undecided, Unsupported
+from semantics.errors import InputError, LimitReached, Undecided, Unsupported, exhausted
 
 FOUND, BAD_INPUT, UNDECIDED = 1, 2, 3  # exit statuses
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
@@ -61,10 +61,8 @@ class _Commands(click.Group):
             _fail(f"unsupported: {cause}", UNDECIDED)
         except (LimitReached, Undecided) as cause:
             _fail(f"limit: {cause}", UNDECIDED)
-        except RecursionError:
-            _fail("limit: the input is nested too deeply for Python's stack", UNDECIDED)
-        except MemoryError:
-            _fail("limit: this machine's memory ran out", UNDECIDED)
+        except (RecursionError, MemoryError) as cause:
+            _fail(f"limit: {exhausted(cause)}", UNDECIDED)
         except KeyboardInterrupt:
             _fail("interrupted", _INTERRUPTED)
         except BrokenPipeError:

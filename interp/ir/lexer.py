@@ -66,7 +66,8 @@ class Cursor:
         return self.error(f"expected {what}, found {found}")
 
     def too_deep(self) -> ParseError:
-        return self.error(f"this is nested deeper than the limit of {self.max_nesting} levels")
+        limit = f"the limit of {self.max_nesting} levels (--max-nesting)"
+        return self.error(f"this is nested deeper than {limit}")
 
     def descend(self) -> None:
         """Counts a level of nesting. The caller lowers `depth` again."""

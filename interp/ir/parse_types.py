@@ -177,7 +177,9 @@ class TypeParser(Cursor):
             resume, self.at = self.at, self._definitions[name]
             self._in_progress.add(name)
             is_struct = "{" in (self.peek(), self.peek(self.peek() == "<"))
+            self.depth -= is_struct  # its name and its braces are one level
             body = None if self.accept("opaque") else self.type()
+            self.depth += is_struct
             type = self._known[f"%{name}"] = self._give_name(name, body, is_struct)
             self._in_progress.remove(name)
             self._ends[name], self.at = self.at, resume

@@ -19,7 +19,7 @@ from interp.machine.threads import Warp
 from semantics.choices import terms_of
 from semantics.errors import LimitReached
 from semantics.terms import FALSE, TRUE
-from semantics.values import Scalar, Value
+from semantics.values import Scalar, Value, leaves
 
 # A handler gives the instruction's value, or None if it moved control itself.
 HANDLERS: dict[str, Callable[[Machine, Instruction], Value | None]] = {
@@ -40,6 +40,7 @@ HANDLERS: dict[str, Callable[[Machine, Instruction], Value | None]] = {
 }
 ENDLESS = "a loop never ends"
 _CHECKPOINT = 256  # steps between looks at the clock and the limits
+_SLOW_VALUE = 2048  # lanes and nodes of a value after which the clock is read at once
 _FIRST_DOUBT = 4096  # steps after which a long path is tested for being possible at all
 _RENAMING_PER_STEP = 4  # term nodes that take about as long to copy as a step takes
 
@@ -55,8 +56,8 @@ def step(machine: Machine) -> bool:
         state.decisions = {}
     if result is None:
         return False
-    if type(result) is Scalar and result.bits.size > machine.limits.term_size:
-        raise LimitReached(f"a term grew past {machine.limits.term_size} nodes (--max-term-size)")
+    if result and (type(result) is not Scalar or result.bits.value is None):
+        _hold_to_limits(machine, result)
     if machine.observer is not None:
         machine.observer.executed(machine, instruction, result)
     if instruction.name is not None:
@@ -68,6 +69,14 @@ def step(machine: Machine) -> bool:
     return True
 
 
+def _hold_to_limits(machine: Machine, result: Value) -> None:
+    sizes = [leaf.bits.size for leaf in leaves(result)]
+    if max(sizes, default=0) > machine.limits.term_size:
+        raise LimitReached(f"a term grew past {machine.limits.term_size} nodes (--max-term-size)")
+    if sum(sizes) + len(sizes) > _SLOW_VALUE:
+        machine.budget.check()
+
+
 class Explorer:
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
@@ -75,7 +84,7 @@ class Explorer:
         self._serial = count()
         self._checkpoint, self._doubt = 0, _FIRST_DOUBT
         self._last_lap: object = None
-        self._written_off = 0  # steps that went on paths which `check` has cut short
+        self._written_off = 0  # steps that went on paths which were cut short
 
     def run(self, arguments: Callable[[], Sequence[Sequence[Value]]]) -> Outcome:
         """`arguments` sets up memory, and gives the arguments of each thread."""
@@ -187,6 +196,8 @@ class Explorer:
             if machine.loop_bound is not None:
                 self._written_off += spent  # the paths that wait for this one still get their turn
                 machine.stop("bound", f"a path takes more than {machine.limits.steps} steps")
+            if not self._written_off:  # UB on a path that waits would come before this limit
+                self._written_off = spent - machine.limits.steps * 7 // 8
             machine.stop("limit", f"more than {machine.limits.steps} steps (--max-steps)")
         is_renaming = machine.choices.work > 8 * machine.steps
         self._checkpoint = machine.steps + min(

@@ -34,7 +34,8 @@ if TYPE_CHECKING:
     from interp.machine.world import World
 
 _NODES_PER_LAP = 64  # charged to the term size for each undecided round of a loop
-MOST_MEMBERS = 1 << 18  # lanes and fields of one value in a register
+MOST_MEMBERS = 1 << 16  # lanes and fields of one value in a register
+_MEMBER_BITS = 1024  # a wider integer counts as several
 
 
 class PathEnded(Exception):
@@ -224,8 +225,10 @@ class Machine:
             members = sum(map(self.admit, type.fields))
         elif (width := getattr(type, "bits", 0)) > self.limits.width:
             raise LimitReached(f"{width} bits is wider than {self.limits.width} (--max-width)")
+        else:
+            members = -(-width // _MEMBER_BITS)
         if (members := members or 1) > MOST_MEMBERS:
-            raise LimitReached(f"a value has more than {MOST_MEMBERS} lanes and fields")
+            raise LimitReached(f"a value takes more room than {MOST_MEMBERS} lanes and fields")
         self._admitted[type] = members
         return members
 

@@ -27,7 +27,7 @@ from interp.machine.world import World
 from memory.allocation import Allocation
 from memory.contents import Place
 from semantics.choices import Choices
-from semantics.errors import LimitReached, Undecided, Unsupported
+from semantics.errors import LimitReached, Undecided, Unsupported, exhausted
 from semantics.models import DEFAULT_MODEL, Model
 from semantics.terms import TRUE, Assignment, const
 from semantics.terms.ladder import Budget
@@ -112,6 +112,8 @@ class _Run:
             Explorer(machine).run(set_up)
         except Undecided as cause:
             machine.outcome.stops.append(Stop("limit", TRUE, self._why(cause), machine.site))
+        except (RecursionError, MemoryError) as cause:
+            machine.outcome.stops.append(Stop("limit", TRUE, exhausted(cause), machine.site))
 
     def _describe_stop(self, stop: Stop, witness: Assignment) -> None:
         answer = self.answer

@@ -15,6 +15,7 @@ from interp.machine.state import Frame
 from interp.machine.watching import Scope
 from memory.footprint import Footprint
 from semantics.encoding import plain
+from semantics.errors import LimitReached
 from semantics.raw import pieces_of
 from semantics.terms import FALSE, TRUE, Term, any_of, concat, const, ite
 from semantics.types import PointerType
@@ -192,7 +193,7 @@ class InitialisesScope(Scope):
 
     def accessed(self, machine: Machine, access: Access) -> None:
         based = access.when & machine.views.is_based_on(access.provenance, self.view)
-        if access.writing and based is not FALSE:
+        if access.writing and based is not FALSE and self.written.all() is not TRUE:
             first = self._distance(access)
             covered = self._below(first + access.count) & ~self._below(first)
             self.written |= (machine.state.guard & based).sext(self.size) & covered
@@ -207,6 +208,7 @@ class InitialisesScope(Scope):
 
     def returned(self, machine: Machine, value: Value) -> Value:
         for index in range(self.size if self.written.all() is not TRUE else 0):
+            machine.budget.check()
             pending = ~self.written.extract(index, 1)
             byte = Scalar(self.start.bits + index, self.start.poison, self.start.provenance)
             accesses = validate(machine, byte, self.space, 1, "initializes", True, when=pending)
@@ -255,6 +257,8 @@ def open_scopes(machine: Machine, frame: Frame, site: CallSite | None) -> None:
             pointer, view = machine.views.derive(pointer)
             ranges: Any = claims.get("initializes", ())
             space = space_of(parameter.type)
+            if any(high - low > machine.limits.memory for low, high in ranges):
+                raise LimitReached("initializes has more bytes than there may be (--max-memory)")
             scopes += [InitialisesScope(pointer, space, view, *each) for each in ranges]
             scopes.append(
                 ParameterScope(f"%{parameter.name}", pointer, view, claims, machine.next_number)

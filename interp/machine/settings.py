@@ -20,7 +20,7 @@ class Limits:
     width: int = 1 << 16  # bits of one integer
     nesting: int = DEFAULT_MAX_NESTING  # levels of a type, a constant or metadata
     term_size: int = 100_000
-    seconds: float = 20.0  # for the solver, in all
+    seconds: float = 20.0  # for running, and again for each question about the result
 
 
 @dataclass(frozen=True, slots=True)

@@ -63,6 +63,7 @@ class State:
     memory: Memory
     path: tuple[Term, ...] = ()
     guard: Term = TRUE  # all of `path`
+    wider: tuple[Term, ...] = ()  # the guard as it was before each condition of `path`
     results: tuple[Value, ...] = ()
     events: Term = const(COUNT_BITS, 0)  # observable calls so far
     epoch: Term = const(COUNT_BITS, 0)  # those of them that may have written
@@ -83,6 +84,7 @@ class State:
     def narrow(self, condition: Term) -> None:
         if condition is not TRUE and condition not in self.path:
             self.path += (condition,)
+            self.wider += (self.guard,)
             self.guard &= condition
 
     def merge(self, other: State, choices: Choices) -> None:
@@ -92,7 +94,7 @@ class State:
             if mine is not theirs:
                 break
             shared += 1
-        here, there = all_of(self.path[shared:]), all_of(other.path[shared:])
+        here, there = self._since(shared), other._since(shared)
         merge_stacks(self.frames, other.frames, here)
         if self.warp and other.warp:
             self.warp.merge(other.warp, here)
@@ -101,9 +103,12 @@ class State:
         self.results = tuple(select(here, *pair) for pair in pairs)
         self.events = ite(here, self.events, other.events)
         self.epoch = ite(here, self.epoch, other.epoch)
-        self.path = self.path[:shared]
-        self.guard = all_of(self.path)
+        self.guard = (*self.wider, self.guard)[shared]
+        self.path, self.wider = self.path[:shared], self.wider[:shared]
         self.narrow(here | there)
+
+    def _since(self, start: int) -> Term:
+        return all_of(self.path[start:]) if start else self.guard
 
 
 def merge_stacks(frames: list[Frame], others: list[Frame], here: Term) -> None:

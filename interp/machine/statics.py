@@ -12,7 +12,7 @@ from interp.machine.pointers import pointer_to
 from memory.allocation import Allocation
 from memory.contents import Contents, Place, blank
 from memory.provenance import NUMBER_BITS
-from semantics.errors import Unsupported
+from semantics.errors import LimitReached, Unsupported
 from semantics.layout import DataLayout
 from semantics.terms import FALSE, TRUE, const
 from semantics.values import Raw
@@ -78,7 +78,10 @@ def fill_variable(machine: Machine, variable: GlobalVariable, allocation: Alloca
     if variable.initializer is None:
         allocation.contents = unreadable(f"@{variable.name}, which is defined elsewhere")
         return
-    contents = fresh_contents(machine, allocation.size, zero=True)
+    try:
+        contents = fresh_contents(machine, allocation.size, zero=True)
+    except LimitReached as cause:
+        raise LimitReached(f"with @{variable.name}, {cause}") from None
     try:
         initialise(machine, contents, allocation.number, 0, variable.initializer)
     except Unsupported as cause:

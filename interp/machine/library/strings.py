@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from interp.machine.machine import Machine
 
 BUILTINS = Library()
+_LONG = 1 << 16  # bytes, which take long enough to move that the clock is worth a look
 
 
 @BUILTINS.define(
@@ -109,6 +110,8 @@ def _bytes_at(
     """A length of zero does nothing, whatever the pointer."""
     marks, type = call.marks(index), call.type_of(index)
     pointer = enforce(machine, call.arguments[index], type, replace(marks, align=1), "the pointer")
+    if count.ones > _LONG:
+        machine.budget.check()
     what = call.name.removeprefix("llvm.").partition(".")[0]
     what = f"the {'write' if writing else 'read'} of {what}"
     return reach(machine, pointer, space_of(type), count, what, writing, marks.align, count.any())
