@@ -34,7 +34,8 @@ def first_bad_pass(whole: Checked, opt: str, jobs: int = 0) -> Culprit:
     """`whole` is the verdict on all that `opt` does to the function."""
     pipeline = _pipeline(opt, whole.pair.source_module)
     changes = dict(pipeline.changes(whole.pair))
-    model, held, undecided = parse_model(whole.verdict.model), 0, []
+    model, held = parse_model(whole.verdict.model), 0
+    undecided: list[Step] = []
     with closing(check_all([*changes.values()], [model], [whole.options], jobs)) as rows:
         for step, (checked,) in zip(changes, rows, strict=True):
             if checked.verdict.verdict == "refuted":

@@ -250,9 +250,8 @@ class Explanation:
                     groups.setdefault(meeting.name, ([], []))[at].append(threads)
         for name, (ours, theirs) in groups.items():
             if ours != theirs:
-                yield Difference(
-                    f"threads at @{name}", " ".join(ours) or "none", " ".join(theirs) or "none"
-                )
+                before, after = (" then ".join(each) or "none" for each in (ours, theirs))
+                yield Difference("threads", f"{before} at @{name}", f"{after} at @{name}")
 
     def _ask(self, question: Question) -> None:
         causes = self._watch(self.target, question)

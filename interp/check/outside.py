@@ -54,6 +54,12 @@ class Outside:
         self.record(f"@{call.name}{among(threads)}", self.arguments_of(call), deeds.look({}))
         self.let_write(deeds)
 
+    def launched_with(self, name: str, width: int) -> Term:
+        number = self.inputs.get(name, width, ())
+        if number.value:
+            self.deeds.append(self.deed("the launch", f"has {name} = {number.value}"))
+        return number
+
     def synchronise(self, ordering: str) -> None:
         machine, state = self.machine, self.machine.state
         if ordering == "release":

@@ -9,6 +9,7 @@ from interp.check.attempt import Attempts, Finding
 from interp.check.claims import mismatch
 from interp.check.sameness import is_unchanged
 from interp.check.sides import Problem, Scope
+from interp.check.spaces import thread_bounds
 from interp.check.testing import test_at_random
 from interp.check.verdict import CLASSES, CheckOptions, Pair, Verdict
 from semantics.models import Model
@@ -33,6 +34,8 @@ def check_pair(
     search = Search(Problem(pair, options), (model, target_model or model))
     is_same = target_model in (None, model) and is_unchanged(pair)
     found = search.run_briefly() if is_same else search.run()
+    if found.verdict == "holds" and not is_same:
+        found = replace(found, bounds=found.bounds + thread_bounds(search.attempts.problem))
     return Verdict(
         pair.name,
         model.name,

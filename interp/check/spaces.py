@@ -1,17 +1,24 @@
-"""What the address spaces of a pair mean for the caller's allocations and pointers."""
+"""What the address spaces and threads of a pair mean for its inputs."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from interp.ir import Instruction
+from interp.machine.code import callee_name
+from interp.machine.library.gpu import tells_threads_apart
 from interp.machine.machine import Machine
 from interp.machine.pointers import CAPABILITY_SPACE, space_of
+from interp.machine.threads import makes_convergent_calls
 from semantics.layout import DataLayout
 from semantics.terms import Term, ite
 from semantics.types import PointerType, lane_type
 from semantics.values import Scalar
+
+if TYPE_CHECKING:
+    from interp.check.sides import Problem
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,10 +33,10 @@ class Windows:
     def of(cls, code: Sequence[Instruction], layout: DataLayout, target: str) -> Windows:
         """On a gpu each narrow space has its own allocations. Elsewhere a cast keeps everything."""
         types = {
-            lane_type(operand.type)
+            lane_type(type)
             for each in code
             if target == "gpu" or each.opcode == "addrspacecast"
-            for operand in (each, *each.operands)
+            for type in (each.type, *(operand.type for operand in each.operands))
         }
         spaces = sorted(space_of(each) for each in types if isinstance(each, PointerType))
         usual = layout.index_bits(0)
@@ -55,3 +62,17 @@ def with_callers_bounds(machine: Machine, pointer: Scalar, base: Term, is_cast: 
     reason = "a capability from the caller has narrower bounds than its allocation"
     machine.stop_if("excuse", is_cast, reason)
     return machine.views.derive(pointer, ite(is_cast, pointer.bits.resize(base.width), base))[0]
+
+
+def thread_bounds(problem: Problem) -> tuple[str, ...]:
+    """What holds of some threads need not hold of more, if the code can tell them apart."""
+    pair, count = problem.pair, problem.threads
+    matters = (
+        any(tells_threads_apart(callee_name(each)) for each in problem.instructions)
+        or makes_convergent_calls(pair.source_module, pair.source)
+        or makes_convergent_calls(pair.target_module, pair.target)
+    )
+    if problem.given is not None or count == 1 and not matters:
+        return ()
+    ran = "1 thread was run" if count == 1 else f"{count} threads were run in lockstep"
+    return (f"only {ran} (--threads)",)

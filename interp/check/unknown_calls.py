@@ -254,7 +254,10 @@ class UnknownCall:
                 value = argument
             elif "returned" in call.claims(index):
                 machine.unchecked("returned on a call")
-        self.outside.results.append((self.outside.deed(self.who, "returns"), type, value))
+        who = self.who
+        if machine.state.warp is not None:
+            who = f"in thread {thread_of(machine)}, {self._name}"
+        self.outside.results.append((self.outside.deed(who, "returns"), type, value))
         return value
 
     def _pointer_result(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NoReturn, Protocol
 
 from interp.ir import Instruction
+from semantics.terms import Term
 from semantics.values import Raw, Value
 
 if TYPE_CHECKING:
@@ -24,6 +25,9 @@ class Environment(Protocol):
     def trap(self, call: Call) -> NoReturn: ...
 
     def barrier(self, call: Call, threads: tuple[int, ...]) -> None: ...
+
+    def launched_with(self, name: str, width: int) -> Term:
+        """A number that the launch of a kernel fixes for all its threads."""
 
     def synchronise(self, ordering: str) -> None:
         """An acquire or a release."""

@@ -37,7 +37,7 @@ def folder_of(*stems):
         (["proved.ll"], "holds", True, 0),
         (["bounded-loop.ll", "--loop-bound", "2", "--inputs", "values"], "holds", False, 0),
         (["wrong-value.ll"], "refuted", False, 1),
-        (["target-passes-bound.ll", "--loop-bound", "2"], "unknown", False, 3),
+        (["target-passes-bound.ll", "--max-steps", "100", "--timeout", "20"], "unknown", False, 3),
         (["inline-assembly.ll"], "unsupported", False, 3),
         (["poison-result.ll", "-a", "5"], "holds", True, 0),
         (["poison-result.ll", "-a", "127"], "refuted", False, 1),

@@ -133,6 +133,7 @@ def test_load_over_a_call(reach, ending, others, p):
         ("fence acq_rel", REFUTED),
         ("fence seq_cst", REFUTED),
         ('fence syncscope("workgroup") acquire', REFUTED),
+        ("call void @llvm.nvvm.membar.gl()", REFUTED),
         ("fence release", HOLDS),
         ("%o = load atomic i32, ptr @flag seq_cst, align 4", REFUTED),
         ("%o = load atomic i32, ptr @flag unordered, align 4", HOLDS),
@@ -225,6 +226,24 @@ ZERO = "ret i32 0"
 def test_access_over_a_change_of_mapping(protection, first, second, after, wanted):
     parameters = "i32 noundef range(i32 0, 4) %x"
     expect(swap(HEAD, parameters, first, second, pages(protection), after), wanted)
+
+
+def remap(start, protection):
+    return f"%n = call ptr @mmap(ptr {start}, i64 4096, i32 {protection}, i32 50, i32 -1, i64 0)"
+
+
+@pytest.mark.parametrize(
+    ("protection", "before", "pointer", "wanted"),
+    [
+        (0, "", "%second", REFUTED),
+        (1, "", "%second", HOLDS),
+        (3, "store i32 1, ptr %second", "%second", REFUTED),
+        (3, "store i32 1, ptr %last", "%last", HOLDS),
+    ],
+)
+def test_load_over_the_mmap_that_fills_a_reservation(protection, before, pointer, wanted):
+    load = f"%v = load i32, ptr {pointer}"
+    expect(swap(HEAD, "", remap("%second", 3), load, f"{pages(protection)}; {before}"), wanted)
 
 
 def test_fresh_pages_are_zero():

@@ -3,7 +3,17 @@
 import pytest
 
 import interp
-from tests.speculation.pairs import AMDGPU, HOLDS, NVPTX, REFUTED, define, expect, guarded, pair
+from tests.speculation.pairs import (
+    AMDGPU,
+    HOLDS,
+    NVPTX,
+    REFUTED,
+    define,
+    expect,
+    guarded,
+    pair,
+    verdict,
+)
 
 PURE = "convergent nounwind willreturn memory(none)"
 AMD_ID = "%id = call i32 @llvm.amdgcn.workitem.id.x()"
@@ -23,6 +33,10 @@ CALLS = pytest.mark.parametrize(
     ],
     ids=["ballot", "readfirstlane", "activemask", "vote", "unknown"],
 )
+
+
+def register(name):
+    return f"call i32 @llvm.nvvm.read.ptx.sreg.{name}()"
 
 
 def hoisted(head, parameters, condition, call):
@@ -71,6 +85,27 @@ def test_the_first_lane_is_the_same_if_thread_zero_takes_the_branch():
 def test_a_branch_on_the_first_lane_is_uniform():
     condition = f"%u = {FIRST}; %c = icmp eq i32 %u, 0"
     expect(hoisted(AMDGPU, "i32 noundef %x", condition, BALLOT), HOLDS, threads=3)
+
+
+@pytest.mark.parametrize("block", ["nvvm.read.ptx.sreg.ctaid.y", "amdgcn.workgroup.id.x"])
+def test_the_block_is_any_one_but_the_same_for_all_threads(block):
+    condition = f"%b = call i32 @llvm.{block}(); %c = icmp eq i32 %b, 3"
+    expect(hoisted(AMDGPU, "", condition, BALLOT), HOLDS)
+    expect(pair(AMDGPU, "", f"%v = call i32 @llvm.{block}()", "ret i32 0"), REFUTED)
+
+
+def test_a_block_lies_within_its_grid():
+    body = f"%b = {register('ctaid.x')}; %n = {register('nctaid.x')}; %v = icmp ult i32 %b, %n"
+    expect(pair(NVPTX, "", body, "ret i1 true", "i1"), HOLDS)
+    expect(pair(NVPTX, "", f"%v = {register('nctaid.x')}", "ret i32 1"), REFUTED)
+
+
+def test_the_number_of_threads_is_a_bound_where_it_matters():
+    only_thread_zero = verdict(pair(NVPTX, "", PTX_ID.replace("%id", "%v"), "ret i32 0"))
+    assert (only_thread_zero.verdict, only_thread_zero.complete) == (HOLDS, False)
+    assert only_thread_zero.bounds == ("only 1 thread was run (--threads)",)
+    assert not verdict(pair(AMDGPU, "", f"%v = {BALLOT}", "ret i32 3")).complete
+    assert verdict(pair(AMDGPU, X, "%v = add i32 %x, 0", "ret i32 %x")).complete
 
 
 def test_a_ballot_of_the_condition_is_the_active_mask():
@@ -214,6 +249,12 @@ def test_a_speculated_store_overwrites_another_threads():
     expect(pair(head, "", source, target, "void"), HOLDS, threads=1)
 
 
+IN_RANGE = (
+    "%s = call { i32, i1 } @llvm.nvvm.shfl.sync.down.i32p(i32 -1, i32 %x, i32 2, i32 3);"
+    "%b = extractvalue { i32, i1 } %s, 1; %v = zext i1 %b to i32"
+)
+
+
 @pytest.mark.parametrize(
     ("head", "body", "results"),
     [
@@ -225,6 +266,12 @@ def test_a_speculated_store_overwrites_another_threads():
         (NVPTX, f"%v = {shuffle('bfly', '%x', 2)}", (7, 8, 5, 6)),
         (NVPTX, f"%v = {shuffle('idx', '%x', 3)}", (8, 8, 8, 8)),
         (NVPTX, f"%v = {shuffle('up', '%x', 1).replace('i32 31', 'i32 0')}", (5, 5, 6, 7)),
+        (NVPTX, IN_RANGE, (1, 1, 0, 0)),
+        (NVPTX, f"%v = {register('lanemask.lt')}", (0, 1, 3, 7)),
+        (NVPTX, f"%v = {register('lanemask.gt')}", (-2, -4, -8, -16)),
+        (NVPTX, f"%v = {register('ntid.x')}", (4, 4, 4, 4)),
+        (NVPTX, f"%v = {register('nctaid.x')}", (1, 1, 1, 1)),
+        (NVPTX, f"%v = {register('warpsize')}", (32, 32, 32, 32)),
         (TILE, f"{PLACES}; {PUT}; {BARRIER}; {GET}", (6, 5, 8, 7)),
     ],
 )

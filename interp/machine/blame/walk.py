@@ -14,9 +14,10 @@ from interp.machine.code import callee_name
 from interp.machine.describe import Describer
 from interp.machine.outcome import Site, Stop
 from interp.machine.results import Cause, Location
+from semantics.choices import origin_of
 from semantics.encoding import leaf_types
 from semantics.raw import slice_raw
-from semantics.terms import CHOICE
+from semantics.terms import CHOICE, variables
 from semantics.types import FloatType, lane_type
 from semantics.values import Raw, Scalar
 
@@ -216,7 +217,7 @@ class Walk:
             return UNWRITTEN
         if describer.find(describer.wavering(describer.bound(leaf.bits)).any()) is not None:
             return UNDEF
-        if leaf.bits.kinds & CHOICE:
+        if leaf.bits.kinds & CHOICE and not _is_only_placed(leaf):
             return ARBITRARY
         if isinstance(leaf, Scalar) and leaf.provenance is not None:
             return BARE * (
@@ -254,6 +255,12 @@ class Walk:
     def _lane_text(self, step: Step, index: int) -> str:
         type = list(leaf_types(step.type))[index]
         return self.describer.value(leaves_of(step)[index], type, typed=False)
+
+
+def _is_only_placed(leaf: Scalar | Raw) -> bool:
+    """A pointer is none the worse because `check` leaves its allocation's address open."""
+    is_pointer = isinstance(leaf, Scalar) and leaf.provenance is not None
+    return is_pointer and all(origin_of(v) == "address" for v in variables([leaf.bits], CHOICE))
 
 
 def _chooses(step: Step) -> bool:

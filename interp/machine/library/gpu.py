@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 from interp.machine.allocating import CONSTANT_SPACE, GLOBAL_SPACE, PRIVATE_SPACE, SHARED_SPACE
 from interp.machine.library.registry import Library, integer
 from interp.machine.pointers import number_of, space_of, targets
-from interp.machine.threads import meet, pass_barrier, thread_of
+from interp.machine.threads import meet, pass_barrier, pass_ordering, thread_of
 from semantics.encoding import poison_value
 from semantics.errors import Unsupported
 from semantics.rules import select
 from semantics.terms import FALSE, TRUE, Term, all_of, any_of, const, ite
+from semantics.types import StructType
 from semantics.values import Scalar, Value, leaves
 
 if TYPE_CHECKING:
@@ -27,7 +28,16 @@ _SPACE_TESTS = {
     "llvm.amdgcn.is.shared": SHARED_SPACE,
     "llvm.amdgcn.is.private": PRIVATE_SPACE,
 }
-_IDS = ("llvm.nvvm.read.ptx.sreg.tid", "llvm.amdgcn.workitem.id")
+_REGISTER = "llvm.nvvm.read.ptx.sreg"
+_IDS = (f"{_REGISTER}.tid", "llvm.amdgcn.workitem.id")
+_BLOCK_IDS = (f"{_REGISTER}.ctaid", "llvm.amdgcn.workgroup.id")
+_BLOCK_BITS = 14  # so that the size of a grid is in range along each axis
+_WARP_SIZE = 32
+
+
+def tells_threads_apart(name: str) -> bool:
+    """Whether it is an intrinsic that says which thread runs it, or among how many."""
+    return name.startswith((_REGISTER, *_IDS, *_BLOCK_IDS, "llvm.amdgcn.mbcnt"))
 
 
 @BUILTINS.define("i:p", *_SPACE_TESTS)
@@ -50,7 +60,7 @@ def _casts_from(machine: Machine, space: int) -> bool:
     )
 
 
-@BUILTINS.define("i:", "llvm.nvvm.read.ptx.sreg.laneid", *(f"{name}.x" for name in _IDS))
+@BUILTINS.define("i:", f"{_REGISTER}.laneid", *(f"{name}.x" for name in _IDS))
 def _thread_id(machine: Machine, call: Call) -> Value:
     return Scalar(const(_width(machine, call), thread_of(machine)))
 
@@ -58,6 +68,44 @@ def _thread_id(machine: Machine, call: Call) -> Value:
 @BUILTINS.define("i:", *(f"{name}.{axis}" for name in _IDS for axis in "yz"))
 def _other_axis(machine: Machine, call: Call) -> Value:
     return Scalar(const(_width(machine, call), 0))
+
+
+@BUILTINS.define("i:", *(f"{_REGISTER}.ntid.{axis}" for axis in "xyz"))
+def _block_size(machine: Machine, call: Call) -> Value:
+    warp = machine.state.warp
+    threads = len(warp.stacks) if warp and call.name.endswith("x") else 1
+    return Scalar(const(_width(machine, call), threads))
+
+
+@BUILTINS.define("i:", *(f"{name}.{axis}" for name in _BLOCK_IDS for axis in "xyz"))
+def _block_id(machine: Machine, call: Call) -> Value:
+    return Scalar(_launched_with(machine, call, "block id"))
+
+
+@BUILTINS.define("i:", *(f"{_REGISTER}.nctaid.{axis}" for axis in "xyz"))
+def _grid_size(machine: Machine, call: Call) -> Value:
+    before, after = (_launched_with(machine, call, n) for n in ("block id", "later blocks"))
+    return Scalar(before + after + 1)
+
+
+def _launched_with(machine: Machine, call: Call, name: str) -> Term:
+    """In `run`, the block is the only one."""
+    width = _width(machine, call)
+    if machine.environment is None:
+        return const(width, 0)
+    return machine.environment.launched_with(f"{name}.{call.name[-1]}", _BLOCK_BITS).resize(width)
+
+
+@BUILTINS.define("i:", f"{_REGISTER}.warpsize")
+def _warp_size(machine: Machine, call: Call) -> Value:
+    return Scalar(const(_width(machine, call), _WARP_SIZE))
+
+
+@BUILTINS.define("i:", *(f"{_REGISTER}.lanemask.{way}" for way in ("eq", "lt", "le", "gt", "ge")))
+def _lane_mask(machine: Machine, call: Call) -> Value:
+    own = 1 << thread_of(machine)
+    masks = {"eq": own, "lt": own - 1, "le": 2 * own - 1, "gt": -2 * own, "ge": -own}
+    return Scalar(const(_width(machine, call), masks[call.name[-2:]]))
 
 
 @BUILTINS.define("i:ii", "llvm.amdgcn.mbcnt.lo", "llvm.amdgcn.mbcnt.hi")
@@ -115,8 +163,8 @@ def _permute(machine: Machine, call: Call) -> Value:
 _SHUFFLES = ("idx", "up", "down", "bfly")
 
 
-@BUILTINS.define("[if]:[if]ii", *(f"llvm.nvvm.shfl.{mode}" for mode in _SHUFFLES))
-@BUILTINS.define("[if]:i[if]ii", *(f"llvm.nvvm.shfl.sync.{mode}" for mode in _SHUFFLES))
+@BUILTINS.define("[ifx]:[if]ii", *(f"llvm.nvvm.shfl.{mode}" for mode in _SHUFFLES))
+@BUILTINS.define("[ifx]:i[if]ii", *(f"llvm.nvvm.shfl.sync.{mode}" for mode in _SHUFFLES))
 def _shuffle(machine: Machine, call: Call) -> Value:
     """The lane arithmetic of PTX's shfl.sync."""
     peers = meet(machine, call.name)
@@ -135,7 +183,11 @@ def _shuffle(machine: Machine, call: Call) -> Value:
     mode = next(each for each in _SHUFFLES if f".{each}" in call.name)
     in_range = lanes[mode].sge(bound) if mode == "up" else lanes[mode].sle(bound)
     lane = ite(in_range, lanes[mode], own)
-    return _from_lane(machine, call, peers, -3, lane, operand.is_poison | control.is_poison)
+    poison = operand.is_poison | control.is_poison
+    value = _from_lane(machine, call, peers, -3, lane, poison)
+    # The forms whose names end in p also say whether the lane was in range.
+    is_pair = isinstance(call.instruction.type, StructType)
+    return (value, Scalar(in_range, poison)) if is_pair else value
 
 
 @BUILTINS.define(
@@ -154,6 +206,15 @@ def _barrier(machine: Machine, call: Call) -> Value:
     pass_barrier(machine)
     if machine.environment is not None:
         machine.environment.barrier(call, tuple(peers))
+    return ()
+
+
+@BUILTINS.define("v:", *(f"llvm.nvvm.membar.{scope}" for scope in ("cta", "gl", "sys")))
+def _fence(machine: Machine, call: Call) -> Value:
+    for ordering in ("release", "acquire"):
+        pass_ordering(machine, acquires=ordering == "acquire")
+        if machine.environment is not None:
+            machine.environment.synchronise(ordering)
     return ()
 
 
@@ -177,7 +238,7 @@ def _from_lane(
     poison: Term,
 ) -> Value:
     """A lane that is not here gives arbitrary bits."""
-    nothing = poison_value(call.instruction.type, machine.layout)
+    nothing = poison_value(call.type_of(index), machine.layout)
     absent = ~any_of([lane.eq(thread) for thread in peers])
     result = nothing if absent is FALSE else machine.choices.freeze(nothing)
     for thread, arguments in peers.items():

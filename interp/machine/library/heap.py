@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from interp.machine.access import Access, announce, copy
+from interp.machine.access import Access, announce, copy, fill
 from interp.machine.allocating import allocate, release
 from interp.machine.library.registry import Library, integer
 from interp.machine.loads import store_value
 from interp.machine.pointers import address_in, number_of, pointer_to, space_of, targets
 from memory.allocation import PAGE, Allocation
+from semantics.encoding import plain
 from semantics.errors import Unsupported
 from semantics.terms import FALSE, TRUE, Term, any_of, const, ite
 from semantics.types import PTR
@@ -125,15 +126,31 @@ def _move(machine: Machine, call: Call, size: Term, align: int = 1) -> Value:
 @BUILTINS.define("p:piiiii", "mmap", "mmap64")
 def _mmap(machine: Machine, call: Call) -> Value:
     length, protection, flags = (_known(machine, call, index) for index in (1, 2, 3))
-    if not flags & _MAP_ANONYMOUS or flags & _MAP_FIXED or not length:
-        raise Unsupported("mmap of a file, at a fixed address, or of no bytes")
+    if not flags & _MAP_ANONYMOUS or not length:
+        raise Unsupported("mmap of a file, or of no bytes")
     pages = -(-length // PAGE)
     size = const(machine.offset_bits + 1, pages * PAGE)
+    if flags & _MAP_FIXED:
+        return _map_again(machine, call, size.trunc(machine.offset_bits), protection)
     mapping = _new(machine, call, "mapping", size, PAGE, zero=True)
     nothing = const(pages, 0)
     mapping.pages = _protected((nothing, nothing), ~nothing, protection)
     mapping.mapped = ~nothing
     return _pointer(machine, call, mapping)
+
+
+def _map_again(machine: Machine, call: Call, size: Term, protection: int) -> Scalar:
+    """MAP_FIXED puts fresh pages in a range that was reserved, and pointers to it stay good."""
+    mapping, chosen = _pages(machine, call)
+    assert mapping.pages is not None and mapping.mapped is not None
+    machine.stop_if("unsupported", (chosen & ~mapping.mapped).any(), "MAP_FIXED on unmapped pages")
+    mapping.pages = _protected(mapping.pages, chosen, protection)
+    start = call.arguments[0]
+    assert isinstance(start, Scalar) and start.provenance is not None
+    access = Access(TRUE, mapping, mapping.offset_of(start.bits), size, start.provenance, True)
+    announce(machine, access)
+    fill(machine, [access], plain(const(8, 0)))
+    return start
 
 
 @BUILTINS.define("i:pii", "mprotect")

@@ -40,7 +40,8 @@ class Arena:
     """Pages cost nothing until they are touched."""
 
     def __init__(self, wanted: int) -> None:
-        self._wanted, self.pages = wanted, _idle.pop(wanted, None) or _map(wanted)
+        self._wanted = wanted
+        self.pages = _idle.pop(wanted) if wanted in _idle else _map(wanted)
         self.size = len(self.pages) // _ROWS
         self.rows = np.frombuffer(self.pages, np.uint8).reshape(_ROWS, self.size)
         whole = memoryview(self.pages)

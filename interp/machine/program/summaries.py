@@ -177,6 +177,8 @@ class Summaries:
             found.discard(("keeps", letters.index("k")))
         if "a" in letters:
             found |= {("reads", LOADED), ("writes", LOADED)}
+        if name.startswith("mmap"):  # with MAP_FIXED, it clears and returns what it is given
+            found |= {("writes", 0), ("returns", 0)}
         if name.startswith(_FRESH):
             return found | {("returns", HEAP)}
         is_quiet = name.startswith(("llvm.lifetime", "llvm.stack", "llvm.va_end", "llvm.dbg"))

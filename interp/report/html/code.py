@@ -54,7 +54,8 @@ def both_listings(pair: Pair, verdicts: Iterable[Verdict]) -> list[Listing]:
 def _blamed_in(module: Module, root: Function, remarks: Iterable[Remark]) -> set[int]:
     """Both sides may be in one file, and neither is to show the other's lines."""
     functions = list(reachable_functions(module, root))
-    own = {each.span.line for f in functions for each in (f, *f.instructions())}
+    own = {f.span.line for f in functions}
+    own |= {each.span.line for f in functions for each in f.instructions()}
     return own & {each.line for each in remarks if each.path == module.path}
 
 

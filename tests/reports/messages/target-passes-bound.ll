@@ -1,4 +1,4 @@
-; check --loop-bound 2
+; check --max-steps 100 --timeout 20
 define void @src() {
   ret void
 }
