@@ -32,5 +32,5 @@ def view_in(provenance: Term) -> Term:
     return provenance.extract(NUMBER_BITS, VIEW_BITS)
 
 
-def with_view(provenance: Term, view: int) -> Term:
-    return concat([number_in(provenance), const(VIEW_BITS, view), provenance.sign()])
+def with_view(provenance: Term, view: Term) -> Term:
+    return concat([number_in(provenance), view, provenance.sign()])

@@ -46,7 +46,6 @@ class Callees:
         """What its declaration allows."""
         declaration = self.declaration(name)
         effects = permitted(declaration.attributes if declaration else {})
-        # An ordered atomic counts as a write, so only a barrier synchronises without one.
         if declaration and effects.isdisjoint(WRITES) and not self._is_convergent(declaration):
             return effects - {"synchronises"}
         return effects

@@ -14,7 +14,8 @@ from interp.check.escape import Escapes, Reach, join, under
 from interp.check.unknowns import EITHER, RARELY, SOMETIMES
 from interp.machine.access import Access
 from interp.machine.allocating import release
-from interp.machine.effects import permitted_through
+from interp.machine.effects import WRITES, permitted_through
+from interp.machine.marks import is_indefinite
 from interp.machine.outcome import Sight, Site
 from interp.machine.pointers import number_of, targets
 from interp.machine.scopes import FunctionScope
@@ -77,6 +78,7 @@ class Deeds:
         self.kept: Reach = {}
         self.in_reach: Reach = {}  # without going through an argument
         self.changes_memory = FALSE
+        self.may_be_barrier = False
 
     def flag(self, name: str, *more: Term, hint: tuple[int, ...] = EITHER) -> Term:
         return self.inputs.get(f"{self.label} {name}", 1, [*self.key, *more], hint)
@@ -114,7 +116,7 @@ class Deeds:
             )
             able = [(when & _can(verb, each, address), each) for when, each in cases]
             if may_fault:
-                unable = machine.choices.is_indefinite(pointer) | ~any_of(w for w, _ in able)
+                unable = is_indefinite(machine, pointer) | ~any_of(w for w, _ in able)
                 machine.ub_if(does & unable, f"{self.who} {verb} {name}, which does not allow it")
             for when, allocation in able:
                 access = self._whole(does & when, allocation, provenance, verb != "reads")
@@ -124,9 +126,10 @@ class Deeds:
                 accesses.append(access)
             if verb == "reads":
                 self.read_through[name] = accesses[len(accesses) - len(able) :]
-        if "keeps" in powers.possible and any(e.startswith("writes") for e in self.powers.possible):
+        if "keeps" in powers.possible and not WRITES.isdisjoint(self.powers.possible):
             keeps = self.flag(f"keeps {name}")
-            self._happens(keeps, f"keeps {name}", "keeps" in powers.allowed)
+            has_room = not WRITES.isdisjoint(self.powers.allowed)
+            self._happens(keeps, f"keeps {name}", "keeps" in powers.allowed and has_room)
             self.kept = join(self.kept, under(keeps, self.escapes.named_by([pointer])))
             for watcher in machine.listeners:
                 watcher.kept(machine, pinned, keeps & ~pin([pointer.is_poison])[0])
@@ -159,8 +162,11 @@ class Deeds:
         machine, state = self.machine, self.machine.state
         memory = state.memory
         writes = self.effect("writes elsewhere")
-        self.effect("writes hidden")
-        self.effect("synchronises")
+        acts = any_of(
+            [writes, self.effect("writes hidden"), *(a.when for a in self.through["writes"])]
+        )
+        # An ordered atomic counts as a write, so only a barrier synchronises without one.
+        self.effect("synchronises", self.flag("synchronises") & (acts | self.may_be_barrier))
         frees = self.effect("frees") if "writes elsewhere" in self.powers.possible else FALSE
         frees &= writes
         for allocation in self._promised():

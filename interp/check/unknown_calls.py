@@ -133,7 +133,9 @@ class UnknownCall:
         return repeats
 
     def _deeds(self, label: str, key: Key) -> Deeds:
-        return Deeds(self.inputs, self.who, label, key, self.powers, self.outside.deeds)
+        deeds = Deeds(self.inputs, self.who, label, key, self.powers, self.outside.deeds)
+        deeds.may_be_barrier = bool(self.peers)
+        return deeds
 
     def _record(self, sight: Sight, when: Term = TRUE) -> None:
         call = self.call

@@ -13,10 +13,10 @@ from interp.machine.constants import evaluate_constant
 from interp.machine.outcome import Outcome, Site, Stop, Touched
 from interp.machine.settings import Settings
 from interp.machine.state import State
-from interp.machine.views import Views
+from interp.machine.views import Views, through_one_view
 from memory.provenance import FIRST_NUMBER
 from memory.store import Memory
-from semantics.choices import Choices
+from semantics.choices import Choices, terms_of
 from semantics.errors import LimitReached, Undecided, Unsupported
 from semantics.models import Model
 from semantics.rules import Rule
@@ -126,6 +126,8 @@ class Machine:
         terms = [value.bits] if value.provenance is None else [value.bits, value.provenance]
         if not (terms[0].kinds | terms[-1].kinds) & UNDEF:
             return value if value.poison is FALSE else Scalar(value.bits, FALSE, value.provenance)
+        if value.provenance is not None:
+            terms[1] = terms_of(through_one_view(value, self.choices))[-1]
         for term in terms:
             self.ub_if(when & self.choices.wavers(term), f"{what} is undef")
         bits, *provenance = pin(terms)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 from interp.ir import Attributes, Instruction, MetadataTuple, Module, Number
 from interp.machine.access import validate
 from interp.machine.pointers import space_of
+from interp.machine.views import through_one_view
 from semantics.choices import change_terms
 from semantics.marks import NO_MARKS, Marks, apply_marks
-from semantics.terms import FALSE, TRUE, any_of, const
+from semantics.terms import FALSE, TRUE, Term, any_of, const
 from semantics.types import PointerType, Type
 from semantics.undef import pin
 from semantics.values import Raw, Scalar, Value, leaves, map_leaves
@@ -65,8 +66,8 @@ def enforce(machine: Machine, value: Value, type: Type, marks: Marks, what: str)
     if marks.may_poison:
         value = apply_marks(value, type, marks)
     if marks.needs_defined:
-        indefinite = any_of([machine.choices.is_indefinite(leaf) for leaf in leaves(value)])
-        machine.ub_if(indefinite, f"{what} is poison or undef, against noundef")
+        value = through_one_view(value, machine.choices)
+        machine.ub_if(is_indefinite(machine, value), f"{what} is poison or undef, against noundef")
         value = settled(value)
     if isinstance(type, PointerType):
         assert isinstance(value, Scalar)
@@ -76,6 +77,11 @@ def enforce(machine: Machine, value: Value, type: Type, marks: Marks, what: str)
                 claim = f"dereferenceable({count}) on {what}"
                 validate(machine, value, space_of(type), count, claim, when=when)
     return value
+
+
+def is_indefinite(machine: Machine, value: Value) -> Term:
+    parts = leaves(through_one_view(value, machine.choices))
+    return any_of([machine.choices.is_indefinite(leaf) for leaf in parts])
 
 
 def settled(value: Value) -> Value:

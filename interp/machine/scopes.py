@@ -16,6 +16,7 @@ from interp.machine.watching import Scope
 from memory.footprint import Footprint
 from semantics.encoding import plain
 from semantics.errors import LimitReached
+from semantics.marks import apply_marks
 from semantics.raw import pieces_of
 from semantics.terms import FALSE, TRUE, Term, any_of, concat, const, ite
 from semantics.types import PointerType
@@ -247,7 +248,9 @@ def open_scopes(machine: Machine, frame: Frame, site: CallSite | None) -> None:
         claims = parameter.attributes | (site.argument_attributes[index] if site else {})
         pointer = frame.registers[parameter.name]
         if "returned" in claims:
-            scopes.append(ReturnedScope(f"%{parameter.name}", pointer))
+            # The result's own attributes may make poison of it, and that breaks no promise.
+            marked = apply_marks(pointer, parameter.type, frame.result_marks)
+            scopes.append(ReturnedScope(f"%{parameter.name}", marked))
         if not isinstance(parameter.type, PointerType) or not isinstance(pointer, Scalar):
             continue
         if by_origin:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from interp.machine.effects import READS, is_observable, permitted
+from interp.machine.marks import is_indefinite
 from memory.provenance import number_in
 from semantics.encoding import build, leaf_of
 from semantics.errors import Unsupported
@@ -60,9 +61,7 @@ def call_without_effects(machine: Machine, call: Call) -> Value:
 
 def _key(machine: Machine, call: Call, refusal: str) -> list[Term]:
     arguments = tuple(call.arguments)
-    indefinite = FALSE
-    for leaf in leaves(arguments):
-        indefinite |= machine.choices.is_indefinite(leaf)
+    indefinite = is_indefinite(machine, arguments)
     machine.stop_if("unsupported", indefinite, f"{refusal} and is given poison or undef")
     key = [FALSE]
     for leaf in leaves(arguments):

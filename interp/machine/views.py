@@ -2,19 +2,35 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memory.cases import possible_values
 from memory.provenance import VIEW_BITS, view_in, with_view
+from semantics.choices import Choices
 from semantics.errors import LimitReached
-from semantics.terms import FALSE, TRUE, Term, any_of, const, ite
-from semantics.values import Scalar
+from semantics.terms import FALSE, TRUE, UNDEF, Term, any_of, const, ite
+from semantics.values import Raw, Scalar, Value, map_leaves
 
 
 @dataclass(frozen=True, slots=True)
 class View:
     based_on: dict[int, Term]  # earlier views, and the condition under which this is based on each
     floor: Term | None  # the lowest address that a capability may reach
+
+
+def through_one_view(value: Value, choices: Choices) -> Value:
+    """An undef choice between two views of a pointer leaves one pointer, seen through either."""
+
+    def settle(leaf: Scalar | Raw) -> Value:
+        if isinstance(leaf, Raw) or leaf.provenance is None:
+            return leaf
+        if not (view := view_in(leaf.provenance)).kinds & UNDEF:
+            return leaf
+        return replace(
+            leaf, provenance=with_view(leaf.provenance, choices.freeze(Scalar(view)).bits)
+        )
+
+    return map_leaves(settle, value)
 
 
 class Views:
@@ -34,7 +50,7 @@ class Views:
                 if older in self._views:
                     based_on[older] = based_on.get(older, FALSE) | when & condition
         self._views[self._count] = View(based_on, self.floor(pointer) if floor is None else floor)
-        provenance = with_view(pointer.provenance, self._count)
+        provenance = with_view(pointer.provenance, const(VIEW_BITS, self._count))
         return Scalar(pointer.bits, pointer.poison, provenance), self._count
 
     def forget(self, number: int) -> None:

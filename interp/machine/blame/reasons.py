@@ -17,9 +17,12 @@ def own_poison(instruction: Instruction, operands: Sequence[str]) -> str:
     listed = " and ".join(operands) if 0 < len(operands) <= 3 else "these operands"
     if opcode in ("shl", "lshr", "ashr") and isinstance(lane, IntType):
         amount = operands[-1]
-        if not amount.isdigit() or int(amount) >= lane.bits:
-            verb = "is" if amount.removeprefix("-").isdigit() else "may be"
-            return f"the amount, {amount}, {verb} too large for a shift of {lane}"
+        is_known = amount.removeprefix("-").isdigit()
+        if is_known and not 0 <= int(amount) < lane.bits:
+            return f"the amount, {amount}, is too large for a shift of {lane}"
+        if not is_known:
+            others = "".join(f", or break {flag}" for flag in sorted(instruction.flags))
+            return f"the amount, {amount}, may be too large for a shift of {lane}{others}"
     if opcode == "getelementptr":
         if "inbounds" in instruction.flags:
             return "the address is outside its allocation, or wraps, against inbounds"

@@ -222,3 +222,85 @@ define i32 @tgt.two-fields(ptr %p, ptr %q) {
 !7 = !{!"pair", !2, i64 0, !2, i64 4}
 !8 = !{!7, !2, i64 0}
 !9 = !{!7, !2, i64 4}
+
+; Equal pointers are one pointer, whatever each parameter promises.
+; EXPECT llvm: holds
+define i8 @src.either-view(ptr %p, ptr %q, i1 %c) {
+  %a = load i8, ptr %p
+  %b = load i8, ptr %q
+  %s = select i1 %c, ptr %p, ptr %q
+  %v = load i8, ptr %s
+  ret i8 %v
+}
+define i8 @tgt.either-view(ptr readonly captures(none) %p, ptr readonly captures(none) %q, i1 %c) {
+  %s = select i1 %c, ptr %p, ptr %q
+  %v = load i8, ptr %s
+  ret i8 %v
+}
+
+; EXPECT llvm: holds
+define noundef ptr @src.either-view-returned(ptr %p, ptr %q, i1 %c) {
+  %s = select i1 %c, ptr %p, ptr %q
+  ret ptr %s
+}
+define noundef ptr @tgt.either-view-returned(ptr readnone %p, ptr readnone %q, i1 %c) {
+  %s = select i1 %c, ptr %p, ptr %q
+  ret ptr %s
+}
+
+; EXPECT llvm: holds
+define void @src.either-view-stored(ptr %p, ptr %q, i1 %c, ptr %out) {
+  %s = select i1 %c, ptr %p, ptr %q
+  store ptr %s, ptr %out
+  %t = load ptr, ptr %out, !noundef !{}
+  ret void
+}
+define void @tgt.either-view-stored(ptr readnone %p, ptr readnone %q, i1 %c, ptr %out) {
+  %s = select i1 %c, ptr %p, ptr %q
+  store ptr %s, ptr %out
+  %t = load ptr, ptr %out, !noundef !{}
+  ret void
+}
+
+; But each of them is held to its own promise.
+; EXPECT llvm: refuted
+define void @src.either-view-writes(ptr %p, ptr %q) {
+  %s = select i1 undef, ptr %p, ptr %q
+  store i8 0, ptr %s
+  ret void
+}
+define void @tgt.either-view-writes(ptr readonly %p, ptr %q) {
+  %s = select i1 undef, ptr %p, ptr %q
+  store i8 0, ptr %s
+  ret void
+}
+
+; An argument that the result's range makes poison has still been returned.
+; EXPECT llvm: holds
+define range(i8 0, 2) i8 @src.returned-out-of-range(i8 %x) {
+  ret i8 %x
+}
+define range(i8 0, 2) i8 @tgt.returned-out-of-range(i8 returned %x) {
+  ret i8 %x
+}
+
+; A call that can write nothing does not synchronise.
+; EXPECT llvm: holds
+define void @src.gain-nosync() {
+  call void @any() memory(none)
+  ret void
+}
+define void @tgt.gain-nosync() nosync {
+  call void @any() memory(none)
+  ret void
+}
+
+; EXPECT llvm: refuted
+define void @src.gain-nosync-wrongly() {
+  call void @any()
+  ret void
+}
+define void @tgt.gain-nosync-wrongly() nosync {
+  call void @any()
+  ret void
+}
