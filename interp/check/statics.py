@@ -10,12 +10,17 @@ from interp.ir import Function, GlobalVariable, Module
 from interp.machine.code import all_operands, callee_name, globals_in, reachable_functions
 from interp.machine.machine import Machine
 from interp.machine.pointers import make_pointer
-from interp.machine.statics import Static, fill_variable, size_and_alignment, static_allocation
+from interp.machine.statics import (
+    Static,
+    fill_variable,
+    is_final,
+    size_and_alignment,
+    static_allocation,
+)
 from memory.provenance import CALLER_BITS
 from semantics.errors import LimitReached, Unsupported
 
 MOST_GLOBALS = 200
-_REPLACEABLE = ("weak", "linkonce", "common", "extern_weak")  # the linker may pick another's value
 
 
 class Statics:
@@ -48,7 +53,7 @@ class Statics:
         for block, static in self.by_block.items():
             if block not in caller.fixed:
                 caller.fixed[block] = static_allocation(machine, static, block)
-                if isinstance(static, GlobalVariable) and not _is_final(static):
+                if isinstance(static, GlobalVariable) and not is_final(static):
                     caller.open_ended.add(block)
         for block, static in self.by_block.items():
             allocation = caller.describe(caller.fixed[block].number)
@@ -72,11 +77,7 @@ def _static(module: Module, name: str) -> Static | None:
 
 
 def _is_known(variable: GlobalVariable) -> bool:
-    return variable.constant and _is_final(variable) and not variable.externally_initialized
-
-
-def _is_final(variable: GlobalVariable) -> bool:
-    return variable.initializer is not None and variable.linkage not in _REPLACEABLE
+    return variable.constant and is_final(variable) and not variable.externally_initialized
 
 
 def _addressed(module: Module, root: Function) -> list[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from random import Random
 
 from interp.check.counterexample import fault_in, replay
@@ -14,7 +15,7 @@ from interp.check.verdict import Counterexample
 from semantics.errors import Undecided
 from semantics.models import Model
 from semantics.terms import FALSE, Assignment
-from semantics.terms.ladder import Budget
+from semantics.terms.ladder import Budget, lessen
 
 _MOST_RUNS = 150
 _SHARE = 0.05
@@ -52,19 +53,32 @@ def _fails(trial: Trial, budget: Budget) -> bool:
 
 
 def _plainer(trial: Trial, best: Assignment, budget: Budget) -> Assignment:
-    """Puts each unknown back to its usual value, if the fault survives that."""
+    """Puts each unknown back to its usual value, or makes it small, if the fault survives that."""
+    if not trial.problem.options.explain:
+        return best
+
+    def keep(plainer: Assignment) -> bool:
+        nonlocal best
+        budget.check()
+        again = Trial(trial.problem, trial.models, trial.scope, budget, Unknowns(plainer))
+        if plainer != best and _fails(again, budget):
+            best = plainer
+        return best is plainer
+
+    def keep_with(name: str, value: int) -> bool:
+        return keep(Assignment(best.values | {name: value}, best.tables))
+
     entries = [(name, None) for name in best.values]
     tables = [(name, key) for name, table in best.tables.items() for key in (None, *table)]
     with suppress(Undecided):
-        for name, key in (*entries, *tables) if trial.problem.options.explain else ():
+        for name, key in (*entries, *tables):
             plainer = best.copy()
             if key is None:
                 plainer.values.pop(name, None)
                 plainer.tables.pop(name, None)
             else:
                 plainer.tables.get(name, {}).pop(key, None)
-            if plainer != best:
-                again = Trial(trial.problem, trial.models, trial.scope, budget, Unknowns(plainer))
-                best = plainer if _fails(again, budget) else best
-                budget.check()
+            keep(plainer)
+        for name, value in best.values.items():
+            lessen(value, partial(keep_with, name))
     return best

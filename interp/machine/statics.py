@@ -20,6 +20,8 @@ from semantics.values import Raw
 if TYPE_CHECKING:
     from interp.machine.machine import Machine
 
+_REPLACEABLE = ("weak", "linkonce", "common", "extern_weak")
+
 Static = GlobalVariable | Function
 
 
@@ -68,9 +70,22 @@ def size_and_alignment(static: Static, layout: DataLayout) -> tuple[int, int]:
         return 0, static.align or 1
     try:
         size = layout.alloc_size(static.value_type)
-        return size, static.align or layout.preferred_alignment(static.value_type)
+        return size, static.align or _convenient_alignment(static, layout)
     except Unsupported:  # an opaque type, of which only the address can be used
         return 0, static.align or 1
+
+
+def is_final(variable: GlobalVariable) -> bool:
+    """Whether this definition is the one that the linker keeps."""
+    return variable.initializer is not None and variable.linkage not in _REPLACEABLE
+
+
+def _convenient_alignment(variable: GlobalVariable, layout: DataLayout) -> int:
+    """LangRef leaves it to the target. This is the choice that LLVM's optimisations rely on."""
+    type = variable.value_type
+    if not is_final(variable):
+        return layout.alignment(type)
+    return max(layout.preferred_alignment(type), 16 if layout.bits(type) > 128 else 1)
 
 
 def fill_variable(machine: Machine, variable: GlobalVariable, allocation: Allocation) -> None:

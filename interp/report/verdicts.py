@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from itertools import chain
 
 from interp.batch.deciding import WORST_FIRST, Checked, Culprit, Step, worst
-from interp.check.verdict import CLASSES, Counterexample, Verdict
+from interp.check.verdict import CLASSES, Counterexample
 from interp.ir import Function, Module
 from interp.report.counterexamples import counterexample_lines
 from interp.report.listings import involved, listing_lines
@@ -175,15 +175,16 @@ def side_by_side(row: Sequence[Checked]) -> str:
     """Models down, and targets across."""
     targets = _targets(row)
     rows = [
-        [model, *(_brief(each.verdict) for each in row if each.verdict.model == model)]
+        [model, *(_brief(each) for each in row if each.verdict.model == model)]
         for model in _models(row)
     ]
     return table(rows, ["model", *(targets if len(targets) > 1 else ["verdict"])])
 
 
-def _brief(verdict: Verdict) -> str:
+def _brief(checked: Checked) -> str:
+    verdict = checked.verdict
     word = paint(verdict.verdict, COLOURS[verdict.verdict])
-    if verdict.counterexample is not None:
+    if verdict.counterexample is not None and checked.options.arguments is None:
         return f"{word} by {'+'.join(verdict.counterexample.classes)}"
     return word + " within bounds" * bool(verdict.bounds)
 

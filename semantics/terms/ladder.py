@@ -3,6 +3,6 @@
 from semantics.terms.budget import Budget
 from semantics.terms.refinement import Question, find_unmatched, is_unmatched
 from semantics.terms.search import find
-from semantics.terms.shrinking import simplest
+from semantics.terms.shrinking import lessen, simplest
 
-__all__ = ["Budget", "Question", "find", "find_unmatched", "is_unmatched", "simplest"]
+__all__ = ["Budget", "Question", "find", "find_unmatched", "is_unmatched", "lessen", "simplest"]

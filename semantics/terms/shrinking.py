@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -14,6 +14,7 @@ from semantics.terms.term import TRUE, Term
 from semantics.terms.walk import postorder
 
 _NODE_WORK = 5
+_SMALL = 16
 
 
 def simplest(
@@ -113,7 +114,7 @@ class _Shrinker:
                 break
 
     def _shrink_value(self, term: Term, key: tuple[int, ...]) -> None:
-        for value in _simpler(term, self.best.look_up(term, key)):
+        def works(value: int) -> bool:
             trial = self.best.copy()
             if term.op == "var":
                 trial.values[term.name] = value
@@ -121,8 +122,23 @@ class _Shrinker:
                 del trial.tables[term.name][key]
             else:
                 trial.tables[term.name][key] = value
-            if self._accept(trial, self._kept):
-                return
+            return self._accept(trial, self._kept)
+
+        value = self.best.look_up(term, key)
+        # Hints are simple already, and so is -1.
+        is_number = term.op == "var" and not term.hint and value != term.mask
+        if not any(map(works, _simpler(term, value))) and is_number:
+            lessen(min(value, 1 << term.width - 1), works)
+
+
+def lessen(value: int, works: Callable[[int], bool]) -> None:
+    """Offers ever smaller numbers to `works`, which keeps each one that will do."""
+    if any(map(works, range(1, min(value, _SMALL + 1)))):
+        return
+    low = _SMALL + 1
+    while low < value:
+        middle = min((low + value) // 2, low * low)
+        low, value = (low, middle) if works(middle) else (middle + 1, value)
 
 
 def _simpler(term: Term, value: int) -> Iterator[int]:

@@ -1,4 +1,4 @@
-"""The pairs in tests/cases, against the verdicts written in them."""
+"""The pairs in tests/cases and examples/speculation, against the verdicts written in them."""
 
 import re
 from functools import cache
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from interp import Settings
+from interp import Settings, speculate
 from interp.check import CLASSES, CheckOptions, Pair, check_pair, classify
 from interp.check.pairs import pairs_in
 from interp.ir import read_module
@@ -14,7 +14,8 @@ from interp.rewrites import BUILT_IN
 from semantics.models import MODELS
 
 CASES = Path(__file__).parents[1] / "cases"
-FILES = [p for name in ("check", "reports", "speculation") for p in sorted(CASES.glob(f"{name}/*"))]
+HAZARDS = sorted((CASES.parents[1] / "examples" / "speculation").glob("*.ll"))
+FILES = [*sorted(CASES.glob("check/*.ll")), *sorted(CASES.glob("reports/*.ll")), *HAZARDS]
 # A directive is about the next source in its file.
 EXPECT = re.compile(r"^; EXPECT (\S+?)( .+)?: (.+)\n(?=(?s:.*?)^define .*?@(src[^(]*))", re.M)
 PATIENCE = 30  # seconds, so that a busy machine gives the same verdicts
@@ -59,6 +60,16 @@ def test_verdict(path, model, flags, verdicts, source):
     assert found.source_defined is not False
 
 
+@pytest.mark.parametrize(
+    "path", [each for each in HAZARDS if "; HOIST" in each.read_text()], ids=lambda path: path.stem
+)
+def test_what_may_be_hoisted(path):
+    stated = dict(re.findall(r"^; HOIST (.+): (.+)", path.read_text(), re.M))
+    found = {each.instruction: each.hoist for each in speculate(path, function="src")}
+    assert len(stated) == path.read_text().count("; HOIST")
+    assert {name: found[name] for name in stated} == stated
+
+
 @pytest.mark.parametrize("path", sorted(CASES.glob("matrix/*.ll")), ids=lambda path: path.stem)
 def test_the_built_in_row_breaks_as_the_written_pair_does(path):
     (written,) = pairs_in(read(path))
@@ -72,7 +83,7 @@ def test_the_built_in_row_breaks_as_the_written_pair_does(path):
         assert {n: set(classify(pair, m, options).breaks) for n, m in MODELS.items()} == stated
 
 
-@pytest.mark.parametrize("path", sorted(CASES.glob("*/*.ll")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(CASES.glob("*/*.ll")) + HAZARDS, ids=lambda path: path.stem)
 def test_each_function_refines_itself(path):
     """Both sides are really run: the short cut for unchanged code needs two modules."""
     module = read(path)

@@ -142,3 +142,20 @@ def test_an_unchanged_function_holds_whatever_its_loops():
 def test_a_change_to_anything_that_it_uses_counts(old, new):
     found = only(WHOLE, WHOLE.replace(old, new), function="f", inputs=[], loop_bound=1)
     assert "same code" not in found.tried and not found.complete
+
+
+@pytest.mark.parametrize(
+    ("source", "least"),
+    [
+        ("define i32 @src(i32 noundef %n) {\n ret i32 %n\n}", 10),
+        ("define i32 @src(i32 noundef %n) {\n ret i32 %n\n}", 1000),
+        (COUNT.replace("NAME", "src"), 10),
+    ],
+)
+def test_a_counterexample_has_the_least_number(source, least):
+    body = f"%c = icmp uge i32 %n, {least}\n %d = icmp ult i32 %n, {least + 9}\n %e = and i1 %c, %d"
+    target = (
+        f"define i32 @tgt(i32 %n) {{\n {body}\n %r = select i1 %e, i32 0, i32 %n\n ret i32 %r\n}}"
+    )
+    (verdict,) = check_refinement(f"{source}\n{target}", timeout=30)
+    assert verdict.counterexample.arguments == (("%n", str(least)),)

@@ -44,7 +44,9 @@ def _behind(step: Step) -> Iterator[Step]:
 def _outcome(step: Step, describer: Describer) -> str:
     if step.value == ():
         return ""
-    return f"{step.name} is {describer.value(step.value, step.type, typed=False)}"
+    text = describer.value(step.value, step.type, typed=False)
+    # An allocation is named after the instruction that made it.
+    return "" if text == f"&{step.name[1:]}" else f"{step.name} is {text}"
 
 
 def _stripped(step: Step, describer: Describer) -> str:

@@ -299,3 +299,27 @@ define i1 @tgt.first-character(ptr %p) {
   %v = icmp eq i8 %b, 0
   ret i1 %v
 }
+
+; LLVM aligns a large global to 16, and relies on that.
+@large = global [3 x i64] zeroinitializer
+@small = global [2 x i64] zeroinitializer
+
+; EXPECT llvm: holds
+define i8 @src.large-global() {
+  %v = load i8, ptr @large
+  ret i8 %v
+}
+define i8 @tgt.large-global() {
+  %v = load i8, ptr @large, align 16
+  ret i8 %v
+}
+
+; EXPECT llvm: refuted
+define i8 @src.small-global() {
+  %v = load i8, ptr @small
+  ret i8 %v
+}
+define i8 @tgt.small-global() {
+  %v = load i8, ptr @small, align 16
+  ret i8 %v
+}
