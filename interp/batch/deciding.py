@@ -8,8 +8,8 @@ from functools import partial
 
 from interp.batch.pool import Lost, in_parallel
 from interp.check import Cell, CheckOptions, Pair, Verdict, check_pair, classify
-from interp.ir import ParseError
-from interp.machine.code import reachable_functions
+from interp.ir import ParseError, spell
+from interp.machine.code import reachable_functions, reachable_globals
 from semantics.errors import InputError, LimitReached, Undecided, Unsupported
 from semantics.models import Model
 
@@ -17,7 +17,12 @@ WORST_FIRST = ("refuted", "unsupported", "unknown", "holds")
 
 _OVERRUN, _GRACE = 3, 20  # a worker is killed at this multiple of its time, plus these seconds
 _CHECKS_A_CELL = 17  # all classes at once, then each subset of four
-_INTERNAL = (
+_INTERNAL = ("internal", "private")
+_INTERNAL_VARIABLES = (
+    "this check lets an internal global hold anything, and lets any pointer reach it; "
+    "a pass that sees the whole module may know better of "
+)
+_INTERNAL_FUNCTION = (
     "this function is internal, so a pass that sees all its callers may change it in ways that "
     "none of them can tell; their verdicts cover its body too"
 )
@@ -117,10 +122,19 @@ def reading_fault(pair: Pair) -> InputError | None:
 
 
 def _with_caveat(pair: Pair, verdict: Verdict) -> Verdict:
-    is_internal = pair.source.linkage in ("internal", "private")
-    if verdict.verdict != "refuted" or not is_internal or pair.source_module is pair.target_module:
+    module = pair.source_module
+    if verdict.verdict != "refuted" or module is pair.target_module:
         return verdict
-    return replace(verdict, warnings=(*verdict.warnings, _INTERNAL))
+    caveats = [_INTERNAL_FUNCTION] if pair.source.linkage in _INTERNAL else []
+    variables = map(module.variables.get, reachable_globals(module, [pair.source]))
+    names = [
+        f"@{spell(each.name)}"
+        for each in variables
+        if each and each.linkage in _INTERNAL and not each.constant
+    ]
+    if names:
+        caveats.append(_INTERNAL_VARIABLES + ", ".join(names))
+    return replace(verdict, warnings=(*verdict.warnings, *caveats))
 
 
 def _patience(options: CheckOptions, checks: int = 1) -> float | None:

@@ -14,7 +14,8 @@ from interp.ir.nodes import Span
 DEFAULT_MAX_NESTING = 200
 
 _SPACE = r"[\s\0\xa0]*+"  # Text copied from a web page has no-break spaces.
-_GAP = rf"{_SPACE}(?:(?:;[^\n\r]*+|/\*.*?\*/){_SPACE})*+"
+_COLOUR = r"\x1b\[[0-9;]*+[mK]"  # Text captured from a terminal has these.
+_GAP = rf"{_SPACE}(?:(?:;[^\n\r]*+|/\*.*?\*/|{_COLOUR}){_SPACE})*+"
 _TOKEN = r"""
     [,=()*\[\]{}<>]
   | [%@][-\w$.]++

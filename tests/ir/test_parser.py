@@ -189,6 +189,11 @@ def test_encodings_and_line_ends(encoding, tmp_path):
     assert print_module(read_module(tmp_path / "m.ll")) == '@"größe" = global i8 1\n'
 
 
+def test_colour_codes_count_as_space_outside_strings():
+    text = '\x1b[1;32m@g\x1b[0m = global [3 x i8] c"\x1b[m"\x1b[K'
+    assert print_module(parse_module(text)) == '@g = global [3 x i8] c"\\1B[m"\n'
+
+
 def test_standard_input(monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"declare void @f()")))
     assert list(read_module("-").functions) == ["f"]

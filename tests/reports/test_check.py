@@ -190,3 +190,22 @@ def test_the_first_bad_pass_is_named_after_those_that_hold(llpoison, llvm_tool):
     assert (culprit["name"], culprit["number"]) == ("instcombine", 3)
     assert "-opt-bisect-limit=3" in culprit["counterexample"]["replay"]
     assert record["undecided_passes"] == []
+
+
+@pytest.mark.parametrize(
+    ("variable", "function", "mentions"),
+    [
+        ("", "", []),
+        ("internal", "", ["know better of @g"]),
+        ("", "internal", ["this function is internal"]),
+    ],
+)
+def test_a_refutation_says_what_a_whole_module_pass_may_know(
+    llpoison, variable, function, mentions
+):
+    start = f"@g = {variable} global i8 7\ndefine {function} i8 @f() {{\n"
+    Path("before.ll").write_text(start + "%v = load i8, ptr @g\nret i8 %v\n}")
+    Path("after.ll").write_text(start + "ret i8 7\n}")
+    (record,) = records(llpoison("check", "before.ll", "after.ll", "--json"))
+    assert record["verdict"] == "refuted"
+    assert all(words in found for words, found in zip(mentions, record["warnings"], strict=True))
