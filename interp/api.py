@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from interp.ir import Module, parse_module, read_module
 from interp.machine.results import RunResult
@@ -16,6 +16,8 @@ from semantics.models import DEFAULT_MODEL, Model, parse_model, parse_models
 Source: TypeAlias = Module | str | os.PathLike[str]
 # A string is in the notation of the command line. bytes is a fresh buffer, and None is null.
 Argument: TypeAlias = str | int | float | bool | bytes | None
+
+_Item = TypeVar("_Item")
 
 
 def load(source: Source, settings: Settings | None = None) -> Module:
@@ -40,9 +42,8 @@ def run(
     """Every execution of one call under one model. Bad IR or arguments raise `InputError`."""
     module = load(source, settings)
     chosen, texts = choose_function(module, function), [spell_argument(each) for each in arguments]
-    entries = [memory] if isinstance(memory, str) else memory
     return run_function(
-        module, chosen, texts, parse_model(model), settings, memory=entries, trace=trace
+        module, chosen, texts, parse_model(model), settings, memory=several(memory), trace=trace
     )
 
 
@@ -67,8 +68,13 @@ def compare(
             settings=settings,
             trace=trace,
         )
-        for model in parse_models([models] if isinstance(models, str) else models)
+        for model in parse_models(several(models))
     }
+
+
+def several(given: str | Iterable[_Item]) -> tuple[str | _Item, ...]:
+    """One string counts as a list of one, not as its letters."""
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def spell_argument(argument: Argument) -> str:

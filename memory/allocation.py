@@ -37,6 +37,7 @@ class Allocation:
     pages: tuple[Term, Term] | None = None  # of a mapping: a bit a page, readable and writable
     mapped: Term | None = None  # of a mapping: a bit for each page that is not unmapped
     is_unlisted: bool = False  # one of the caller's in `check`, whose number may be a term
+    is_open_ended: bool = False  # only declared, so the real object may be larger
     made_at: object = None
     freed_at: object = None
     owner: object = None  # the memory that may change this record without copying it
@@ -73,6 +74,8 @@ class Allocation:
 
     def is_in_bounds(self, address: Term) -> Term:
         """As `inbounds` has it, which allows the address just past the end."""
+        if self.is_open_ended:
+            return ~self.offset_of(address).sign()
         return self.holds(self.offset_of(address), const(self.size.width, 0))
 
     def holds(self, offset: Term, count: Term) -> Term:

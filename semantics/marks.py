@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from semantics.rules import fp_class_test
@@ -19,6 +19,7 @@ class Marks:
     nonnull: bool = False
     align: int = 1
     nofpclass: int = 0
+    spoilt: Term = FALSE  # a claim about something else, whose breach poisons this value
     # These three are undefined behaviour to violate, so whoever has the memory checks them.
     noundef: bool = False
     dereferenceable: int = 0
@@ -26,7 +27,8 @@ class Marks:
 
     @property
     def may_poison(self) -> bool:
-        return bool(self.ranges or self.nonnull or self.align > 1 or self.nofpclass)
+        is_claimed = bool(self.ranges or self.nonnull or self.align > 1 or self.nofpclass)
+        return is_claimed or self.spoilt is not FALSE
 
     @property
     def needs_defined(self) -> bool:
@@ -34,6 +36,11 @@ class Marks:
 
 
 NO_MARKS = Marks()
+
+
+def excluded_classes(flags: Container[str]) -> int:
+    """`nnan` and `ninf`, as a mask of `nofpclass`."""
+    return 0b11 * ("nnan" in flags) | 0b1000000100 * ("ninf" in flags)
 
 
 def apply_marks(value: Value, type: Type, marks: Marks) -> Value:
@@ -54,7 +61,7 @@ def is_aligned(address: Term, align: int) -> Term:
 
 
 def _breaks(leaf: Scalar | Raw, type: Type, marks: Marks) -> Term:
-    bits, broken = leaf.bits, FALSE
+    bits, broken = leaf.bits, marks.spoilt
     for group in marks.ranges:
         broken |= ~any_of([(bits - low).ult(high - low) for low, high in group])
     if marks.nonnull:

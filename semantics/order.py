@@ -10,9 +10,9 @@ from collections.abc import Callable
 
 from semantics.choices import Choices
 from semantics.models import Model
-from semantics.raw import pieces_of, read_uninit, slice_raw
+from semantics.raw import pieces_of, provenance_in, read_uninit, slice_raw
 from semantics.terms import TRUE, UNDEF, Term, all_of
-from semantics.values import POSITION_BITS, PROVENANCE_BITS, Raw, Scalar, Value, leaves
+from semantics.values import POSITION_BITS, Raw, Scalar, Value, leaves
 
 # Whether the second provenance, the target's, allows all that the first does.
 Covers = Callable[[Term, Term], Term]
@@ -78,11 +78,11 @@ class Order:
         for at, (before, after) in enumerate(
             zip(pieces_of(source), pieces_of(target), strict=True)
         ):
-            provenance = before.extract(POSITION_BITS, PROVENANCE_BITS)
+            provenance = provenance_in(before)
             matters = care.extract(8 * at, min(8, care.width - 8 * at)).all() & provenance.any()
             if matters.value != 0:
                 in_place = before.trunc(POSITION_BITS).eq(after.trunc(POSITION_BITS))
-                covered = self.covers(provenance, after.extract(POSITION_BITS, PROVENANCE_BITS))
+                covered = self.covers(provenance, provenance_in(after))
                 conditions.append(~matters | in_place & covered)
         return all_of(conditions)
 

@@ -51,9 +51,13 @@ def provenance_of(raw: Raw) -> Term:
     """The provenance of the pointer whose bytes these are, all of them and in order, or none."""
     if raw.pieces is None:
         return NO_PROVENANCE
-    provenance = raw.pieces[0].extract(POSITION_BITS, PROVENANCE_BITS)
+    provenance = provenance_in(raw.pieces[0])
     intact = all_of([piece.eq(_piece(provenance, at)) for at, piece in enumerate(raw.pieces)])
     return ite(intact, provenance, NO_PROVENANCE)
+
+
+def provenance_in(piece: Term) -> Term:
+    return piece.extract(POSITION_BITS, PROVENANCE_BITS)
 
 
 def pieces_of(raw: Raw) -> tuple[Term, ...]:

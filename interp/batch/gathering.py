@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from interp.batch.deciding import reading_fault
-from interp.check.pairs import namesakes, pairs_in
+from interp.check.pairs import as_read_for, namesakes, pairs_in
 from interp.check.verdict import Pair
 from interp.ir import Function, Module, print_instruction, spell
 from semantics.errors import InputError
@@ -124,11 +124,6 @@ def optimised(module: Module, opt: str) -> Module:
         made.functions.setdefault(name, module.functions[name])
         made.unreadable[name] = fault
     return made
-
-
-def as_read_for(source: Module, made: Module) -> Module:
-    """`opt` infers a missing data layout and upgrades an old one before its first pass."""
-    return replace(source, layout=made.layout, triple=source.triple or made.triple)
 
 
 def _mistaken(pairs: Sequence[Pair]) -> list[str]:

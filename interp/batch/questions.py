@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from interp.api import Argument, Source, load, spell_argument
+from interp.api import Argument, Source, load, several, spell_argument
 from interp.batch.deciding import check_all, classify_all
-from interp.batch.gathering import as_read_for, optimised, pairs_of
+from interp.batch.gathering import optimised, pairs_of
 from interp.batch.rows import built_in
 from interp.check import CLASSES, Cell, CheckOptions, Verdict
+from interp.check.pairs import as_read_for
 from interp.machine.settings import Settings
 from semantics.errors import InputError
 from semantics.models import DEFAULT_MODEL, Model, parse_model, parse_models
@@ -41,11 +42,11 @@ def check_refinement(
     other = other if target is None else load(target, settings)
     is_concrete = arguments is not None or bool(memory)
     options = CheckOptions(
-        _several(inputs),
+        several(inputs),
         timeout,
         loop_bound=loop_bound,
         arguments=tuple(map(spell_argument, arguments or ())) if is_concrete else None,
-        memory=_several(memory),
+        memory=several(memory),
         settings=settings or Settings(),
     )
     pairs, _ = pairs_of(module, other, function)
@@ -62,13 +63,9 @@ def matrix(
 ) -> list[Cell]:
     """A cell for each `@srcX` and model, row by row. With no source, the built-in rows."""
     pairs = [pair for source in sources for pair in pairs_of(load(source, settings))[0]]
-    chosen = parse_models([models] if isinstance(models, str) else models)
+    chosen = parse_models(several(models))
     options = CheckOptions(
-        _several(inputs), timeout, loop_bound=loop_bound, settings=settings or Settings()
+        several(inputs), timeout, loop_bound=loop_bound, settings=settings or Settings()
     )
     rows = classify_all(pairs or [entry.pair for entry in built_in()], chosen, options)
     return [cell for row in rows for cell in row]
-
-
-def _several(texts: Iterable[str]) -> tuple[str, ...]:
-    return (texts,) if isinstance(texts, str) else tuple(texts)

@@ -23,7 +23,7 @@ def replay_command(
     file: str, function: str, model: str, example: Counterexample, made_by: str = ""
 ) -> str:
     """For a shell. If there is no such file, `made_by` is a command that prints it."""
-    name = "-" if made_by else _as_operand(file)
+    name = "-" if made_by else as_operand(file)
     words = ["llpoison", "run", name, *_options(function, model, example)]
     words += [text for _, text in example.arguments]
     return f"{made_by} | " * bool(made_by) + shell_words(words)
@@ -64,8 +64,8 @@ def _quote(word: str) -> str:
     return f"$'{''.join(spelt)}'"
 
 
-def _as_operand(file: str) -> str:
-    return f"./{file}" if file.startswith("-") else file
+def as_operand(file: str) -> str:
+    return f"./{file}" if file.startswith("-") and file != "-" else file
 
 
 def _can_be_read_again(path: str) -> bool:
@@ -113,16 +113,16 @@ class Replays:
         source, target = pair.source_module.path, pair.target_module.path
         if not self._always_saves and (runs or _can_be_read_again(source)):
             if opt is None and _can_be_read_again(target):
-                return _Origin(tuple(map(_as_operand, dict.fromkeys([source, target]))), target)
+                return _Origin(tuple(map(as_operand, dict.fromkeys([source, target]))), target)
             if opt is not None and not runs:
-                return _Origin((_as_operand(source), "--opt", opt))
+                return _Origin((as_operand(source), "--opt", opt))
             if opt is not None and (command := _pipe(opt, given, pair.target_module.text)):
                 return _Origin((), made_by=command)
         try:
             files = self._save(pair, given)
         except OSError as error:
             raise InputError(f"cannot write {error.filename}: {error.strerror}") from None
-        return _Origin(tuple(map(_as_operand, files)), files[-1])
+        return _Origin(tuple(map(as_operand, files)), files[-1])
 
     def _save(self, pair: Pair, given: str) -> list[str]:
         """As `check` would find it in a folder. No file is overwritten."""

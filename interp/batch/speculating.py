@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from interp.api import Source, load
+from interp.api import Source, load, several
 from interp.batch.deciding import check_all
 from interp.batch.pool import Lost, in_parallel
 from interp.check import CLASSES, CheckOptions, Pair, Verdict
@@ -33,8 +33,7 @@ def speculate(
     instruction is safe in place, whatever its registers hold.
     """
     moves = find_moves(load(source, settings), function, other_operands, only)
-    classes = (inputs,) if isinstance(inputs, str) else tuple(inputs)
-    options = CheckOptions(classes, timeout, settings=settings or Settings())
+    options = CheckOptions(several(inputs), timeout, settings=settings or Settings())
     return [row[0] for row in speculate_all(moves, [parse_model(model)], [options])]
 
 

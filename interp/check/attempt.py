@@ -93,6 +93,8 @@ class Attempts:
             return "the target acquires more than the source, which may have raced there"
         if kind == "undef" and any("nsz" in each.flags for each in self.problem.code[0]):
             return "LangRef does not say whether nsz chooses again at each use of an undef"
+        if kind != "ub" and self.problem.statics.may_be_merged():
+            return "equal unnamed_addr constants may share an address, which is not modelled"
         return self.problem.callees.doubt(kind)
 
     def _without_counterexample(self, judge: Judge, budget: Budget) -> Finding:

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from interp.check.sides import Problem
 from interp.check.verdict import Pair
-from interp.ir import Function, Instruction, Module
+from interp.ir import Function, Instruction, Module, spell
 from interp.machine.code import callee_name, reachable_functions
+from interp.machine.operations import flags_of
+from semantics.rules.fast_math import REWRITE_FLAGS
 
-_INEXACT = frozenset({"reassoc", "arcp", "contract", "afn"})
+_OF_PASSING = frozenset({"signext", "zeroext", "inreg", "sret"})
 _OF_TERMINATION = ("willreturn", "mustprogress")
 
 
@@ -42,13 +46,34 @@ def unchecked_claim(problem: Problem) -> str:
     names = ["speculatable"] * ("speculatable" in added)
     if "norecurse" in added and _may_recurse(pair.target_module, pair.target):
         names.append("norecurse")
-    before, after = (_flags(side) for side in problem.code)
-    names += sorted(after - before)
-    return f"the target adds {names[0]}, which is not modelled" if names else ""
+    names += [flag for flag in sorted(REWRITE_FLAGS) if _gains(flag, *problem.code)]
+    if names:
+        return f"the target adds {names[0]}, which is not modelled"
+    if pair.source.linkage not in ("internal", "private") and _abi(pair.source) != _abi(
+        pair.target
+    ):
+        return "the target changes how it is called, and its callers would have to follow"
+    if changed := problem.statics.changed_constants():
+        return f"the target changes the constant @{spell(changed[0])}, which other code may read"
+    return ""
 
 
-def _flags(instructions: list[Instruction]) -> frozenset[str]:
-    return _INEXACT & frozenset().union(*(each.flags for each in instructions))
+def _gains(flag: str, before: list[Instruction], after: list[Instruction]) -> bool:
+    """Whether the flag is new, or has spread to a kind of instruction that was without it."""
+    had, has = (
+        Counter((callee_name(each) or each.opcode, flag in flags_of(each)) for each in side)
+        for side in (before, after)
+    )
+    is_new = not any(is_flagged for _, is_flagged in had)
+    return any(
+        is_flagged and (is_new or count > had[kind, True] and has[kind, False] < had[kind, False])
+        for (kind, is_flagged), count in has.items()
+    )
+
+
+def _abi(function: Function) -> list[object]:
+    claims = function.result_attributes, *(each.attributes for each in function.parameters)
+    return [function.convention or "ccc", *(_OF_PASSING.intersection(each) for each in claims)]
 
 
 def _may_recurse(module: Module, root: Function) -> bool:

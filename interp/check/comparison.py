@@ -45,6 +45,8 @@ class Comparison:
     def open_questions(self) -> Iterator[tuple[str, Term]]:
         """Where the target differs in a way that LangRef may forbid but that refutes nothing."""
         yield "the target may publish other memory at a release", ~self._releases()
+        weakened = self.source.atomics.weakened_in(self.target.atomics)
+        yield "the target drops or weakens an atomic access or a fence", weakened
         differs = FALSE
         for ours, theirs in (each.events for each in self.obligations):
             if ours and theirs and ours.sees.unwinds is not FALSE and _sees_less(ours):

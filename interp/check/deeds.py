@@ -19,6 +19,7 @@ from interp.machine.marks import is_indefinite
 from interp.machine.outcome import Sight, Site
 from interp.machine.pointers import number_of, targets
 from interp.machine.scopes import FunctionScope
+from interp.machine.write_only import WriteOnlyScope
 from memory.allocation import Allocation
 from memory.contents import Place, Sweep
 from memory.provenance import CALLER_BITS, NUMBER_BITS
@@ -215,7 +216,7 @@ class Deeds:
         )
         if when is not FALSE:
             for watcher in self.machine.listeners:
-                if self.is_callee or not isinstance(watcher, FunctionScope):
+                if self.is_callee or not isinstance(watcher, FunctionScope | WriteOnlyScope):
                     watcher.accessed(self.machine, access)
         return access
 

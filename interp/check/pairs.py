@@ -23,10 +23,15 @@ def pairs_in(module: Module) -> list[Pair]:
     return pairs
 
 
+def as_read_for(source: Module, made: Module) -> Module:
+    """`opt` infers a missing data layout and upgrades an old one before its first pass."""
+    return replace(source, layout=made.layout, triple=source.triple or made.triple)
+
+
 def namesakes(source: Module, target: Module) -> list[Pair]:
     """Each function that both modules define."""
     if source.triple and source.triple == target.triple and not source.layout.text:
-        source = replace(source, layout=target.layout)  # LLVM's tools infer it from the triple
+        source = as_read_for(source, target)
     twins = target.definitions()
     pairs = [
         Pair(f"@{spell(name)}", source, function, target, twin)

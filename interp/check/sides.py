@@ -7,6 +7,7 @@ from functools import cached_property
 
 from interp.check.aliasing import KINDS, AliasClaims
 from interp.check.arbitrary import Arbitrary
+from interp.check.atomics import Atomics
 from interp.check.callees import Callees
 from interp.check.caller import Caller
 from interp.check.outside import Outside
@@ -99,6 +100,9 @@ class Side:
         add_watchers(machine, problem.threads)
         if not KINDS.isdisjoint(problem.metadata):
             machine.watchers.append(AliasClaims())
+        self.atomics = Atomics()
+        if any(each.orderings for each in problem.code[0]):
+            machine.watchers.append(self.atomics)
         self.arguments: list[list[Value]] = []
         self._read_up_to: dict[int | None, int] = {}
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from interp.check.caller import Caller
 from interp.check.verdict import Pair
-from interp.ir import Function, GlobalVariable, Module
+from interp.ir import Function, GlobalVariable, Module, print_operand
 from interp.machine.code import all_operands, callee_name, globals_in, reachable_functions
 from interp.machine.machine import Machine
 from interp.machine.pointers import make_pointer
@@ -43,6 +43,35 @@ class Statics:
         if len(statics) > MOST_GLOBALS:
             raise LimitReached(f"a check can take {MOST_GLOBALS} globals, not {len(statics)}")
         return {(1 << CALLER_BITS) - 1 - index: each for index, each in enumerate(statics)}
+
+    def changed_constants(self) -> list[str]:
+        before, after = self._constants
+        return [name for name in before if after.get(name, before[name]) != before[name]]
+
+    def may_be_merged(self) -> bool:
+        """Whether the target does without an `unnamed_addr` constant that has an equal."""
+        before, after = self._constants
+        return any(
+            self.pair.source_module.variables[name].unnamed_addr
+            and any(text == equal for other, equal in (before | after).items() if other != name)
+            for name, text in before.items()
+            if name not in after
+        )
+
+    @cached_property
+    def _constants(self) -> list[dict[str, str]]:
+        """For each side, the initialisers of those that it reaches."""
+        pair, found = self.pair, []
+        for module, root in (pair.source_module, pair.source), (pair.target_module, pair.target):
+            variables = map(module.variables.get, _addressed(module, root))
+            found.append(
+                {
+                    each.name: print_operand(each.initializer)
+                    for each in variables
+                    if each and each.initializer and _is_known(each)
+                }
+            )
+        return found
 
     def define(self, machine: Machine, caller: Caller, exact: bool) -> None:
         """Unless `exact`, a pointer that may be anything sees a constant as arbitrary bytes.

@@ -13,6 +13,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from interp.batch.pool import cores
 from interp.check.verdict import CLASSES
 from interp.cli import FOUND, UNDECIDED
 from interp.cli.options import (
@@ -27,7 +28,6 @@ from interp.fuzz.campaign import Extent, open_campaign, prepare, run_campaign
 from interp.fuzz.folder import Campaign, open_folder, read_campaign
 from interp.fuzz.plan import Plan
 from interp.fuzz.transformers import rewrite_file
-from interp.fuzz.workers import local_cores
 from interp.machine.settings import PROVENANCE_MODES
 from interp.report import fuzz as report
 from interp.report.text import harmless
@@ -119,13 +119,13 @@ def command(
             raise click.UsageError("this campaign ran by time: give --time or --programs")
         programs = goal
     extent = Extent(programs, seconds, max_findings)
-    _run(plan, Path(out) if out else None, extent, jobs or local_cores(), cluster, as_json, html)
+    _run(plan, Path(out) if out else None, extent, jobs or cores(), cluster, as_json, html)
 
 
 def _plan(settings: dict[str, Any]) -> Plan:
     """Its paths are absolute, so that it can be resumed from anywhere."""
     given = [name.strip() for name in (settings["inputs"] or "").split(",") if name.strip()]
-    named = {"values", *given} if given else set(CLASSES)
+    named = {"values", *given} if given and "all" not in given else set(CLASSES)
     settings["inputs"] = (*(x for x in CLASSES if x in named), *sorted(named - set(CLASSES)))
     settings["models"] = tuple(model.name for model in settings["models"])
     if settings["corpus"] is not None:

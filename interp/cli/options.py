@@ -86,7 +86,7 @@ function_option = click.option(
     "-f",
     "--function",
     metavar="NAME",
-    help="The function, with or without its @. Not needed if one is obvious.",
+    help="The function, with or without its @. Without it: the obvious one, or every pair.",
 )
 memory_option = click.option(
     "--memory",

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from functools import partial
 
 import click
-from tqdm import tqdm
 
-from interp.batch.replaying import replay_command, shell_words
+from interp.batch.replaying import as_operand, replay_command, shell_words
 from interp.batch.speculating import speculate_all
 from interp.check import CheckOptions
 from interp.cli import UNDECIDED
@@ -17,6 +16,7 @@ from interp.cli.options import json_option, load_module, models_option, settings
 from interp.cli.pairs import search_options
 from interp.ir import Module, print_module
 from interp.machine.settings import Settings
+from interp.report.progress import Progress
 from interp.report.speculation import speculation_lines, speculation_record
 from interp.report.text import json_line
 from interp.rewrites.speculation.analysis import Speculation
@@ -79,10 +79,11 @@ def command(
     variants = [CheckOptions(inputs, timeout, loop_bound=loop_bound, settings=s) for s in settings]
     replay, rows = partial(_replay, file, module), []
     answers = speculate_all(found, models, variants, jobs)
-    for row in tqdm(answers, total=len(found), delay=1, leave=False, disable=as_json or None):
-        rows.append(row)
-        for answer in row * as_json:
-            click.echo(json_line(speculation_record(answer, replay)))
+    with Progress(len(found), "instructions") as progress:
+        for row in progress.over(answers):
+            rows.append(row)
+            for answer in row * as_json:
+                progress.echo(json_line(speculation_record(answer, replay)))
     if not as_json:
         click.echo("\n".join(speculation_lines(rows, replay)))
     if any(answer.hoist == "unknown" for row in rows for answer in row):
@@ -102,8 +103,8 @@ def _replay(file: str, module: Module, answer: Speculation) -> str:
     if answer.witness is None:
         return ""
     only = answer.instruction if answer.instruction != answer.text else str(answer.line)
-    path = f"./{file}" if file.startswith("-") and file != "-" else file
-    words, name = [path, "-f", answer.function, "--only", only, "--emit"], answer.function
+    name = answer.function
+    words = [as_operand(file), "-f", name, "--only", only, "--emit"]
     if answer.destination is None:
         words.append("--other-operands")
         name = name_with_other_operands(module, name)

@@ -109,6 +109,8 @@ class Judge:
         return next(q for q in self._questions if tuple(m.name for m in q) == failure.models)
 
     def _trial(self, program: Module, target: Module | Breakdown, inputs: tuple[str, ...]) -> Trial:
+        if isinstance(target, Breakdown) and target.kind == "unchecked":
+            return Trial(changed=True, unchecked=target.message)
         if isinstance(target, Breakdown):
             return Trial(failures=(_from_breakdown(program, target),))
         if not self._compares and not differs(program, target):

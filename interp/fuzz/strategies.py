@@ -10,6 +10,7 @@ from warnings import warn
 
 from hypothesis import strategies as st
 
+from interp.api import several
 from interp.check.verdict import CLASSES
 from interp.fuzz.dice import Dice
 from interp.fuzz.generator import EVERYTHING, Focus, focus_on, generate
@@ -109,7 +110,7 @@ def assert_refines(
     __tracebackhide__ = True
     module = program.module if isinstance(program, Program) else program
     module = parse_module(module) if isinstance(module, str) else module
-    options = Plan(rewrite="", inputs=tuple(inputs)).check_options()
+    options = Plan(rewrite="", inputs=several(inputs)).check_options()
     function = _function(rewrite)
     judge = Judge(from_function(function), parse_models([model]), options)
     for source in [isolate(module, each) for each in module.functions.values() if each.blocks]:

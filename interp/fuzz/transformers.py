@@ -18,7 +18,15 @@ from textwrap import shorten
 from types import ModuleType
 
 from interp.fuzz.plan import Setup
-from interp.ir import Module, ParseError, parse_module, print_module, verify
+from interp.ir import (
+    GlobalVariable,
+    Module,
+    ParseError,
+    parse_module,
+    print_module,
+    print_operand,
+    verify,
+)
 from interp.rewrites import BUILT_IN, Rewrite, external
 from interp.rewrites.pairing import isolate, rewritten, subject
 from semantics.errors import InputError, Unsupported
@@ -30,12 +38,14 @@ _FAULTS = {external.OptCrashed: "crash", external.OptHung: "hang"}
 
 @dataclass(frozen=True, slots=True)
 class Breakdown:
-    """No program came out. `kind` is crash, hang or invalid."""
+    """No program came out. `kind` is crash, hang or invalid, or unchecked, which is no fault."""
 
     kind: str
     message: str
     cause: str = ""  # the line that tells this breakdown from others
 
+
+_OUTLINED = Breakdown("unchecked", "the transformation moves code to another function")
 
 Transformer = Callable[[Sequence[Module]], list[Module | Breakdown]]
 
@@ -159,7 +169,17 @@ def _comparable(program: Module, target: Module) -> Module | Breakdown:
         return Breakdown("invalid", "the function is gone")
     if subject(target).signature is not subject(program).signature:
         return Breakdown("invalid", "the function's type has changed")
+    if sum(bool(function.blocks) for function in target.functions.values()) > 1:
+        return _OUTLINED
+    for name, before in program.variables.items():
+        after = target.variables.get(name, before)
+        if after is not before and _initialiser(after) != _initialiser(before):
+            return Breakdown("unchecked", "the transformation changes a constant")
     return target
+
+
+def _initialiser(variable: GlobalVariable) -> str | None:
+    return print_operand(variable.initializer) if variable.initializer else None
 
 
 class _Command:
@@ -203,9 +223,12 @@ def _extract(output: Module, name: str, program: Module) -> Module | Breakdown:
     if name not in output.functions:
         return Breakdown("invalid", "the function is gone")
     try:
-        return _comparable(program, isolate(output, output.functions[name]))
+        target = isolate(output, output.functions[name])
     except Unsupported as cause:
         return Breakdown("invalid", f"the output cannot be checked: {cause}")
+    if any(not each.blocks and output.functions[n].blocks for n, each in target.functions.items()):
+        return _OUTLINED
+    return _comparable(program, target)
 
 
 def _breakdown(error: external.OptError) -> Breakdown:

@@ -27,10 +27,6 @@ class Workers:
     ahead: Callable[[], int]  # how many tasks keep them all busy
 
 
-def local_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def start_workers(jobs: int, cluster: str | None = None) -> AbstractContextManager[Workers]:
     if cluster is not None:
         return _on_cluster(cluster)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -26,8 +26,10 @@ from semantics.values import NO_PROVENANCE, Raw, Value
 
 if TYPE_CHECKING:
     from interp.machine.machine import Machine
+    from interp.machine.watching import Watcher
 
 LONGEST_CHUNK = 64  # bytes that a copy moves as one term; a longer one is looked up byte by byte
+_LONGEST_WATCHED = 1 << 16  # bytes of a copy that a promise can follow
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +45,7 @@ class Access:
     align: int = 1
     atomic: bool = False
     is_external: bool = False  # made by code without a body, somewhere in these bytes
+    frees: bool = False
 
     def place(self, count: int) -> Place:
         return Place(self.allocation.number, self.offset, count, self.align)
@@ -140,6 +143,10 @@ def announce(machine: Machine, access: Access) -> None:
 
 
 def read(machine: Machine, accesses: list[Access], count: int) -> Raw:
+    return _read(machine, accesses, count, machine.listeners)
+
+
+def _read(machine: Machine, accesses: list[Access], count: int, watchers: Sequence[Watcher]) -> Raw:
     raw = None
     for access in accesses:
         allocation = access.allocation
@@ -147,7 +154,7 @@ def read(machine: Machine, accesses: list[Access], count: int) -> Raw:
         dead = (
             FALSE if allocation.in_lifetime is TRUE else (~allocation.in_lifetime).sext(8 * count)
         )
-        for watcher in machine.listeners:
+        for watcher in watchers:
             if (mask := watcher.unreadable(machine, access, count)) is not None:
                 dead = mask if dead is FALSE else dead | mask
         if dead is not FALSE:
@@ -160,6 +167,8 @@ def write(machine: Machine, accesses: list[Access], raw: Raw, when: Term = TRUE)
     """For an access that was reached unconditionally; `when` makes the write itself conditional."""
     state = machine.state
     for access in accesses:
+        for watcher in machine.watchers:
+            watcher.storing(machine, access, raw, when)
         contents = state.memory.own(access.allocation).contents
         place = access.place(raw.bits.width // 8)
         contents.write(place, raw, _needed(access, accesses) & when, state.guard, machine.choices)
@@ -183,14 +192,16 @@ def copy(machine: Machine, to: list[Access], source: list[Access]) -> None:
     """memmove, between accesses of equal length."""
     if not to or not source:
         return
-    count = to[0].count.value
-    is_short = count is not None and 0 < count <= LONGEST_CHUNK
-    if not (is_short and machine.listeners) and _copy_planes(machine, to[0], source[0]):
+    count, watchers = to[0].count.value, machine.listeners
+    minded = any_of([each.when & w.minds_copy(machine, each) for w in watchers for each in source])
+    if minded is FALSE and _copy_planes(machine, to[0], source[0]):
         return
-    if count is not None and is_short:
-        raw = machine.choices.use(read(machine, source, count))
-        write(machine, to, raw, to[0].when if len(to) == 1 and to[0].allocation.is_local else TRUE)
+    if count and count <= (LONGEST_CHUNK if minded is FALSE else _LONGEST_WATCHED):
+        _copy_chunks(machine, to, source, count)
         return
+    if minded is not FALSE:
+        what = "a copy of unknown or great length, of bytes that an attribute restricts"
+        machine.stop_if("unsupported", minded & to[0].count.any(), what)
     frozen = [(each, each.allocation.copy_for(None)) for each in source]
     for access in to:
 
@@ -199,10 +210,24 @@ def copy(machine: Machine, to: list[Access], source: list[Access]) -> None:
                 Access(each.when, then, each.offset + index, each.count, NO_PROVENANCE, False)
                 for each, then in frozen
             ]
-            return machine.choices.use(read(machine, moved, 1))
+            return machine.choices.use(_read(machine, moved, 1, ()))
 
         contents = machine.state.memory.own(access.allocation).contents
         contents.append(_sweep(access, byte_at), machine.state.guard)
+
+
+def _copy_chunks(machine: Machine, to: list[Access], source: list[Access], count: int) -> None:
+    def chunk(accesses: list[Access], start: int) -> list[Access]:
+        if count <= LONGEST_CHUNK:
+            return accesses
+        return [replace(each, offset=each.offset + start, align=1) for each in accesses]
+
+    starts = range(0, count, LONGEST_CHUNK)
+    raws = [read(machine, chunk(source, at), min(LONGEST_CHUNK, count - at)) for at in starts]
+    when = to[0].when if len(to) == 1 and to[0].allocation.is_local else TRUE
+    for start, raw in zip(starts, raws, strict=True):
+        targets = [each.refreshed(machine) for each in to] if start else to
+        write(machine, chunk(targets, start), machine.choices.use(raw), when)
 
 
 def _copy_planes(machine: Machine, to: Access, source: Access) -> bool:
@@ -239,6 +264,10 @@ def _needed(access: Access, accesses: list[Access]) -> Term:
 def _report_lost(machine: Machine, lost: Term, number: Term, address: Term, what: str) -> None:
     if null_is_valid(machine):
         machine.stop_if("unsupported", lost & number.eq(0), NULL_IS_VALID)
+    is_volatile = machine.instruction is not None and "volatile" in machine.instruction.flags
+    is_by_address = machine.environment is None and is_wildcard(number) is TRUE
+    if is_volatile and (address.value == 0 or is_by_address):
+        machine.stop_if("unsupported", lost, "a volatile access to what may be a device")
     if address.value == 0:
         reason = "a null pointer"
     elif number.value is None:
@@ -255,10 +284,11 @@ def _report_lost(machine: Machine, lost: Term, number: Term, address: Term, what
 def _check_allocation(machine: Machine, access: Access, space: int, what: str) -> None:
     allocation = access.allocation
     ended = "whose frame has ended" if allocation.kind in ("stack", "byval") else "that was freed"
-    faults = [
-        (~allocation.alive, f"is to an allocation {ended}"),
-        (~allocation.holds(access.offset, access.count), "is out of bounds"),
-    ]
+    outside = ~allocation.holds(access.offset, access.count)
+    if allocation.is_open_ended:
+        beyond = f"{what} past the declared size of {allocation.name}, which is defined elsewhere"
+        machine.stop_if("unsupported", access.when & outside & ~access.offset.sign(), beyond)
+    faults = [(~allocation.alive, f"is to an allocation {ended}"), (outside, "is out of bounds")]
     if access.writing:
         faults.append((~allocation.writable, "writes to read-only memory"))
         faults.append((~allocation.in_lifetime, "writes to a stack slot outside its lifetime"))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from interp.ir import Attributes, CallSite, Function, Instruction, MetadataOperand, Verbatim
 from interp.machine.code import callee_name
 from interp.machine.frames import enter
-from interp.machine.marks import enforce, marks_of, metadata_claims
+from interp.machine.marks import enforce, marks_of, result_marks
 from interp.machine.operations import rule_of
 from interp.machine.pointers import address_in, number_of, space_of, targets
 from semantics.errors import Unsupported
@@ -57,6 +57,8 @@ def call(machine: Machine, instruction: Instruction) -> Value | None:
     callee, address = machine.module.functions.get(callee_name(instruction)), None
     if callee is None:
         callee, address = _find_callee(machine, site)
+        if "callees" in instruction.metadata and machine.environment is None:
+            machine.unchecked("!callees")
     is_intrinsic = callee is not None and callee.name.startswith("llvm.")
     if callee is not None and not is_intrinsic:
         _check_signature(machine, site, callee)
@@ -99,10 +101,7 @@ def _call_without_body(machine: Machine, call: Call) -> Value | None:
         return None
     if "noreturn" in call.site.attributes and machine.environment is None:
         machine.stop("ub", f"{label} returns, against noreturn")
-    declared = call.callee.result_attributes if call.callee else {}
-    marks = marks_of(
-        declared, call.site.result_attributes, metadata_claims(instruction, machine.module)
-    )
+    marks = result_marks(machine, instruction, call.callee, call.arguments)
     return enforce(machine, result, instruction.type, marks, f"the result of {label}")
 
 

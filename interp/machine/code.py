@@ -22,7 +22,6 @@ from interp.ir.flow import (
     natural_loops,
     predecessors,
     reverse_postorder,
-    successors,
 )
 
 Rank = tuple[float, ...]
@@ -109,10 +108,6 @@ class Code:
                 if isinstance(operand, Local):
                     users.setdefault(operand.name, []).append(instruction)
         return users
-
-    def has_loop(self) -> bool:
-        ranks = self.ranks
-        return any(ranks[to] <= ranks[at] for at in ranks for to in successors(self.blocks[at]))
 
     def _uses(self) -> Iterator[tuple[str, str]]:
         for block in self.function.blocks:

@@ -21,6 +21,7 @@ from interp.machine.operations import compute
 from memory.contents import Contents, Place
 from semantics.encoding import build, encode, leaf_of, members_at
 from semantics.errors import Unsupported
+from semantics.layout import DataLayout
 from semantics.terms import FALSE, TRUE, Term, const
 from semantics.types import ArrayType, StructType, Type, VectorType
 from semantics.values import NO_PROVENANCE, Raw, Scalar, Value
@@ -74,8 +75,8 @@ def initialise(
     elif isinstance(constant, Aggregate) and isinstance(type, ArrayType | StructType):
         for member, (_, offset) in zip(constant.members, members_at(type, layout), strict=True):
             initialise(machine, contents, number, at + offset, member)
-    elif isinstance(constant, Keyword) and planes is not None and (size := layout.store_size(type)):
-        zero = const(8, 0)
+    elif isinstance(constant, Keyword) and planes is not None and _fills_bytes(type, layout):
+        size, zero = layout.store_size(type), const(8, 0)
         byte = (
             Raw(machine.undef(8), zero, zero)
             if constant.word == "undef"
@@ -85,6 +86,15 @@ def initialise(
     elif raw := encode(machine.operand(constant), type, layout, machine.choices):
         place = Place(number, const(machine.offset_bits, at), raw.bits.width // 8)
         contents.write(place, raw, TRUE, TRUE, machine.choices)
+
+
+def _fills_bytes(type: Type, layout: DataLayout) -> bool:
+    """Whether no bit of it is padding that has to be zero."""
+    if isinstance(type, ArrayType):
+        return _fills_bytes(type.element, layout)
+    if isinstance(type, StructType):
+        return all(_fills_bytes(field, layout) for field in type.fields)
+    return layout.bits(type) % 8 == 0
 
 
 def _keyword(machine: Machine, type: Type, word: str) -> Scalar | Raw:

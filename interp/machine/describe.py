@@ -19,7 +19,7 @@ from memory.allocation import Allocation
 from memory.contents import Place
 from memory.provenance import ANYWHERE, EXPOSED, NUMBER_BITS, TAG, number_in
 from semantics.encoding import in_value_order
-from semantics.raw import pieces_of, read_uninit, slice_raw
+from semantics.raw import pieces_of, provenance_in, read_uninit, slice_raw
 from semantics.terms import TRUE, Assignment, Term, all_of, any_of, const
 from semantics.terms.ladder import Budget
 from semantics.types import (
@@ -32,7 +32,7 @@ from semantics.types import (
     VectorType,
     member_types,
 )
-from semantics.values import POSITION_BITS, PROVENANCE_BITS, Raw, Scalar, Value, leaves
+from semantics.values import POSITION_BITS, Raw, Scalar, Value, leaves
 
 if TYPE_CHECKING:
     from interp.machine.machine import Machine
@@ -191,7 +191,7 @@ class Describer(Executions):
 
     def _piece(self, piece: Term) -> str:
         """Nothing unless the byte is the same part of the same pointer in every execution."""
-        provenance = piece.extract(POSITION_BITS, PROVENANCE_BITS)
+        provenance = provenance_in(piece)
         number = self.only_value(number_in(provenance))
         position = self.only_value(piece.trunc(POSITION_BITS)) if number else None
         if not number or position is None:
@@ -231,7 +231,7 @@ _ZEROS = {"0", "false", "null", "zeroinitializer", "0.000000e+00", "0xH0000", "0
 def _identity(leaf: Scalar | Raw) -> list[Term]:
     """The terms that tell one value from another."""
     if isinstance(leaf, Raw):
-        origins = [piece.extract(POSITION_BITS, PROVENANCE_BITS) for piece in leaf.pieces or ()]
+        origins = [provenance_in(piece) for piece in leaf.pieces or ()]
     else:
         origins = [] if leaf.provenance is None else [leaf.provenance]
     return [leaf.bits, *map(number_in, origins)]

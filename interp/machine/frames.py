@@ -9,9 +9,9 @@ from interp.ir import Attributes, CallSite, Function, Instruction
 from interp.machine.access import copy, reach
 from interp.machine.allocating import allocate, release
 from interp.machine.control import jump
-from interp.machine.marks import enforce, marks_of, metadata_claims
+from interp.machine.marks import enforce, marks_of, result_marks
+from interp.machine.opening import open_scopes
 from interp.machine.pointers import pointer_to, space_of
-from interp.machine.scopes import open_scopes
 from interp.machine.state import Frame
 from semantics.errors import LimitReached, Unsupported
 from semantics.terms import TRUE, const
@@ -47,10 +47,10 @@ def enter(
     ]
     frame.extra_arguments = tuple(zip(types, values, strict=True))[len(declared) :]
     frame.registers = {p.name: value for p, value in zip(function.parameters, values, strict=False)}
-    result_claims = [function.result_attributes]
-    if call and site:
-        result_claims += site.result_attributes, metadata_claims(call, machine.module)
-    frame.result_marks = marks_of(*result_claims)
+    if call:
+        frame.result_marks = result_marks(machine, call, function, values)
+    else:
+        frame.result_marks = marks_of(function.result_attributes)
     frame.scopes = state.frames[-1].scopes if state.frames else ()
     if machine.observer is not None:
         machine.observer.entered(machine, function, call, values)

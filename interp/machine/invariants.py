@@ -7,27 +7,46 @@ from typing import TYPE_CHECKING
 from interp.machine.access import Access
 from interp.machine.watching import Watcher
 from memory.footprint import Footprint
-from semantics.terms import TRUE
+from semantics.raw import pieces_of
+from semantics.terms import TRUE, Term, concat
+from semantics.values import Raw
 
 if TYPE_CHECKING:
     from interp.machine.machine import Machine
 
-_REASON = "bytes that an !invariant.load reads are also written"
+_REASON = "bytes that an !invariant.load reads are also changed"
 
 
 class Invariants(Watcher):
-    """Any write counts as a change, but for one that fills a local before the first such load."""
+    """A local may be filled before the first such load. Any write but a `store` is a change."""
 
     def __init__(self) -> None:
         self.invariant, self.written = Footprint(), Footprint()
 
     def accessed(self, machine: Machine, access: Access) -> None:
-        if access.writing:
-            machine.ub_if(self.invariant.meets(access.extent(TRUE)), _REASON, access.touched)
-            if not access.allocation.is_local:
-                self.written.add(access.extent(machine.state.guard))
+        if access.writing and not access.frees and (access.is_external or not _is_store(machine)):
+            self._changed(machine, access, TRUE)
+
+    def storing(self, machine: Machine, access: Access, raw: Raw, when: Term) -> None:
+        if _is_store(machine):
+            contents = access.allocation.contents
+            old = contents.read(access.place(raw.bits.width // 8), machine.choices)
+            differs = old.bits.ne(raw.bits) | (old.poison ^ raw.poison).any()
+            differs |= (old.unwritten ^ raw.unwritten).any()
+            if old.pieces or raw.pieces:
+                differs |= concat(pieces_of(old)).ne(concat(pieces_of(raw)))
+            self._changed(machine, access, when & differs)
 
     def loaded_invariant(self, machine: Machine, accesses: list[Access]) -> None:
         for access in accesses:
             machine.ub_if(self.written.meets(access.extent(TRUE)), _REASON, access.touched)
             self.invariant.add(access.extent(machine.state.guard))
+
+    def _changed(self, machine: Machine, access: Access, when: Term) -> None:
+        machine.ub_if(self.invariant.meets(access.extent(when)), _REASON, access.touched)
+        if not access.allocation.is_local:
+            self.written.add(access.extent(when & machine.state.guard))
+
+
+def _is_store(machine: Machine) -> bool:
+    return machine.instruction is not None and machine.instruction.opcode == "store"

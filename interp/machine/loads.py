@@ -71,6 +71,8 @@ def store(machine: Machine, instruction: Instruction) -> Value:
 
 
 def fence(machine: Machine, instruction: Instruction) -> Value:
+    for watcher in machine.watchers:
+        watcher.fenced(machine)
     _synchronise(machine, instruction, _RELEASING)
     _synchronise(machine, instruction, _ACQUIRING)
     return ()

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 _NODES_PER_LAP = 64  # charged to the term size for each undecided round of a loop
 MOST_MEMBERS = 1 << 16  # lanes and fields of one value in a register
 _MEMBER_BITS = 1024  # a wider integer counts as several
+FAST_MATH = "fast-math flags let a result vary"
 
 
 class PathEnded(Exception):
@@ -210,12 +211,14 @@ class Machine:
         if text not in self.outcome.notes:
             self.outcome.notes.append(text)
 
-    def unchecked(self, what: str) -> None:
+    def unchecked(self, what: str, when: Term = TRUE) -> None:
         """Meets a claim whose violation would be UB, but is not looked for."""
+        if when is FALSE:
+            return
         if self.environment is None:
             self.note(f"{what} is not checked")
         else:
-            self.stop_if("excuse", TRUE, f"{what} is not modelled")
+            self.stop_if("excuse", when, f"{what} is not modelled")
 
     def admit(self, type: Type) -> int:
         """Refuses a type that is too large for a register. Gives its number of members."""
@@ -248,6 +251,3 @@ class Machine:
         else:
             self.stop_if("excuse", TRUE, FAST_MATH)
         return bits
-
-
-FAST_MATH = "fast-math flags let a result vary"

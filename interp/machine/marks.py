@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from interp.ir import Attributes, Instruction, MetadataTuple, Module, Number
+from interp.ir import Attributes, Function, Instruction, MetadataTuple, Module, Number
 from interp.machine.access import validate
+from interp.machine.code import callee_name
 from interp.machine.pointers import space_of
 from interp.machine.views import through_one_view
 from semantics.choices import change_terms
-from semantics.marks import NO_MARKS, Marks, apply_marks
+from semantics.marks import NO_MARKS, Marks, apply_marks, excluded_classes
+from semantics.rules import is_pure_intrinsic
+from semantics.rules.fast_math import VALUE_FLAGS
 from semantics.terms import FALSE, TRUE, Term, any_of, const
-from semantics.types import PointerType, Type
+from semantics.types import FloatType, PointerType, Type
 from semantics.undef import pin
 from semantics.values import Raw, Scalar, Value, leaves, map_leaves
 
@@ -57,6 +62,32 @@ def metadata_claims(instruction: Instruction, module: Module) -> Attributes:
             pairs = list(zip(numbers[::2], numbers[1::2], strict=False))
             claims[name] = pairs if name == "range" else numbers[0]
     return claims
+
+
+def claimed_by_call(call: Instruction, module: Module) -> tuple[Attributes, ...]:
+    """What a call says of its result, in attributes, metadata and flags."""
+    assert call.call is not None
+    classes = excluded_classes(call.flags)
+    has_rule = classes and is_pure_intrinsic(callee_name(call))  # which sees to the flags itself
+    of_flags: Attributes = {"nofpclass": classes} if classes and not has_rule else {}
+    return call.call.result_attributes, metadata_claims(call, module), of_flags
+
+
+def result_marks(
+    machine: Machine, call: Instruction, callee: Function | None, arguments: Sequence[Value]
+) -> Marks:
+    declared = callee.result_attributes if callee else {}
+    marks = marks_of(declared, *claimed_by_call(call, machine.module))
+    if call.flags.isdisjoint(VALUE_FLAGS) or is_pure_intrinsic(callee_name(call)):
+        return marks
+    if "nsz" in call.flags:
+        machine.unchecked("nsz on a call")
+    of_arguments, spoilt = Marks(nofpclass=excluded_classes(call.flags)), FALSE
+    for operand, argument in zip(call.operands, arguments, strict=True):
+        if of_arguments.nofpclass and isinstance(operand.type, FloatType):
+            marked = apply_marks(argument, operand.type, of_arguments)
+            spoilt |= any_of([leaf.poison.any() for leaf in leaves(marked)])
+    return marks if spoilt is FALSE else replace(marks, spoilt=spoilt)
 
 
 def enforce(machine: Machine, value: Value, type: Type, marks: Marks, what: str) -> Value:

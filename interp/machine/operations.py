@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from interp.ir import Instruction
+from interp.machine.marks import enforce, marks_of, metadata_claims
 from interp.machine.pointers import POINTER_OPERATIONS
 from semantics.context import Context
 from semantics.errors import Unsupported
@@ -27,6 +28,9 @@ def compute(machine: Machine, instruction: Instruction) -> Value:
     if type(result) is tuple and instruction.opcode in ("shufflevector", "getelementptr"):
         # Each lane that copies an undef is a use of its own.
         return tuple(map(machine.choices.use, result))
+    if instruction.opcode == "inttoptr":
+        marks = marks_of(metadata_claims(instruction, machine.module))
+        return enforce(machine, result, instruction.type, marks, "the result of inttoptr")
     return result
 
 
@@ -43,7 +47,7 @@ def rule_of(machine: Machine, instruction: Instruction, name: str) -> Rule | Non
     elif name in POINTER_OPERATIONS:
         rule = partial(_on_pointers, machine, instruction)
     else:
-        flags = instruction.flags - {"tail", "musttail", "notail"}
+        flags = flags_of(instruction) - {"tail", "musttail", "notail"}
         operation = Operation(
             name, instruction.type, types, flags, instruction.predicate, instruction.indices
         )
@@ -51,6 +55,11 @@ def rule_of(machine: Machine, instruction: Instruction, name: str) -> Rule | Non
     if rule is not None:
         machine.rules[instruction] = rule
     return rule
+
+
+def flags_of(instruction: Instruction) -> frozenset[str]:
+    """`!fpmath` allows an approximate result, as `afn` does."""
+    return instruction.flags | {"afn"} if "fpmath" in instruction.metadata else instruction.flags
 
 
 def _require_ieee(machine: Machine, name: str, operands: Sequence[Type], result: Type) -> None:

@@ -7,21 +7,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from interp.ir import Attributes, CallSite
+from interp.ir import Attributes
 from interp.machine.access import Access, fill, read, validate, write
-from interp.machine.effects import EVERYTHING, permitted, permitted_through
-from interp.machine.pointers import number_of, space_of
-from interp.machine.state import Frame
+from interp.machine.effects import permitted_through
+from interp.machine.pointers import number_of
 from interp.machine.watching import Scope
 from memory.footprint import Footprint
 from semantics.encoding import plain
-from semantics.errors import LimitReached
-from semantics.marks import apply_marks
-from semantics.raw import pieces_of
+from semantics.raw import pieces_of, provenance_in
 from semantics.terms import FALSE, TRUE, Term, any_of, concat, const, ite
-from semantics.types import PointerType
 from semantics.undef import pin
-from semantics.values import POSITION_BITS, PROVENANCE_BITS, Raw, Scalar, Value, leaves
+from semantics.values import Raw, Scalar, Value, leaves
 
 if TYPE_CHECKING:
     from interp.machine.machine import Machine
@@ -36,18 +32,61 @@ class FunctionScope(Scope):
         self.name, self.effects = name, effects
         self.first_own = first_own  # allocations from this number on were made during the call
         self.views = views
+        self.write_only = [
+            region
+            for region in ("arguments", "elsewhere")
+            if f"writes {region}" in effects and f"reads {region}" not in effects
+        ]
 
     def accessed(self, machine: Machine, access: Access) -> None:
+        verb = "writes" if access.writing else "reads"
+        for region, when in self._regions(machine, access):
+            if f"writes {region}" not in self.effects:
+                self.did(machine, f"{verb} {region}", access.when & when)
+        if self.views and (f"{verb} arguments" in self.effects) != (
+            f"{verb} elsewhere" in self.effects
+        ):
+            unsure = access.when & access.is_wildcard & self._binds(access)
+            machine.unchecked("memory(argmem) on a pointer from inttoptr", unsure)
+
+    def is_write_only(self, machine: Machine, access: Access) -> Term:
+        regions = self._regions(machine, access)
+        return any_of([when for region, when in regions if region in self.write_only])
+
+    def is_implied_by(self, inner: FunctionScope, machine: Machine, pointers: list[Scalar]) -> bool:
+        """Whether a recursive call's own promise, about these arguments, covers this one."""
+        if (inner.name, inner.effects) != (self.name, self.effects):
+            return False
+        is_laxer = all(
+            f"{verb} arguments" in self.effects or f"{verb} elsewhere" not in self.effects
+            for verb in ("reads", "writes")
+        )
+        return not self.views or is_laxer and all(self._is_own(machine, each) for each in pointers)
+
+    def _is_own(self, machine: Machine, pointer: Scalar) -> bool:
+        assert pointer.provenance is not None
+        number = number_of(pointer).value
+        is_exempt = number is not None and not 0 < number < self.first_own
+        return is_exempt or self._through_argument(machine, pointer.provenance) is TRUE
+
+    def _binds(self, access: Access) -> Term:
         allocation = access.allocation
         if allocation.number.ones >= self.first_own:
-            return
+            return FALSE
+        return allocation.writable if allocation.kind == "global" else TRUE
+
+    def _through_argument(self, machine: Machine, provenance: Term) -> Term:
+        return any_of([machine.views.is_based_on(provenance, view) for view in self.views])
+
+    def _regions(self, machine: Machine, access: Access) -> list[tuple[str, Term]]:
+        """A pointer from an integer may be based on an argument, so it has the laxer region."""
+        if (binds := self._binds(access)) is FALSE:
+            return []
+        based = self._through_argument(machine, access.provenance)
         verb = "writes" if access.writing else "reads"
-        through_argument = any_of(
-            [machine.views.is_based_on(access.provenance, v) for v in self.views]
-        )
-        matters = access.when if allocation.kind != "global" else access.when & allocation.writable
-        self.did(machine, f"{verb} arguments", matters & through_argument)
-        self.did(machine, f"{verb} elsewhere", matters & ~through_argument)
+        if self.views and f"{verb} arguments" in self.effects:
+            based |= access.is_wildcard
+        return [("arguments", binds & based), ("elsewhere", binds & ~based)]
 
     def did(self, machine: Machine, effect: str, when: Term) -> None:
         if effect not in self.effects:
@@ -88,9 +127,9 @@ class ParameterScope(Scope):
         self.allowed = permitted_through(claims)
         self.first_own = first_own
         self.shared = FALSE  # whether other code may have come by a copy of the pointer
-        self.copies: list[
-            tuple[Term, Access, int]
-        ] = []  # where one was stored for the caller to find
+        self.holders: dict[Term | int, Term] = {}  # allocations in which a copy was stored
+        # Where one was stored for the caller to find.
+        self.copies: list[tuple[Term, Access, int]] = []
         self.written: list[tuple[Term, Access]] = []
         self.footprints = {(own, writing): Footprint() for own in (0, 1) for writing in (0, 1)}
 
@@ -104,7 +143,7 @@ class ParameterScope(Scope):
             return
         based = self.is_base_of(machine, access.provenance)
         verb = "writes" if access.writing else "reads"
-        if verb not in self.allowed:
+        if verb not in self.allowed and "writes" not in self.allowed:
             self._forbid(machine, access.when & based, f"{verb} through")
         if "noalias" in self.claims:
             self._check_aliasing(machine, access, based)
@@ -112,12 +151,22 @@ class ParameterScope(Scope):
             self.written.append((machine.state.guard & based, access))
 
     def stored(self, machine: Machine, access: Access, raw: Raw) -> None:
-        if access.allocation.kind == "stack" and access.allocation.number.ones >= self.first_own:
+        if (based := self._holds_copy(machine, raw)) is FALSE:
             return
-        if (based := self._holds_copy(machine, raw)) is not FALSE:
+        number = access.allocation.number
+        self.holders[number if number.value is None else number.value] = number
+        if access.allocation.kind != "stack" or number.ones < self.first_own:
             self.shared |= machine.state.guard & based
-            if "keeps" not in self.allowed and access.allocation.number.ones < self.first_own:
+            if "keeps" not in self.allowed and number.ones < self.first_own:
                 self.copies.append((machine.state.guard, access, raw.bits.width // 8))
+
+    def minds_copy(self, machine: Machine, source: Access) -> Term:
+        if "keeps" in self.allowed and "noalias" not in self.claims:
+            return FALSE
+        return any_of([source.allocation.number.eq(each) for each in self.holders.values()])
+
+    def is_write_only(self, machine: Machine, access: Access) -> Term:
+        return self.is_base_of(machine, access.provenance)
 
     def kept(self, machine: Machine, pointer: Scalar, when: Term) -> None:
         assert pointer.provenance is not None
@@ -155,7 +204,7 @@ class ParameterScope(Scope):
         machine.ub_if(when, f"the function {deed} {self.name}, which its attributes forbid")
 
     def _holds_copy(self, machine: Machine, raw: Raw) -> Term:
-        origins = dict.fromkeys(p.extract(POSITION_BITS, PROVENANCE_BITS) for p in pieces_of(raw))
+        origins = dict.fromkeys(map(provenance_in, pieces_of(raw)))
         return ~raw.poison.all() & any_of([self.is_base_of(machine, each) for each in origins])
 
     def _check_aliasing(self, machine: Machine, access: Access, based: Term) -> None:
@@ -207,6 +256,10 @@ class InitialisesScope(Scope):
         flags = [self._is_pending(first + index).sext(8) for index in range(count)]
         return concat(flags) & based.sext(8 * count)
 
+    def minds_copy(self, machine: Machine, source: Access) -> Term:
+        based = machine.views.is_based_on(source.provenance, self.view)
+        return based & ~self.written.all()
+
     def returned(self, machine: Machine, value: Value) -> Value:
         for index in range(self.size if self.written.all() is not TRUE else 0):
             machine.budget.check()
@@ -227,64 +280,6 @@ class InitialisesScope(Scope):
 
     def _is_pending(self, position: Term) -> Term:
         return position.ult(self.size) & ~self.written.lshr(position.resize(self.size)).trunc(1)
-
-
-_SCOPED = frozenset(
-    {"noalias", "readonly", "writeonly", "readnone", "nofree", "captures"}
-    | {"dead_on_return", "initializes", "writable"}
-)
-
-
-def open_scopes(machine: Machine, frame: Frame, site: CallSite | None) -> None:
-    """Puts a new frame's promises in force."""
-    function = frame.code.function
-    effects = permitted(function.attributes) & permitted(site.attributes if site else {})
-    by_origin = any(
-        (f"{v} arguments" in effects) != (f"{v} elsewhere" in effects) for v in ("reads", "writes")
-    )
-    scopes: list[Scope] = []
-    views, writable = [], []
-    for index, parameter in enumerate(function.parameters):
-        claims = parameter.attributes | (site.argument_attributes[index] if site else {})
-        pointer = frame.registers[parameter.name]
-        if "returned" in claims:
-            # The result's own attributes may make poison of it, and that breaks no promise.
-            marked = apply_marks(pointer, parameter.type, frame.result_marks)
-            scopes.append(ReturnedScope(f"%{parameter.name}", marked))
-        if not isinstance(parameter.type, PointerType) or not isinstance(pointer, Scalar):
-            continue
-        if by_origin:
-            pointer, view = machine.views.derive(pointer)
-            views.append(view)
-        if not _SCOPED.isdisjoint(claims):
-            pointer, view = machine.views.derive(pointer)
-            ranges: Any = claims.get("initializes", ())
-            space = space_of(parameter.type)
-            if any(high - low > machine.limits.memory for low, high in ranges):
-                raise LimitReached("initializes has more bytes than there may be (--max-memory)")
-            scopes += [InitialisesScope(pointer, space, view, *each) for each in ranges]
-            scopes.append(
-                ParameterScope(f"%{parameter.name}", pointer, view, claims, machine.next_number)
-            )
-            if "writable" in claims and "dereferenceable" in claims:
-                writable.append((pointer, space, claims["dereferenceable"]))
-        frame.registers[parameter.name] = pointer
-    inherited = frame.scopes
-    if effects != EVERYTHING:
-        # LangRef counts a byval copy as the caller's, so it is argument memory.
-        scopes.append(FunctionScope(function.name, effects, machine.next_number, views))
-        # An outer activation of the same function promises no more, and would make recursion slow.
-        inherited = tuple(
-            s for s in inherited if not isinstance(s, FunctionScope) or s.name != function.name
-        )
-    frame.own_scopes = tuple(scopes)
-    frame.scopes = inherited + frame.own_scopes
-    for pointer, space, count in writable:
-        assert isinstance(count, int)
-        for access in validate(machine, pointer, space, count, "writable", writing=True):
-            for scope in scopes:
-                if isinstance(scope, ParameterScope) and "noalias" in scope.claims:
-                    scope.accessed(machine, access)
 
 
 class ReturnedScope(Scope):

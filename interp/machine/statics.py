@@ -61,6 +61,7 @@ def static_allocation(machine: Machine, static: Static, number: int) -> Allocati
         align,
         writable=FALSE if isinstance(static, Function) or static.constant else TRUE,
         executable=TRUE if is_code else FALSE,
+        is_open_ended=isinstance(static, GlobalVariable) and static.initializer is None,
         made_at=static,
     )
 

@@ -6,24 +6,40 @@ from typing import TYPE_CHECKING
 
 from interp.ir import Function, Instruction
 from interp.machine.access import Access
+from interp.machine.state import Frame
 from interp.machine.watching import Watcher
 
 if TYPE_CHECKING:
     from interp.machine.machine import Machine
 
-_NEAREST = 8  # frames that are looked at, so that deep recursion stays linear
+_MOST_REMEMBERED = 1024
 
 
 class TailCalls(Watcher):
+    def __init__(self) -> None:
+        # By outermost frame and slot, so that deep recursion stays linear.
+        self._depths: dict[tuple[Frame, int], int | None] = {}
+
     def accessed(self, machine: Machine, access: Access) -> None:
         if access.allocation.kind not in ("stack", "byval"):
             return
-        number = access.allocation.number.ones
-        for frame in machine.state.frames[-_NEAREST:]:
+        if frame := self._owner(machine.state.frames, access.allocation.number.ones):
             call = frame.block.instructions[frame.index]
-            if number in frame.slots and _is_tail_call(call) and not _copies(machine, call, access):
+            if _is_tail_call(call) and not _copies(machine, call, access):
                 reason = "a call marked tail accesses a stack slot of its caller"
                 machine.ub_if(access.when, reason, access.touched)
+
+    def _owner(self, frames: list[Frame], slot: int) -> Frame | None:
+        if not frames or slot in frames[-1].slots:
+            return frames[-1] if frames else None
+        if (key := (frames[0], slot)) not in self._depths:
+            if len(self._depths) == _MOST_REMEMBERED:
+                self._depths.clear()
+            owners = (at for at in reversed(range(len(frames))) if slot in frames[at].slots)
+            self._depths[key] = next(owners, None)
+        depth = self._depths[key]
+        frame = frames[depth] if depth is not None and depth < len(frames) else None
+        return frame if frame and slot in frame.slots else None
 
 
 def may_break_tail_marker(function: Function) -> bool:

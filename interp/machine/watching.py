@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from semantics.terms import Term
+from semantics.terms import FALSE, Term
 from semantics.values import Raw, Scalar, Value
 
 if TYPE_CHECKING:
@@ -17,6 +17,12 @@ class Watcher:
 
     def accessed(self, machine: Machine, access: Access) -> None:
         """Before the bytes are read or written."""
+
+    def storing(self, machine: Machine, access: Access, raw: Raw, when: Term) -> None:
+        """Before these bytes are written, as one value."""
+
+    def fenced(self, machine: Machine) -> None:
+        """At a fence, of whatever scope."""
 
     def stored(self, machine: Machine, access: Access, raw: Raw) -> None:
         """After bytes that may be part of a pointer were written."""
@@ -36,6 +42,10 @@ class Watcher:
     def unreadable(self, machine: Machine, access: Access, count: int) -> Term | None:
         """A mask of the bits that a read must see as poison."""
         return None
+
+    def minds_copy(self, machine: Machine, source: Access) -> Term:
+        """When a copy of these bytes must go through `unreadable` and `stored`, however long."""
+        return FALSE
 
 
 class Scope(Watcher):

@@ -44,7 +44,7 @@ def input_rows(example: Counterexample) -> list[tuple[str, str]]:
 
 
 def tokens_of(difference: Difference) -> list[tuple[str, str]]:
-    """The source's and the target's bytes, place by place. None unless it is about a buffer."""
+    """The source's and the target's bytes, place by place. Empty unless it is about a buffer."""
     if not difference.faulty:
         return []
     source, target = (split_tokens(text[1:-1]) for text in (difference.source, difference.target))

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from interp.fuzz.campaign import Listener
 from interp.fuzz.folder import Campaign, Finding
 from interp.fuzz.ledger import headline, replay_command
-from interp.report.text import hang, harmless, json_line, paint, table
+from interp.report.text import count, hang, harmless, json_line, paint, table
 from interp.rewrites import BUILT_IN
 
 _SHOWN_REASONS = 3
@@ -51,7 +51,7 @@ class Progress(Listener):
     def advanced(self, campaign: Campaign) -> None:
         totals = campaign.totals
         changed = "" if campaign.plan.compares_models else f"{totals.changed} changed, "
-        counts = f"{changed}{totals.decided} decided, {_count(len(campaign.findings), 'finding')}"
+        counts = f"{changed}{totals.decided} decided, {count(len(campaign.findings), 'finding')}"
         self._bar.set_postfix_str(counts, refresh=False)
         self._bar.update()
         if self._bar.disable and (seconds := monotonic() - self._began) >= self._next_line:
@@ -68,12 +68,8 @@ class Progress(Listener):
         self._bar.close()
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def finding_text(campaign: Campaign, finding: Finding, folder: Path) -> str:
-    facts = [f"program {finding.program}, shrunk to {_count(finding.instructions, 'instruction')}"]
+    facts = [f"program {finding.program}, shrunk to {count(finding.instructions, 'instruction')}"]
     facts += [f"made from {finding.origin}"] * bool(finding.origin)
     label = "has" if campaign.plan.compares_models else "edit"
     facts += [f"{label}: {finding.edit}"] * bool(finding.edit)
@@ -125,13 +121,13 @@ def summary_text(campaign: Campaign, folder: Path, is_finished: bool) -> str:
     rows += [("unchecked", f"{count:,}: {harmless(reason)}") for reason, count in reasons]
     if rest := unchecked - sum(count for _, count in reasons):
         rows.append(("unchecked", f"{rest:,} for other reasons"))
-    failing = f" distinct, from {_count(totals.failing, 'failing program')}"
+    failing = f" distinct, from {count(totals.failing, 'failing program')}"
     rows.append(("findings", f"{findings:,}{failing}" if findings else "none"))
     rows.append(("folder", harmless(str(folder))))
     lines = [table(rows)]
     if not is_finished:
         if pending := len(list(folder.glob("pending/*.ll"))):
-            lines.append(f"\nNot yet shrunk: {_count(pending, 'file')} in the folder's pending/")
+            lines.append(f"\nNot yet shrunk: {count(pending, 'file')} in the folder's pending/")
         command = shlex.join(["llpoison", "fuzz", "--resume", str(folder)])
         lines.append(f"\nInterrupted. To go on: {harmless(command)}")
     return "\n".join(lines)

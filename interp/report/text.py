@@ -29,6 +29,10 @@ def shorten(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 3] + "..."
 
 
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def hang(head: str, text: str, width: int = WIDTH) -> list[str]:
     """`text` after `head`, with any further lines under its own start."""
     room = max(width - len(click.unstyle(head)), 20)

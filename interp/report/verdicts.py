@@ -12,7 +12,7 @@ from interp.check.verdict import CLASSES, Counterexample
 from interp.ir import Function, Module
 from interp.report.counterexamples import counterexample_lines
 from interp.report.listings import involved, listing_lines
-from interp.report.text import WIDTH, hang, harmless, paint, shorten, table
+from interp.report.text import WIDTH, count, hang, harmless, paint, shorten, table
 
 COLOURS = {"holds": "green", "refuted": "red", "unknown": "yellow", "unsupported": "magenta"}
 
@@ -187,10 +187,6 @@ def _brief(checked: Checked) -> str:
     if verdict.counterexample is not None and checked.options.arguments is None:
         return f"{word} by {'+'.join(verdict.counterexample.classes)}"
     return word + " within bounds" * bool(verdict.bounds)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def summary_text(rows: Sequence[Sequence[Checked]], failed_files: int = 0) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from interp.check.pairs import as_read_for
 from interp.check.verdict import Pair
 from interp.ir import (
     Aggregate,
@@ -140,7 +141,7 @@ def join(source: Module, target: Module) -> Module:
     }
     sides = {"src": source, "tgt": target}
     return replace(
-        source,
+        as_read_for(source, target),
         variables=source.variables | target.variables,
         functions=declarations | {n: replace(subject(p), name=n) for n, p in sides.items()},
         metadata=source.metadata | target.metadata,

@@ -36,7 +36,6 @@ def promote(function: Function, module: Module, form: Form) -> None:
 class _Loop:
     def __init__(self, editor: Editor, header: str, body: set[str], form: Form) -> None:
         self._editor = editor
-        self._header = header
         self._form = form
         self._body = body
         self._before = predecessors(editor.function)

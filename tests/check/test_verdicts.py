@@ -159,3 +159,25 @@ def test_a_counterexample_has_the_least_number(source, least):
     )
     (verdict,) = check_refinement(f"{source}\n{target}", timeout=30)
     assert verdict.counterexample.arguments == (("%n", str(least)),)
+
+
+def passing(constants, name):
+    globals = "".join(
+        f'@{n} = private unnamed_addr constant [1 x i8] c"{c}"\n' for n, c in constants
+    )
+    body = f"call void @use(ptr @{name})\nret void"
+    return f"{globals}declare void @use(ptr)\ndefine void @f() {{\n{body}\n}}"
+
+
+@pytest.mark.parametrize(
+    ("constants", "name", "verdict", "reason"),
+    [
+        (["ax"], "a", "holds", ""),
+        (["ay"], "a", "unknown", "changes the constant @a"),
+        (["bx"], "b", "unknown", "may share an address"),
+        (["by"], "b", "refuted", ""),
+    ],
+)
+def test_constants_that_only_other_code_reads(constants, name, verdict, reason):
+    (found,) = check_refinement(passing(["ax"], "a"), passing(constants, name))
+    assert found.verdict == verdict and reason in found.reason

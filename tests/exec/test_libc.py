@@ -172,3 +172,20 @@ def test_other_descriptors_and_the_environment_are_not_there(tmp_path, monkeypat
 
 def test_inline_assembly_is_not_run():
     assert main('call void asm sideeffect "nop", ""()').kind == "unsupported"
+
+
+@pytest.mark.parametrize(
+    "declaration, arguments",
+    [
+        ("ptr @strcat(ptr, ptr)", "ptr %b, ptr %b"),
+        ("i32 @sprintf(ptr, ptr, ptr)", "ptr %b, ptr @s, ptr %b"),
+    ],
+)
+def test_a_string_may_not_be_copied_onto_itself(declaration, arguments):
+    assert calling(declaration, arguments).reason.endswith("is given ranges that overlap")
+
+
+def test_a_closed_stream_may_not_be_used():
+    body = "%file = load ptr, ptr @stdout; call i32 @fclose(ptr %file); call i32 @putchar(i32 65)"
+    execution = main(body, f"{TOP}; declare i32 @fclose(ptr)")
+    assert (execution.kind, execution.stdout) == ("ub", b"")

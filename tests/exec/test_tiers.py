@@ -98,6 +98,57 @@ def test_a_promise_that_is_broken_late_is_found(claim, effects, reason):
     assert compiled and execution.kind == "ub" and reason in execution.reason
 
 
+@pytest.mark.parametrize(
+    "top, body, reason",
+    [
+        (
+            """declare void @__rust_dealloc(ptr, i64, i64)
+            define void @f(ptr %p, i1 %late) nofree {; br i1 %late, label %a, label %b
+            a:; call void @__rust_dealloc(ptr %p, i64 8, i64 8); br label %b; b:; ret void; }""",
+            "call void @f(ptr %block, i1 %late)",
+            "frees memory",
+        ),
+        (
+            """@g = global i8 0
+            define void @f(ptr %p, i1 %late) memory(argmem: readwrite) {
+            %v = call <1 x ptr> @llvm.masked.load(ptr %p, <1 x i1> <i1 true>, <1 x ptr> poison)
+            %q = extractelement <1 x ptr> %v, i32 0; br i1 %late, label %a, label %b
+            a:; store i8 1, ptr %q; br label %b; b:; ret void; }""",
+            "store ptr @g, ptr %block; call void @f(ptr %block, i1 %late)",
+            "outside memory",
+        ),
+        *(
+            (
+                """declare double @sqrt(double)
+                define double @one(double %x) {; ret double 1.0; }
+                define void @use(double noundef %x) {; ret void; }""",
+                f"""%x = select i1 %late, double {odd}, double 2.0
+                %y = call nnan double @{callee}(double %x); call void @use(double %y)""",
+                "against noundef",
+            )
+            for callee, odd in [("sqrt", -1.0), ("llvm.log", -1.0), ("one", "0x7FF8000000000000")]
+        ),
+    ],
+)
+def test_a_call_that_breaks_a_claim_late_is_found(top, body, reason):
+    source = loop(body, before="%block = call ptr @malloc(i64 8)", top=top)
+    execution, _ = in_both_tiers(source, warmth=8)
+    assert execution.kind == "ub" and reason in execution.reason
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_getline_frees_a_buffer_that_is_too_short(compiled):
+    top = "@stdin = external global ptr; declare i64 @getline(ptr, ptr, ptr)"
+    before = """%line = alloca ptr; %room = alloca i64; %old = call ptr @malloc(i64 8)
+        store ptr %old, ptr %line; store i64 8, ptr %room; %file = load ptr, ptr @stdin"""
+    body = """store i8 1, ptr %old; call i64 @getline(ptr %line, ptr %room, ptr %file)
+        store i8 2, ptr %old"""
+    given = "a\n" * 199 + "a longer line\n"
+    execution = execute(loop(body, 200, before, top), stdin=given, compiled=compiled)
+    assert bool(execution.compiled) == compiled
+    assert execution.kind == "ub" and "freed" in execution.reason
+
+
 @pytest.mark.parametrize("steps", range(200, 212))
 def test_the_step_limit_is_met_at_the_same_instruction(steps):
     top = "define i32 @twice(i32 %x) {; %y = add i32 %x, %x; ret i32 %y; }"

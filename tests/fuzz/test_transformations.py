@@ -162,3 +162,37 @@ def test_a_mistake_is_refused_before_any_work(fuzz, words, message):
     ran = fuzz(words)
     assert ran.status == 2 and message in ran.errors
     assert list(Path().iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("edit", "reason"),
+    [
+        ("s/i8 41/i8 42/", "changes a constant"),
+        (
+            "s/add i8 %x, %v/call i8 @sum(i8 %x, i8 %v)/; "
+            "$a define i8 @sum(i8 %a, i8 %b) { %c = add i8 %a, %b ret i8 %c }",
+            "moves code to another function",
+        ),
+    ],
+)
+def test_a_change_outside_the_function_is_neither_a_pass_nor_a_finding(fuzz, edit, reason):
+    Path("one.ll").write_text(
+        "@t = constant i8 41\n"
+        "define i8 @f(i8 %x) {\n%v = load i8, ptr @t\n%r = add i8 %x, %v\nret i8 %r\n}"
+    )
+    command = shlex.quote(shlex.join(["sed", edit]))
+    ran = fuzz(f"--opt {command} --corpus one.ll --programs 1 --inputs all --out c")
+    assert (ran.status, ran.findings) == (3, [])
+    assert ran.summary["unchecked"] == {f"the transformation {reason}": 1}
+
+
+def test_a_layout_that_opt_infers_holds_for_both_sides(fuzz, llvm_tool):
+    Path("one.ll").write_text(
+        'target triple = "x86_64-unknown-linux-gnu"\n'
+        "define ptr @f(ptr %p) {\n"
+        "%q = getelementptr { i32, i64 }, ptr %p, i64 0, i32 1\nret ptr %q\n}"
+    )
+    ran = fuzz(
+        f"--opt '{llvm_tool('opt')} -passes=instcombine' --corpus one.ll --programs 1 --out c"
+    )
+    assert (ran.findings, ran.summary["decided"]) == ([], 1)

@@ -33,6 +33,7 @@ _BEHIND = {
     BARE: (BARE,),
     "": (),
 }
+_COPIES = ("memcpy", "memmove", "memset")
 _DIVISIONS = ("udiv", "sdiv", "urem", "srem")
 _LONGEST_WALK = 20_000
 
@@ -285,6 +286,7 @@ def _suspects(stop: Stop, step: Step) -> Sequence[Step]:
         return step.inputs[int(number) - 1 : int(number)]
     if instruction.opcode == "store" or instruction.opcode in _DIVISIONS and "divisor" in before:
         return step.inputs[1:]
-    if "the read of" in before or "the write of" in before:
+    is_copy = callee_name(instruction).removeprefix("llvm.").startswith(_COPIES)
+    if is_copy and ("the read of" in before or "the write of" in before):
         return [step.inputs["the read of" in before], *step.inputs[2:3]]
     return step.inputs

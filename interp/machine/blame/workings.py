@@ -10,8 +10,8 @@ from interp.machine.blame.history import Step
 from interp.machine.describe import Describer
 from interp.machine.outcome import Site
 from memory.provenance import number_in
-from semantics.raw import pieces_of
-from semantics.values import POSITION_BITS, PROVENANCE_BITS, Raw, Scalar, leaves
+from semantics.raw import pieces_of, provenance_in
+from semantics.values import Raw, Scalar, leaves
 
 _MOST_SHOWN = 5
 _MOST_VISITED = 200
@@ -62,6 +62,6 @@ def _stripped(step: Step, describer: Describer) -> str:
     elif instruction.opcode == "bitcast" and step.inputs:
         raw = step.inputs[0].value
     for index, piece in enumerate(pieces_of(raw) if isinstance(raw, Raw) else ()):
-        if describer.sample(number_in(piece.extract(POSITION_BITS, PROVENANCE_BITS))):
+        if describer.sample(number_in(provenance_in(piece))):
             return f"byte {index} is part of a pointer, and {step.name} drops its provenance"
     return ""

@@ -11,13 +11,13 @@ from interp.machine.compiled.computing import compute
 from interp.machine.compiled.pointers import Pointers
 from interp.machine.compiled.source import negation
 from interp.machine.compiled.symbols import Int, NotCompiled, Ptr, Real, Symbols, literal
-from interp.machine.marks import marks_of, metadata_claims
+from interp.machine.marks import claimed_by_call, marks_of
 from interp.machine.outcome import Site
 from interp.machine.program.libc.calling import Routine, routine_for
 from interp.machine.program.regions import Origin
-from semantics.marks import Marks
+from semantics.marks import Marks, excluded_classes
 from semantics.rules import intrinsic_base
-from semantics.types import FLOAT, PTR, VOID
+from semantics.types import FLOAT, PTR, VOID, FloatType
 
 if TYPE_CHECKING:
     from interp.machine.compiled.tier import Tier
@@ -48,8 +48,10 @@ class Builtins:
         for index, operand in enumerate(instruction.operands):
             if (marks := call.marks(index)) != Marks():
                 self.pointers.enforce(self.values.operand(operand), operand.type, marks)
-        claims = metadata_claims(instruction, self.machine.module)
-        marks = marks_of(callee.result_attributes, site.result_attributes, claims)
+        claims = claimed_by_call(instruction, self.machine.module)
+        marks = marks_of(callee.result_attributes, *claims)
+        if is_built_in:
+            self.hold_to_flags(instruction)
         routine = routine_for(callee.name, instruction)
         if not is_built_in and is_intrinsic:
             result = compute(self.values, instruction, callee.name)
@@ -61,6 +63,13 @@ class Builtins:
             return self._with_effects(instruction, callee, routine, marks)
         return self.pointers.enforce(result, instruction.type, marks)
 
+    def hold_to_flags(self, call: Instruction) -> None:
+        """Leaves if an argument is one that `nnan` or `ninf` excludes."""
+        marks = Marks(nofpclass=excluded_classes(call.flags))
+        for operand in call.operands:
+            if marks.nofpclass and isinstance(operand.type, FloatType):
+                self.pointers.enforce(self.values.operand(operand), operand.type, marks)
+
     def _with_effects(
         self, instruction: Instruction, callee: Function, routine: Routine | None, marks: Marks
     ) -> Symbols:
@@ -71,7 +80,10 @@ class Builtins:
         if marks not in (Marks(), Marks(noundef=True)):
             raise NotCompiled
         if routine is not None:
-            return self._routine(instruction, callee, routine)
+            result = self._routine(instruction, callee, routine)
+            if "a" in routine.parameters:  # it may free
+                self.source.facts.close()
+            return result
         if name in _RELEASERS:
             pointer, kind = self.values.pointer(operands[0]), self.source.constant(_RELEASERS[name])
             site = self.source.constant(Site(self.function, instruction))

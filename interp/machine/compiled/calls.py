@@ -15,7 +15,7 @@ from interp.machine.code import callee_name
 from interp.machine.compiled.builtins import Builtins
 from interp.machine.compiled.pointers import Pointers
 from interp.machine.compiled.symbols import NotCompiled, Opaque, Ptr, Symbols, packed
-from interp.machine.marks import marks_of, metadata_claims
+from interp.machine.marks import claimed_by_call, marks_of
 from interp.machine.outcome import Site
 from interp.machine.program.plain import has_plain_form
 from interp.machine.program.regions import Origin, Region
@@ -100,9 +100,7 @@ class Calls:
 
     def _can_call(self, instruction: Instruction, site: CallSite, callee: Function) -> bool:
         declared = marks_of(callee.result_attributes)
-        claimed = marks_of(
-            site.result_attributes, metadata_claims(instruction, self.machine.module)
-        )
+        claimed = marks_of(*claimed_by_call(instruction, self.machine.module))
         claims = [*site.argument_attributes, *(each.attributes for each in callee.parameters)]
         return (
             site.signature == callee.signature
@@ -121,6 +119,7 @@ class Calls:
         assert site is not None
         if not self._can_call(instruction, site, callee):
             raise NotCompiled
+        self.builtins.hold_to_flags(instruction)
         given, copied = [], {}
         for index, parameter in enumerate(callee.parameters):
             claims = parameter.attributes, site.argument_attributes[index]

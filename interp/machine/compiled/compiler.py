@@ -31,7 +31,7 @@ from interp.machine.marks import marks_of
 from interp.machine.outcome import Site
 from interp.machine.program.settings import ENDLESS
 from semantics.encoding import leaf_types
-from semantics.marks import Marks
+from semantics.marks import Marks, excluded_classes
 from semantics.rules import is_pure_intrinsic
 from semantics.types import PTR, Type
 
@@ -354,7 +354,7 @@ class _Compiler:
 
     def _incoming(self, phi: Instruction, block: Block) -> Symbols:
         operand = phi.operands[phi.labels.index(block.name)]
-        marks = Marks(nofpclass=_NAN * ("nnan" in phi.flags) | _INFINITE * ("ninf" in phi.flags))
+        marks = Marks(nofpclass=excluded_classes(phi.flags))
         try:
             with self.source.undone_on_failure():
                 return self.instructions.pointers.enforce(self.values.of(operand), phi.type, marks)
@@ -383,9 +383,6 @@ class _Compiler:
         for region in self.instructions.owned:
             source.line(f"end({region}, {source.constant(Site(function, instruction))})")
         source.line(f"return {as_one(texts) if texts else '()'}")
-
-
-_NAN, _INFINITE = 0b11, 0b1000000100  # classes of `nofpclass`
 
 
 def _phis(block: Block) -> list[Instruction]:

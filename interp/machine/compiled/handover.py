@@ -15,7 +15,7 @@ from interp.machine.compiled.symbols import Symbols, packed
 from interp.machine.control import jump
 from interp.machine.explorer import step
 from interp.machine.loads import decoded
-from interp.machine.marks import marks_of, metadata_claims
+from interp.machine.marks import claimed_by_call, marks_of
 from interp.machine.outcome import Site
 from interp.machine.program.libc.calling import Arguments, Routine
 from interp.machine.program.plain import UNDEF, UNSET, Box, Leave, Loose, assemble, loosen, tighten
@@ -175,7 +175,7 @@ class Handover:
         """The frame of a call that is over, ready to return once more under the call's marks."""
         call = caller.instruction
         assert call is not None and call.call is not None
-        claims = call.call.result_attributes, metadata_claims(call, self.machine.module)
+        claims = claimed_by_call(call, self.machine.module)
         frame.result_marks = marks_of(frame.code.function.result_attributes, *claims)
         frame.slots, frame.caller = [], caller
         self.machine.steps -= 1

@@ -15,6 +15,7 @@ from interp.machine.compiled.handover import Detour
 from interp.machine.compiled.pointers import Pointers
 from interp.machine.compiled.symbols import Int, NotCompiled, Opaque, Ptr, Symbol, Symbols, packed
 from interp.machine.compiled.values import Values
+from interp.machine.marks import metadata_claims
 from interp.machine.program.plain import POISON, UNSET
 from semantics.encoding import leaf_types
 from semantics.types import I1, PTR
@@ -137,6 +138,8 @@ class Instructions:
         if opcode in ("ptrtoint", "ptrtoaddr"):
             return self.pointers.to_integer(instruction)
         if opcode == "inttoptr":
+            if metadata_claims(instruction, self.values.machine.module):
+                raise NotCompiled
             return self.pointers.from_integer(instruction)
         if opcode in _NOT_RULES:
             raise NotCompiled

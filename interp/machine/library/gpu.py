@@ -161,10 +161,11 @@ def _permute(machine: Machine, call: Call) -> Value:
 
 
 _SHUFFLES = ("idx", "up", "down", "bfly")
+_SHUFFLE_FORMS = [mode + pair for mode in _SHUFFLES for pair in ("", ".i32p", ".f32p")]
 
 
-@BUILTINS.define("[ifx]:[if]ii", *(f"llvm.nvvm.shfl.{mode}" for mode in _SHUFFLES))
-@BUILTINS.define("[ifx]:i[if]ii", *(f"llvm.nvvm.shfl.sync.{mode}" for mode in _SHUFFLES))
+@BUILTINS.define("[ifx]:[if]ii", *(f"llvm.nvvm.shfl.{form}" for form in _SHUFFLE_FORMS))
+@BUILTINS.define("[ifx]:i[if]ii", *(f"llvm.nvvm.shfl.sync.{form}" for form in _SHUFFLE_FORMS))
 def _shuffle(machine: Machine, call: Call) -> Value:
     """The lane arithmetic of PTX's shfl.sync."""
     peers = meet(machine, call.name)

@@ -13,7 +13,7 @@ from memory.allocation import PAGE, Allocation
 from semantics.encoding import plain
 from semantics.errors import Unsupported
 from semantics.terms import FALSE, TRUE, Term, any_of, const, ite
-from semantics.types import PTR
+from semantics.types import PTR, PointerType
 from semantics.values import NO_PROVENANCE, Scalar, Value
 
 if TYPE_CHECKING:
@@ -175,9 +175,7 @@ def _munmap(machine: Machine, call: Call) -> Value:
 def _new(
     machine: Machine, call: Call, kind: str, size: Term, align: int = 1, zero: bool = False
 ) -> Allocation:
-    space = (
-        space_of(call.instruction.type) if call.instruction.type.__class__ is PTR.__class__ else 0
-    )
+    space = call.instruction.type.space if isinstance(call.instruction.type, PointerType) else 0
     natural = 2 * machine.layout.pointer_bits(0) // 8  # that of max_align_t on common targets
     name = f"%{call.instruction.name}" if call.instruction.name else f"@{call.name}"
     return allocate(
@@ -199,7 +197,13 @@ def _owned(machine: Machine, call: Call, kind: str) -> list[Access]:
     for when, allocation in cases:
         start = const(machine.offset_bits, 0)
         access = Access(
-            is_given & when, allocation, start, allocation.size, pointer.provenance, True
+            is_given & when,
+            allocation,
+            start,
+            allocation.size,
+            pointer.provenance,
+            True,
+            frees=True,
         )
         faults = (
             (~allocation.alive, "memory that was already freed"),

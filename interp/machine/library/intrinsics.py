@@ -171,10 +171,12 @@ def _stacksave(machine: Machine, call: Call) -> Value:
 @BUILTINS.define("v:p", "llvm.stackrestore")
 def _stackrestore(machine: Machine, call: Call) -> Value:
     first, frame = integer(machine, call, 0), machine.state.frames[-1]
+    left = []
     for number in frame.slots:
-        slot = machine.state.memory.allocations.get(number)
-        if slot is not None and (ends := first.ule(number)) is not FALSE:
-            release(machine, slot, ends)
-    if first.value is not None:
-        frame.slots = [number for number in frame.slots if number < first.value]
+        if (slot := machine.state.memory.allocations.get(number)) is not None:
+            ends = first.ule(number) & (slot.kind == "stack")  # variable arguments stay
+            if ends is not FALSE:
+                release(machine, slot, ends)
+            left += [number] * (ends is not TRUE)
+    frame.slots = left
     return ()

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from semantics.rules import intrinsic_base
 from semantics.terms import Term
 from semantics.types import VOID, FloatType, IntType, PointerType, Type
 from semantics.values import Value
@@ -45,10 +46,7 @@ class Library(dict[str, Builtin]):
         return register
 
     def find(self, call: Call) -> Builtin | None:
-        name = _RUST_PREFIX.sub("", call.name)
-        while name not in self and name.startswith("llvm.") and _SUFFIX.search(name):
-            name = name.rpartition(".")[0]
-        builtin = self.get(name)
+        builtin = self.get(call.name) or self.get(plain_name(call.name))
         if builtin is None:
             return None
         letters = "".join(_letter(operand.type) for operand in call.instruction.operands)
@@ -57,7 +55,11 @@ class Library(dict[str, Builtin]):
 
 
 _RUST_PREFIX = re.compile(r"^_RNvC\w+_7___rustc\d+_")  # differs from one rustc to the next
-_SUFFIX = re.compile(r"\.(?:[aipvfb]\d\w*|bf16|s_?\w+s)$")
+
+
+def plain_name(name: str) -> str:
+    """Without an intrinsic's types, or the mangling of Rust's allocator."""
+    return intrinsic_base(_RUST_PREFIX.sub("", name))
 
 
 def integer(machine: Machine, call: Call, index: int) -> Term:

@@ -33,6 +33,7 @@ class Console:
         self._output, self._errors = output, errors
         self._is_watched = output is not None and output.isatty()
         self.at_end = False
+        self.closed: set[int] = set()
         self.digest = 0  # of standard output
 
     def write(self, stream: int, data: bytes) -> None:

@@ -146,6 +146,13 @@ class Process:
             bits = const(8 * len(data), int.from_bytes(data, "little"))
             access.write(self.machine, self._reach(pointer, len(data), writing=True), plain(bits))
 
+    def write_apart(self, to: Pointer, data: bytes, *sources: tuple[Pointer, int]) -> None:
+        """For bytes that were made of these ranges, which they may not overlap."""
+        for (_, start), count in sources:
+            if data and count and to[1] < start + count and start < to[1] + len(data):
+                self.undefined("is given ranges that overlap")
+        self.write(to, data)
+
     def require_writable(self, pointer: Pointer, count: int) -> None:
         """For a count from the program, before that many bytes are built."""
         if count and pointer[1] + count > pointer[0].writable:

@@ -29,11 +29,13 @@ from interp.machine.program.summaries import (
 from interp.machine.state import Frame
 from interp.machine.tail_calls import TailCalls, may_break_tail_marker
 from interp.machine.watching import Scope
+from semantics.rules import intrinsic_base
 from semantics.types import PTR
 from semantics.values import Scalar
 
 _FREE_REIN = READS | WRITES | {"frees", "returns"}  # nothing else can be broken in a closed program
 _ALL_USES = permitted_through({})
+_COPIES = ("llvm.memcpy", "llvm.memmove", "llvm.memset")
 _LONGEST_RANGE = 1 << 16  # bytes of `initializes`
 
 
@@ -160,13 +162,13 @@ class Promises:
 
         def covered(each: Instruction) -> int | None:
             """A bit for each byte that it accesses, if they are known."""
-            name = callee_name(each)
+            name = intrinsic_base(callee_name(each)).removesuffix(".inline")
             if each.opcode in ("load", "store"):
                 pointer = each.operands[-1]
                 count = layout.store_size(
                     each.operands[0].type if each.opcode == "store" else each.type
                 )
-            elif name.startswith("llvm.mem") and isinstance(each.operands[2], Number):
+            elif name in _COPIES and isinstance(each.operands[2], Number):
                 pointer, count = each.operands[0], each.operands[2].bits
             else:
                 return None

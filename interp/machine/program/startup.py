@@ -15,7 +15,7 @@ from memory.allocation import Allocation
 from memory.contents import Contents, zeroed
 from semantics.errors import InputError, Unsupported
 from semantics.terms import const
-from semantics.types import PTR, VOID, IntType
+from semantics.types import PTR, VOID, IntType, PointerType
 from semantics.values import Scalar, Value
 
 
@@ -69,6 +69,9 @@ def listed_functions(process: Process, name: str) -> list[Pointer]:
             for entry in variable.initializer.members:
                 if isinstance(entry, Aggregate) and len(entry.members) > 1:
                     priority, function = entry.members[:2]
+                    if not isinstance(function.type, PointerType):
+                        place = f"{machine.module.path}:{variable.span.line}"
+                        raise InputError(f"{place}: @{name} lists {function.type}, not functions")
                     pointer = process.pointer(machine.operand(function), f"an entry of @{name}")
                     entries.append((priority.bits if isinstance(priority, Number) else 0, pointer))
     return [pointer for _, pointer in sorted(entries, key=lambda entry: entry[0]) if pointer[1]]

@@ -19,8 +19,9 @@ from interp.ir import (
 )
 from interp.machine.code import all_operands, callee_name
 from interp.machine.library import Library
+from interp.machine.library.registry import plain_name
 from interp.machine.program.libc.calling import routine_for
-from semantics.rules import intrinsic_base, is_pure_intrinsic
+from semantics.rules import is_pure_intrinsic
 from semantics.types import PTR, ByteType, IntType, PointerType, Type
 
 # Where a pointer comes from: the parameter of that number, or one of these.
@@ -48,10 +49,14 @@ _LETTERS = {
     **dict.fromkeys(("memset", "llvm.memset", "llvm.memset.inline", "posix_memalign"), "w"),
     "llvm.va_start": "w",
     "llvm.va_copy": "wr",
-    "free": "f",
-    "realloc": "x",
+    **dict.fromkeys(("free", "__rust_dealloc"), "f"),
+    **dict.fromkeys(("realloc", "__rust_realloc"), "x"),
 }
-_FRESH = ("malloc", "calloc", "realloc", "aligned_alloc", "memalign", "mmap", "_Zn")
+_FRESH = (
+    *("malloc", "calloc", "realloc", "aligned_alloc", "memalign", "mmap"),
+    *("_Zn", "__rust_alloc", "__rust_realloc"),
+)
+_FREE_WHAT_THEY_LOAD = ("getline", "getdelim", "__getdelim")
 _NOTHING: Roots = frozenset()
 
 
@@ -139,8 +144,8 @@ class Summaries:
         for each in self._functions_pointed_at():
             if each.blocks:
                 found |= self._outward(each)
-            elif each.name in self.library:
-                frees = each.name in ("free", "realloc") or each.name.startswith("_Zd")
+            elif (name := plain_name(each.name)) in self.library:
+                frees = name in _FREE_WHAT_THEY_LOAD or _letters_of(name) in ("f", "x")
                 roots = [LOADED, *range(len(each.parameters) + _MOST_EXTRA * each.variadic)]
                 found |= {(v, root) for v in _ANYTHING for root in roots if v != "frees" or frees}
         return found
@@ -167,16 +172,18 @@ class Summaries:
             claims = enumerate(call.call.argument_attributes)
             found |= {("reads", at) for at, each in claims if "byval" in each}
             return {(verb, root) for verb, root in found if root < count}
-        name, routine = intrinsic_base(callee.name), routine_for(callee.name, call)
+        name, routine = plain_name(callee.name), routine_for(callee.name, call)
         if routine is not None:
             letters = (routine.parameters + routine.rest * count)[:count]
         else:
-            letters = "f" if name.startswith("_Zd") else _LETTERS.get(name, "")
+            letters = _letters_of(name)
         found = {(v, at) for at, each in enumerate(letters) for v in _VERBS.get(each, ())}
         if "k" in letters and call.operands[letters.index("k") + 1] == Keyword(PTR, "null"):
             found.discard(("keeps", letters.index("k")))
         if "a" in letters:
             found |= {("reads", LOADED), ("writes", LOADED)}
+        if name in _FREE_WHAT_THEY_LOAD:
+            found.add(("frees", LOADED))
         if name.startswith("mmap"):  # with MAP_FIXED, it clears and returns what it is given
             found |= {("writes", 0), ("returns", 0)}
         if name.startswith(_FRESH):
@@ -184,7 +191,8 @@ class Summaries:
         is_quiet = name.startswith(("llvm.lifetime", "llvm.stack", "llvm.va_end", "llvm.dbg"))
         is_quiet |= name in self.library and name.startswith(_HARMLESS)
         if routine is None and not (letters or is_quiet or is_pure_intrinsic(name)):
-            found |= {(verb, at) for verb in _VERBS["a"] for at in range(count)}
+            found |= {(verb, at) for verb in (*ACCESSES, "keeps") for at in range(count)}
+            found.add(("returns", LOADED))
         return found | {("returns", root) for root in [LOADED] * bool(routine) + [*range(count)]}
 
     def _summarise(self, function: Function) -> set[Deed]:
@@ -230,6 +238,10 @@ _HARMLESS = (
     "llvm.threadlocal",
     "llvm.experimental",
 )
+
+
+def _letters_of(name: str) -> str:
+    return "f" if name.startswith("_Zd") else _LETTERS.get(name, "")
 
 
 def _may_point(type: Type) -> bool:

@@ -24,7 +24,7 @@ from interp.report import comparison, matrix, runs, verdicts
 from interp.report.counterexamples import input_rows
 from interp.report.html.bytemaps import KINDS, byte_map
 from interp.report.html.code import both_listings, listing
-from interp.report.text import harmless
+from interp.report.text import count, harmless
 
 _HELPERS = (
     both_listings,
@@ -35,7 +35,7 @@ _HELPERS = (
     runs.bytes_text,
     runs.label_of,
     runs.value_texts,
-    verdicts.count,
+    count,
     verdicts.evidence,
     verdicts.gist,
     verdicts.grouped,

@@ -304,3 +304,181 @@ define void @tgt.gain-nosync-wrongly() nosync {
   call void @any()
   ret void
 }
+
+declare float @real(float)
+declare void @free(ptr)
+
+; What was written may be read back, so this source is not UB.
+; EXPECT llvm: refuted
+define i8 @src.write-only(ptr writeonly %p) {
+  store i8 7, ptr %p
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+define i8 @tgt.write-only(ptr writeonly %p) {
+  store i8 7, ptr %p
+  ret i8 8
+}
+
+; Reading back is not observable.
+; EXPECT llvm: holds
+define i8 @src.gain-write-only(ptr %p) {
+  store i8 7, ptr %p
+  ret i8 7
+}
+define i8 @tgt.gain-write-only(ptr %p) memory(write) {
+  store i8 7, ptr %p
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+
+; A flag on a call makes poison.
+; EXPECT llvm: refuted
+define float @src.call-gains-nnan(float %x) {
+  %r = call float @real(float %x)
+  ret float %r
+}
+define float @tgt.call-gains-nnan(float %x) {
+  %r = call nnan float @real(float %x)
+  ret float %r
+}
+
+; So its result is no NaN.
+; EXPECT llvm: holds
+define i1 @src.call-has-nnan(float %x) {
+  %r = call nnan float @real(float %x)
+  %c = fcmp uno float %r, 0.0
+  ret i1 %c
+}
+define i1 @tgt.call-has-nnan(float %x) {
+  %r = call nnan float @real(float %x)
+  ret i1 false
+}
+
+; Freeing changes no value.
+; EXPECT llvm: refuted
+define i8 @src.invariant-freed(ptr %p) {
+  %v = load i8, ptr %p, !invariant.load !{}
+  call void @free(ptr %p)
+  ret i8 %v
+}
+define i8 @tgt.invariant-freed(ptr %p) {
+  call void @free(ptr %p)
+  ret i8 42
+}
+
+; A long copy captures as a short one does.
+; EXPECT llvm: refuted
+define void @src.long-capture(ptr %p, ptr %to) {
+  %t = alloca [72 x i8], align 8
+  store ptr %p, ptr %t
+  call void @llvm.memcpy(ptr %to, ptr %t, i64 72, i1 false)
+  ret void
+}
+define void @tgt.long-capture(ptr captures(none) %p, ptr %to) {
+  %t = alloca [72 x i8], align 8
+  store ptr %p, ptr %t
+  call void @llvm.memcpy(ptr %to, ptr %t, i64 72, i1 false)
+  ret void
+}
+
+; Metadata on inttoptr is a claim too.
+; EXPECT llvm: refuted
+define ptr @src.cast-gains-mark(i64 %x) {
+  %p = inttoptr i64 %x to ptr
+  ret ptr %p
+}
+define ptr @tgt.cast-gains-mark(i64 %x) {
+  %p = inttoptr i64 %x to ptr, !dereferenceable !{i64 4}
+  ret ptr %p
+}
+
+; A licence to approximate is not modelled.
+; EXPECT llvm: unknown
+define float @src.gain-fpmath(float %x) {
+  %r = fdiv float 1.0, %x
+  ret float %r
+}
+define float @tgt.gain-fpmath(float %x) {
+  %r = fdiv float 1.0, %x, !fpmath !{float 2.5}
+  ret float %r
+}
+
+; Nor is one that another instruction had.
+; EXPECT llvm: unknown
+define float @src.flag-spreads(float %x) {
+  %dead = fadd arcp float %x, %x
+  %r = fdiv float 1.0, %x
+  ret float %r
+}
+define float @tgt.flag-spreads(float %x) {
+  %r = fdiv arcp float 1.0, %x
+  ret float %r
+}
+
+; Callers count on how a result is extended.
+; EXPECT llvm: unknown
+define signext i8 @src.extension(i8 %x) {
+  ret i8 %x
+}
+define zeroext i8 @tgt.extension(i8 %x) {
+  ret i8 %x
+}
+
+; Another thread could tell a weaker ordering.
+; EXPECT llvm: unknown
+define i8 @src.weaker-load(ptr %p) {
+  %v = load atomic i8, ptr %p acquire, align 1
+  ret i8 %v
+}
+define i8 @tgt.weaker-load(ptr %p) {
+  %v = load atomic i8, ptr %p monotonic, align 1
+  ret i8 %v
+}
+
+; A stronger one is allowed.
+; EXPECT llvm: holds
+define i8 @src.stronger-load(ptr %p) {
+  %v = load atomic i8, ptr %p unordered, align 1
+  ret i8 %v
+}
+define i8 @tgt.stronger-load(ptr %p) {
+  %v = load atomic i8, ptr %p monotonic, align 1
+  ret i8 %v
+}
+
+; An update is one step.
+; EXPECT llvm: unknown
+define i8 @src.split-update(ptr %p) {
+  %v = atomicrmw add ptr %p, i8 1 monotonic
+  ret i8 %v
+}
+define i8 @tgt.split-update(ptr %p) {
+  %v = load atomic i8, ptr %p monotonic, align 1
+  %w = add i8 %v, 1
+  store atomic i8 %w, ptr %p monotonic, align 1
+  ret i8 %v
+}
+
+; A fence may not be weakened.
+; EXPECT llvm: unknown
+define void @src.weaker-fence() {
+  fence seq_cst
+  ret void
+}
+define void @tgt.weaker-fence() {
+  fence acq_rel
+  ret void
+}
+
+; Two in a row may be merged.
+; EXPECT llvm: holds
+define void @src.merged-fences() {
+  fence acquire
+  fence acquire
+  ret void
+}
+define void @tgt.merged-fences() {
+  fence acquire
+  ret void
+}

@@ -207,3 +207,107 @@ define i8 @changes_invariant(ptr %p) {
   store i8 1, ptr %p
   ret i8 %v
 }
+
+@unsized = external global [0 x i8]
+@bit = global i1 undef
+
+; CALL @reads_back '[01 02]' 0
+; GIVES all: i8 7
+; CALL @reads_back '[01 02]' 1
+; GIVES freezing-load: arbitrary
+; GIVES others: poison
+define i8 @reads_back(ptr writeonly %p, i64 %at) {
+  store i8 7, ptr %p
+  %q = getelementptr i8, ptr %p, i64 %at
+  %v = load i8, ptr %q
+  ret i8 %v
+}
+
+; CALL @copies_unwritten '[01*72]'
+; GIVES freezing-load: arbitrary
+; GIVES others: poison
+define i8 @copies_unwritten(ptr initializes((70, 72)) %p) {
+  %t = alloca [72 x i8]
+  call void @llvm.memcpy(ptr %t, ptr %p, i64 72, i1 false)
+  %q = getelementptr i8, ptr %t, i64 70
+  %v = load i8, ptr %q
+  ret i8 %v
+}
+
+; CALL @stores_invariant '[01]' 1
+; GIVES all: i8 1
+; CALL @stores_invariant '[01]' 2
+; GIVES all: ub
+define i8 @stores_invariant(ptr %p, i8 %x) {
+  %v = load i8, ptr %p, !invariant.load !{}
+  store i8 %x, ptr %p
+  ret i8 %v
+}
+
+; CALL @through_integer '[05]'
+; GIVES all: i8 5
+define i8 @through_integer(ptr %p) memory(argmem: read) {
+  %x = ptrtoint ptr %p to i64
+  %q = inttoptr i64 %x to ptr
+  %v = load i8, ptr %q
+  ret i8 %v
+}
+
+; CALL @recurs_on_global '[00]' true
+; GIVES all: ub
+; CALL @recurs_on_global '[00]' false
+; GIVES all: void
+define void @recurs_on_global(ptr %p, i1 %again) memory(argmem: write) {
+  br i1 %again, label %more, label %end
+more:
+  call void @recurs_on_global(ptr @counter, i1 false)
+  ret void
+end:
+  store i8 1, ptr %p
+  ret void
+}
+
+; CALL @tail_far_above 20
+; GIVES all: ub
+define void @tail_far_above(i8 %n) {
+  %slot = alloca i8
+  tail call void @descend(ptr %slot, i8 %n)
+  ret void
+}
+
+define void @descend(ptr %p, i8 %n) {
+  %done = icmp eq i8 %n, 0
+  br i1 %done, label %end, label %more
+more:
+  %less = sub i8 %n, 1
+  call void @descend(ptr %p, i8 %less)
+  ret void
+end:
+  store i8 1, ptr %p
+  ret void
+}
+
+; CALL @device
+; GIVES all: unsupported
+define void @device() {
+  store volatile i8 1, ptr inttoptr (i64 1073741824 to ptr)
+  ret void
+}
+
+; CALL @past_declaration 1
+; GIVES all: unsupported
+; CALL @past_declaration -1
+; GIVES all: ub
+define void @past_declaration(i64 %at) {
+  %p = getelementptr inbounds i8, ptr @unsized, i64 %at
+  store i8 1, ptr %p
+  ret void
+}
+
+; CALL @undef_bit
+; GIVES freezing-load: arbitrary
+; GIVES others: undef
+define i1 @undef_bit() {
+  %v = load i1, ptr @bit
+  ret i1 %v
+}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +14,7 @@ from interp.machine.program.process import Process
 from interp.machine.program.regions import Pointer
 from semantics.encoding import leaf_types, poison_value
 from semantics.errors import Unsupported
+from semantics.rules import intrinsic_base
 from semantics.terms import FALSE, TRUE
 from semantics.types import I64, PTR, VOID, IntType, StructType, Type
 from semantics.values import Value, leaves
@@ -75,9 +75,7 @@ def define(signature: str, *names: str, pure: bool = False) -> Callable[[F], F]:
 
 
 def routine_for(name: str, call: Instruction) -> Routine | None:
-    if name.startswith("llvm."):
-        name = re.sub(r"(\.[fi][0-9]+)+$", "", name)
-    routine = ROUTINES.get(name)
+    routine = ROUTINES.get(intrinsic_base(name))
     return routine if routine is not None and routine.fits(call) else None
 
 
@@ -97,6 +95,7 @@ class Arguments:
 
     def __init__(self, process: Process, types: Sequence[Type], values: Sequence[Loose]) -> None:
         self.process, self._pending = process, zip(types, values, strict=True)
+        self.strings: list[tuple[Pointer, int]] = []  # that were read, with their lengths
 
     def take(self, type: Type) -> Loose:
         given, value = next(self._pending, (None, None))
@@ -111,10 +110,8 @@ class ListedArguments(Arguments):
     """Those of a `va_list`."""
 
     def __init__(self, process: Process, list: Pointer) -> None:
-        self.process, self._cursor = (
-            process,
-            varargs.cursor_of(process.machine, process.value(list)),
-        )
+        super().__init__(process, (), ())
+        self._cursor = varargs.cursor_of(process.machine, process.value(list))
 
     def take(self, type: Type) -> Loose:
         value, self._cursor = varargs.argument_at(self.process.machine, self._cursor, type)

@@ -72,7 +72,9 @@ def _converted(process: Process, field: _Field, length: str, kind: str, rest: Ar
     if kind == "c" and not length:
         return field.padded("", chr(rest.take(I32) & 0xFF))
     if kind == "s" and not length:
-        return field.padded("", process.string(rest.take(PTR), field.precision).decode("latin-1"))
+        text = process.string(start := rest.take(PTR), field.precision).decode("latin-1")
+        rest.strings.append((start, len(text) + (len(text) != field.precision)))
+        return field.padded("", text)
     if kind == "p":
         address = rest.take(PTR)[1]
         return field.padded("", hex(address) if address else "(nil)")
@@ -99,7 +101,7 @@ def _integer(field: _Field, kind: str, number: int, bits: int) -> str:
 
 
 def _real(field: _Field, kind: str, number: float) -> str:
-    sign = field.sign(number < 0 or number == 0 and math.copysign(1, number) < 0)
+    sign = field.sign(math.copysign(1, number) < 0)
     if not math.isfinite(number):
         return field.padded(sign, str(abs(number)))
     if kind == "a":

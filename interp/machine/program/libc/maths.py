@@ -1,5 +1,6 @@
-"""math.h, and the intrinsics that stand for its inexact functions. The host's libm computes them.
+"""math.h, and the intrinsics that stand for its inexact functions. Python's `math` computes them.
 
+That is the host's libm, but for the gamma functions.
 A function of floats is computed on doubles and then rounded. None of them sets errno.
 """
 
@@ -62,7 +63,7 @@ def _fma(format: softfloat.Format) -> Real:
 
 
 def _powi(base: float, exponent: int) -> float:
-    """By squaring, as the compiler's runtime does."""
+    """By squaring. LangRef leaves the order, and so the last bits, open."""
     result, left = 1.0, abs(exponent)
     while left:
         result, base, left = result * base if left & 1 else result, base * base, left >> 1

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable
+from decimal import Decimal
 from io import BytesIO
 
 from interp.machine.program.console import STDIN, Console, Recording
@@ -12,7 +13,7 @@ from interp.machine.program.libc.calling import Arguments, define
 from interp.machine.program.libc.formatting import integer_bits
 from interp.machine.program.libc.stdio import EOF, stream_of
 from interp.machine.program.libc.stdlib import set_errno
-from interp.machine.program.plain import bits_of
+from interp.machine.program.plain import bits_of, float_of
 from interp.machine.program.process import Process, after
 from interp.machine.program.regions import Pointer
 from semantics.errors import Unsupported
@@ -22,10 +23,13 @@ _EINVAL, _ERANGE = 22, 34
 _SPACES = b" \t\n\v\f\r"
 _MOST_DIGITS = 80  # more than any integer has, in any base
 _REAL = re.compile(
-    rb"\s*([-+]?(?:inf(?:inity)?|nan|0x(?:[0-9a-f]+\.?[0-9a-f]*|\.[0-9a-f]+)(?:p[-+]?[0-9]+)?"
+    rb"\s*([-+]?(?:inf(?:inity)?|nan(?:\(\w*\))?"
+    rb"|0x(?:[0-9a-f]+\.?[0-9a-f]*|\.[0-9a-f]+)(?:p[-+]?[0-9]+)?"
     rb"|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?))",
     re.I,
 )
+_NOT_ZERO = re.compile(rb"[\s+-]*(?:0x[0.]*[1-9a-f]|[0.]*[1-9])")
+_LEAST_NORMAL = {32: 2.0**-126, 64: 2.0**-1022}
 _DIRECTIVE = re.compile(rb"%(\*?)([0-9]{0,9})(hh|ll|[hljztqL]?)(\[\^?\]?[^]]*\]|.?)|(.)", re.S)
 _BASES = {b"d": 10, b"u": 10, b"i": 0, b"x": 16, b"X": 16, b"o": 8}
 
@@ -45,14 +49,25 @@ def _integer_in(text: bytes, base: int) -> tuple[int, int]:
     return sign * int(found[0].lstrip(b"0")[:_MOST_DIGITS] or b"0", base), found.end()
 
 
-def _real_in(text: bytes) -> tuple[float, int]:
+def _real_in(text: bytes, width: int = 64) -> tuple[float, int]:
     if (found := _REAL.match(text)) is None:
         return 0.0, 0
-    word = found[1].decode().lower()
+    word = found[1].decode().lower().partition("(")[0]
     try:
-        return float.fromhex(word) if "x" in word else float(word), found.end()
+        number = float.fromhex(word) if "x" in word else float(word)
     except OverflowError:
-        return -math.inf if word[0] == "-" else math.inf, found.end()
+        number = -math.inf if word[0] == "-" else math.inf
+    # Rounding to odd first keeps a second rounding from going wrong at a tie.
+    is_even = math.isfinite(number) and number and not bits_of(number, 64) & 1
+    if width == 32 and is_even and "x" not in word:
+        side = int(Decimal(word).compare(Decimal(number)))
+        number = math.nextafter(number, math.inf * side) if side else number
+    return float_of(bits_of(number, width), width), found.end()
+
+
+def _clamped(number: int, bits: int, signed: bool) -> int:
+    most = (1 << bits - signed) - 1
+    return number if -most - signed <= number <= most else ~most if signed and number < 0 else most
 
 
 def _strtol(length: str, signed: bool) -> Callable[[Process, Pointer, Pointer, int], int]:
@@ -63,11 +78,9 @@ def _strtol(length: str, signed: bool) -> Callable[[Process, Pointer, Pointer, i
         number, used = _integer_in(process.string(text), base)
         if end[1]:
             process.write_pointer(end, after(text, used))
-        most = (1 << integer_bits(process, length) - signed) - 1
-        if -most - signed <= number <= most:
-            return number
-        set_errno(process, _ERANGE)
-        return ~most if signed and number < 0 else most
+        if (clamped := _clamped(number, integer_bits(process, length), signed)) != number:
+            set_errno(process, _ERANGE)
+        return clamped
 
     return convert
 
@@ -82,16 +95,18 @@ define("i:kwi", "strtoumax", "__isoc23_strtoumax")(_strtol("j", signed=False))
 
 @define("i:r", "atoi", "atol", "atoll")
 def _atoi(process: Process, text: Pointer) -> int:
-    return _integer_in(process.string(text), 10)[0]
+    return _clamped(_integer_in(process.string(text), 10)[0], 64, signed=True)
 
 
 @define("f:kw", "strtod", "strtof")
 def _strtod(process: Process, text: Pointer, end: Pointer) -> float:
-    given = process.string(text)
-    number, used = _real_in(given)
+    given, width = process.string(text), 32 if process.calling == "strtof" else 64
+    number, used = _real_in(given, width)
     if end[1]:
         process.write_pointer(end, after(text, used))
-    if math.isinf(number) and b"inf" not in given[:used].lower():
+    word = given[:used].lower()
+    is_tiny = abs(number) < _LEAST_NORMAL[width] and (not number or b"x" not in word)
+    if (math.isinf(number) or is_tiny) and _NOT_ZERO.match(word):
         set_errno(process, _ERANGE)
     return number
 
@@ -152,11 +167,12 @@ def _item(
     if kind in _BASES:
         text = _run_of(source, b"+-0123456789abcdefABCDEFxX", width)
         number, used = _integer_in(text, _BASES[kind])
+        number = _clamped(number, 64, signed=kind in b"di")
         data = process.encoded(number, integer_bits(process, length) // 8)
     elif kind and kind in b"fegaFEGA" and length in ("", "l"):
         text = _run_of(source, b"+-.0123456789abcdefABCDEFxXpPintyINTY", width)
-        real, used = _real_in(text)
         size = 8 if length else 4
+        real, used = _real_in(text, 8 * size)
         data = process.encoded(bits_of(real, 8 * size), size)
     elif kind == b"c" and not length:
         return source.read(width or 1)

@@ -29,11 +29,17 @@ def stream_of(process: Process, file: Pointer) -> int:
     addresses = [address for _, address in process.kept(streams)]
     if file[1] not in addresses:
         process.undefined("is given a pointer that is no open stream")
-    return addresses.index(file[1])
+    return _open(process, addresses.index(file[1]))
+
+
+def _open(process: Process, stream: int) -> int:
+    if stream in process.console.closed:
+        process.undefined("uses a stream that was closed")
+    return stream
 
 
 def _put(process: Process, stream: int, data: bytes) -> int:
-    if stream == STDIN:
+    if _open(process, stream) == STDIN:
         return EOF
     process.console.write(stream, data)
     return len(data)
@@ -41,7 +47,7 @@ def _put(process: Process, stream: int, data: bytes) -> int:
 
 @define("i:i", "putchar", "putchar_unlocked")
 def _putchar(process: Process, character: int) -> int:
-    process.console.write(STDOUT, bytes([character & 0xFF]))
+    process.console.write(_open(process, STDOUT), bytes([character & 0xFF]))
     return character & 0xFF
 
 
@@ -74,7 +80,8 @@ def _fwrite(process: Process, items: Pointer, size: int, count: int, file: Point
 
 @define("i:iru", "write")
 def _write(process: Process, stream: int, data: Pointer, count: int) -> int:
-    return _put(process, stream, process.read(data, count)) if stream in (STDOUT, STDERR) else -1
+    is_open = stream in (STDOUT, STDERR) and stream not in process.console.closed
+    return _put(process, stream, process.read(data, count)) if is_open else -1
 
 
 @define("i:r...r", "printf")
@@ -92,7 +99,7 @@ def _fprintf(process: Process, file: Pointer, template: Pointer, rest: Arguments
 def _snprintf(process: Process, to: Pointer, room: int, template: Pointer, rest: Arguments) -> int:
     text = formatted(process, process.string(template), rest)
     if room:
-        process.write(to, text[: room - 1] + b"\0")
+        process.write_apart(to, text[: room - 1] + b"\0", *rest.strings)
     return len(text)
 
 
@@ -138,7 +145,13 @@ def _fileno(process: Process, file: Pointer) -> int:
     return stream_of(process, file)
 
 
-@define("i:p", "fflush", "fclose")
+@define("i:p", "fclose")
+def _fclose(process: Process, file: Pointer) -> int:
+    process.console.closed.add(stream_of(process, file))
+    return _fflush(process, file)
+
+
+@define("i:p", "fflush")
 def _fflush(process: Process, file: Pointer) -> int:
     process.console.flush()
     return 0
@@ -154,6 +167,7 @@ def _succeeds(process: Process, file: Pointer, *ignored: object) -> int:
 
 @define("i:", "getchar", "getchar_unlocked")
 def _getchar(process: Process) -> int:
+    _open(process, STDIN)
     return process.console.take()
 
 

@@ -21,12 +21,6 @@ def _difference(left: Iterable[int], right: Iterable[int]) -> int:
     return next((a - b for a, b in zip(left, right, strict=False) if a != b or not a), 0)
 
 
-def _copy(process: Process, to: Pointer, data: bytes, source: Pointer, read: int) -> None:
-    if data and read and to[1] < source[1] + read and source[1] < to[1] + len(data):
-        process.undefined("is given ranges that overlap")
-    process.write(to, data)
-
-
 @define("i:r", "strlen")
 def _strlen(process: Process, text: Pointer) -> int:
     return len(process.string(text))
@@ -72,7 +66,7 @@ def _strcasecmp(process: Process, left: Pointer, right: Pointer, most: int | Non
 @define("p:wr", "stpcpy")
 def _stpcpy(process: Process, to: Pointer, source: Pointer) -> Pointer:
     text = process.string(source) + b"\0"
-    _copy(process, to, text, source, len(text))
+    process.write_apart(to, text, (source, len(text)))
     return after(to, len(text) - 1)
 
 
@@ -86,7 +80,7 @@ def _strcpy(process: Process, to: Pointer, source: Pointer) -> Pointer:
 def _strncpy(process: Process, to: Pointer, source: Pointer, count: int) -> Pointer:
     text = process.string(source, count)
     process.require_writable(to, count)
-    _copy(process, to, text.ljust(count, b"\0"), source, min(len(text) + 1, count))
+    process.write_apart(to, text.ljust(count, b"\0"), (source, min(len(text) + 1, count)))
     return to
 
 
@@ -99,7 +93,8 @@ def _stpncpy(process: Process, to: Pointer, source: Pointer, count: int) -> Poin
 @define("p:mru", "strncat")
 def _strcat(process: Process, to: Pointer, source: Pointer, most: int | None = None) -> Pointer:
     text = process.string(source, most)
-    _copy(process, after(to, len(process.string(to))), text + b"\0", source, len(text))
+    read = source, len(text) + (len(text) != most)
+    process.write_apart(after(to, len(process.string(to))), text + b"\0", read)
     return to
 
 
@@ -149,7 +144,7 @@ def _memmem(process: Process, start: Pointer, count: int, wanted: Pointer, lengt
 def _memccpy(process: Process, to: Pointer, source: Pointer, last: int, most: int) -> Pointer:
     found = _memchr(process, source, last, most)[1]
     count = found + 1 - source[1] if found else most
-    _copy(process, to, process.read(source, count), source, count)
+    process.write_apart(to, process.read(source, count), (source, count))
     return after(to, count) if found else NULL_POINTER
 
 
