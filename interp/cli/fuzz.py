@@ -28,7 +28,7 @@ from interp.fuzz.campaign import Extent, open_campaign, prepare, run_campaign
 from interp.fuzz.folder import Campaign, open_folder, read_campaign
 from interp.fuzz.plan import Plan
 from interp.fuzz.transformers import rewrite_file
-from interp.machine.settings import PROVENANCE_MODES
+from interp.machine.settings import MOST_THREADS, PROVENANCE_MODES, TARGETS
 from interp.report import fuzz as report
 from interp.report.text import harmless
 
@@ -71,6 +71,8 @@ def _planned(flag: str, **more: Any) -> Decorator:
 @click.option("--inputs", metavar="CLASS,...", help=f"Of {', '.join(CLASSES)}.  [default: all]")
 @_planned("--every-class", is_flag=True, help="On each program. Most otherwise get three of five.")
 @_planned("--provenance", type=click.Choice(PROVENANCE_MODES), help="As for check.")
+@_planned("--target", type=click.Choice(TARGETS), help="As for check.")
+@_planned("--threads", type=Amount(most=MOST_THREADS), help="As for check.")
 @_planned("--samples", type=Amount(most=1 << 20), help="Inputs to try on each program.")
 @_planned("--work", type=Amount(), help="The effort that one check may take.")
 @_planned("--solver", is_flag=True, help="Also ask z3, which decides more and is slower.")

@@ -96,7 +96,8 @@ def _campaign(record: dict[str, Any]) -> Campaign:
 
 
 _JSON_TYPES: dict[str, Any] = {"int": int, "float": int | float, "bool": bool, "str": str}
-_JSON_TYPES |= {"str | None": str | None, "tuple[str, ...]": list, "dict[str, int]": dict}
+_JSON_TYPES |= {"str | None": str | None, "int | None": int | None}
+_JSON_TYPES |= {"tuple[str, ...]": list, "dict[str, int]": dict}
 
 
 def _build(kind: type[_Item], record: dict[str, Any]) -> _Item:

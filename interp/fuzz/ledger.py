@@ -102,6 +102,8 @@ def replay_command(plan: Plan, finding: Finding, path: Path) -> str:
         words = ["check", file, *models]
         words += ["--inputs", ",".join(plan.inputs)] * (plan.inputs != CLASSES)
         words += ["--provenance", plan.provenance] * (plan.provenance != "strict")
+        words += ["--target", plan.target] if plan.target else []
+        words += ["--threads", str(plan.threads)] if plan.threads else []
     elif plan.opt is not None:
         words = ["check", file, "--opt", plan.opt]
     else:

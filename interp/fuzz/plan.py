@@ -30,6 +30,8 @@ class Plan:
     work: int = 400_000
     solver: bool = False
     hang_after: float = 10.0  # seconds for one call of the transformation
+    target: str | None = None
+    threads: int | None = None
 
     def __post_init__(self) -> None:
         if self.rewrite is not None and self.opt is not None:
@@ -58,7 +60,7 @@ class Plan:
             solver=self.solver,
             explain=False,
             loop_bound=_LOOP_BOUND,
-            settings=Settings(provenance=self.provenance, limits=limits),
+            settings=Settings(self.target, self.threads, self.provenance, limits),
         )
 
 

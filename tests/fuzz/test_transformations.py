@@ -196,3 +196,15 @@ def test_a_layout_that_opt_infers_holds_for_both_sides(fuzz, llvm_tool):
         f"--opt '{llvm_tool('opt')} -passes=instcombine' --corpus one.ll --programs 1 --out c"
     )
     assert (ran.findings, ran.summary["decided"]) == ([], 1)
+
+
+@pytest.mark.parametrize(("target", "status"), [("flat", 0), ("gpu", 1)])
+def test_the_target_decides_and_is_replayed(fuzz, llpoison, target, status):
+    Path("one.ll").write_text(
+        "define i8 @f(ptr %p) {\n%q = addrspacecast ptr %p to ptr addrspace(3)\n"
+        "%v = load i8, ptr %p\nret i8 %v\n}"
+    )
+    command = shlex.quote("sed 's/i8, ptr %p/i8, ptr addrspace(3) %q/'")
+    ran = fuzz(f"--opt {command} --corpus one.ll --programs 1 --target {target} --out c")
+    assert (ran.status, ran.summary["changed"]) == (status, 1)
+    assert [llpoison(each["replay"]).exit_code for each in ran.findings] == [1] * status
