@@ -35,6 +35,7 @@ class Arbitrary:
         self.relevant = {"values"}  # the classes that would have made a difference
         self.used: set[str] = set()  # those that a fixed input turned out to have
         self.pointers: dict[str, tuple[Term, Term]] = {}  # each argument's block and offset
+        self._bytes: dict[tuple[object, ...], tuple[Raw, Term]] = {}
 
     def value(
         self, type: Type, name: str, key: Key = (), is_defined: bool = False, block: int = 9
@@ -120,6 +121,16 @@ class Arbitrary:
     def _byte(
         self, name: str, table: Key, offset: Term, redirect: Redirect | None, backwards: bool
     ) -> Raw:
+        place = name, backwards, *(t if t.value is None else t.value for t in (*table, offset))
+        if place not in self._bytes or redirect is not None:
+            self._bytes[place] = self._states(name, table, offset, redirect, backwards)
+        raw, undefined = self._bytes[place]
+        return Raw(self._with_undef(raw.bits, undefined), raw.poison, raw.unwritten, raw.pieces)
+
+    def _states(
+        self, name: str, table: Key, offset: Term, redirect: Redirect | None, backwards: bool
+    ) -> tuple[Raw, Term]:
+        """A byte as every read sees it, and the bits that each read chooses anew."""
         key = [*table, offset]
         unwritten = self._state("uninit", name, 1, key, RARELY)
         poison = self._poison(name, 8, key, RARELY).sext(8) & ~unwritten.sext(8)
@@ -131,7 +142,7 @@ class Arbitrary:
             if (piece := ite(is_whole, piece, NO_PIECE)).value != 0:
                 pieces = (piece,)
         bits = (self.get if pieces is None else self.caller.unknowns.usual)(name, 8, key) ^ lift
-        return Raw(self._with_undef(bits, undefined), poison, unwritten.sext(8), pieces)
+        return Raw(bits, poison, unwritten.sext(8), pieces), undefined
 
     def _piece(
         self, name: str, table: Key, offset: Term, redirect: Redirect | None, backwards: bool

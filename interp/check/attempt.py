@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from interp.check.claims import termination_claims, unchecked_claim
-from interp.check.counterexample import confirm
+from interp.check.counterexample import confirm, replay
 from interp.check.judge import Judge
 from interp.check.sides import Problem, Scope, Trial
 from interp.check.verdict import CLASSES, Counterexample
@@ -50,6 +50,16 @@ class Attempts:
             judge = self._judges.get(scope)
             loops = judge is not None and judge.trial.source.outcome.stopped("bound") is not FALSE
             return Finding("unknown", str(cause), is_open=True, goes_further=loops)
+
+    def follow_lead(self, scope: Scope, budget: Budget) -> Finding | None:
+        lead = self.problem.lead
+        with suppress(Undecided):
+            if lead.input is not None:
+                trial = Trial(self.problem, self.models, scope, budget)
+                found = replay(trial, lead.input, budget)
+                if found and (finding := self.refutation(trial, found)).is_final:
+                    return finding
+        return Finding("unknown", "one input alone was tried") if lead.is_all else None
 
     def refutation(self, trial: Trial, counterexample: Counterexample) -> Finding:
         if doubt := self._doubt(trial, counterexample.kind):

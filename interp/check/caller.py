@@ -49,6 +49,7 @@ class Caller:
         self.blocks: dict[Term | int, tuple[Term, Facts]] = {}
         self._choices: dict[Term, Facts] = {}
         self._owners: dict[Term, Term] = {}
+        self._separation = (0, 0), TRUE  # as it was for that many blocks and owners
 
     def describe(self, number: Term) -> Allocation:
         facts = self.facts(number.trunc(CALLER_BITS))
@@ -137,6 +138,11 @@ class Caller:
 
     def separation(self) -> Term:
         """What is true between blocks. Most proofs do without it."""
+        if self._separation[0] != (counts := (len(self.blocks), len(self._owners))):
+            self._separation = counts, self._separate()
+        return self._separation[1]
+
+    def _separate(self) -> Term:
         live = self.live()
         apart = [
             implies(here & there & block.ne(other), disjoint(a.base, a.size, b.base, b.size))

@@ -42,6 +42,8 @@ def replay(search: Trial, found: Assignment, budget: Budget) -> Counterexample |
         return judge, fault_in(judge, budget)
 
     judge, fault = run_on(found)
+    if fault:
+        search.problem.lead.input = found
     if fault and search.problem.options.explain and (shorter := trimmed(judge.trial, found)):
         with suppress(Undecided):
             again, same = run_on(shorter)

@@ -8,7 +8,7 @@ from time import monotonic
 from interp.check.attempt import Attempts, Finding
 from interp.check.claims import mismatch
 from interp.check.sameness import is_unchanged
-from interp.check.sides import Problem, Scope
+from interp.check.sides import Lead, Problem, Scope
 from interp.check.spaces import thread_bounds
 from interp.check.testing import test_at_random
 from interp.check.verdict import CLASSES, CheckOptions, Pair, Verdict
@@ -24,14 +24,18 @@ _GLANCE, _QUICK, _WORTHWHILE = 0.1, 0.08, 0.3
 
 
 def check_pair(
-    pair: Pair, model: Model, options: CheckOptions | None = None, target_model: Model | None = None
+    pair: Pair,
+    model: Model,
+    options: CheckOptions | None = None,
+    target_model: Model | None = None,
+    lead: Lead | None = None,
 ) -> Verdict:
     """Whether the target refines the source. `target_model` runs the target under another model."""
     options = options or CheckOptions()
     if reason := mismatch(pair):
         return Verdict(pair.name, model.name, "unsupported", reason=reason)
     start = monotonic()
-    search = Search(Problem(pair, options), (model, target_model or model))
+    search = Search(Problem(pair, options, lead), (model, target_model or model))
     is_same = target_model in (None, model) and is_unchanged(pair)
     found = search.run_briefly() if is_same else search.run()
     if found.verdict == "holds" and not is_same:
@@ -65,6 +69,8 @@ class Search:
 
     def run(self) -> Finding:
         laps = self.first_laps
+        if led := self.attempts.follow_lead(self._scope(self.classes, laps), self.budget.part(0.5)):
+            return led
         if not self.options.solver and not self.options.explain:
             return self._try(self.classes, laps, 1)
         found = self._glance(laps)

@@ -30,7 +30,7 @@ from memory.contents import Contents, Place, Store
 from memory.provenance import CALLER_BITS
 from semantics.choices import Choices
 from semantics.models import Model
-from semantics.terms import Term
+from semantics.terms import Assignment, Term
 from semantics.terms.ladder import Budget
 from semantics.types import PointerType
 from semantics.values import Raw, Scalar, Value
@@ -50,11 +50,19 @@ class Scope:
     approximates: bool = False  # the source may make anything of a fast-math operation
 
 
+@dataclass(slots=True)
+class Lead:
+    """An input to try before any search. A check that refutes leaves its own here."""
+
+    input: Assignment | None = None
+    is_all: bool = False  # no search follows
+
+
 class Problem:
     """What all trials of one pair share."""
 
-    def __init__(self, pair: Pair, options: CheckOptions) -> None:
-        self.pair, self.options = pair, options
+    def __init__(self, pair: Pair, options: CheckOptions, lead: Lead | None = None) -> None:
+        self.pair, self.options, self.lead = pair, options, lead or Lead()
         sides = (pair.source_module, pair.source), (pair.target_module, pair.target)
         self.threads = max(thread_count(*side, options.settings) for side in sides)
         self.settings = replace(options.settings, target=options.settings.target_for(sides[0][0]))

@@ -10,12 +10,14 @@ from dataclasses import dataclass, replace
 from itertools import permutations
 
 from interp.check import CheckOptions, Verdict, check_pair
+from interp.check.sides import Lead
 from interp.fuzz.transformers import Breakdown, Transformer
 from interp.ir import Function, Instruction, Module, print_function, print_instruction, print_module
 from interp.ir.reader import collector_paused
 from interp.rewrites.editing import intrinsic
 from interp.rewrites.pairing import join, pair_in, size, subject
 from semantics.models import Model
+from semantics.terms import Assignment
 
 # Names, addresses and sizes, which differ between two reports of one fault.
 _INCIDENTAL = re.compile(r'[%@][-\w.$"]+|0x[0-9a-f]+|\bi?\d+\b(?!\))')
@@ -38,6 +40,7 @@ class Failure:
     classes: tuple[str, ...] = ()
     arguments: tuple[str, ...] = ()  # of `run` or `compare`, options first
     searched: tuple[str, ...] = ()  # the classes among which the input was found
+    input: Assignment | None = None  # which a smaller program is likely to fail on too
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +67,7 @@ class Judge:
         self.transform = transform
         self._options = options
         self._compares = compares
+        self._keeps_input = False
         self._questions = list(permutations(models, 2 if compares else 1))
 
     def trials(self, programs: Sequence[Module], inputs: Sequence[tuple[str, ...]]) -> list[Trial]:
@@ -78,7 +82,8 @@ class Judge:
                 yield failure if failure.key == old.key else None
             elif old.models and (self._compares or differs(program, target)):
                 options = replace(self._options, inputs=old.searched)
-                yield self._ask(program, target, self._question(old), options)[1]
+                lead = Lead(old.input, self._keeps_input)
+                yield self._ask(program, target, self._question(old), options, lead)[1]
             else:
                 yield None
 
@@ -90,6 +95,12 @@ class Judge:
         settings, other = self._options.settings, copy(self)
         limits = replace(settings.limits, steps=min(steps, settings.limits.steps))
         other._options = replace(self._options, settings=replace(settings, limits=limits))
+        return other
+
+    def on_same_input(self) -> Judge:
+        """The same, but asking only whether a program fails on the input that the last did."""
+        other = copy(self)
+        other._keeps_input = True
         return other
 
     def explained(self, old: Failure, program: Module) -> Failure:
@@ -135,13 +146,18 @@ class Judge:
         return (verdict.reason or verdict.verdict) if is_unchecked else ""
 
     def _ask(
-        self, program: Module, target: Module, models: tuple[Model, ...], options: CheckOptions
+        self,
+        program: Module,
+        target: Module,
+        models: tuple[Model, ...],
+        options: CheckOptions,
+        lead: Lead | None = None,
     ) -> tuple[Verdict, Failure | None]:
-        both = join(program, target)
+        both, lead = join(program, target), lead or Lead()
         other = models[1] if self._compares else None
         try:
             with collector_paused():  # It would look over thousands of short-lived terms.
-                verdict = check_pair(pair_in(both, "src"), models[0], options, target_model=other)
+                verdict = check_pair(pair_in(both, "src"), models[0], options, other, lead)
         except Exception as error:  # One odd program must not end a night's campaign.
             reason = f"llpoison itself failed, with {error!r}"
             return Verdict("src", models[0].name, "unsupported", reason=reason), None
@@ -163,6 +179,7 @@ class Judge:
             found.classes,
             (*found.replay_options, *memory, *(text for _, text in found.arguments)),
             options.inputs,
+            lead.input,
         )
 
 

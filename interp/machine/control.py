@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from interp.ir import Instruction, Number
+from interp.ir import Instruction, Local, Number
 from interp.machine.constants import block_address
 from interp.machine.operations import rule_of
 from interp.machine.state import State
@@ -55,7 +55,11 @@ def jump(machine: Machine, label: str) -> None:
     for instruction in block.instructions:
         if instruction.opcode != "phi":
             break
-        value = machine.operand(instruction.operands[instruction.labels.index(origin)])
+        incoming = instruction.operands[instruction.labels.index(origin)]
+        # A phi only names a set again. Each use of it chooses, so it need not.
+        value = (
+            frame.registers[incoming.name] if type(incoming) is Local else machine.operand(incoming)
+        )
         if instruction.flags:
             rule = machine.rules.get(instruction) or rule_of(machine, instruction, "phi")
             assert rule is not None

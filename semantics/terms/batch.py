@@ -90,11 +90,10 @@ def _concat(term: Term, *parts: Column) -> Column:
     return reduce(np.bitwise_or, shifted)
 
 
+# Most nodes are these, and their columns need no conversion.
+_BITWISE: dict[str, np.ufunc] = {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}
 _ANY_WIDTH: dict[str, Callable[..., Column]] = {
     "mul": lambda t, a, b: a * b,
-    "and": lambda t, a, b: a & b,
-    "or": lambda t, a, b: a | b,
-    "xor": lambda t, a, b: a ^ b,
     "not": lambda t, a: a ^ t.mask,
     "eq": lambda t, a, b: a == b,
     "ult": lambda t, a, b: a < b,
@@ -121,7 +120,7 @@ _NARROW: dict[str, Callable[..., Column]] = _ANY_WIDTH | {
     "sub_overflows": _sub_overflows,
     "mul_overflows": _mul_overflows,
 }
-_IN_RANGE = frozenset({"and", "or", "xor", "not", "eq", "ult", "slt", "ite", "concat", "lshr"})
+_IN_RANGE = frozenset({"not", "eq", "ult", "slt", "ite", "concat", "lshr"})
 _FLOAT: dict[str, Callable[..., Column]] = {
     "fadd": np.add,
     "fmul": np.multiply,
@@ -162,7 +161,9 @@ def cost(order: Sequence[Term]) -> int:
     """Of one row, in operations on a machine word."""
     total = 0
     for term in order:
-        if term.value is None:
+        if term.op in _BITWISE:
+            total += 1 if term.width <= 64 else 30 + term.width // 32
+        elif term.value is None:
             width = _widest(term)
             if term.op not in ("var", "apply") and _method(term) is _row_by_row:
                 total += 500 + width // 8
@@ -180,6 +181,9 @@ def run(
         for index, term in enumerate(order):
             if index % 64 == 0:
                 budget.check()
+            if (bitwise := _BITWISE.get(term.op)) is not None:
+                columns[term] = bitwise(columns[term.args[0]], columns[term.args[1]])
+                continue
             operands = [columns[arg] for arg in term.args]
             if term.value is not None:
                 result = column([term.value], term.width)

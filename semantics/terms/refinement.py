@@ -111,7 +111,9 @@ class _Game:
         return variable(name, original.width, original.kinds, original.hint)
 
     def play(self) -> Assignment | None:
-        self._open()
+        guesses = chain(self._guesses[:_MOST_GUESSES], self._survey.first_guesses())
+        # An instance costs about as much as sampling, which is all there is without the solver.
+        self._open(guesses if self._budget.solver else islice(guesses, 1))
         blocks = [self._answers, self._replies, self._rebuttals]
         if not self._answers:
             blocks = [self._rebuttals]
@@ -130,7 +132,13 @@ class _Game:
                     return self._quantify(blocks)
                 except Undecided:
                     self._budget.check()
-            candidate = search(self._known, self._budget, turn)
+            try:
+                candidate = search(self._known, self._budget, turn)
+            except Undecided:
+                self._open(guesses)
+                if self._known is not FALSE:
+                    raise
+                return None
             if candidate is None:
                 return None
             try:
@@ -140,11 +148,11 @@ class _Game:
                 unchecked += 1
                 if unchecked == _UNCHECKABLE_CANDIDATES:
                     raise
+            self._open(guesses)
         raise Undecided("the source's choices were too many to try without the solver")
 
-    def _open(self) -> None:
+    def _open(self, guesses: Iterable[Mapping[Term, Term]]) -> None:
         """Makes the guessed instances. One is used at once, and the rest when they are of use."""
-        guesses = chain(self._guesses[:_MOST_GUESSES], self._survey.first_guesses())
         for guess in guesses:
             self._add_line(guess, [guess])
             if self._known is FALSE:

@@ -129,6 +129,11 @@ def _landmarks(width: int) -> tuple[int, ...]:
     return tuple(values)
 
 
+@lru_cache(maxsize=256)
+def _hinted(hint: tuple[int, ...], width: int) -> Column:
+    return column([value & (1 << width) - 1 for value in hint], width)
+
+
 class _Sampler:
     """Makes each value a hash of its row, name and arguments, so that functions are functions."""
 
@@ -138,26 +143,36 @@ class _Sampler:
         self._boldness = np.minimum(np.arange(count, dtype=U64) * 512 // count + 24, 256)
         constants = dict.fromkeys(term.value for term in order if term.value and term.width > 1)
         self._constants = [value + step for value in list(constants)[-24:] for step in (0, 1, -1)]
+        self._may_stray = self._rows & 3 == 0
+        self._keys: dict[tuple[Term | int, ...], Column] = {}
         self._pools: dict[int, Column] = {}
         self._shared: dict[int, Column] = {}
 
     def draw(self, term: Term, args: list[Column]) -> Column:
-        state = self._rows + crc32(term.name.encode(errors="replace"))
-        for arg in args:
-            word = column(arg % (_WORD - 58), 64) if arg.dtype == object else arg
-            state = _mix(state) + word
-        dice = _mix(state)
+        dice = _mix(self._keyed(term, args) + crc32(term.name.encode(errors="replace")))
         values = self._any(dice, term)
         if term.width > 1:
             if term.width not in self._shared:
                 self._shared[term.width] = self._any(self._rows, term)
             values = np.where(dice >> 8 & 7 == 0, self._shared[term.width], values)
         if term.hint:
-            hinted = column([value & term.mask for value in term.hint], term.width)
+            hinted = _hinted(term.hint, term.width)
             # Most rows keep to every hint, or none would if there were many.
-            strays = (self._rows & 3 == 0) & (dice >> 11 & 3 == 0)
+            strays = self._may_stray & (dice & 3 << 11 == 0)
             values = np.where(strays, values, hinted[(dice >> 32) % len(hinted)])
         return np.where(dice & 255 < self._boldness, values, column([default(term)], term.width))
+
+    def _keyed(self, term: Term, args: list[Column]) -> Column:
+        """A hash of the row and the arguments. The tables of one byte's states share it."""
+        key = tuple(each if each.value is None else each.value for each in term.args)
+        if key not in self._keys:
+            state = self._rows
+            for arg in args:
+                state = _mix(
+                    state + (column(arg % (_WORD - 58), 64) if arg.dtype == object else arg)
+                )
+            self._keys[key] = state
+        return self._keys[key]
 
     def _any(self, dice: Column, term: Term) -> Column:
         width, mask = term.width, term.mask

@@ -336,7 +336,11 @@ def node(
     mask = (1 << width) - 1
     if zeros | ones == mask:
         return const(width, ones)
-    key = (op, width, param, *[a if a.value is None else (a.width, a.value) for a in args])
+    key: tuple[object, ...] = (op, width, param, *args)
+    for arg in args:
+        if arg.value is not None:  # constants are not shared, so they go by value
+            key = (op, width, param, *[a if a.value is None else (a.width, a.value) for a in args])
+            break
     entry = _interned.get(key)
     if entry is not None and (found := entry()) is not None:
         return found
