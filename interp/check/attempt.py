@@ -6,9 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from interp.check.claims import termination_claims, unchecked_claim
-from interp.check.counterexample import confirm, replay
+from interp.check.counterexample import confirm, describe, fault_in
 from interp.check.judge import Judge
 from interp.check.sides import Problem, Scope, Trial
+from interp.check.unknowns import Stripes, Unknowns
 from interp.check.verdict import CLASSES, Counterexample
 from interp.machine.explorer import ENDLESS
 from interp.machine.machine import FAST_MATH
@@ -53,12 +54,16 @@ class Attempts:
 
     def follow_lead(self, scope: Scope, budget: Budget) -> Finding | None:
         lead = self.problem.lead
-        with suppress(Undecided):
-            if lead.input is not None:
-                trial = Trial(self.problem, self.models, scope, budget)
-                found = replay(trial, lead.input, budget)
-                if found and (finding := self.refutation(trial, found)).is_final:
-                    return finding
+        if lead.input is not None or lead.has_stripes:
+            given = Stripes(scope.classes) if lead.input is None else Unknowns(lead.input)
+            exact = replace(scope, exact_constants=True)
+            with suppress(Undecided):
+                judge = Judge(Trial(self.problem, self.models, exact, budget, given).run())
+                if fault := fault_in(judge, budget):
+                    finding = self.refutation(judge.trial, describe(judge, *fault, budget))
+                    if finding.is_final:
+                        lead.input = given.assignment
+                        return finding
         return Finding("unknown", "one input alone was tried") if lead.is_all else None
 
     def refutation(self, trial: Trial, counterexample: Counterexample) -> Finding:

@@ -49,7 +49,7 @@ def replay(search: Trial, found: Assignment, budget: Budget) -> Counterexample |
             again, same = run_on(shorter)
             if same and same[0] == fault[0]:
                 judge, fault = again, same
-    return fault and _describe(judge, *fault, budget)
+    return fault and describe(judge, *fault, budget)
 
 
 def fault_in(judge: Judge, budget: Budget) -> tuple[str, Assignment] | None:
@@ -61,7 +61,7 @@ def fault_in(judge: Judge, budget: Budget) -> tuple[str, Assignment] | None:
     return None
 
 
-def _describe(judge: Judge, kind: str, witness: Assignment, budget: Budget) -> Counterexample:
+def describe(judge: Judge, kind: str, witness: Assignment, budget: Budget) -> Counterexample:
     trial = judge.trial
     source, target = trial.source, trial.target
     used = source.inputs.used | target.inputs.used

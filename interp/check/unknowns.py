@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from random import Random
 
 from semantics.terms import INPUT, Assignment, Term, apply, bind, variable
@@ -72,3 +72,27 @@ class Dice(Unknowns):
                 (-1, 1 << width - 1, (1 << width - 1) - 1, random.getrandbits(width))
             )
         return random.getrandbits(random.choice((0, 1, 2, 3, 7)))
+
+
+class Stripes(Dice):
+    """The usual input, but with every other byte of the caller's memory in one special state."""
+
+    def __init__(self, classes: Container[str]) -> None:
+        super().__init__(Random(0))
+        self._state = next(
+            (n for n in ("pointers", "poison", "uninit", "undef") if n in classes), ""
+        )
+        self._is_odd = False
+
+    def get(
+        self, name: str, width: int, key: Sequence[Term] = (), hint: tuple[int, ...] | None = None
+    ) -> Term:
+        self._is_odd = bool(key) and bool(key[-1].ones & 1)
+        return super().get(name, width, key, hint)
+
+    def _draw(self, name: str, width: int, hint: tuple[int, ...] | None) -> int:
+        if name.endswith(POINTS_TO):
+            return _BLOCKS[2]
+        if self._is_odd and self._state and name.endswith(self._state):
+            return -1
+        return hint[0] if hint else 0

@@ -63,11 +63,12 @@ class Judge:
         models: Sequence[Model],
         options: CheckOptions,
         compares: bool = False,
+        has_stripes: bool = False,
     ) -> None:
         self.transform = transform
         self._options = options
         self._compares = compares
-        self._keeps_input = False
+        self._has_stripes, self._skips_search = has_stripes, False
         self._questions = list(permutations(models, 2 if compares else 1))
 
     def trials(self, programs: Sequence[Module], inputs: Sequence[tuple[str, ...]]) -> list[Trial]:
@@ -82,7 +83,7 @@ class Judge:
                 yield failure if failure.key == old.key else None
             elif old.models and (self._compares or differs(program, target)):
                 options = replace(self._options, inputs=old.searched)
-                lead = Lead(old.input, self._keeps_input)
+                lead = Lead(old.input, is_all=self._skips_search)
                 yield self._ask(program, target, self._question(old), options, lead)[1]
             else:
                 yield None
@@ -97,10 +98,10 @@ class Judge:
         other._options = replace(self._options, settings=replace(settings, limits=limits))
         return other
 
-    def on_same_input(self) -> Judge:
-        """The same, but asking only whether a program fails on the input that the last did."""
+    def without_search(self) -> Judge:
+        """The same, but asking only whether a program fails on the input that is tried first."""
         other = copy(self)
-        other._keeps_input = True
+        other._skips_search = True
         return other
 
     def explained(self, old: Failure, program: Module) -> Failure:
@@ -127,7 +128,12 @@ class Judge:
         if not self._compares and not differs(program, target):
             return Trial()
         options = replace(self._options, inputs=inputs)
-        answers = [self._ask(program, target, models, options) for models in self._questions]
+        answers = [
+            self._ask(
+                program, target, models, options, Lead(None, self._has_stripes, self._skips_search)
+            )
+            for models in self._questions
+        ]
         verdicts = [verdict for verdict, _ in answers]
         unchecked = next(filter(None, map(self._why_unchecked, verdicts)), "")
         return Trial(

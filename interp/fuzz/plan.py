@@ -71,3 +71,4 @@ class Setup:
     plan: Plan
     focus: Focus = EVERYTHING
     code: str | None = None  # the text of the rewrite's file, if it is in one
+    has_stripes: bool = False  # one fixed input breaks so many programs that it is tried first

@@ -23,7 +23,7 @@ def shrink(judge: Judge, failure: Failure, at_once: int = 1) -> Failure:
         hasty = judge.within_steps(_STEPS_PER_INSTRUCTION * size(program))
         hasty = hasty if hasty.still_fails(failure, program) else judge
         # Most of the way goes without a search for inputs, which costs ten times as much.
-        program, failure = _Shrinker(hasty.on_same_input(), at_once).run(program, failure)
+        program, failure = _Shrinker(hasty.without_search(), at_once).run(program, failure)
         shrinker = _Shrinker(hasty, at_once)
     else:
         shrinker = _Shrinker(judge, 1)  # One breakdown would spoil a whole call.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations
 
@@ -16,6 +17,7 @@ from interp.fuzz.transformers import transformer
 from interp.ir import Module, parse_module
 
 _CANDIDATES_PER_CALL = 16
+_PROBES = 24
 # The term graph is one per process, and a Dask worker may have several threads.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -24,7 +26,7 @@ _ONE_AT_A_TIME = threading.Lock()
 def judge_for(setup: Setup) -> Judge:
     plan = setup.plan
     models, options = plan.parsed_models(), plan.check_options()
-    return Judge(transformer(setup), models, options, plan.compares_models)
+    return Judge(transformer(setup), models, options, plan.compares_models, setup.has_stripes)
 
 
 def program(setup: Setup, index: int, parent: str | None = None, is_first: bool = False) -> Module:
@@ -42,6 +44,18 @@ def classes(plan: Plan, index: int) -> tuple[str, ...]:
     if plan.every_class or plan.corpus is not None or len(special) <= 2 or dice.chance(10):
         return plan.inputs
     return (plan.inputs[0], *dice.pick(list(combinations(special, 2))))
+
+
+def with_stripes_if_they_pay(setup: Setup) -> Setup:
+    """A search for an input costs ten times as much as running on one."""
+    striped, indices = replace(setup, has_stripes=True), range(_PROBES)
+    programs, inputs = (
+        [program(setup, i) for i in indices],
+        [classes(setup.plan, i) for i in indices],
+    )
+    trials = judge_for(striped).without_search().trials(programs, inputs)
+    refuted = sum(any(each.models for each in trial.failures) for trial in trials)
+    return striped if 8 * refuted >= _PROBES else setup
 
 
 def try_batch(setup: Setup, batch: list[tuple[int, str | None, bool]]) -> list[Trial]:
