@@ -27,7 +27,7 @@ from interp.fuzz.plan import Plan
 from interp.ir import print_module
 from interp.rewrites import BUILT_IN
 
-OPT_STARTS = 20
+OPT_STARTS = 100
 LEAST_SPEEDUP, MOST_GROWTH = 1.7, 1.1
 SOUND = "memcpy-to-byte-type"
 
@@ -84,7 +84,7 @@ def main():
 
 @main.command()
 @click.argument("names", nargs=-1)
-@click.option("--programs", default=500)
+@click.option("--programs", default=2000)
 @click.option("--opt", default="opt-22")
 def rate(names, programs, opt):
     rows = [rate_of(name, programs, opt) for name in names or (each.name for each in BUILT_IN)]

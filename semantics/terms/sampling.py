@@ -144,12 +144,15 @@ class _Sampler:
         constants = dict.fromkeys(term.value for term in order if term.value and term.width > 1)
         self._constants = [value + step for value in list(constants)[-24:] for step in (0, 1, -1)]
         self._may_stray = self._rows & 3 == 0
-        self._keys: dict[tuple[Term | int, ...], Column] = {}
         self._pools: dict[int, Column] = {}
         self._shared: dict[int, Column] = {}
 
     def draw(self, term: Term, args: list[Column]) -> Column:
-        dice = _mix(self._keyed(term, args) + crc32(term.name.encode(errors="replace")))
+        state = self._rows + crc32(term.name.encode(errors="replace"))
+        for arg in args:
+            word = column(arg % (_WORD - 58), 64) if arg.dtype == object else arg
+            state = _mix(state) + word
+        dice = _mix(state)
         values = self._any(dice, term)
         if term.width > 1:
             if term.width not in self._shared:
@@ -161,18 +164,6 @@ class _Sampler:
             strays = self._may_stray & (dice & 3 << 11 == 0)
             values = np.where(strays, values, hinted[(dice >> 32) % len(hinted)])
         return np.where(dice & 255 < self._boldness, values, column([default(term)], term.width))
-
-    def _keyed(self, term: Term, args: list[Column]) -> Column:
-        """A hash of the row and the arguments. The tables of one byte's states share it."""
-        key = tuple(each if each.value is None else each.value for each in term.args)
-        if key not in self._keys:
-            state = self._rows
-            for arg in args:
-                state = _mix(
-                    state + (column(arg % (_WORD - 58), 64) if arg.dtype == object else arg)
-                )
-            self._keys[key] = state
-        return self._keys[key]
 
     def _any(self, dice: Column, term: Term) -> Column:
         width, mask = term.width, term.mask

@@ -57,13 +57,14 @@ def _guess(order: Sequence[Term], budget: Budget) -> Assignment | None:
 def _climb(order: Sequence[Term], budget: Budget, attempt: int) -> Assignment | None:
     from semantics.terms import sampling
 
-    everything = sampling.Enumeration(order)
-    enumerable = everything.is_affordable(budget)
+    has_tables = any(term.op == "apply" for term in order)  # which cannot be enumerated
+    everything = None if has_tables else sampling.Enumeration(order)
+    enumerable = everything is not None and everything.is_affordable(budget)
     if attempt or not enumerable:
         found = sampling.sample(order, budget, budget.seed * 65537 + attempt, plain=not attempt)
         if found is not None:
             return found
-    if enumerable:
+    if everything is not None and enumerable:
         return everything.search(budget)
     if not budget.solver:
         raise Undecided("sampling found nothing, and the solver is off")
