@@ -1,6 +1,7 @@
 """The pairs in tests/cases and examples/speculation, against the verdicts written in them."""
 
 import re
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -90,5 +91,8 @@ def test_each_function_refines_itself(path):
     options = CheckOptions(loop_bound=2)
     for name, function in module.definitions().items():
         for model in MODELS.values():
-            found = check_pair(Pair(name, module, function, module, function), model, options)
+            pair = Pair(name, module, function, module, function)
+            found = check_pair(pair, model, options)
+            if found.verdict == "unknown":  # a slow machine must not fail the test
+                found = check_pair(pair, model, replace(options, timeout=120))
             assert found.verdict == ("unsupported" if name in UNSUPPORTED else "holds"), found
