@@ -11,6 +11,7 @@ from semantics.errors import InputError
 from semantics.models import Model, parse_models
 
 _WORK_PER_STEP = 400
+_WORK_PER_NODE = 20  # about what sampling takes, so a larger term would only use up memory
 _LOOP_BOUND = 4  # one more than any generated loop needs
 
 
@@ -51,7 +52,8 @@ class Plan:
         return parse_models(self.models)
 
     def check_options(self) -> CheckOptions:
-        limits = Limits(steps=self.work // _WORK_PER_STEP + 1)
+        steps, nodes = self.work // _WORK_PER_STEP + 1, self.work // _WORK_PER_NODE + 1
+        limits = Limits(steps=steps, term_size=nodes)
         return CheckOptions(
             inputs=self.inputs,
             timeout=None,

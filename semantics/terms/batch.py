@@ -5,6 +5,7 @@ A column is uint64 for up to 64 bits and holds Python integers above. A constant
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any, TypeAlias
@@ -19,6 +20,9 @@ from semantics.terms.term import Term
 # numpy's stubs lose track of an array whose element type is known only at run time.
 Column: TypeAlias = Any
 U64 = np.uint64
+
+_STRETCH = 64  # nodes between two looks at the budget
+_LONG_ORDER = 600  # below this, keeping every column is cheaper than finding the spent ones
 
 _FLOAT_TYPES: dict[softfloat.Format, tuple[Any, Any]] = {
     softfloat.HALF: (np.uint16, np.float16),
@@ -172,15 +176,36 @@ def cost(order: Sequence[Term]) -> int:
     return total
 
 
+def _spent(order: Sequence[Term]) -> dict[int, list[Term]]:
+    """The nodes that nothing reads any more, by the stretch of the order that first lacks them."""
+    if len(order) < _LONG_ORDER:
+        return {}
+    last_reader = {arg: index for index, term in enumerate(order) for arg in term.args}
+    for term in order:
+        if term.op in ("var", "apply"):
+            for kept in (term, *term.args):
+                last_reader.pop(kept, None)
+    spent = defaultdict(list)
+    for term, index in last_reader.items():
+        spent[index // _STRETCH + 1].append(term)
+    return spent
+
+
 def run(
     order: Sequence[Term], unknown: Callable[[Term, list[Column]], Column], budget: Budget
 ) -> dict[Term, Column]:
-    """The column of each node of a postorder. `unknown` gives those of variables and functions."""
+    """The columns of a postorder's roots, of its unknowns, and of their arguments.
+
+    `unknown` gives those of variables and functions.
+    """
     columns: dict[Term, Column] = {}
+    spent = _spent(order)
     with np.errstate(all="ignore"):
         for index, term in enumerate(order):
-            if index % 64 == 0:
+            if index % _STRETCH == 0:
                 budget.check()
+                for each in spent.get(index // _STRETCH, ()):
+                    del columns[each]
             if (bitwise := _BITWISE.get(term.op)) is not None:
                 columns[term] = bitwise(columns[term.args[0]], columns[term.args[1]])
                 continue

@@ -129,3 +129,24 @@ def test_simplest_takes_preferences_in_order():
     assert best.values == {"x": 1000, "y": 0}
     assert simplest(goal, start, [], Budget()).values == {"x": x.mask, "y": 1}
     assert simplest(goal, start, [y.eq(0)], Budget(work=0)) == start
+
+
+def test_a_long_batch_keeps_only_the_columns_that_are_still_needed():
+    x = variable("x", 32)
+    key = x * 3
+    value = looked_up = apply("table", 32, [key])
+    for step in range(2000):
+        value = (value * x) ^ step
+    rows = [0, 1, 77, 2**32 - 1]
+
+    def unknown(term, args):
+        return args[0] >> 1 if args else batch.column(rows, 32)
+
+    columns = batch.run(postorder([value]), unknown, Budget())
+    assert len(columns) < 100
+    assert {x, key, looked_up} <= columns.keys()
+    for row, found in zip(rows, columns[value], strict=True):
+        expected = row * 3 % 2**32 >> 1
+        for step in range(2000):
+            expected = expected * row % 2**32 ^ step
+        assert found == expected
