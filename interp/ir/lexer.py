@@ -15,7 +15,8 @@ DEFAULT_MAX_NESTING = 200
 
 _SPACE = r"[\s\0\xa0]*+"  # Text copied from a web page has no-break spaces.
 _COLOUR = r"\x1b\[[0-9;]*+[mK]"  # Text captured from a terminal has these.
-_GAP = rf"{_SPACE}(?:(?:;[^\n\r]*+|/\*.*?\*/|{_COLOUR}){_SPACE})*+"
+# Not possessive: Python 3.11.2 loses its place when such a group fails halfway.
+_GAP = rf"{_SPACE}(?:(?:;[^\n\r]*+|/\*.*?\*/|{_COLOUR}){_SPACE})*"
 _TOKEN = r"""
     [,=()*\[\]{}<>]
   | [%@][-\w$.]++
