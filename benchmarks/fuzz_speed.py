@@ -27,7 +27,7 @@ from interp.fuzz.plan import Plan
 from interp.ir import print_module
 from interp.rewrites import BUILT_IN
 
-OPT_STARTS = 100
+OPT_STARTS = 500  # with fewer, their rate varies by more than ours does
 LEAST_SPEEDUP, MOST_GROWTH = 1.7, 1.1
 SOUND = "memcpy-to-byte-type"
 
