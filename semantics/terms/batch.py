@@ -1,6 +1,7 @@
 """The operators on many inputs at once.
 
-A column is uint64 for up to 64 bits and holds Python integers above. A constant's has one row.
+A column is bool for a condition, uint64 for up to 64 bits, and holds Python integers above.
+A constant's has one row.
 """
 
 from __future__ import annotations
@@ -32,7 +33,7 @@ _FLOAT_TYPES: dict[softfloat.Format, tuple[Any, Any]] = {
 
 
 def column(values: Sequence[int] | Column, width: int) -> Column:
-    return np.asarray(values, dtype=U64 if width <= 64 else object)
+    return np.asarray(values, bool if width == 1 else U64 if width <= 64 else object)
 
 
 def _signed(a: Column, width: int) -> Column:
@@ -125,6 +126,7 @@ _NARROW: dict[str, Callable[..., Column]] = _ANY_WIDTH | {
     "mul_overflows": _mul_overflows,
 }
 _IN_RANGE = frozenset({"not", "eq", "ult", "slt", "ite", "concat", "lshr"})
+_TAKES_BOOLS = frozenset({"ite", "concat"})
 _FLOAT: dict[str, Callable[..., Column]] = {
     "fadd": np.add,
     "fmul": np.multiply,
@@ -206,17 +208,21 @@ def run(
                 budget.check()
                 for each in spent.get(index // _STRETCH, ()):
                     del columns[each]
-            if (bitwise := _BITWISE.get(term.op)) is not None:
-                columns[term] = bitwise(columns[term.args[0]], columns[term.args[1]])
-                continue
-            operands = [columns[arg] for arg in term.args]
-            if term.value is not None:
-                result = column([term.value], term.width)
-            elif term.op in ("var", "apply"):
-                result = unknown(term, operands)
+            op, args = term.op, term.args
+            if op in _BITWISE:
+                columns[term] = _BITWISE[op](columns[args[0]], columns[args[1]])
+            elif op == "not" and term.width == 1:
+                columns[term] = ~columns[args[0]]
+            elif op == "const":
+                columns[term] = column([term.ones], term.width)
             else:
-                result = _method(term)(term, *operands)
-                if term.op not in _IN_RANGE:
-                    result = column(result, _widest(term)) & term.mask
-            columns[term] = column(result, term.width)
+                compute = unknown if op == "var" or op == "apply" else _operate
+                columns[term] = column(compute(term, [columns[arg] for arg in args]), term.width)
     return columns
+
+
+def _operate(term: Term, operands: list[Column]) -> Column:
+    if term.args[0].width == 1 and term.op not in _TAKES_BOOLS:
+        operands = [column(each, 64) for each in operands]
+    result = _method(term)(term, *operands)
+    return result if term.op in _IN_RANGE else column(result, max(_widest(term), 64)) & term.mask

@@ -81,7 +81,7 @@ class Enumeration:
         rows = np.arange(start, start + count, dtype=U64)
         columns = batch.run(self._order, lambda term, _: self._value(term, rows), budget)
         _charge(budget, "enumeration", self._order, count, self._cost)
-        return np.broadcast_to(columns[self._order[-1]] != 0, count)
+        return np.broadcast_to(columns[self._order[-1]], count)
 
     def _value(self, variable: Term, rows: Column) -> Column:
         value = column([default(variable)], variable.width)
@@ -117,6 +117,11 @@ def _mix(x: Column) -> Column:
     return x ^ x >> 31
 
 
+def _pick(deck: Column, dice: Column) -> Column:
+    """Goes by the high half of the dice."""
+    return deck.take(((dice >> 32) * len(deck) >> 32).view(np.int64))
+
+
 @lru_cache(maxsize=64)
 def _landmarks(width: int) -> tuple[int, ...]:
     top = 1 << width - 1
@@ -145,30 +150,42 @@ class _Sampler:
         self._constants = [value + step for value in list(constants)[-24:] for step in (0, 1, -1)]
         self._may_stray = self._rows & 3 == 0
         self._pools: dict[int, Column] = {}
-        self._shared: dict[int, Column] = {}
+        self._decks: dict[int, Column] = {}
+        self._last_key: tuple[tuple[Term, ...], Column] = (), self._rows
 
     def draw(self, term: Term, args: list[Column]) -> Column:
-        state = self._rows + crc32(term.name.encode(errors="replace"))
-        for arg in args:
-            word = column(arg % (_WORD - 58), 64) if arg.dtype == object else arg
-            state = _mix(state) + word
-        dice = _mix(state)
-        values = self._any(dice, term)
-        if term.width > 1:
-            if term.width not in self._shared:
-                self._shared[term.width] = self._any(self._rows, term)
-            values = np.where(dice >> 8 & 7 == 0, self._shared[term.width], values)
+        dice = _mix(self._key(term, args) + crc32(term.name.encode(errors="replace")))
+        values = self._loose(term, dice)
         if term.hint:
-            hinted = _hinted(term.hint, term.width)
             # Most rows keep to every hint, or none would if there were many.
             strays = self._may_stray & (dice & 3 << 11 == 0)
-            values = np.where(strays, values, hinted[(dice >> 32) % len(hinted)])
+            values = np.where(strays, values, _pick(_hinted(term.hint, term.width), dice))
         return np.where(dice & 255 < self._boldness, values, column([default(term)], term.width))
+
+    def _key(self, term: Term, args: list[Column]) -> Column:
+        """The tables of one byte come together, and have the same arguments."""
+        if term.args != self._last_key[0]:
+            state = self._rows
+            for arg in args:
+                word = column(arg % (_WORD - 58), 64) if arg.dtype == object else arg
+                state = _mix(state + word)
+            self._last_key = term.args, state
+        return self._last_key[1]
+
+    def _loose(self, term: Term, dice: Column) -> Column:
+        """Values that heed no hint. In a row, some unknowns of one width are equal."""
+        width = term.width
+        if width == 1:
+            return dice & 1 << 20 != 0
+        if width not in self._decks:
+            self._decks[width] = self._any(self._rows, term)
+        deck = self._decks[width]
+        # Picking is cheaper than making, and as good for what is narrow or seldom used.
+        own = _pick(deck, dice << 16) if width <= 8 or term.hint else self._any(dice, term)
+        return np.where(dice & 7 << 8 == 0, deck, own)
 
     def _any(self, dice: Column, term: Term) -> Column:
         width, mask = term.width, term.mask
-        if width == 1:
-            return dice >> 20 & 1
         if width not in self._pools:
             likely = (*_landmarks(width), *self._constants)
             self._pools[width] = column([value & mask for value in likely], width)
@@ -181,7 +198,7 @@ class _Sampler:
         short = column(noise >> (dice >> 24 & 63 | dice >> 30 & 48), width)
         style = dice >> 16 & 7
         spread = np.where(style < 6, short & mask, uniform & mask)
-        return np.where(style < 4, pool[noise % len(pool)], spread)
+        return np.where(style < 4, _pick(pool, noise), spread)
 
 
 def sample(order: Sequence[Term], budget: Budget, seed: int, plain: bool) -> Assignment | None:

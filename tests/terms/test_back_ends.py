@@ -22,7 +22,7 @@ from semantics.terms.softfloat import BFLOAT, DOUBLE, FLOAT, FP128, HALF, ROUNDI
 from semantics.terms.solver import solve
 from tests.terms.random_terms import Pool, interesting
 
-WIDTHS = [[2, 3], [8, 16, 32], [63, 64], [7, 65, 130]]
+WIDTHS = [[1, 2], [2, 3], [8, 16, 32], [63, 64], [7, 65, 130]]
 FORMATS = [HALF, BFLOAT, FLOAT, DOUBLE, FP128]
 
 
