@@ -53,17 +53,18 @@ class Attempts:
             return Finding("unknown", str(cause), is_open=True, goes_further=loops)
 
     def follow_lead(self, scope: Scope, budget: Budget) -> Finding | None:
-        lead = self.problem.lead
-        if lead.input is not None or lead.has_stripes:
-            given = Stripes(scope.classes) if lead.input is None else Unknowns(lead.input)
-            exact = replace(scope, exact_constants=True)
-            with suppress(Undecided):
+        lead, exact = self.problem.lead, replace(scope, exact_constants=True)
+        leads = [Stripes(lead.stripes, number) for number in (0, 1) if lead.stripes]
+        with suppress(Undecided):
+            for given in leads if lead.input is None else [Unknowns(lead.input)]:
                 judge = Judge(Trial(self.problem, self.models, exact, budget, given).run())
                 if fault := fault_in(judge, budget):
                     finding = self.refutation(judge.trial, describe(judge, *fault, budget))
                     if finding.is_final:
                         lead.input = given.assignment
                         return finding
+                if lead.stripes not in judge.trial.target.inputs.used:
+                    break  # Other arguments are worth a run only where the stripes are read.
         return Finding("unknown", "one input alone was tried") if lead.is_all else None
 
     def refutation(self, trial: Trial, counterexample: Counterexample) -> Finding:

@@ -55,7 +55,7 @@ class Lead:
     """An input to try before any search. A check that refutes leaves its own here."""
 
     input: Assignment | None = None
-    has_stripes: bool = False  # without an input, `Stripes` is tried
+    stripes: str = ""  # without an input, `Stripes` of this class are tried
     is_all: bool = False  # no search follows
 
 

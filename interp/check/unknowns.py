@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from random import Random
 
 from semantics.terms import INPUT, Assignment, Term, apply, bind, variable
@@ -75,14 +75,14 @@ class Dice(Unknowns):
 
 
 class Stripes(Dice):
-    """The usual input, but with every other byte of the caller's memory in one special state."""
+    """The usual input, but with every other byte of the caller's memory in one special state.
 
-    def __init__(self, classes: Container[str]) -> None:
+    `number` is the value of each integer argument.
+    """
+
+    def __init__(self, state: str, number: int) -> None:
         super().__init__(Random(0))
-        self._state = next(
-            (n for n in ("pointers", "poison", "uninit", "undef") if n in classes), ""
-        )
-        self._is_odd = False
+        self._state, self._number, self._is_odd = state, number, False
 
     def get(
         self, name: str, width: int, key: Sequence[Term] = (), hint: tuple[int, ...] | None = None
@@ -91,8 +91,8 @@ class Stripes(Dice):
         return super().get(name, width, key, hint)
 
     def _draw(self, name: str, width: int, hint: tuple[int, ...] | None) -> int:
-        if name.endswith(POINTS_TO):
+        if name.endswith(POINTS_TO) and self._state == "pointers":
             return _BLOCKS[2]
-        if self._is_odd and self._state and name.endswith(self._state):
+        if self._is_odd and name.endswith(self._state):
             return -1
-        return hint[0] if hint else 0
+        return hint[0] if hint else self._number * name.startswith("argument")

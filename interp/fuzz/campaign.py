@@ -84,7 +84,7 @@ def prepare(plan: Plan, warn: Callable[[str], None]) -> Prepared:
             return differs(program, target)
 
         setup = replace(setup, focus=focus_on(changes, proposals=True))
-        setup = setup if hangs else tasks.with_stripes_if_they_pay(setup)
+        setup = setup if hangs else tasks.with_stripes_that_pay(setup)
     digest = hashlib.sha256(ascii((code, [parent.text for parent in parents])).encode())
     return Prepared(setup, parents, digest.hexdigest()[:16] if code or parents else "")
 

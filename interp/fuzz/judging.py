@@ -64,12 +64,12 @@ class Judge:
         models: Sequence[Model],
         options: CheckOptions,
         compares: bool = False,
-        has_stripes: bool = False,
+        stripes: tuple[str, ...] = (),
     ) -> None:
         self.transform = transform
         self._options = options
         self._compares = compares
-        self._has_stripes, self._skips_search = has_stripes, False
+        self._stripes, self._skips_search = stripes, False
         self._questions = list(permutations(models, 2 if compares else 1))
 
     def trials(self, programs: Sequence[Module], inputs: Sequence[tuple[str, ...]]) -> list[Trial]:
@@ -129,10 +129,9 @@ class Judge:
         if not self._compares and not differs(program, target):
             return Trial()
         options = replace(self._options, inputs=inputs)
+        stripes = next((name for name in self._stripes if name in inputs), "")
         answers = [
-            self._ask(
-                program, target, models, options, Lead(None, self._has_stripes, self._skips_search)
-            )
+            self._ask(program, target, models, options, Lead(None, stripes, self._skips_search))
             for models in self._questions
         ]
         verdicts = [verdict for verdict, _ in answers]

@@ -73,4 +73,4 @@ class Setup:
     plan: Plan
     focus: Focus = EVERYTHING
     code: str | None = None  # the text of the rewrite's file, if it is in one
-    has_stripes: bool = False  # one fixed input breaks so many programs that it is tried first
+    stripes: tuple[str, ...] = ()  # the classes of which one fixed input breaks many programs

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections import Counter
 from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations
@@ -26,7 +27,7 @@ _ONE_AT_A_TIME = threading.Lock()
 def judge_for(setup: Setup) -> Judge:
     plan = setup.plan
     models, options = plan.parsed_models(), plan.check_options()
-    return Judge(transformer(setup), models, options, plan.compares_models, setup.has_stripes)
+    return Judge(transformer(setup), models, options, plan.compares_models, setup.stripes)
 
 
 def program(setup: Setup, index: int, parent: str | None = None, is_first: bool = False) -> Module:
@@ -39,23 +40,29 @@ def program(setup: Setup, index: int, parent: str | None = None, is_first: bool 
 
 
 def classes(plan: Plan, index: int) -> tuple[str, ...]:
-    """Most generated programs get two of the special classes, since all four cost twice as much."""
+    """Most generated programs get two of the special classes, since all four cost twice as much.
+
+    Unwritten and undef bytes make the dearest pair, and under most models the first read as one
+    of the other classes. So those two meet only in the programs that get all.
+    """
     dice, special = Dice.seeded(plan.seed, index, "classes"), plan.inputs[1:]
     if plan.every_class or plan.corpus is not None or len(special) <= 2 or dice.chance(10):
         return plan.inputs
-    return (plan.inputs[0], *dice.pick(list(combinations(special, 2))))
+    pairs = [pair for pair in combinations(special, 2) if set(pair) != {"uninit", "undef"}]
+    return (plan.inputs[0], *dice.pick(pairs))
 
 
-def with_stripes_if_they_pay(setup: Setup) -> Setup:
+def with_stripes_that_pay(setup: Setup) -> Setup:
     """A search for an input costs ten times as much as running on one."""
-    striped, indices = replace(setup, has_stripes=True), range(_PROBES)
-    programs, inputs = (
-        [program(setup, i) for i in indices],
-        [classes(setup.plan, i) for i in indices],
-    )
-    trials = judge_for(striped).without_search().trials(programs, inputs)
-    refuted = sum(any(each.models for each in trial.failures) for trial in trials)
-    return striped if 8 * refuted >= _PROBES else setup
+    programs = [program(setup, index) for index in range(_PROBES)]
+    judge = judge_for(replace(setup, stripes=setup.plan.inputs)).without_search()
+
+    def refuted(name: str) -> int:
+        trials = judge.trials(programs, [(name,)] * _PROBES)
+        return sum(any(each.models for each in trial.failures) for trial in trials)
+
+    counts = Counter({name: refuted(name) for name in setup.plan.inputs})
+    return replace(setup, stripes=tuple(c for c, n in counts.most_common() if 6 * n >= _PROBES))
 
 
 def try_batch(setup: Setup, batch: list[tuple[int, str | None, bool]]) -> list[Trial]:
