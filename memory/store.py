@@ -26,7 +26,7 @@ class Change:
 
 
 class Memory:
-    """In `check`, the caller's allocations are not listed but described, by `describe`.
+    """In `check`, the caller's allocations are not listed: `describe` makes a new record of one.
 
     They share one `Contents`, whose places carry the allocation's number.
     """
@@ -102,7 +102,8 @@ class Memory:
 
     def unlisted_allocation(self, number: Term) -> Allocation:
         assert self.describe is not None
-        allocation = replace(self.describe(number), contents=self.unlisted, is_unlisted=True)
+        allocation = self.describe(number)
+        allocation.contents, allocation.is_unlisted = self.unlisted, True
         for change in self.changes:
             hit = change.guard & change.affects(number)
             if change.fact == "exposed":

@@ -70,10 +70,10 @@ def _decide(question: Question, budget: Budget, depth: int) -> Assignment | None
     budget.record("folding")
     if question.goal is FALSE:
         return None
-    present = set(variables([question.goal]))
-    if present.isdisjoint(question.answers) and present.isdisjoint(question.rebuttals):
+    order = postorder([question.goal])
+    if frozenset(chain(question.answers, question.rebuttals)).isdisjoint(order):
         return find(question.goal & question.given, budget)
-    return _Game(question, budget, depth).play()
+    return _Game(question, order, budget, depth).play()
 
 
 @dataclass(slots=True)
@@ -89,22 +89,24 @@ class _Line:
 
 
 class _Game:
-    def __init__(self, question: Question, budget: Budget, depth: int) -> None:
+    def __init__(self, question: Question, order: list[Term], budget: Budget, depth: int) -> None:
+        """`order` is the postorder of the goal."""
         self._budget, self._depth, self._guesses = budget, depth, question.guesses
         self._body = implies(question.given, question.goal)
-        present = set(variables([question.goal, question.given]))
+        placed = set(variables([question.given]))
+        present = placed.union(order)
         self._answers, self._replies, self._rebuttals = (
             [v for v in dict.fromkeys(block) if v in present]
             for block in (question.answers, question.replies, question.rebuttals)
         )
         # A placement that merely satisfies `given` stands in for any that no guess fixes.
-        placed = set(variables([question.given]))
         self._placement = {v: self._copy(v, "given") for v in self._answers if v in placed}
         if not self._replies:
             self._answers, self._rebuttals = [], self._answers + self._rebuttals
         self._known = self._assumed = substitute([question.given], self._placement)[0]
         self._lines: dict[tuple[Term | int, ...], _Line] = {}
-        self._survey = Survey(self._body, self._answers + self._rebuttals)
+        order = order if self._body is question.goal else postorder([self._body])
+        self._survey = Survey(order, self._answers + self._rebuttals)
 
     def _copy(self, original: Term, tag: object) -> Term:
         name = f"\0{self._depth}.{tag}.{original.name}"
@@ -122,7 +124,7 @@ class _Game:
             if turn == 2:
                 from semantics.terms.sampling import Enumeration
 
-                everything = Enumeration(postorder([self._body]), blocks)
+                everything = Enumeration(self._survey.order, blocks)
                 if self._assumed is TRUE and everything.is_affordable(self._budget):
                     return everything.search(self._budget)
             if turn == _ROUNDS_WITHOUT_SOLVER and not self._budget.solver:
@@ -135,7 +137,8 @@ class _Game:
             try:
                 candidate = search(self._known, self._budget, turn)
             except Undecided:
-                self._open(guesses)
+                # A proof may yet fold out of another guess, but seldom at a price that testing pays.
+                self._open(guesses if self._budget.solver or self._depth else ())
                 if self._known is not FALSE:
                     raise
                 return None
@@ -180,7 +183,7 @@ class _Game:
             fixed |= {v: self._copy(v, number) for v in self._replies}
         if is_new:
             survey = (
-                Survey(self._instance(self._body, fixed), self._rebuttals)
+                Survey(postorder([self._instance(self._body, fixed)]), self._rebuttals)
                 if fixed
                 else self._survey
             )

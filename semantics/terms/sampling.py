@@ -122,6 +122,12 @@ def _pick(deck: Column, dice: Column) -> Column:
     return deck.take(((dice >> 32) * len(deck) >> 32).view(np.int64))
 
 
+@lru_cache(maxsize=1024)
+def _multiplier(name: str) -> int:
+    """Odd. One product is mixing enough for a key that is well mixed itself."""
+    return Random(crc32(name.encode(errors="replace"))).getrandbits(64) | 1
+
+
 @lru_cache(maxsize=64)
 def _landmarks(width: int) -> tuple[int, ...]:
     top = 1 << width - 1
@@ -154,7 +160,8 @@ class _Sampler:
         self._last_key: tuple[tuple[Term, ...], Column] = (), self._rows
 
     def draw(self, term: Term, args: list[Column]) -> Column:
-        dice = _mix(self._key(term, args) + crc32(term.name.encode(errors="replace")))
+        dice = self._key(term, args) * _multiplier(term.name)
+        dice ^= dice >> 32
         values = self._loose(term, dice)
         if term.hint:
             # Most rows keep to every hint, or none would if there were many.

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache, partial
+from functools import lru_cache
+from types import MethodType
 from typing import Any, NoReturn
 from weakref import ref
 from zlib import crc32
@@ -321,6 +322,7 @@ def same(a: Term, b: Term) -> bool:
 
 
 _interned: dict[tuple[object, ...], ref[Term]] = {}
+_forget = _interned.pop
 
 
 @lru_cache(maxsize=1 << 13)
@@ -360,8 +362,9 @@ def node(
     term.zeros, term.ones = zeros, ones
     term.kinds, term.digest = kinds, digest
     term.size = 1 + deepest + copied if copied < _SIZE_CEILING else _SIZE_CEILING
-    # The callback runs no Python code, in which a Ctrl-C would be swallowed.
-    _interned[key] = ref(term, partial(_interned.pop, key))
+    # The callback runs no Python code, in which a Ctrl-C would be swallowed. A method is one
+    # object for the collector to visit, where a partial is three.
+    _interned[key] = ref(term, MethodType(_forget, key))
     return term
 
 

@@ -35,10 +35,10 @@ _MOST_INVERSIONS = 200
 
 
 class Survey:
-    """What can be learnt of a goal before any guess."""
+    """What can be learnt of a goal, given as its postorder, before any guess."""
 
-    def __init__(self, goal: Term, universals: Sequence[Term]) -> None:
-        self.order = postorder([goal])
+    def __init__(self, order: list[Term], universals: Sequence[Term]) -> None:
+        self.order = order
         self.universals = universals
         self.dependent = set(universals)  # the nodes that hold one
         self.shapes: dict[Term, int] = {}  # equal for terms that differ only in their choices
@@ -50,7 +50,7 @@ class Survey:
             else:
                 below = sorted(self.shapes[arg] for arg in term.args)
                 self.shapes[term] = hash((len(term.op), ord(term.op[0]), term.width, *below))
-        self.equations = self._equations(goal)
+        self.equations = self._equations(order[-1])
         self.partners = self._partners()
 
     def _equations(self, goal: Term) -> list[Pair]:
