@@ -63,6 +63,8 @@ class Attempts:
                     if finding.is_final:
                         lead.input = given.assignment
                         return finding
+                if judge.solve(judge.counts & judge.trial.source.outcome.returns, budget):
+                    self.source_defined = True
                 if lead.stripes not in judge.trial.target.inputs.used:
                     break  # Other arguments are worth a run only where the stripes are read.
         return Finding("unknown", "one input alone was tried") if lead.is_all else None

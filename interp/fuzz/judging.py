@@ -18,6 +18,7 @@ from interp.rewrites.editing import intrinsic
 from interp.rewrites.pairing import join, pair_in, size, subject
 from semantics.models import Model
 from semantics.terms import Assignment
+from semantics.types import PointerType
 
 # Names, addresses and sizes, which differ between two reports of one fault.
 _INCIDENTAL = re.compile(r'[%@][-\w.$"]+|0x[0-9a-f]+|\bi?\d+\b(?!\))')
@@ -129,7 +130,8 @@ class Judge:
         if not self._compares and not differs(program, target):
             return Trial()
         options = replace(self._options, inputs=inputs)
-        stripes = next((name for name in self._stripes if name in inputs), "")
+        readable = inputs if _reaches_callers_memory(program) else {"values"}.intersection(inputs)
+        stripes = next((name for name in self._stripes if name in readable), "")
         answers = [
             self._ask(program, target, models, options, Lead(None, stripes, self._skips_search))
             for models in self._questions
@@ -190,7 +192,14 @@ class Judge:
 
 
 def differs(program: Module, target: Module) -> bool:
+    if size(program) != size(target):
+        return True
     return print_function(subject(program), program) != print_function(subject(target), target)
+
+
+def _reaches_callers_memory(program: Module) -> bool:
+    types = (each.type for each in subject(program).parameters)
+    return bool(program.variables) or any(isinstance(each, PointerType) for each in types)
 
 
 def _from_breakdown(program: Module, breakdown: Breakdown) -> Failure:

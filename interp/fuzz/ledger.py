@@ -15,11 +15,12 @@ _MOST_REASONS = 50
 
 
 def deserves_shrinking(failure: Failure, times_seen: int) -> bool:
-    """The 1st, 2nd, 4th, 8th... refutation of one look: a second fault may hide among them.
+    """The 1st, 2nd, 4th, 16th, 64th... refutation of one look: a second fault may hide among them.
 
     Shrinking does not change how a breakdown looks, so the first of those is enough.
     """
-    return times_seen & times_seen - 1 == 0 if failure.models else times_seen == 1
+    is_power_of_four = times_seen.bit_count() == 1 and times_seen.bit_length() % 2 == 1
+    return (is_power_of_four or times_seen == 2) if failure.models else times_seen == 1
 
 
 def enter(

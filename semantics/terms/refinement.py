@@ -137,7 +137,7 @@ class _Game:
             try:
                 candidate = search(self._known, self._budget, turn)
             except Undecided:
-                # A proof may yet fold out of another guess, but seldom at a price that testing pays.
+                # Another guess may yet fold to a proof, but too seldom to pay in testing.
                 self._open(guesses if self._budget.solver or self._depth else ())
                 if self._known is not FALSE:
                     raise

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from semantics.terms.logic import ite
-from semantics.terms.term import INPUT, Term, const
+from semantics.terms.term import INPUT, UNDEF, Term, const
 from semantics.terms.walk import postorder, substitute
 
 Witness: TypeAlias = dict[Term, Term]
@@ -96,18 +96,27 @@ class Survey:
 
     def first_guesses(self) -> Iterator[Witness]:
         """Partial witnesses, likeliest first."""
+        paired = self._paired()
+        # A fixed choice often steers a branch, where no equation says what it should be.
+        fixed = {v: partner for v, partner in paired.items() if not v.kinds & UNDEF}
+        if fixed:
+            yield paired | _Unifier(self, paired.get, None, fixed).solve()
         yield self.unify(lambda variable: None)
         yield _Unifier(self, lambda variable: None, None).route()
+        yield paired
+        for turn in range(min(3, max(map(len, self.partners.values()), default=0))):
+            yield {v: each[turn % len(each)] for v, each in self.partners.items() if each}
+        yield {}
+
+    def _paired(self) -> Witness:
+        """The universals that have the same partners take them in turn."""
         paired: Witness = {}
         taken: dict[Term, int] = {}
         for variable, partners in self.partners.items():
             if partners:
                 turn = taken[partners[0]] = taken.get(partners[0], -1) + 1
                 paired[variable] = partners[turn % len(partners)]
-        yield paired
-        for turn in range(min(3, max(map(len, self.partners.values()), default=0))):
-            yield {v: each[turn % len(each)] for v, each in self.partners.items() if each}
-        yield {}
+        return paired
 
     def unify(
         self, fallback: Callable[[Term], Term | None], values: Mapping[Term, int] | None = None
@@ -157,11 +166,12 @@ class _Unifier:
         survey: Survey,
         fallback: Callable[[Term], Term | None],
         values: Mapping[Term, int] | None,
+        given: Witness | None = None,
     ) -> None:
         self._survey, self._fallback, self._values = survey, fallback, values
         self._dependent = survey.dependent
-        self._bound: Witness = {}
-        self._settled: dict[Term, int] = {}  # which bits of a bound variable are spoken for
+        self._bound = dict(given or {})
+        self._settled = {v: v.mask for v in self._bound}  # the bits that are spoken for
 
     def solve(self) -> Witness:
         values, seen, inversions = self._values, set(), 0
