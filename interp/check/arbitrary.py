@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from itertools import count
 
 from interp.check.caller import Caller
@@ -26,16 +27,24 @@ _STORED_BLOCKS = (0, 0, 0, 9, 9, 1, 2)
 _TWISTS = (0,) * 15 + (1,)
 
 
+@dataclass(slots=True)
+class Seen:
+    """What either side has asked of the inputs."""
+
+    relevant: set[str] = field(default_factory=set)  # the classes that would have made a difference
+    used: set[str] = field(default_factory=set)  # those that a fixed input turned out to have
+    bytes: dict[tuple[object, ...], tuple[Raw, Term]] = field(default_factory=dict)
+
+
 class Arbitrary:
     """One side's view of the inputs: the same terms as the other's, with undefs of its own."""
 
-    def __init__(self, machine: Machine, caller: Caller, classes: frozenset[str]) -> None:
-        self.machine, self.caller, self.classes = machine, caller, classes
+    def __init__(
+        self, machine: Machine, caller: Caller, classes: frozenset[str], seen: Seen
+    ) -> None:
+        self.machine, self.caller, self.classes, self._seen = machine, caller, classes, seen
         self.get = caller.unknowns.get
-        self.relevant = {"values"}  # the classes that would have made a difference
-        self.used: set[str] = set()  # those that a fixed input turned out to have
         self.pointers: dict[str, tuple[Term, Term]] = {}  # each argument's block and offset
-        self._bytes: dict[tuple[object, ...], tuple[Raw, Term]] = {}
 
     def value(
         self, type: Type, name: str, key: Key = (), is_defined: bool = False, block: int = 9
@@ -70,7 +79,7 @@ class Arbitrary:
         )
 
     def _allows(self, name: str) -> bool:
-        self.relevant.add(name)
+        self._seen.relevant.add(name)
         return name in self.classes
 
     def _state(self, kind: str, name: str, width: int, key: Key, hint: tuple[int, ...]) -> Term:
@@ -78,7 +87,7 @@ class Arbitrary:
             return const(width, 0)
         term = self.get(f"{name} {kind}", width, key, hint)
         if term.value:
-            self.used.add(kind)
+            self._seen.used.add(kind)
         return term
 
     def _poison(self, name: str, width: int, key: Key, hint: tuple[int, ...]) -> Term:
@@ -121,10 +130,12 @@ class Arbitrary:
     def _byte(
         self, name: str, table: Key, offset: Term, redirect: Redirect | None, backwards: bool
     ) -> Raw:
-        place = name, backwards, *(t if t.value is None else t.value for t in (*table, offset))
-        if place not in self._bytes or redirect is not None:
-            self._bytes[place] = self._states(name, table, offset, redirect, backwards)
-        raw, undefined = self._bytes[place]
+        known = self._seen.bytes if redirect is None else {}
+        form = self.machine.model.has_partial_poison, self.machine.target, backwards
+        place = name, *form, *(t if t.value is None else t.value for t in (*table, offset))
+        if place not in known:
+            known[place] = self._states(name, table, offset, redirect, backwards)
+        raw, undefined = known[place]
         return Raw(self._with_undef(raw.bits, undefined), raw.poison, raw.unwritten, raw.pieces)
 
     def _states(
@@ -171,7 +182,7 @@ class Arbitrary:
         if self.machine.target == "cheri":
             provenance |= is_piece.sext(PROVENANCE_BITS) & TAG
         if is_piece.value:
-            self.used.add("pointers")
+            self._seen.used.add("pointers")
         return (NO_PIECE if is_piece is FALSE else _piece_if(is_piece, position, provenance)), lift
 
 

@@ -65,7 +65,7 @@ class Attempts:
                         return finding
                 if judge.solve(judge.counts & judge.trial.source.outcome.returns, budget):
                     self.source_defined = True
-                if lead.stripes not in judge.trial.target.inputs.used:
+                if lead.stripes not in judge.trial.seen.used:
                     break  # Other arguments are worth a run only where the stripes are read.
         return Finding("unknown", "one input alone was tried") if lead.is_all else None
 
@@ -79,9 +79,7 @@ class Attempts:
             trial = Trial(self.problem, self.models, scope, budget).run()
             self._judges[scope] = Judge(trial)
             if len(self._judges) == 1:
-                self.relevant = frozenset(
-                    trial.source.inputs.relevant | trial.target.inputs.relevant
-                )
+                self.relevant = frozenset(trial.seen.relevant)
         self._judges[scope].trial.budget = budget
         return self._judges[scope]
 

@@ -63,9 +63,8 @@ def fault_in(judge: Judge, budget: Budget) -> tuple[str, Assignment] | None:
 
 def describe(judge: Judge, kind: str, witness: Assignment, budget: Budget) -> Counterexample:
     trial = judge.trial
-    source, target = trial.source, trial.target
-    used = source.inputs.used | target.inputs.used
-    classes = tuple(name for name in CLASSES if name in used) or CLASSES[:1]
+    target = trial.target
+    classes = tuple(name for name in CLASSES if name in trial.seen.used) or CLASSES[:1]
     if kind == "value":
         describer = Describer(target.machine, TRUE, budget, witness)
         kind = describer.kind(target.outcome.results)[0].removeprefix("partly-")

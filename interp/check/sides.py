@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from interp.check.aliasing import KINDS, AliasClaims
-from interp.check.arbitrary import Arbitrary
+from interp.check.arbitrary import Arbitrary, Seen
 from interp.check.atomics import Atomics
 from interp.check.callees import Callees
 from interp.check.caller import Caller
@@ -18,7 +18,7 @@ from interp.check.unknowns import Unknowns
 from interp.check.verdict import CheckOptions, Pair
 from interp.check.world import OpenWorld
 from interp.ir import Function, Instruction, Module
-from interp.machine.code import reachable_functions
+from interp.machine.code import Code, reachable_functions
 from interp.machine.explorer import Explorer
 from interp.machine.inputs import Inputs, parse_inputs
 from interp.machine.library import STANDARD
@@ -71,6 +71,7 @@ class Problem:
             [each for function in reachable_functions(*side) for each in function.instructions()]
             for side in sides
         )
+        self.codes: dict[Function, Code] = {}
         self.callees = Callees(pair)
         self.windows = Windows.of(self.instructions, sides[0][0].layout, str(self.settings.target))
         self.given: Inputs | None = None
@@ -101,7 +102,8 @@ class Side:
         self.machine = machine = Machine(
             module, function, model, settings, self.world, self.choices, STANDARD, trial.budget
         )
-        self.inputs = Arbitrary(machine, trial.caller, scope.classes)
+        self.inputs = Arbitrary(machine, trial.caller, scope.classes, trial.seen)
+        machine.codes = problem.codes
         machine.environment = self.outside = Outside(self.inputs, problem.callees)
         self.outside.invariant_loads = "invariant.load" in problem.metadata
         machine.loop_bound = laps
@@ -181,6 +183,7 @@ class Trial:
         address_bits = pair.source_module.layout.index_bits(0)
         self.caller = Caller(unknowns or Unknowns(), address_bits, problem.windows)
         self.caller.taken = {f"%{each.name}" for each in pair.source.parameters}
+        self.seen = Seen()
         self.source = Side(self, "source", pair.source_module, pair.source, models[0])
         self.target = Side(self, "target", pair.target_module, pair.target, models[1])
 

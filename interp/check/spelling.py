@@ -142,7 +142,7 @@ class Spelling:
 
     def _may_show_addresses(self) -> bool:
         """Whether the addresses that `run` would pick might give another result."""
-        if self._moved() or self._converts_addresses() or "pointers" in self.side.inputs.used:
+        if self._moved() or self._converts_addresses() or "pointers" in self.trial.seen.used:
             return True
         return any(
             (each.align or 1) > BUFFER_ALIGNMENT

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from random import Random
 
-from semantics.terms import INPUT, Assignment, Term, apply, bind, variable
+from semantics.terms import INPUT, Assignment, Term, apply, bind, const, variable
 
 # Hints: what sampling mostly draws, simplest first.
 EITHER = (0, 1)
@@ -25,8 +25,13 @@ class Unknowns:
         self, name: str, width: int, key: Sequence[Term] = (), hint: tuple[int, ...] | None = None
     ) -> Term:
         """One unknown, or with a key, one entry of an unknown table."""
+        given = self.assignment
+        if given is not None and all(each.value is not None for each in key):
+            entry = tuple(each.ones for each in key)
+            value = given.tables.get(name, {}).get(entry) if key else given.values.get(name)
+            return const(width, (hint[0] if hint else 0) if value is None else value)
         term = apply(name, width, key, hint) if key else variable(name, width, INPUT, hint)
-        return term if self.assignment is None else bind([term], self.assignment, INPUT)[0]
+        return term if given is None else bind([term], given, INPUT)[0]
 
     def usual(self, name: str, width: int, key: Sequence[Term]) -> Term:
         """The same, where there is reason to think that any value but zero is of no use."""

@@ -91,13 +91,13 @@ class Machine:
         self.bytes_in_use = 0
         self.tombstones: deque[int] = deque()
         self.rules: dict[Instruction, Rule] = {}
-        self._codes: dict[Function, Code] = {}
+        self.codes: dict[Function, Code] = {}
         self._admitted: dict[Type, int] = {}
 
     def code(self, function: Function) -> Code:
-        if function not in self._codes:
-            self._codes[function] = Code(function)
-        return self._codes[function]
+        if function not in self.codes:
+            self.codes[function] = Code(function)
+        return self.codes[function]
 
     @property
     def site(self) -> Site:

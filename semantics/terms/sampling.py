@@ -145,16 +145,22 @@ def _hinted(hint: tuple[int, ...], width: int) -> Column:
     return column([value & (1 << width) - 1 for value in hint], width)
 
 
+@lru_cache(maxsize=8)
+def _rows(count: int, seed: int) -> tuple[Column, Column, Column]:
+    """For each row: its dice, its boldness out of 256, and whether it may ignore hints."""
+    numbers = np.arange(count, dtype=U64)
+    dice = _mix(numbers + Random(seed).getrandbits(63))
+    # Early rows leave most unknowns at their defaults, so the first hit is a simple one.
+    return dice, np.minimum(numbers * 512 // count + 24, 256), dice & 3 == 0
+
+
 class _Sampler:
     """Makes each value a hash of its row, name and arguments, so that functions are functions."""
 
     def __init__(self, order: Sequence[Term], count: int, seed: int) -> None:
-        self._rows = _mix(np.arange(count, dtype=U64) + Random(seed).getrandbits(63))
-        # Early rows leave most unknowns at their defaults, so the first hit is a simple one.
-        self._boldness = np.minimum(np.arange(count, dtype=U64) * 512 // count + 24, 256)
+        self._rows, self._boldness, self._may_stray = _rows(count, seed)
         constants = dict.fromkeys(term.value for term in order if term.value and term.width > 1)
         self._constants = [value + step for value in list(constants)[-24:] for step in (0, 1, -1)]
-        self._may_stray = self._rows & 3 == 0
         self._pools: dict[int, Column] = {}
         self._decks: dict[int, Column] = {}
         self._last_key: tuple[tuple[Term, ...], Column] = (), self._rows
