@@ -28,6 +28,7 @@ from semantics.undef import pin
 from semantics.values import PROVENANCE_BITS, Raw, Scalar
 
 ALL_THROUGH = permitted_through({})
+WRITES_ANYWHERE = "writes memory"
 _LIKELIHOOD = {"frees": RARELY, "hangs": SOMETIMES, "unwinds": RARELY}
 _IN_WORDS = {
     "hangs": "does not return",
@@ -35,7 +36,7 @@ _IN_WORDS = {
     "frees": "frees memory",
     "synchronises": "synchronises",
     "reads elsewhere": "reads memory",
-    "writes elsewhere": "writes memory",
+    "writes elsewhere": WRITES_ANYWHERE,
     "reads hidden": "reads inaccessible memory",
     "writes hidden": "writes inaccessible memory",
 }

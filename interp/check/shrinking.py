@@ -6,13 +6,15 @@ from contextlib import suppress
 from itertools import combinations
 
 from interp.check.caller import SIZE
-from interp.check.sides import Trial
+from interp.check.deeds import WRITES_ANYWHERE
+from interp.check.sides import MEMORY, Trial
 from interp.check.unknowns import POINTS_TO
 from semantics.errors import Undecided
-from semantics.terms import CHOICE, UNDEF, Assignment, Term, evaluate
+from semantics.terms import CHOICE, INPUT, UNDEF, Assignment, Term, evaluate
 from semantics.terms.ladder import Budget, Question, is_unmatched, simplest
 
 _SHORT = 256
+_MOST_MOVE = 16  # bytes
 
 
 def simplify(trial: Trial, question: Question, found: Assignment, budget: Budget) -> Assignment:
@@ -20,6 +22,9 @@ def simplify(trial: Trial, question: Question, found: Assignment, budget: Budget
     with suppress(Undecided):
         for block in _blocks_in_use(trial, best):
             best = _shortest(question, best, block, budget)
+        for name in [each for each in best.tables if each.startswith(f"{MEMORY} ")]:
+            if name.endswith(("uninit", "undef", "poison")):
+                best = _as_padding(question, best, name, budget)
     return best
 
 
@@ -44,7 +49,9 @@ def _preferences(trial: Trial) -> list[Term]:
         facts = caller.facts(block)
         is_usual = facts.base.eq(caller.usual_base(block).zext(facts.base.width))
         wishes += [facts.alive & facts.writable, facts.size.ule(_SHORT), is_usual]
-    return wishes
+    # A write through an argument is the plainer story.
+    vague = [each.when for each in trial.source.outside.deeds if each.what == WRITES_ANYWHERE]
+    return wishes + [~when for when in vague[:3] if when.kinds == INPUT]
 
 
 def _blocks_in_use(trial: Trial, assignment: Assignment) -> list[int]:
@@ -66,4 +73,20 @@ def _shortest(question: Question, best: Assignment, block: int, budget: Budget) 
             best, high = shorter, size
         else:
             low = size + 1
+    return best
+
+
+def _as_padding(question: Question, best: Assignment, table: str, budget: Budget) -> Assignment:
+    """A lone special byte goes as far back as it can, wherever the search happened to put it."""
+    special = [(key, state) for key, state in best.tables[table].items() if state]
+    if len(special) != 1:
+        return best
+    (block, offset), state = special[0]
+    size = best.tables.get(SIZE, {}).get((block,), _SHORT)
+    for later in range(min(size - 1, offset + _MOST_MOVE), offset, -1):
+        budget.check()
+        moved = best.copy()
+        moved.tables[table] = {(block, later): state}
+        if is_unmatched(question, moved, budget):
+            return moved
     return best

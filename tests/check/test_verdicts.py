@@ -102,6 +102,12 @@ def test_the_counterexample_has_the_least_number():
     assert found.counterexample.classes == ("values",)
 
 
+@pytest.mark.parametrize(("model", "byte"), [("llvm", "pp"), ("poison-on-uninit", "__")])
+def test_a_lone_special_byte_comes_last_as_padding_does(model, byte):
+    text = COPY.replace("i64 4,", "i64 8,").replace("i32", "i64")
+    assert only(text, model=model).counterexample.arguments[1][1] == f"[{'00 ' * 7}{byte}]"
+
+
 @pytest.mark.parametrize(
     ("model", "mildest"),
     [("llvm", "poison"), ("poison-on-uninit", "uninit"), ("bitwise-poison", "pointers")],

@@ -56,7 +56,7 @@ def test_replay(file, llpoison):
 
 
 def test_a_replay_that_is_folded_to_fit_is_the_same_command(llpoison):
-    words = "check", "memcpy.ll", "-m", "bitwise-poison"
+    words = "check", "pointer-as-integer.ll", "--inputs", "pointers"
     folded = printed_replay(llpoison(*words).stdout)
     whole = json.loads(llpoison(*words, "--json").stdout)["counterexample"]["replay"]
     assert "\\\n" in folded

@@ -1,0 +1,58 @@
+"""Where a campaign spends its effort: on which classes, first inputs and failures."""
+
+from interp.check.verdict import CLASSES
+from interp.fuzz import ledger, tasks
+from interp.fuzz.campaign import prepare
+from interp.fuzz.judging import Failure
+from interp.fuzz.plan import Plan, Setup
+from interp.ir import parse_module
+
+# The store is skipped only if %c is true, so all zeros do not show the fault.
+SKIPS_WHEN_TRUE = """
+define void @src(ptr noalias writable dereferenceable(2) %p, i1 noundef %c) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %latch ]
+  br i1 %c, label %latch, label %write
+write:
+  store i16 1, ptr %p, align 1
+  br label %latch
+latch:
+  %next = add i8 %i, 1
+  %again = icmp ult i8 %next, 2
+  br i1 %again, label %loop, label %done
+done:
+  ret void
+}
+"""
+
+
+def test_every_class_is_tried_often_and_some_programs_get_all():
+    plan = Plan(rewrite="forward-store")
+    drawn = [tasks.classes(plan, index) for index in range(400)]
+    assert 20 < drawn.count(CLASSES) < 60
+    assert all(sum(name in each for each in drawn) > 140 for name in CLASSES)
+
+
+def test_only_the_classes_that_break_a_rewrite_are_tried_first():
+    def stripes(name):
+        return set(prepare(Plan(rewrite=name), print).setup.stripes)
+
+    assert stripes("memcpy-to-integer") == {"poison", "pointers"}
+    assert stripes("memcpy-to-byte-type") == set()
+
+
+def test_the_first_inputs_take_both_sides_of_a_branch():
+    judge = tasks.judge_for(Setup(Plan(rewrite="promote-integer"), stripes=("poison",)))
+    (trial,) = judge.without_search().trials([parse_module(SKIPS_WHEN_TRUE)], [CLASSES])
+    assert [(each.kind, each.classes) for each in trial.failures] == [("memory", ("poison",))]
+
+
+def test_look_alikes_are_shrunk_ever_more_seldom():
+    def shrunk(models):
+        failure = Failure("value", "key", "", "", "", 1, models)
+        return [times for times in range(1, 300) if ledger.deserves_shrinking(failure, times)]
+
+    assert shrunk(("llvm",)) == [1, 2, 4, 16, 64, 256]
+    assert shrunk(()) == [1]
