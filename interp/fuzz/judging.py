@@ -18,6 +18,7 @@ from interp.rewrites.editing import intrinsic
 from interp.rewrites.pairing import join, pair_in, size, subject
 from semantics.models import Model
 from semantics.terms import Assignment
+from semantics.terms.ladder import ONLY_SAMPLED
 from semantics.types import PointerType
 
 # Names, addresses and sizes, which differ between two reports of one fault.
@@ -52,7 +53,7 @@ class Trial:
     changed: bool = False
     decided: bool = False  # refuted, or held for every input, under each model
     defined: bool = False  # the source has an input without UB, under some model
-    unchecked: str = ""  # why it was neither decided nor tried on as many inputs as asked
+    unchecked: str = ""  # why it was neither decided nor seen to hold on as many inputs as asked
     failures: tuple[Failure, ...] = ()
 
 
@@ -149,9 +150,11 @@ class Judge:
     def _why_unchecked(self, verdict: Verdict) -> str:
         if verdict.verdict == "holds" and verdict.bounds and not verdict.source_defined:
             return "the source does not return within the bounds"
-        is_cut_short = verdict.verdict == "unknown" and verdict.sampled < self._options.samples
-        is_unchecked = is_cut_short or verdict.verdict == "unsupported"
-        return (verdict.reason or verdict.verdict) if is_unchecked else ""
+        if verdict.verdict in ("holds", "refuted"):
+            return ""
+        if verdict.reason != ONLY_SAMPLED:
+            return verdict.reason or verdict.verdict
+        return "" if verdict.sampled >= self._options.samples else "too large for so many samples"
 
     def _ask(
         self,

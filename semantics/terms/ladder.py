@@ -2,7 +2,16 @@
 
 from semantics.terms.budget import Budget
 from semantics.terms.refinement import Question, find_unmatched, is_unmatched
-from semantics.terms.search import find
+from semantics.terms.search import ONLY_SAMPLED, find
 from semantics.terms.shrinking import lessen, simplest
 
-__all__ = ["Budget", "Question", "find", "find_unmatched", "is_unmatched", "lessen", "simplest"]
+__all__ = [
+    "ONLY_SAMPLED",
+    "Budget",
+    "Question",
+    "find",
+    "find_unmatched",
+    "is_unmatched",
+    "lessen",
+    "simplest",
+]

@@ -15,7 +15,7 @@ from semantics.errors import Undecided
 from semantics.terms.assignment import Assignment, bind_except, default, evaluate, trace
 from semantics.terms.budget import Budget
 from semantics.terms.logic import implies
-from semantics.terms.search import find, search
+from semantics.terms.search import ONLY_SAMPLED, find, search
 from semantics.terms.term import ANY_KIND, FALSE, TRUE, Term, const, variable
 from semantics.terms.walk import postorder, substitute, variables
 from semantics.terms.witnesses import Survey, Witness
@@ -136,21 +136,21 @@ class _Game:
                     self._budget.check()
             try:
                 candidate = search(self._known, self._budget, turn)
-            except Undecided:
+            except Undecided as cause:
                 # Another guess may yet fold to a proof, but too seldom to pay in testing.
                 self._open(guesses if self._budget.solver or self._depth else ())
                 if self._known is not FALSE:
-                    raise
+                    raise _why_open(cause, unchecked) from None
                 return None
             if candidate is None:
                 return None
             try:
                 if self._survives(candidate):
                     return candidate
-            except Undecided:
+            except Undecided as cause:
                 unchecked += 1
                 if unchecked == _UNCHECKABLE_CANDIDATES:
-                    raise
+                    raise _why_open(cause, unchecked) from None
             self._open(guesses)
         raise Undecided("the source's choices were too many to try without the solver")
 
@@ -281,6 +281,12 @@ class _Game:
         if not sound or not evaluate([given], candidate)[0]:
             raise Undecided("the solver's model needs a function that no table gives")
         return candidate
+
+
+def _why_open(cause: Undecided, unchecked: int) -> Undecided:
+    if unchecked and str(cause) == ONLY_SAMPLED:
+        return Undecided("an input may fail, and only the solver can tell (--solver)")
+    return cause
 
 
 def _values(

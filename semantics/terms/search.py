@@ -11,6 +11,7 @@ from semantics.terms.budget import Budget
 from semantics.terms.term import FALSE, Term, apply
 from semantics.terms.walk import postorder, rebuild
 
+ONLY_SAMPLED = "sampling found nothing, and the solver is off"
 _GUESS_WORK = 10
 _SLOW_FLOATS = frozenset(softfloat.OPERATIONS) - {"flt", "feq", "fits_int"}
 
@@ -67,7 +68,7 @@ def _climb(order: Sequence[Term], budget: Budget, attempt: int) -> Assignment | 
     if everything is not None and enumerable:
         return everything.search(budget)
     if not budget.solver:
-        raise Undecided("sampling found nothing, and the solver is off")
+        raise Undecided(ONLY_SAMPLED)
     return _solve(order, budget)
 
 

@@ -186,6 +186,19 @@ def test_a_change_outside_the_function_is_neither_a_pass_nor_a_finding(fuzz, edi
     assert ran.summary["unchecked"] == {f"the transformation {reason}": 1}
 
 
+def test_a_fault_that_only_the_solver_can_confirm_is_not_counted_as_sampled(fuzz):
+    Path("one.ll").write_text(
+        "@g = external global i64\n"
+        "define i64 @f() {\n%s = alloca i64\nstore i16 127, ptr %s\n%v = load i64, ptr %s\n"
+        "store i64 %v, ptr @g\n%r = add i64 %v, 1\nret i64 %r\n}"
+    )
+    words = "--rewrite duplicate-load -m freeze-poison --corpus one.ll --programs 1"
+    ran = fuzz(f"{words} --out without")
+    assert (ran.status, ran.findings) == (3, [])
+    assert ["--solver" in reason for reason in ran.summary["unchecked"]] == [True]
+    assert fuzz(f"{words} --solver --out with").status == 1
+
+
 def test_a_layout_that_opt_infers_holds_for_both_sides(fuzz, llvm_tool):
     Path("one.ll").write_text(
         'target triple = "x86_64-unknown-linux-gnu"\n'
