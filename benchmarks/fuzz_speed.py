@@ -14,8 +14,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import click
 from tabulate import tabulate
@@ -96,11 +97,21 @@ def rate(names, programs, opt):
 
 
 @main.command()
-@click.option("--programs", default=2000)
-def jobs(programs):
-    one, two = (campaign_cost(programs, count)[0] for count in (1, 2))
-    print(f"{programs} programs: one job {one:.1f} s, two jobs {two:.1f} s, {one / two:.2f} times")
-    sys.exit(one / two < LEAST_SPEEDUP)
+@click.option("--programs", default=5000)
+@click.option("--rounds", default=3)
+def jobs(programs, rounds):
+    """Two unrelated campaigns at once show how much the machine's second core can give."""
+    rows = []
+    for _ in range(rounds):
+        one, two = (campaign_cost(programs, count)[0] for count in (1, 2))
+        with ThreadPoolExecutor(2) as pool:
+            apart = mean(seconds for seconds, _ in pool.map(campaign_cost, [programs] * 2, [1, 1]))
+        rows.append((one, two, one / two, 2 * one / apart))
+    headings = ("one job, s", "two jobs, s", "speed-up", "of two unrelated campaigns")
+    print(tabulate(rows, headings, "github", ".2f"))
+    ours, machines = (median(row[column] for row in rows) for column in (2, 3))
+    print(f"\nmedian speed-up: {ours:.2f}, where two unrelated campaigns have {machines:.2f}")
+    sys.exit(ours < LEAST_SPEEDUP)
 
 
 @main.command()
