@@ -3,19 +3,14 @@
 from __future__ import annotations
 
 import logging
-import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Executor, Future, ProcessPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, suppress
+from concurrent.futures import CancelledError, Executor, Future
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
-from multiprocessing.connection import Connection
 from typing import Any
 
-from interp.rewrites.external import kill_running
+from interp.fuzz.processes import Processes
 from semantics.errors import InputError
 
 _CONNECT_SECONDS = 10
@@ -47,32 +42,8 @@ def _in_this_process() -> Iterator[Workers]:
 
 @contextmanager
 def _in_processes(jobs: int) -> Iterator[Workers]:
-    listening, lifeline = multiprocessing.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(jobs, initializer=_serve, initargs=(listening, lifeline))
-    try:
-        yield Workers(pool, lambda: 2 * jobs)
-    finally:
-        lifeline.close()
-        pool.shutdown()
-        listening.close()
-
-
-def _serve(listening: Connection, lifeline: Connection) -> None:
-    """A worker ends when the campaign lets go of the pipe, which a killed one does too."""
-
-    def end(*_: object) -> None:
-        kill_running()
-        os._exit(0)
-
-    def watch() -> None:
-        with suppress(EOFError):
-            listening.recv()
-        end()
-
-    lifeline.close()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, end)
-    threading.Thread(target=watch, daemon=True).start()
+    with Processes(jobs) as executor:
+        yield Workers(executor, lambda: 2 * jobs)
 
 
 @contextmanager
