@@ -24,6 +24,7 @@ from semantics.types import PointerType
 # Names, addresses and sizes, which differ between two reports of one fault.
 _INCIDENTAL = re.compile(r'[%@][-\w.$"]+|0x[0-9a-f]+|\bi?\d+\b(?!\))')
 _SET_BY_WORK = re.compile(r"--max-steps|--max-term-size")
+_LINE = re.compile(r" \(line \d+\)")  # of a program that is not kept
 _WORK_TO_EXPLAIN = 20  # times that of one check
 _PLUMBING = {"getelementptr", "insertvalue", "ret"}
 
@@ -143,7 +144,7 @@ class Judge:
             changed=True,
             decided=not unchecked and all(v.verdict in ("holds", "refuted") for v in verdicts),
             defined=any(v.source_defined or v.verdict == "refuted" for v in verdicts),
-            unchecked=_general(_SET_BY_WORK.sub("--work", unchecked)),
+            unchecked=_general(_SET_BY_WORK.sub("--work", _LINE.sub("", unchecked))),
             failures=tuple(failure for _, failure in answers if failure),
         )
 

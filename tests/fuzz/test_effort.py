@@ -56,3 +56,9 @@ def test_look_alikes_are_shrunk_ever_more_seldom():
 
     assert shrunk(("llvm",)) == [1, 2, 4, 16, 64, 256]
     assert shrunk(()) == [1]
+
+
+def test_one_reason_for_not_checking_is_counted_once_whatever_its_line(fuzz):
+    ran = fuzz("--rewrite promote-byte-type --programs 30 --work 1 --out c")
+    grown = [reason for reason in ran.summary["unchecked"] if "term grew" in reason]
+    assert grown == ["a term grew past _ nodes (--work)"]
