@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from semantics.terms import linear, logic, slices
-from semantics.terms.term import FALSE, FUEL, TRUE, Term, const, node
+from semantics.terms.term import FALSE, FUEL, TRUE, Term, const, node, same
 
 
 def eq(a: Term, b: Term, fuel: int = FUEL) -> Term:
@@ -73,7 +73,7 @@ def _eq_terms(a: Term, b: Term, fuel: int) -> Term | None:
             return eq(a.args[0], b.args[0], fuel)
         if a.op == "ite" and a.args[0] is b.args[0]:
             (condition, a1, a2), (_, b1, b2) = a.args, b.args
-            if a1 is b1 or a2 is b2:
+            if same(a1, b1) or same(a2, b2):
                 return logic.ite(condition, eq(a1, b1, fuel), eq(a2, b2, fuel))
     for x, y in ((a, b), (b, a)):
         if x.op == "ite" and (arms := _eq_arms(x, y, fuel)) is not None:

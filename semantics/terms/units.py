@@ -2,23 +2,35 @@
 
 from __future__ import annotations
 
-from semantics.terms.logic import all_of
-from semantics.terms.term import FALSE, INPUT, TRUE, Term
-from semantics.terms.walk import substitute
+from collections.abc import Mapping
 
-_ROUNDS = 3
+from semantics.terms.linear import split_constant
+from semantics.terms.logic import all_of
+from semantics.terms.term import FALSE, INPUT, TRUE, Term, const
+from semantics.terms.walk import postorder, substitute_along
+
+_ROUNDS = 5
 
 
 def with_units_applied(goal: Term) -> Term:
     """An equivalent condition. Where an input must be defined, say, its undefs fold away."""
     kept: dict[Term, Term] = {}
-    for _ in range(_ROUNDS):
+    for turn in range(_ROUNDS):
         units = {term: value for term, value in _units(goal).items() if term not in kept}
+        # A clause waits for the atoms, which may fold it or make a unit of one of its parts.
+        atoms = {term: value for term, value in units.items() if not _is_clause(term)}
+        if atoms and turn < _ROUNDS - 1:
+            units = atoms
         if not units:
             break
         kept |= units
-        (goal,) = substitute([goal], units)
+        order = postorder([goal], INPUT)
+        goal = substitute_along(order, _consequences(units, order) | units).get(goal, goal)
     return goal & all_of(term.eq(value) for term, value in kept.items())
+
+
+def _is_clause(term: Term) -> bool:
+    return term.width == 1 and term.op in ("and", "or")
 
 
 def _units(goal: Term) -> dict[Term, Term]:
@@ -39,3 +51,44 @@ def _units(goal: Term) -> dict[Term, Term]:
         else:
             found.setdefault(term, wanted)
     return found
+
+
+def _consequences(units: Mapping[Term, Term], order: list[Term]) -> dict[Term, Term]:
+    """Looser bounds on the same term, and the low bits of a term plus a constant.
+
+    With these, an access inside a range that is dereferenceable and aligned is plainly defined.
+    """
+    bounds: dict[tuple[str, Term], list[tuple[int, Term]]] = {}
+    low_bits: dict[Term | None, Term] = {}
+    for term, value in units.items():
+        if bound := _as_bound(term):
+            bounds.setdefault(bound[0], []).append((bound[1], value))
+        elif _is_low_bits(term):
+            start, step = split_constant(term.args[0])
+            if start not in low_bits or low_bits[start].width < term.width:
+                low_bits[start] = value - step
+    found: dict[Term, Term] = {}
+    for term in order if bounds or low_bits else ():
+        if bound := _as_bound(term):
+            for limit, is_below in bounds.get(bound[0], ()):
+                if limit <= bound[1] if is_below is TRUE else limit >= bound[1]:
+                    found[term] = is_below
+        elif _is_low_bits(term):
+            start, step = split_constant(term.args[0])
+            if start in low_bits and low_bits[start].width >= term.width:
+                found[term] = const(term.width, low_bits[start].ones + step)
+    return found
+
+
+def _as_bound(term: Term) -> tuple[tuple[str, Term], int] | None:
+    """For a condition that a term is below a number: the ordering and the term, and the number."""
+    op, args = term.op, term.args
+    if op in ("ult", "slt") and args[1].value is not None:
+        return (op, args[0]), args[1].value if op == "ult" else args[1].signed
+    if op == "extract" and term.param == args[0].width - 1:
+        return ("slt", args[0]), 0
+    return None
+
+
+def _is_low_bits(term: Term) -> bool:
+    return term.op == "extract" and term.param == 0

@@ -76,11 +76,17 @@ def substitute(terms: Iterable[Term], mapping: Mapping[Term, Term]) -> list[Term
     kinds = 0
     for key in mapping:
         kinds |= key.kinds
+    changed = substitute_along(postorder(terms, kinds), mapping)
+    return [changed.get(term, term) for term in terms]
+
+
+def substitute_along(order: Iterable[Term], mapping: Mapping[Term, Term]) -> dict[Term, Term]:
+    """What becomes of each node of a postorder that the replacements reach."""
     changed = dict(mapping)
-    for term in postorder(terms, kinds):
+    for term in order:
         for arg in term.args:
             if arg in changed:
                 if term not in changed:
                     changed[term] = rebuild(term, [changed.get(a, a) for a in term.args])
                 break
-    return [changed.get(term, term) for term in terms]
+    return changed
