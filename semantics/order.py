@@ -6,12 +6,12 @@ member of the source's. Quantifying over the members is the caller's job.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from semantics.choices import Choices
+from semantics.choices import Choices, terms_of
 from semantics.models import Model
 from semantics.raw import pieces_of, provenance_in, read_uninit, slice_raw
-from semantics.terms import TRUE, UNDEF, Term, all_of
+from semantics.terms import TRUE, UNDEF, Term, all_of, same, substitute, variables
 from semantics.values import POSITION_BITS, Raw, Scalar, Value, leaves
 
 # Whether the second provenance, the target's, allows all that the first does.
@@ -26,10 +26,38 @@ class Order:
         self.covers = covers
 
     def value_refines(self, source: Value, target: Value) -> Term:
+        if self._is_copy(source, target):
+            return TRUE
         pairs = zip(leaves(self.source.use(source)), leaves(self.target.use(target)), strict=True)
         return all_of([self._leaf_refines(before, after) for before, after in pairs])
 
     def bytes_refine(self, source: Raw, target: Raw) -> Term:
+        """Where both sides branch alike, an arm on which they agree is left out of the question."""
+        if self._is_copy(source, target):
+            return TRUE
+        if (branch := _shared_branch(source.bits, target.bits)) is not None:
+            yes, no = ((_arm(source, branch, arm), _arm(target, branch, arm)) for arm in (1, 2))
+            for when, one, other in ((branch, yes, no), (~branch, no, yes)):
+                if self._is_copy(*one):
+                    return when | self._each_byte_refines(*other)
+        return self._each_byte_refines(source, target)
+
+    def _is_copy(self, source: Value, target: Value) -> bool:
+        """Whether the source can choose its undefs so as to be the target, term for term."""
+        ours, theirs = terms_of(source), terms_of(target)
+        if _outline(source) != _outline(target):
+            return False
+        if not all(same(a, b) or a.kinds & UNDEF for a, b in zip(ours, theirs, strict=True)):
+            return False
+        own, other = variables(ours, UNDEF), variables(theirs, UNDEF)
+        if [each.width for each in own] != [each.width for each in other]:
+            return False
+        renamed = substitute(ours, dict(zip(own, other, strict=True)))
+        return all(map(same, renamed, theirs)) and all(
+            self.covers(each, each) is TRUE for each in _provenances(target)
+        )
+
+    def _each_byte_refines(self, source: Raw, target: Raw) -> Term:
         """Memory is judged byte by byte, so each byte of the source may choose for itself."""
         target = self.target.use(target)
         if not (source.bits.kinds | source.poison.kinds) & UNDEF:
@@ -65,9 +93,10 @@ class Order:
             care = ~(source.poison | source.unwritten)
             loose = target.poison | target.unwritten
         else:
-            target = read_uninit(target, self.model, self.target)
-            care, loose = ~(source.poison | source.unwritten), target.poison
-            fits = TRUE
+            care = ~(source.poison | source.unwritten)
+            if (care & target.unwritten).value != 0:
+                target = read_uninit(target, self.model, self.target)
+            loose, fits = target.poison, TRUE
             if self.model.uninit == "undef":
                 fits = ~(source.unwritten & ~source.poison & target.poison).any()
         fits &= _agrees(source.bits, target.bits, care, loose)
@@ -85,6 +114,33 @@ class Order:
                 covered = self.covers(provenance, provenance_in(after))
                 conditions.append(~matters | in_place & covered)
         return all_of(conditions)
+
+
+def _outline(value: Value) -> list[tuple[type, int]]:
+    return [(type(leaf), len(terms_of(leaf))) for leaf in leaves(value)]
+
+
+def _provenances(value: Value) -> Iterator[Term]:
+    for leaf in leaves(value):
+        if isinstance(leaf, Raw):
+            yield from map(provenance_in, leaf.pieces or ())
+        elif leaf.provenance is not None:
+            yield leaf.provenance
+
+
+def _shared_branch(source: Term, target: Term) -> Term | None:
+    if source.op == target.op == "ite" and source.args[0] is target.args[0]:
+        return None if source.args[0].kinds & UNDEF else source.args[0]
+    return None
+
+
+def _arm(raw: Raw, branch: Term, taken: int) -> Raw:
+    """The bytes where a condition holds (1) or fails (2)."""
+    bits, poison, unwritten, *pieces = (
+        term.args[taken] if term.op == "ite" and term.args[0] is branch else term
+        for term in terms_of(raw)
+    )
+    return Raw(bits, poison, unwritten, tuple(pieces) or None)
 
 
 def _agrees(source: Term, target: Term, care: Term, loose: Term) -> Term:
