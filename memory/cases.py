@@ -16,6 +16,8 @@ def possible_values(term: Term) -> list[Pattern]:
 
     Provenance is only ever moved and chosen between, so following those operators is enough.
     """
+    if term.value is not None:
+        return [(term.value, 0)]
     found: dict[Term, list[Pattern]] = {}
     pending = [term]
     while pending:

@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from semantics.rules import fp_class_test
-from semantics.terms import FALSE, Term, any_of
+from semantics.terms import FALSE, TRUE, Term, any_of
 from semantics.types import FloatType, Type, lane_type, member_types
 from semantics.values import Raw, Scalar, Value
 
@@ -57,7 +57,8 @@ def apply_marks(value: Value, type: Type, marks: Marks) -> Value:
 
 
 def is_aligned(address: Term, align: int) -> Term:
-    return (address & (align - 1)).eq(0)
+    low = min(align.bit_length() - 1, address.width)
+    return address.trunc(low).eq(0) if low else TRUE
 
 
 def _breaks(leaf: Scalar | Raw, type: Type, marks: Marks) -> Term:

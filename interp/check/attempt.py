@@ -63,7 +63,7 @@ class Attempts:
                     if finding.is_final:
                         lead.input = given.assignment
                         return finding
-                if judge.solve(judge.counts & judge.trial.source.outcome.returns, budget):
+                if judge.can_return(budget):
                     self.source_defined = True
                 if lead.stripes not in judge.trial.seen.used:
                     break  # Other arguments are worth a run only where the stripes are read.
@@ -163,7 +163,7 @@ class Attempts:
         outcome = judge.trial.source.outcome
         self.warnings, self.source_defined = (), None
         with suppress(Undecided):
-            if judge.solve(judge.counts & outcome.returns, budget):
+            if judge.can_return(budget):
                 self.source_defined = True
             elif not judge.solve(~judge.source_ub, budget):
                 self.source_defined = False

@@ -166,8 +166,10 @@ class Memories:
     def covers(self, ours: Term, theirs: Term) -> Term:
         number, other = number_in(ours), number_in(theirs)
         covered = number.eq(0) | number.ult(FIRST_NUMBER) & number.eq(other) | other.eq(ANYWHERE)
-        if covered is not TRUE:
-            is_wild = other.eq(EXPOSED)
+        is_wild = other.eq(EXPOSED)
+        # Looking up one of the caller's blocks adds its facts to every question.
+        is_settled = is_wild is FALSE and number.ult(1 << CALLER_BITS) is TRUE
+        if covered is not TRUE and not is_settled:
             for when, allocation in self.before.lookup(number):
                 covered |= when & self._stands_for(allocation, other, is_wild)
         if self.source.machine.target == "cheri":

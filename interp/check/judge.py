@@ -15,11 +15,14 @@ from semantics.errors import Undecided
 from semantics.terms import (
     CHOICE,
     FALSE,
+    INPUT,
+    TRUE,
     UNDEF,
     Assignment,
     Term,
     all_of,
     any_of,
+    bind,
     evaluate,
     implies,
     substitute,
@@ -104,6 +107,12 @@ class Judge:
         if not apart.kinds & (CHOICE | UNDEF) and evaluate([apart], found)[0]:
             return self._question(goal & apart), found
         return self._solve(goal & apart, budget)
+
+    def can_return(self, budget: Budget) -> bool:
+        """Whether the source returns on some input that counts, whatever it chooses."""
+        goal, caller = self.counts & self.trial.source.outcome.returns, self.trial.caller
+        usual = bind([goal, caller.validity(), caller.separation()], Assignment(), INPUT)
+        return all_of(usual) is TRUE or self.solve(goal, budget) is not None
 
     def first_possible(self, stops: Sequence[Stop], given: Term, budget: Budget) -> Stop | None:
         """One of these stops that some execution reaches."""

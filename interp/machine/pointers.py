@@ -57,6 +57,8 @@ def number_of(pointer: Scalar) -> Term:
 
 def is_wildcard(number: Term) -> Term:
     """Whether the pointer came from an integer, so that its address decides what it reaches."""
+    if number.zeros & EXPOSED & ANYWHERE:
+        return FALSE
     patterns = possible_values(number)
     possible = [n for n in (EXPOSED, ANYWHERE) if any(n & ~open == ones for ones, open in patterns)]
     return any_of([number.eq(each) for each in possible])
