@@ -20,7 +20,7 @@ from interp.batch.gathering import optimised
 from interp.check import Pair
 from interp.ir import Module, print_module
 from interp.machine.code import reachable_functions
-from interp.rewrites.external import command_words
+from interp.rewrites.external import command_words, run_raw
 from semantics.errors import InputError
 from semantics.models import parse_model
 
@@ -88,7 +88,7 @@ def _changing_steps(opt: str, module: Module) -> list[Step]:
     words = [*command_words(opt), "-opt-bisect-limit=-1", "-print-changed=quiet"]
     text = print_module(module).encode("utf-8", "surrogateescape")
     try:
-        done = subprocess.run(words, input=text, capture_output=True, timeout=_OPT_SECONDS)
+        done = run_raw(words, text, _OPT_SECONDS)
     except subprocess.TimeoutExpired:
         raise InputError(f"{words[0]} did not list its passes in {_OPT_SECONDS} s") from None
     last, changing = None, {}

@@ -149,14 +149,13 @@ def _pipe(opt: str, path: str, expected: str) -> str:
     """The command on the file as it is, which may differ from the IR that it was given."""
     import subprocess
 
-    from interp.rewrites.external import command_words
+    from interp.rewrites.external import command_words, run_raw
 
     if not _can_be_read_again(path):
         return ""
     words = command_words(opt)
     try:
-        with open(path, "rb") as file:
-            done = subprocess.run(words, stdin=file, capture_output=True, timeout=_OPT_SECONDS)
+        done = run_raw(words, Path(path).read_bytes(), _OPT_SECONDS)
     except (OSError, subprocess.TimeoutExpired):
         return ""
     is_same = done.stdout.decode("utf-8", "surrogateescape") == expected

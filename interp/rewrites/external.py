@@ -10,6 +10,7 @@ import signal
 import subprocess
 import tempfile
 import threading
+from collections.abc import Iterator
 from typing import IO
 
 from interp.ir import Module, ParseError, parse_module, print_module
@@ -82,6 +83,15 @@ def run_opt(
         raise OptUnreadable(f"{words[0]} printed what is not valid IR", str(error)) from None
 
 
+def run_raw(words: list[str], text: bytes, timeout: float) -> subprocess.CompletedProcess[bytes]:
+    """As `subprocess.run`, but what a wrapper script started ends with it."""
+    pipe = subprocess.PIPE
+    process = subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=pipe, process_group=0)
+    with process, _ending_group(process.pid):
+        printed = process.communicate(text, timeout)
+    return subprocess.CompletedProcess(words, process.returncode, *printed)
+
+
 def _run(words: list[str], text: bytes, timeout: float | None) -> bytes:
     # Files, so that only one pipe has to be kept from filling up.
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as complaints:
@@ -94,7 +104,7 @@ def _run(words: list[str], text: bytes, timeout: float | None) -> bytes:
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", None) or error
             raise OptNotFound(f"cannot run {words[0]}: {reason}") from None
-        with process:
+        with process, _ending_group(process.pid):
             output, is_late = _collect(process, timeout)
         complaint = _start_of(complaints)
     if is_late:
@@ -107,7 +117,7 @@ def _run(words: list[str], text: bytes, timeout: float | None) -> bytes:
 
 
 def _collect(process: subprocess.Popen[bytes], timeout: float | None) -> tuple[bytes, bool]:
-    """Its output, and whether the time ran out. No process of its group outlives this."""
+    """Its output, and whether the time ran out."""
     assert process.stdout is not None
     late = threading.Event()
 
@@ -117,7 +127,6 @@ def _collect(process: subprocess.Popen[bytes], timeout: float | None) -> tuple[b
 
     timer = threading.Timer(timeout or 0, expire)
     try:
-        _RUNNING.add(process.pid)
         if timeout is not None:
             timer.start()
         output = process.stdout.read(MOST_OUTPUT + 1)
@@ -126,8 +135,17 @@ def _collect(process: subprocess.Popen[bytes], timeout: float | None) -> tuple[b
         return output, late.is_set()
     finally:
         timer.cancel()
-        _kill(process.pid)
-        _RUNNING.discard(process.pid)
+
+
+@contextlib.contextmanager
+def _ending_group(group: int) -> Iterator[None]:
+    """No process of the group outlives this."""
+    try:
+        _RUNNING.add(group)
+        yield
+    finally:
+        _kill(group)
+        _RUNNING.discard(group)
 
 
 def kill_running() -> None:

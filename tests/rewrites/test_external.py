@@ -1,4 +1,5 @@
 import shlex
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -10,6 +11,7 @@ from interp.rewrites import external
 from interp.rewrites.external import command_words, run_opt
 
 MODULE = parse_module("define i8 @f(i8 %x) {\n  %y = add i8 %x, 0\n  ret i8 %y\n}")
+needs_proc = pytest.mark.skipif(not Path("/proc/self").exists(), reason="needs /proc")
 
 
 def python(code):
@@ -51,16 +53,26 @@ def test_endless_output_is_cut_off(monkeypatch):
         run_opt("yes", MODULE)
 
 
-@pytest.mark.skipif(not Path("/proc/self").exists(), reason="needs /proc")
+def ends_soon(pid):
+    for _ in range(100):
+        try:
+            if "zombie" in Path(f"/proc/{pid}/status").read_text():
+                return True
+        except (FileNotFoundError, ProcessLookupError):
+            return True
+        time.sleep(0.05)
+    return False
+
+
+@needs_proc
 def test_a_hang_kills_the_children_too():
     with pytest.raises(external.OptHung, match="did not finish in 0.5 s") as caught:
         run_opt("sh -c 'sleep 60 & echo $! >&2; wait'", MODULE, timeout=0.5)
-    status = Path(f"/proc/{int(caught.value.complaint)}/status")
-    for _ in range(100):
-        try:
-            if "zombie" in status.read_text():
-                return
-        except (FileNotFoundError, ProcessLookupError):
-            return
-        time.sleep(0.05)
-    pytest.fail("the child is still running")
+    assert ends_soon(int(caught.value.complaint))
+
+
+@needs_proc
+def test_a_hang_kills_the_children_where_the_output_is_taken_raw():
+    with pytest.raises(subprocess.TimeoutExpired) as caught:
+        external.run_raw(["sh", "-c", "sleep 60 & echo $!; wait"], b"", 0.5)
+    assert ends_soon(int(caught.value.output))
