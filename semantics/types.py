@@ -3,28 +3,58 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Self
+from threading import Lock
+from typing import Any, ClassVar, Self, TypeVar
+from weakref import ref
 
-_INTERNED: dict[object, Any] = {}
+_T = TypeVar("_T", bound="Type")
+_LEAST_TO_SWEEP = 512
+
+
+class _Table:
+    """The types in use. A campaign makes new signatures without end, so the rest are let go.
+
+    It is swept, since a WeakValueDictionary's callbacks could swallow a Ctrl-C.
+    """
+
+    def __init__(self) -> None:
+        self.entries: dict[object, ref[Any]] = {}
+        self._limit, self._lock = _LEAST_TO_SWEEP, Lock()
+
+    def intern(self, key: object, fresh: _T) -> _T:
+        """`key` is how the type was asked for, which may leave out defaults."""
+        with self._lock:
+            if len(self.entries) >= self._limit:
+                self.entries = {k: entry for k, entry in self.entries.items() if entry()}
+                self._limit = max(_LEAST_TO_SWEEP, 2 * len(self.entries))
+            full_key = fresh.__reduce__()
+            entry = self.entries.get(full_key)
+            found: _T = (entry and entry()) or fresh
+            self.entries[key] = self.entries[full_key] = ref(found)
+            return found
+
+
+_TABLE = _Table()
 
 
 class Type:
     """Equal types are one object, so comparing and hashing cost the same at any depth."""
 
-    __slots__: tuple[str, ...] = ()
+    __slots__ = ("__weakref__",)
+    __match_args__: ClassVar[tuple[str, ...]] = ()
 
     def __new__(cls, *args: Any, **named: Any) -> Self:
         key = (cls, args, *named.items())
-        found: Self | None = _INTERNED.get(key)
+        entry = _TABLE.entries.get(key)
+        found: Self | None = entry() if entry else None
         if found is None:
             fresh = object.__new__(cls)
             cls.__init__(fresh, *args, **named)
-            interned: Self = _INTERNED.setdefault(fresh.__reduce__(), fresh)
-            found = _INTERNED[key] = interned
+            found = _TABLE.intern(key, fresh)
         return found
 
     def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
-        return type(self), tuple(getattr(self, name) for name in self.__slots__)
+        return type(self), tuple(getattr(self, name) for name in self.__match_args__)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

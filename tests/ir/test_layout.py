@@ -1,6 +1,7 @@
 import pickle
 import re
 import subprocess
+import weakref
 
 import pytest
 
@@ -60,3 +61,15 @@ def test_unsized_types(type):
 def test_equal_types_are_one_object():
     type = StructType((PointerType(space=0),))
     assert pickle.loads(pickle.dumps(type)) is StructType((PTR,), False) is type
+
+
+def test_types_out_of_use_are_let_go_and_the_rest_stay_one_object():
+    kept = StructType((VectorType(7001, I8),))
+    member = VectorType(7002, I8)
+    StructType((member,))
+    dropped = weakref.ref(member)
+    del member
+    for count in range(10_000, 60_000):
+        VectorType(count, I1)
+    assert dropped() is None
+    assert StructType(fields=(VectorType(7001, I8, False),)) is kept
