@@ -115,8 +115,9 @@ def jobs(programs, rounds):
 
 
 @main.command()
-@click.option("--programs", default=1000)
+@click.option("--programs", default=10_000)
 def memory(programs):
+    """The short campaign must be long enough to meet a program that uses up its work budget."""
     short, long = (campaign_cost(count, 1)[1] for count in (programs, 10 * programs))
     print(f"peak: {short:.1f} MiB for {programs} programs, {long:.1f} MiB for {10 * programs}")
     sys.exit(long / short > MOST_GROWTH)
