@@ -17,17 +17,17 @@ if TYPE_CHECKING:
     from interp.check import Cell as Cell
     from interp.check import Counterexample as Counterexample
     from interp.check import Verdict as Verdict
+    from interp.exec.results import Execution as Execution
     from interp.fuzz.strategies import assert_refines as assert_refines
     from interp.fuzz.strategies import mutants as mutants
     from interp.fuzz.strategies import programs as programs
     from interp.ir import Module as Module
     from interp.ir import ParseError as ParseError
-    from interp.machine.program.results import Execution as Execution
-    from interp.machine.results import RunResult as RunResult
     from interp.machine.settings import Limits as Limits
     from interp.machine.settings import Settings as Settings
     from interp.rewrites.editing import Editor as Editor
     from interp.rewrites.speculation.analysis import Speculation as Speculation
+    from interp.run.results import RunResult as RunResult
     from semantics.errors import InputError as InputError
     from semantics.models import MODELS as MODELS
     from semantics.models import Model as Model
@@ -38,7 +38,7 @@ _HOMES = {
     "load": "interp.api",
     "run": "interp.api",
     "execute": "interp.batch.executing",
-    "Execution": "interp.machine.program.results",
+    "Execution": "interp.exec.results",
     "check_refinement": "interp.batch.questions",
     "matrix": "interp.batch.questions",
     "Cell": "interp.check",
@@ -52,7 +52,7 @@ _HOMES = {
     "Editor": "interp.rewrites.editing",
     "Module": "interp.ir",
     "ParseError": "interp.ir",
-    "RunResult": "interp.machine.results",
+    "RunResult": "interp.run.results",
     "Limits": "interp.machine.settings",
     "Settings": "interp.machine.settings",
     "InputError": "semantics.errors",

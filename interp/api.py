@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from typing import TypeAlias, TypeVar
 
 from interp.ir import Module, parse_module, read_module
-from interp.machine.results import RunResult
-from interp.machine.run import run_function
 from interp.machine.settings import Settings
 from interp.machine.starting import choose_function
+from interp.run.results import RunResult
+from interp.run.running import run_function
 from semantics.models import DEFAULT_MODEL, Model, parse_model, parse_models
 
 Source: TypeAlias = Module | str | os.PathLike[str]

@@ -36,7 +36,7 @@ class Allocation:
     escaped: Term = FALSE  # to a function without a body, which kept the pointer
     pages: tuple[Term, Term] | None = None  # of a mapping: a bit a page, readable and writable
     mapped: Term | None = None  # of a mapping: a bit for each page that is not unmapped
-    is_unlisted: bool = False  # one of the caller's in `check`, whose number may be a term
+    is_symbolic: bool = False  # one of the caller's in `check`, whose number may be a term
     is_open_ended: bool = False  # only declared, so the real object may be larger
     made_at: object = None
     freed_at: object = None

@@ -11,12 +11,12 @@ from itertools import count as counter
 
 from memory.footprint import Extent
 from memory.planes import Planes
+from semantics.bytes import join_bytes, slice_bytes
 from semantics.choices import Choices
 from semantics.errors import LimitReached
-from semantics.raw import join_raw, slice_raw
 from semantics.rules import select
 from semantics.terms import TRUE, Term, const
-from semantics.values import Raw
+from semantics.values import Bytes
 
 MOST_PLACES = 1 << 14  # distinct places in the planes that one symbolic offset may stand for
 _serials = counter()
@@ -35,7 +35,7 @@ class Place:
         return Place(self.number, self.offset + index, 1)
 
 
-ByteSource = Callable[[Place], Raw]
+ByteSource = Callable[[Place], Bytes]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -43,7 +43,7 @@ class Store:
     """A write of a known length, which happened where `when` holds."""
 
     place: Place
-    raw: Raw
+    data: Bytes
     when: Term
 
 
@@ -103,18 +103,18 @@ class Contents:
     def append(self, write: Store | Sweep, guard: Term) -> None:
         self.log += (Entry(write, guard),)
 
-    def write(self, place: Place, raw: Raw, when: Term, guard: Term, choices: Choices) -> None:
+    def write(self, place: Place, data: Bytes, when: Term, guard: Term, choices: Choices) -> None:
         start = place.offset.value
         if start is None or (planes := self.writable_planes()) is None:
-            self.append(Store(place, raw, when), guard)
+            self.append(Store(place, data, when), guard)
         elif start + place.count <= planes.size:  # otherwise behaviour is already undefined
             if when is not TRUE:
-                raw = choose(when, raw, planes.read(start, place.count, choices))
-            planes.write(start, raw)
+                data = choose(when, data, planes.read(start, place.count, choices))
+            planes.write(start, data)
 
-    def read(self, place: Place, choices: Choices) -> Raw:
+    def read(self, place: Place, choices: Choices) -> Bytes:
         relevant: list[tuple[Entry, list[tuple[Term, int]]]] = []
-        raw = None
+        data = None
         for entry in reversed(self.log):
             write = entry.write
             if isinstance(write, Sweep):
@@ -124,20 +124,20 @@ class Contents:
             if overlaps and overlaps[0][0] is TRUE:
                 shift = overlaps[0][1]
                 if 0 <= shift <= write.place.count - place.count:
-                    raw = slice_raw(write.raw, 8 * shift, 8 * place.count)
+                    data = slice_bytes(write.data, 8 * shift, 8 * place.count)
                     break
             if overlaps:
                 relevant.append((entry, overlaps))
-        if raw is None:
-            raw = self._read_ground(place, choices)
+        if data is None:
+            data = self._read_ground(place, choices)
         for entry, overlaps in reversed(relevant):
             if isinstance(entry.write, Sweep):
-                raw = _sweep_over(raw, entry.write, entry.applies, place)
+                data = _sweep_over(data, entry.write, entry.applies, place)
                 continue
-            older = raw
+            older = data
             for condition, shift in overlaps:
-                raw = choose(condition, _splice(older, entry.write.raw, shift), raw)
-        return raw
+                data = choose(condition, _splice(older, entry.write.data, shift), data)
+        return data
 
     def merged(self, condition: Term, other: Contents, choices: Choices) -> Contents:
         """These contents where the condition holds, and the other's elsewhere."""
@@ -149,7 +149,7 @@ class Contents:
         result.shared = ground is self.ground
         return result
 
-    def _read_ground(self, place: Place, choices: Choices) -> Raw:
+    def _read_ground(self, place: Place, choices: Choices) -> Bytes:
         planes = self.ground
         if not isinstance(planes, Planes):
             return planes(place)
@@ -169,7 +169,7 @@ class _Lookup:
         self.last = planes.size - place.count
         self.places = 0
 
-    def among(self, start: int, free_bits: int) -> Raw:
+    def among(self, start: int, free_bits: int) -> Bytes:
         offset, count = self.place.offset, self.place.count
         end = min(start + (1 << free_bits) - 1, self.last) + count
         if not free_bits or self.planes.is_uniform(start, end):
@@ -187,21 +187,21 @@ class _Lookup:
         return choose(bit, self.among(upper, free_bits), self.among(start, free_bits))
 
 
-def choose(condition: Term, first: Raw, second: Raw) -> Raw:
-    raw = select(condition, first, second)
-    assert isinstance(raw, Raw)
-    return raw
+def choose(condition: Term, first: Bytes, second: Bytes) -> Bytes:
+    data = select(condition, first, second)
+    assert isinstance(data, Bytes)
+    return data
 
 
-def blank(place: Place) -> Raw:
+def blank(place: Place) -> Bytes:
     """Never-written bytes."""
     zero = const(8 * place.count, 0)
-    return Raw(zero, zero, ~zero)
+    return Bytes(zero, zero, ~zero)
 
 
-def zeroed(place: Place) -> Raw:
+def zeroed(place: Place) -> Bytes:
     zero = const(8 * place.count, 0)
-    return Raw(zero, zero, zero)
+    return Bytes(zero, zero, zero)
 
 
 def _overlaps(store: Store, place: Place, applies: Term) -> list[tuple[Term, int]]:
@@ -220,24 +220,24 @@ def _overlaps(store: Store, place: Place, applies: Term) -> list[tuple[Term, int
     return [option for option in options if option[0].value != 0]
 
 
-def _splice(older: Raw, stored: Raw, shift: int) -> Raw:
+def _splice(older: Bytes, stored: Bytes, shift: int) -> Bytes:
     count = older.bits.width // 8
     start, end = max(-shift, 0), min(stored.bits.width // 8 - shift, count)
-    parts = [slice_raw(stored, 8 * (start + shift), 8 * (end - start))]
+    parts = [slice_bytes(stored, 8 * (start + shift), 8 * (end - start))]
     if start:
-        parts.insert(0, slice_raw(older, 0, 8 * start))
+        parts.insert(0, slice_bytes(older, 0, 8 * start))
     if end < count:
-        parts.append(slice_raw(older, 8 * end, 8 * (count - end)))
-    return join_raw(parts)
+        parts.append(slice_bytes(older, 8 * end, 8 * (count - end)))
+    return join_bytes(parts)
 
 
-def _sweep_over(older: Raw, sweep: Sweep, applies: Term, place: Place) -> Raw:
+def _sweep_over(older: Bytes, sweep: Sweep, applies: Term, place: Place) -> Bytes:
     places = [place.byte(index) for index in range(place.count)]
     covered = [applies & sweep.covers(byte) for byte in places]
     if all(each.value == 0 for each in covered):
         return older
-    parts = [slice_raw(older, 8 * index, 8) for index in range(place.count)]
-    return join_raw(
+    parts = [slice_bytes(older, 8 * index, 8) for index in range(place.count)]
+    return join_bytes(
         [
             old if hit.value == 0 else choose(hit, sweep.source(byte), old)
             for hit, byte, old in zip(covered, places, parts, strict=True)

@@ -5,30 +5,30 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from semantics.bytes import join_bytes, slice_bytes
 from semantics.choices import Choices
-from semantics.raw import join_raw, slice_raw
 from semantics.rules import select
 from semantics.terms import UNDEF, Term, const
 from semantics.undef import constant_mask
-from semantics.values import NO_PIECE, Raw
+from semantics.values import NO_FRAGMENT, Bytes
 
 # The rows. FLAGS is zero for a written, defined byte that is no part of a pointer, so that one
 # look settles the common case. Any other row or table counts only where its flag is set.
 DATA, FLAGS, POISON, UNDEFINED = range(4)
-UNWRITTEN, MASKED, SYMBOLIC, PIECE = 1, 2, 4, 8
+UNWRITTEN, MASKED, SYMBOLIC, FRAGMENT = 1, 2, 4, 8
 
 
 class Planes:
     """Four bytes for each byte, and eight more once a pointer has been stored."""
 
-    __slots__ = ("data", "flags", "overlay", "pieces", "rows", "size")
+    __slots__ = ("data", "flags", "overlay", "fragments", "rows", "size")
 
     def __init__(self, size: int, flags: int = UNWRITTEN) -> None:
         self._adopt(np.zeros((4, size), np.uint8))
         if flags:
             self.rows[FLAGS] = flags
-        self.pieces: NDArray[np.uint64] | None = None
-        self.overlay: dict[int, tuple[Raw, int]] = {}  # offset -> what was stored, and which byte
+        self.fragments: NDArray[np.uint64] | None = None
+        self.overlay: dict[int, tuple[Bytes, int]] = {}  # offset -> what was stored, and which byte
 
     def _adopt(self, rows: NDArray[np.uint8]) -> None:
         self.rows = rows
@@ -39,11 +39,11 @@ class Planes:
     def copy(self) -> Planes:
         twin = Planes.__new__(Planes)
         twin._adopt(self.rows.copy())
-        twin.pieces = None if self.pieces is None else self.pieces.copy()
+        twin.fragments = None if self.fragments is None else self.fragments.copy()
         twin.overlay = self.overlay.copy()
         return twin
 
-    def read(self, start: int, count: int, choices: Choices) -> Raw:
+    def read(self, start: int, count: int, choices: Choices) -> Bytes:
         end = start + count
         flags = self.flags[start:end].tobytes()
         if flags.count(flags[0]) == count and not flags[0] & SYMBOLIC:
@@ -53,26 +53,26 @@ class Planes:
             stop = self._end_of_run(start, end)
             if self.flags[start] & SYMBOLIC:
                 stored, byte = self.overlay[start]
-                parts.append(slice_raw(stored, 8 * byte, 8 * (stop - start)))
+                parts.append(slice_bytes(stored, 8 * byte, 8 * (stop - start)))
             else:
                 parts.append(self._read_run(start, stop, choices))
             start = stop
-        return join_raw(parts)
+        return join_bytes(parts)
 
-    def write(self, start: int, raw: Raw) -> None:
-        count = raw.bits.width // 8
+    def write(self, start: int, data: Bytes) -> None:
+        count = data.bits.width // 8
         end = start + count
-        if self._write_concrete(start, end, raw):
+        if self._write_concrete(start, end, data):
             return
         self.flags[start:end] = bytes([SYMBOLIC]) * count
         for byte in range(count):
-            self.overlay[start + byte] = raw, byte
+            self.overlay[start + byte] = data, byte
 
     def write_bytes(self, start: int, data: bytes) -> None:
         self.data[start : start + len(data)] = data
         self.rows[FLAGS, start : start + len(data)] = 0
 
-    def fill(self, start: int, count: int, byte: Raw, choices: Choices) -> None:
+    def fill(self, start: int, count: int, byte: Bytes, choices: Choices) -> None:
         """memset. Each copy of an undef byte chooses for itself."""
         self.write(start, byte)
         if self.flags[start] & SYMBOLIC:
@@ -80,8 +80,8 @@ class Planes:
                 self.write(offset, choices.use(byte))
             return
         self.rows[:, start : start + count] = self.rows[:, start : start + 1].copy()
-        if self.pieces is not None:
-            self.pieces[start : start + count] = self.pieces[start]
+        if self.fragments is not None:
+            self.fragments[start : start + count] = self.fragments[start]
 
     def copy_from(self, start: int, source: Planes, at: int, count: int, choices: Choices) -> None:
         """memmove."""
@@ -95,34 +95,36 @@ class Planes:
             renamed = {stored: choices.use(stored) for stored in dict(entries)}
             for offset, (stored, byte) in zip(offsets, entries, strict=True):
                 moved[start + offset] = renamed[stored], byte
-        if present & PIECE:
+        if present & FRAGMENT:
             self.pointer_plane()[start : start + count] = source.pointer_plane()[at : at + count]
         self.rows[:, start : start + count] = source.rows[:, at : at + count]
         self.overlay.update(moved)
 
     def pointer_plane(self) -> NDArray[np.uint64]:
-        if self.pieces is None:
-            self.pieces = np.zeros(self.size, np.uint64)
-        return self.pieces
+        if self.fragments is None:
+            self.fragments = np.zeros(self.size, np.uint64)
+        return self.fragments
 
     def is_uniform(self, start: int, end: int) -> bool:
         """Whether all these bytes are plainly the same."""
-        if self.flags[start] & (SYMBOLIC | PIECE):
+        if self.flags[start] & (SYMBOLIC | FRAGMENT):
             return False
         return bool((self.rows[:, start:end] == self.rows[:, start : start + 1]).all())
 
     def pointer_bytes(self) -> list[int]:
         """The offsets of the bytes that may be part of a pointer."""
-        offsets: list[int] = np.flatnonzero(self.rows[FLAGS] & (PIECE | SYMBOLIC)).tolist()
+        offsets: list[int] = np.flatnonzero(self.rows[FLAGS] & (FRAGMENT | SYMBOLIC)).tolist()
         return [
-            at for at in offsets if self.flags[at] & PIECE or self.overlay[at][0].pieces is not None
+            at
+            for at in offsets
+            if self.flags[at] & FRAGMENT or self.overlay[at][0].fragments is not None
         ]
 
     def differences(self, other: Planes) -> list[tuple[int, int]]:
         """The start and length of short runs that cover every byte in which the two may differ."""
         differs = (self.rows != other.rows).any(axis=0)
-        if self.pieces is not None and other.pieces is not None:
-            differs |= self.pieces != other.pieces
+        if self.fragments is not None and other.fragments is not None:
+            differs |= self.fragments != other.fragments
         for offset, entry in self.overlay.items():
             differs[offset] |= other.overlay.get(offset) != entry
         # Whole aligned words, so that a value stored on both sides is mostly chosen in one piece.
@@ -143,7 +145,7 @@ class Planes:
         for start, count in self.differences(other):
             mine, theirs = self.read(start, count, choices), other.read(start, count, choices)
             either = select(condition, mine, theirs)
-            assert isinstance(either, Raw)
+            assert isinstance(either, Bytes)
             result.write(start, either)
         return result
 
@@ -162,33 +164,35 @@ class Planes:
                 stop += 1
         return stop
 
-    def _read_run(self, start: int, end: int, choices: Choices) -> Raw:
+    def _read_run(self, start: int, end: int, choices: Choices) -> Bytes:
         width, flag = 8 * (end - start), self.flags[start]
         zero = const(width, 0)
         if flag & UNWRITTEN:
-            return Raw(zero, zero, const(width, -1))
-        raw = Raw(const(width, int.from_bytes(self.data[start:end], "little")), zero, zero)
-        if flag & PIECE:
-            pieces = self.pointer_plane()[start:end].tolist()
-            raw.pieces = tuple([const(NO_PIECE.width, piece) for piece in pieces])
+            return Bytes(zero, zero, const(width, -1))
+        data = Bytes(const(width, int.from_bytes(self.data[start:end], "little")), zero, zero)
+        if flag & FRAGMENT:
+            fragments = self.pointer_plane()[start:end].tolist()
+            data.fragments = tuple([const(NO_FRAGMENT.width, fragment) for fragment in fragments])
         if flag & MASKED:
-            raw.poison = const(width, self._mask(POISON, start, end))
+            data.poison = const(width, self._mask(POISON, start, end))
             if undefined := self._mask(UNDEFINED, start, end):
-                raw.bits = _with_undef(raw.bits, undefined, choices)
-        return raw
+                data.bits = _with_undef(data.bits, undefined, choices)
+        return data
 
     def _mask(self, row: int, start: int, end: int) -> int:
         return int.from_bytes(self.rows[row, start:end].tobytes(), "little")
 
-    def _write_concrete(self, start: int, end: int, raw: Raw) -> bool:
-        data, poison, unwritten = raw.bits.value, raw.poison.value, raw.unwritten.value
+    def _write_concrete(self, start: int, end: int, data: Bytes) -> bool:
+        bits, poison, unwritten = data.bits.value, data.poison.value, data.unwritten.value
         undefined, count = 0, end - start
-        if data is None and raw.bits.kinds == UNDEF and (mask := constant_mask(raw.bits)):
-            data, undefined = raw.bits.ones, mask
-        if data is None or poison is None or unwritten is None:
+        if bits is None and data.bits.kinds == UNDEF and (mask := constant_mask(data.bits)):
+            bits, undefined = data.bits.ones, mask
+        if bits is None or poison is None or unwritten is None:
             return False
-        pieces = raw.pieces and [piece.value for piece in raw.pieces if piece.value is not None]
-        if pieces is not None and len(pieces) < count:
+        fragments = data.fragments and [
+            fragment.value for fragment in data.fragments if fragment.value is not None
+        ]
+        if fragments is not None and len(fragments) < count:
             return False
         if poison or undefined or unwritten:
             planes = [each.to_bytes(count, "little") for each in (poison, undefined, unwritten)]
@@ -202,10 +206,10 @@ class Planes:
             self.rows[UNDEFINED, start:end] = np.frombuffer(planes[1], np.uint8)
         else:
             flags = bytes(count)
-        if pieces:
-            self.pointer_plane()[start:end] = pieces
-            flags = bytes([f | PIECE if p else f for f, p in zip(flags, pieces, strict=True)])
-        self.data[start:end] = data.to_bytes(count, "little")
+        if fragments:
+            self.pointer_plane()[start:end] = fragments
+            flags = bytes([f | FRAGMENT if p else f for f, p in zip(flags, fragments, strict=True)])
+        self.data[start:end] = bits.to_bytes(count, "little")
         self.flags[start:end] = flags
         return True
 

@@ -1,6 +1,6 @@
 """How a provenance is laid out.
 
-The low bits number an allocation. Above them is a view: a record, kept by the machine, of what
+The low bits number an allocation. Above them is a tag: a record, kept by the machine, of what
 the pointer was derived through, such as a `noalias` parameter. The top bit is a capability's tag.
 """
 
@@ -10,8 +10,8 @@ from semantics.terms import Term, concat, const
 from semantics.values import PROVENANCE_BITS
 
 NUMBER_BITS = 32
-VIEW_BITS = PROVENANCE_BITS - NUMBER_BITS - 1
-TAG = 1 << PROVENANCE_BITS - 1
+TAG_BITS = PROVENANCE_BITS - NUMBER_BITS - 1
+CAPABILITY_TAG = 1 << PROVENANCE_BITS - 1
 
 # Numbers 1 to 255 are the caller's allocations in `check`, so that one symbolic byte names any.
 CALLER_BITS = 8
@@ -28,9 +28,9 @@ def number_in(provenance: Term) -> Term:
     return provenance.trunc(NUMBER_BITS)
 
 
-def view_in(provenance: Term) -> Term:
-    return provenance.extract(NUMBER_BITS, VIEW_BITS)
+def tag_in(provenance: Term) -> Term:
+    return provenance.extract(NUMBER_BITS, TAG_BITS)
 
 
-def with_view(provenance: Term, view: Term) -> Term:
-    return concat([number_in(provenance), view, provenance.sign()])
+def with_tag(provenance: Term, tag: Term) -> Term:
+    return concat([number_in(provenance), tag, provenance.sign()])

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from semantics.terms import CHOICE, FALSE, UNDEF, Term, const, ite, substitute, variable, variables
 from semantics.undef import is_mask, pin
-from semantics.values import NO_PIECE, NO_PROVENANCE, Raw, Scalar, Value, map_leaves
+from semantics.values import NO_FRAGMENT, NO_PROVENANCE, Bytes, Scalar, Value, map_leaves
 
 V = TypeVar("V", bound=Value)
 
@@ -52,7 +52,7 @@ class Choices:
         fixed = change_terms(value, lambda terms: self._replace_undef(terms, self.frozen))
         return map_leaves(self._freeze_poison, fixed)  # type: ignore[return-value]
 
-    def wavers(self, term: Term) -> Term:
+    def may_be_undef(self, term: Term) -> Term:
         """A condition that some choice makes true exactly if the term has several members."""
         if not term.kinds & UNDEF:
             return FALSE
@@ -63,12 +63,16 @@ class Choices:
             return differs
         return differs | lowest.ne(self.rename([term])[0])
 
-    def is_indefinite(self, leaf: Scalar | Raw) -> Term:
+    def is_indefinite(self, leaf: Scalar | Bytes) -> Term:
         """Whether any bit is poison, undef or never written: what `noundef` forbids."""
-        if isinstance(leaf, Raw):
-            return (leaf.poison | leaf.unwritten).any() | self.wavers(leaf.bits)
-        indefinite = leaf.is_poison | self.wavers(leaf.bits)
-        return indefinite if leaf.provenance is None else indefinite | self.wavers(leaf.provenance)
+        if isinstance(leaf, Bytes):
+            return (leaf.poison | leaf.unwritten).any() | self.may_be_undef(leaf.bits)
+        indefinite = leaf.is_poison | self.may_be_undef(leaf.bits)
+        return (
+            indefinite
+            if leaf.provenance is None
+            else indefinite | self.may_be_undef(leaf.provenance)
+        )
 
     def _variable(self, width: int, kind: int, origin: str) -> Term:
         self.count += 1
@@ -81,9 +85,9 @@ class Choices:
         old = variables(terms, UNDEF)
         return substitute(terms, {each: make(each.width, origin_of(each)) for each in old})
 
-    def _freeze_poison(self, leaf: Scalar | Raw) -> Scalar | Raw:
+    def _freeze_poison(self, leaf: Scalar | Bytes) -> Scalar | Bytes:
         width = leaf.bits.width
-        loose = leaf.poison | leaf.unwritten if isinstance(leaf, Raw) else leaf.poison
+        loose = leaf.poison | leaf.unwritten if isinstance(leaf, Bytes) else leaf.poison
         if loose.value == 0:
             return leaf
         arbitrary = self.frozen(width, "poison")
@@ -95,11 +99,11 @@ class Choices:
             if leaf.provenance is None:
                 return Scalar(bits)
             return Scalar(bits, FALSE, ite(leaf.is_poison, NO_PROVENANCE, leaf.provenance))
-        pieces = leaf.pieces and tuple(
-            ite(loose.extract(8 * at, min(8, width - 8 * at)).any(), NO_PIECE, piece)
-            for at, piece in enumerate(leaf.pieces)
+        fragments = leaf.fragments and tuple(
+            ite(loose.extract(8 * at, min(8, width - 8 * at)).any(), NO_FRAGMENT, fragment)
+            for at, fragment in enumerate(leaf.fragments)
         )
-        return Raw(bits, const(width, 0), const(width, 0), pieces)
+        return Bytes(bits, const(width, 0), const(width, 0), fragments)
 
 
 class SeededChoices(Choices):
@@ -129,8 +133,8 @@ def terms_of(value: Value) -> list[Term]:
     if isinstance(value, Scalar):
         terms = [value.bits, value.poison]
         return terms if value.provenance is None else [*terms, value.provenance]
-    if isinstance(value, Raw):
-        return [value.bits, value.poison, value.unwritten, *(value.pieces or ())]
+    if isinstance(value, Bytes):
+        return [value.bits, value.poison, value.unwritten, *(value.fragments or ())]
     return [term for member in value for term in terms_of(member)]
 
 
@@ -143,13 +147,13 @@ def change_terms(
         return value
     changed = iter(change(terms))
 
-    def rebuild(leaf: Scalar | Raw) -> Scalar | Raw:
+    def rebuild(leaf: Scalar | Bytes) -> Scalar | Bytes:
         bits, poison = next(changed), next(changed)
         if isinstance(leaf, Scalar):
             return Scalar(bits, poison, None if leaf.provenance is None else next(changed))
         unwritten = next(changed)
-        return Raw(
-            bits, poison, unwritten, leaf.pieces and tuple(next(changed) for _ in leaf.pieces)
+        return Bytes(
+            bits, poison, unwritten, leaf.fragments and tuple(next(changed) for _ in leaf.fragments)
         )
 
     return map_leaves(rebuild, value)  # type: ignore[return-value]

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
+from semantics.bytes import fragments_of, provenance_in, read_uninit, slice_bytes
 from semantics.choices import Choices, terms_of
 from semantics.models import Model
-from semantics.raw import pieces_of, provenance_in, read_uninit, slice_raw
 from semantics.terms import TRUE, UNDEF, Term, all_of, same, substitute, variables
-from semantics.values import POSITION_BITS, Raw, Scalar, Value, leaves
+from semantics.values import POSITION_BITS, Bytes, Scalar, Value, leaves
 
 # Whether the second provenance, the target's, allows all that the first does.
 Covers = Callable[[Term, Term], Term]
@@ -31,7 +31,7 @@ class Order:
         pairs = zip(leaves(self.source.use(source)), leaves(self.target.use(target)), strict=True)
         return all_of([self._leaf_refines(before, after) for before, after in pairs])
 
-    def bytes_refine(self, source: Raw, target: Raw) -> Term:
+    def bytes_refine(self, source: Bytes, target: Bytes) -> Term:
         """Where both sides branch alike, an arm on which they agree is left out of the question."""
         if self._is_copy(source, target):
             return TRUE
@@ -57,24 +57,24 @@ class Order:
             self.covers(each, each) is TRUE for each in _provenances(target)
         )
 
-    def _each_byte_refines(self, source: Raw, target: Raw) -> Term:
+    def _each_byte_refines(self, source: Bytes, target: Bytes) -> Term:
         """Memory is judged byte by byte, so each byte of the source may choose for itself."""
         target = self.target.use(target)
         if not (source.bits.kinds | source.poison.kinds) & UNDEF:
-            return self._raw_refines(source, target)
+            return self._bytes_refine(source, target)
         return all_of(
             [
-                self._raw_refines(
-                    self.source.use(slice_raw(source, low, 8)), slice_raw(target, low, 8)
+                self._bytes_refine(
+                    self.source.use(slice_bytes(source, low, 8)), slice_bytes(target, low, 8)
                 )
                 for low in range(0, source.bits.width, 8)
             ]
         )
 
-    def _leaf_refines(self, source: Scalar | Raw, target: Scalar | Raw) -> Term:
-        if isinstance(source, Raw):
-            assert isinstance(target, Raw)
-            return self._raw_refines(source, target)
+    def _leaf_refines(self, source: Scalar | Bytes, target: Scalar | Bytes) -> Term:
+        if isinstance(source, Bytes):
+            assert isinstance(target, Bytes)
+            return self._bytes_refine(source, target)
         assert isinstance(target, Scalar)
         covered = TRUE
         if source.provenance is not None and target.provenance is not None:
@@ -84,11 +84,11 @@ class Order:
         agrees = _agrees(source.bits, target.bits, ~source.poison_mask, target.poison_mask)
         return agrees & (source.is_poison | covered)
 
-    def _raw_refines(self, source: Raw, target: Raw) -> Term:
+    def _bytes_refine(self, source: Bytes, target: Bytes) -> Term:
         if self.model.uninit == "frozen":
             # Never-written is above poison and below one value, and apart from undef.
             open_bits = source.unwritten & ~source.poison
-            unsteady = self.target.wavers(target.bits & open_bits & ~target.unwritten)
+            unsteady = self.target.may_be_undef(target.bits & open_bits & ~target.unwritten)
             fits = ~unsteady & ~(open_bits & target.poison).any()
             care = ~(source.poison | source.unwritten)
             loose = target.poison | target.unwritten
@@ -100,12 +100,16 @@ class Order:
             if self.model.uninit == "undef":
                 fits = ~(source.unwritten & ~source.poison & target.poison).any()
         fits &= _agrees(source.bits, target.bits, care, loose)
-        return fits if source.pieces is None else fits & self._pieces_refine(source, target, care)
+        return (
+            fits
+            if source.fragments is None
+            else fits & self._fragments_refine(source, target, care)
+        )
 
-    def _pieces_refine(self, source: Raw, target: Raw, care: Term) -> Term:
+    def _fragments_refine(self, source: Bytes, target: Bytes, care: Term) -> Term:
         conditions = []
         for at, (before, after) in enumerate(
-            zip(pieces_of(source), pieces_of(target), strict=True)
+            zip(fragments_of(source), fragments_of(target), strict=True)
         ):
             provenance = provenance_in(before)
             matters = care.extract(8 * at, min(8, care.width - 8 * at)).all() & provenance.any()
@@ -122,8 +126,8 @@ def _outline(value: Value) -> list[tuple[type, int]]:
 
 def _provenances(value: Value) -> Iterator[Term]:
     for leaf in leaves(value):
-        if isinstance(leaf, Raw):
-            yield from map(provenance_in, leaf.pieces or ())
+        if isinstance(leaf, Bytes):
+            yield from map(provenance_in, leaf.fragments or ())
         elif leaf.provenance is not None:
             yield leaf.provenance
 
@@ -134,13 +138,13 @@ def _shared_branch(source: Term, target: Term) -> Term | None:
     return None
 
 
-def _arm(raw: Raw, branch: Term, taken: int) -> Raw:
+def _arm(data: Bytes, branch: Term, taken: int) -> Bytes:
     """The bytes where a condition holds (1) or fails (2)."""
-    bits, poison, unwritten, *pieces = (
+    bits, poison, unwritten, *fragments = (
         term.args[taken] if term.op == "ite" and term.args[0] is branch else term
-        for term in terms_of(raw)
+        for term in terms_of(data)
     )
-    return Raw(bits, poison, unwritten, tuple(pieces) or None)
+    return Bytes(bits, poison, unwritten, tuple(fragments) or None)
 
 
 def _agrees(source: Term, target: Term, care: Term, loose: Term) -> Term:

@@ -15,7 +15,7 @@ from semantics.terms import FALSE, Term, const
 PROVENANCE_BITS = 58
 POSITION_BITS = 6
 NO_PROVENANCE = const(PROVENANCE_BITS, 0)
-NO_PIECE = const(PROVENANCE_BITS + POSITION_BITS, 0)
+NO_FRAGMENT = const(PROVENANCE_BITS + POSITION_BITS, 0)
 
 
 @dataclass(slots=True, eq=False)
@@ -39,10 +39,10 @@ class Scalar:
 
 
 @dataclass(slots=True, eq=False)
-class Raw:
+class Bytes:
     """A stretch of memory, or a value of the byte type. The three planes are equally wide.
 
-    `pieces` has an entry for each byte, least significant first: NO_PIECE, or the provenance of
+    `fragments` has an entry a byte, least significant first: NO_FRAGMENT, or the provenance of
     the pointer that the byte is part of, above its position in that pointer. None means that no
     byte is part of a pointer.
     """
@@ -50,14 +50,14 @@ class Raw:
     bits: Term
     poison: Term
     unwritten: Term
-    pieces: tuple[Term, ...] | None = None
+    fragments: tuple[Term, ...] | None = None
 
 
 # Vectors, arrays and structs are tuples of their members, and void is the empty tuple.
-Value: TypeAlias = "Scalar | Raw | tuple[Value, ...]"
+Value: TypeAlias = "Scalar | Bytes | tuple[Value, ...]"
 
 
-def leaves(value: Value) -> Iterator[Scalar | Raw]:
+def leaves(value: Value) -> Iterator[Scalar | Bytes]:
     if isinstance(value, tuple):
         for member in value:
             yield from leaves(member)
@@ -65,7 +65,7 @@ def leaves(value: Value) -> Iterator[Scalar | Raw]:
         yield value
 
 
-def map_leaves(change: Callable[[Scalar | Raw], Value], value: Value) -> Value:
+def map_leaves(change: Callable[[Scalar | Bytes], Value], value: Value) -> Value:
     if isinstance(value, tuple):
         return tuple(map_leaves(change, member) for member in value)
     return change(value)

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from io import BytesIO
 
 from interp.api import Source, load
-from interp.machine.compiled.tier import WARMTH
-from interp.machine.program.results import Execution
-from interp.machine.program.running import Options, load_program, run_under_each
-from interp.machine.program.settings import PROGRAM_SETTINGS
+from interp.exec.jit.tier import WARMTH
+from interp.exec.results import Execution
+from interp.exec.running import Options, load_program, run_under_each
+from interp.exec.settings import PROGRAM_SETTINGS
 from interp.machine.settings import Limits, Settings
 from semantics.models import DEFAULT_MODEL, Model, parse_model
 

@@ -15,11 +15,11 @@ from contextlib import closing
 from dataclasses import replace
 from functools import lru_cache
 
+from interp.analysis.code import reachable_functions
 from interp.batch.deciding import Checked, Culprit, Step, check_all
 from interp.batch.gathering import optimised
 from interp.check import Pair
 from interp.ir import Module, print_module
-from interp.machine.code import reachable_functions
 from interp.rewrites.external import command_words, run_raw
 from semantics.errors import InputError
 from semantics.models import parse_model

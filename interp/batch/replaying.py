@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 from interp.batch.deciding import Checked
 from interp.check.verdict import Counterexample, Pair
 from interp.ir import Module
-from interp.machine.run import run_function
+from interp.run.running import run_function
 from semantics.errors import InputError, LimitReached, Undecided, Unsupported
 from semantics.models import parse_model
 

@@ -1,27 +1,27 @@
-"""Deciding a pair within one scope: some classes of input, and a bound on loops."""
+"""Deciding a pair within one space: some classes of input, and a bound on loops."""
 
 from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from interp.check.claims import termination_claims, unchecked_claim
-from interp.check.counterexample import confirm, describe, fault_in
-from interp.check.judge import Judge
-from interp.check.sides import Problem, Scope, Trial
-from interp.check.unknowns import Stripes, Unknowns
+from interp.check.counterexamples.confirming import confirm, describe, fault_in
+from interp.check.inputs.unknowns import Stripes, Unknowns
+from interp.check.refinement.attributes import termination_claims, unchecked_claim
+from interp.check.refinement.encoding import Encoding, InputSpace, Problem
+from interp.check.refinement.query import RefinementQuery
 from interp.check.verdict import CLASSES, Counterexample
 from interp.machine.explorer import ENDLESS
 from interp.machine.machine import FAST_MATH
 from interp.machine.outcome import Stop
 from semantics.errors import Undecided
 from semantics.models import Model
+from semantics.solver.pipeline import Budget
 from semantics.terms import FALSE, Term, any_of
-from semantics.terms.ladder import Budget
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Conclusion:
     verdict: str
     reason: str = ""
     counterexample: Counterexample | None = None
@@ -35,77 +35,81 @@ class Finding:
 
 
 class Attempts:
-    """Remembers each trial, so that coming back to one with more time does not run it again."""
+    """Remembers each encoding, so that coming back to one with more time does not run it again."""
 
     def __init__(self, problem: Problem, models: tuple[Model, Model], budget: Budget) -> None:
         self.problem, self.models, self.whole_budget = problem, models, budget
         self.relevant = frozenset(CLASSES)  # the classes that can make a difference
         self.warnings: tuple[str, ...] = ()
         self.source_defined: bool | None = None
-        self._judges: dict[Scope, Judge] = {}
+        self._queries: dict[InputSpace, RefinementQuery] = {}
 
-    def within(self, scope: Scope, budget: Budget) -> Finding:
+    def within(self, space: InputSpace, budget: Budget) -> Conclusion:
         try:
-            return self._decide(scope, budget)
+            return self._decide(space, budget)
         except Undecided as cause:
-            judge = self._judges.get(scope)
-            loops = judge is not None and judge.trial.source.outcome.stopped("bound") is not FALSE
-            return Finding("unknown", str(cause), is_open=True, goes_further=loops)
+            query = self._queries.get(space)
+            loops = (
+                query is not None and query.encoding.source.outcome.stopped("bound") is not FALSE
+            )
+            return Conclusion("unknown", str(cause), is_open=True, goes_further=loops)
 
-    def follow_lead(self, scope: Scope, budget: Budget) -> Finding | None:
-        lead, exact = self.problem.lead, replace(scope, exact_constants=True)
+    def follow_lead(self, space: InputSpace, budget: Budget) -> Conclusion | None:
+        lead, exact = self.problem.lead, replace(space, exact_constants=True)
         leads = [Stripes(lead.stripes, number) for number in (0, 1) if lead.stripes]
         with suppress(Undecided):
             for given in leads if lead.input is None else [Unknowns(lead.input)]:
-                judge = Judge(Trial(self.problem, self.models, exact, budget, given).run())
-                if fault := fault_in(judge, budget):
-                    finding = self.refutation(judge.trial, describe(judge, *fault, budget))
-                    if finding.is_final:
+                query = RefinementQuery(
+                    Encoding(self.problem, self.models, exact, budget, given).run()
+                )
+                if fault := fault_in(query, budget):
+                    conclusion = self.refutation(query.encoding, describe(query, *fault, budget))
+                    if conclusion.is_final:
                         lead.input = given.assignment
-                        return finding
-                if judge.can_return(budget):
+                        return conclusion
+                if query.can_return(budget):
                     self.source_defined = True
-                if lead.stripes not in judge.trial.seen.used:
+                if lead.stripes not in query.encoding.seen.used:
                     break  # Other arguments are worth a run only where the stripes are read.
-        return Finding("unknown", "one input alone was tried") if lead.is_all else None
+        return Conclusion("unknown", "one input alone was tried") if lead.is_all else None
 
-    def refutation(self, trial: Trial, counterexample: Counterexample) -> Finding:
-        if doubt := self._doubt(trial, counterexample.kind):
-            return Finding("unknown", doubt)
-        return Finding("refuted", counterexample=counterexample)
+    def refutation(self, encoding: Encoding, counterexample: Counterexample) -> Conclusion:
+        if doubt := self._doubt(encoding, counterexample.kind):
+            return Conclusion("unknown", doubt)
+        return Conclusion("refuted", counterexample=counterexample)
 
-    def _judge(self, scope: Scope, budget: Budget) -> Judge:
-        if scope not in self._judges:
-            trial = Trial(self.problem, self.models, scope, budget).run()
-            self._judges[scope] = Judge(trial)
-            if len(self._judges) == 1:
-                self.relevant = frozenset(trial.seen.relevant)
-        self._judges[scope].trial.budget = budget
-        return self._judges[scope]
+    def _query(self, space: InputSpace, budget: Budget) -> RefinementQuery:
+        if space not in self._queries:
+            encoding = Encoding(self.problem, self.models, space, budget).run()
+            self._queries[space] = RefinementQuery(encoding)
+            if len(self._queries) == 1:
+                self.relevant = frozenset(encoding.seen.relevant)
+        self._queries[space].encoding.budget = budget
+        return self._queries[space]
 
-    def _decide(self, scope: Scope, budget: Budget) -> Finding:
-        judge = self._judge(scope, budget)
+    def _decide(self, space: InputSpace, budget: Budget) -> Conclusion:
+        query = self._query(space, budget)
         if not self.source_defined:
-            self._look_for_defined_input(judge, budget.part(0.2))
-        solution = judge.find_failure(budget)
+            self._look_for_defined_input(query, budget.part(0.2))
+        solution = query.find_failure(budget)
         if solution is None:
-            return self._without_counterexample(judge, budget)
-        if excuses := judge.excuses():
-            if FAST_MATH in excuses and not scope.approximates:
-                loose = self._decide(replace(scope, approximates=True), budget)
-                return loose if loose.is_final else Finding("unknown", FAST_MATH)
-            solution = judge.solve(judge.failure() & ~any_of(excuses.values()), budget)
+            return self._without_counterexample(query, budget)
+        if excuses := query.excuses():
+            if FAST_MATH in excuses and not space.approximates:
+                loose = self._decide(replace(space, approximates=True), budget)
+                return loose if loose.is_final else Conclusion("unknown", FAST_MATH)
+            solution = query.solve(query.failure() & ~any_of(excuses.values()), budget)
             if solution is None:
-                return Finding("unknown", f"it fails only where {next(iter(excuses))}")
-        counterexample = confirm(judge, *solution, self.whole_budget)
+                return Conclusion("unknown", f"it fails only where {next(iter(excuses))}")
+        counterexample = confirm(query, *solution, self.whole_budget)
         if counterexample is not None:
-            return self.refutation(judge.trial, counterexample)
-        if not scope.exact_constants:
-            return self._decide(replace(scope, exact_constants=True), budget)
-        return Finding("unknown", "a counterexample did not survive being run")
+            return self.refutation(query.encoding, counterexample)
+        if not space.exact_constants:
+            return self._decide(replace(space, exact_constants=True), budget)
+        return Conclusion("unknown", "a counterexample did not survive being run")
 
-    def _doubt(self, trial: Trial, kind: str) -> str:
-        if len(trial.target.outside.acquires) > len(trial.source.outside.acquires):
+    def _doubt(self, encoding: Encoding, kind: str) -> str:
+        if len(encoding.target.environment.acquires) > len(encoding.source.environment.acquires):
             return "the target acquires more than the source, which may have raced there"
         if kind == "undef" and any("nsz" in each.flags for each in self.problem.code[0]):
             return "LangRef does not say whether nsz chooses again at each use of an undef"
@@ -113,59 +117,59 @@ class Attempts:
             return "equal unnamed_addr constants may share an address, which is not modelled"
         return self.problem.callees.doubt(kind)
 
-    def _without_counterexample(self, judge: Judge, budget: Budget) -> Finding:
+    def _without_counterexample(self, query: RefinementQuery, budget: Budget) -> Conclusion:
         """It holds, unless some input takes either side where nothing was compared."""
-        source, target = judge.trial.source.outcome, judge.trial.target.outcome
-        defined = ~judge.source_ub
+        source, target = query.encoding.source.outcome, query.encoding.target.outcome
+        defined = ~query.source_ub
         loops = any(
             stop.reason != ENDLESS for stop in _of_kind(source.stops + target.stops, "bound")
         )
-        for outcome, given in ((source, defined), (target, judge.counts)):
+        for outcome, given in ((source, defined), (target, query.counts)):
             stops = _of_kind(outcome.stops, "unsupported", "limit")
-            if stop := judge.first_possible(stops, given, budget):
+            if stop := query.first_possible(stops, given, budget):
                 verdict = "unsupported" if stop.kind == "unsupported" else "unknown"
-                return Finding(verdict, _located(stop), goes_further=loops)
-        if reason := self._open_question(judge, budget):
-            return Finding("unknown", reason, goes_further=loops)
-        if judge.solve(judge.counts & target.stopped("bound"), budget):
+                return Conclusion(verdict, _located(stop), goes_further=loops)
+        if reason := self._open_question(query, budget):
+            return Conclusion("unknown", reason, goes_further=loops)
+        if query.solve(query.counts & target.stopped("bound"), budget):
             reason = f"in the target alone, {_located(_of_kind(target.stops, 'bound')[0])}"
-            return Finding("unknown", reason, goes_further=loops)
-        bounds = self._bounds(judge, defined, budget)
+            return Conclusion("unknown", reason, goes_further=loops)
+        bounds = self._bounds(query, defined, budget)
         claim = unchecked_claim(self.problem)
         if bounds and (promises := termination_claims(self.problem.pair)):
             if self.source_defined and not any(stop.reason == ENDLESS for stop in source.stops):
                 bounds += (f"beyond that, the target's new {promises[0]} is not checked",)
             else:
                 claim = f"the target adds {promises[0]}, and the source may never return"
-        found = Finding("unknown", claim) if claim else Finding("holds", bounds=bounds)
+        found = Conclusion("unknown", claim) if claim else Conclusion("holds", bounds=bounds)
         return replace(found, goes_further=loops and bool(bounds))
 
-    def _open_question(self, judge: Judge, budget: Budget) -> str:
-        unexcused = judge.counts & ~any_of(judge.excuses().values())
-        stops = _of_kind(judge.trial.target.outcome.stops, "excuse", "race")
-        if stop := judge.first_possible(stops, unexcused, budget):
+    def _open_question(self, query: RefinementQuery, budget: Budget) -> str:
+        unexcused = query.counts & ~any_of(query.excuses().values())
+        stops = _of_kind(query.encoding.target.outcome.stops, "excuse", "race")
+        if stop := query.first_possible(stops, unexcused, budget):
             return f"in the target alone, {_located(stop)}"
-        for reason, differs in judge.comparison.open_questions():
-            if judge.solve(differs & unexcused & judge.target_ends, budget):
+        for reason, differs in query.comparison.open_questions():
+            if query.solve(differs & unexcused & query.target_ends, budget):
                 return reason
         return ""
 
-    def _bounds(self, judge: Judge, defined: Term, budget: Budget) -> tuple[str, ...]:
-        stops = _of_kind(judge.trial.source.outcome.stops, "bound")
+    def _bounds(self, query: RefinementQuery, defined: Term, budget: Budget) -> tuple[str, ...]:
+        stops = _of_kind(query.encoding.source.outcome.stops, "bound")
         try:
-            stop = judge.first_possible(stops, defined, budget.part(0.5))
+            stop = query.first_possible(stops, defined, budget.part(0.5))
         except Undecided:
             stop = stops[0]
         return () if stop is None else (f"inputs are left out on which {_located(stop)}",)
 
-    def _look_for_defined_input(self, judge: Judge, budget: Budget) -> None:
-        """Warns of a pass that would be empty. Each wider scope may take the warning back."""
-        outcome = judge.trial.source.outcome
+    def _look_for_defined_input(self, query: RefinementQuery, budget: Budget) -> None:
+        """Warns of a pass that would be empty. Each wider space may take the warning back."""
+        outcome = query.encoding.source.outcome
         self.warnings, self.source_defined = (), None
         with suppress(Undecided):
-            if judge.can_return(budget):
+            if query.can_return(budget):
                 self.source_defined = True
-            elif not judge.solve(~judge.source_ub, budget):
+            elif not query.solve(~query.source_ub, budget):
                 self.source_defined = False
                 self.warnings = ("the source has undefined behaviour on every input",)
             elif outcome.stopped("race") is not FALSE:

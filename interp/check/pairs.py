@@ -1,4 +1,4 @@
-"""Finding the pairs in one module, or in two."""
+"""Conclusion the pairs in one module, or in two."""
 
 from __future__ import annotations
 

@@ -5,18 +5,18 @@ from __future__ import annotations
 from dataclasses import replace
 from time import monotonic
 
-from interp.check.attempt import Attempts, Finding
-from interp.check.claims import mismatch
-from interp.check.sameness import is_unchanged
-from interp.check.sides import Lead, Problem, Scope
-from interp.check.spaces import thread_bounds
-from interp.check.testing import test_at_random
+from interp.check.attempt import Attempts, Conclusion
+from interp.check.counterexamples.testing import test_at_random
+from interp.check.inputs.spaces import thread_bounds
+from interp.check.refinement.attributes import mismatch
+from interp.check.refinement.encoding import InputSpace, Lead, Problem
+from interp.check.refinement.sameness import is_unchanged
 from interp.check.verdict import CLASSES, CheckOptions, Pair, Verdict
 from semantics.models import Model
-from semantics.terms.ladder import Budget
+from semantics.solver.pipeline import Budget
 
-_LAPS = (4, 16, 64, 256, 1024)
-_ALWAYS_WORTH = 64  # laps; a higher bound is tried only if it is expected to be quick
+_UNROLL_BOUNDS = (4, 16, 64, 256, 1024)
+_ALWAYS_WORTH = 64  # iterations; a higher bound is tried only if it is expected to be quick
 _GROWTH = 6  # how many times longer the next bound takes, at least
 _VALUES = frozenset({"values"})
 # Shares of the budget.
@@ -62,102 +62,108 @@ class Search:
         self.budget = Budget(options.timeout, options.work, options.samples, solver=options.solver)
         self.attempts = Attempts(problem, models, self.budget)
         self.classes = _VALUES.union(options.inputs)
-        self.first_laps = _LAPS[0] if options.loop_bound is None else options.loop_bound
-        self._found: dict[Scope, Finding] = {}
-        self._costs: dict[Scope, float] = {}  # as shares of the whole budget
+        self.first_bound = _UNROLL_BOUNDS[0] if options.loop_bound is None else options.loop_bound
+        self._found: dict[InputSpace, Conclusion] = {}
+        self._costs: dict[InputSpace, float] = {}  # as shares of the whole budget
         self._whole = self._left()
 
-    def run(self) -> Finding:
-        laps = self.first_laps
-        if led := self.attempts.follow_lead(self._scope(self.classes, laps), self.budget.part(0.5)):
+    def run(self) -> Conclusion:
+        iterations = self.first_bound
+        if led := self.attempts.follow_lead(
+            self._scope(self.classes, iterations), self.budget.part(0.5)
+        ):
             return led
         if not self.options.solver and not self.options.explain:
-            return self._try(self.classes, laps, 1)
-        found = self._glance(laps)
+            return self._try(self.classes, iterations, 1)
+        found = self._glance(iterations)
         if found.is_open or found.goes_further or found.verdict == "unsupported":
             found = self._tested() or found
-        mild = self._found[self._scope(_VALUES, laps)]
+        mild = self._found[self._scope(_VALUES, iterations)]
         if not found.is_final and (mild.goes_further or found.goes_further):
             found = self._deepen(found) if self.options.loop_bound is None else found
         if found.is_open:
-            found = self._persevere(laps)
-        if found.is_open and (held := self._held(laps)):
+            found = self._persevere(iterations)
+        if found.is_open and (held := self._held(iterations)):
             found = replace(found, reason=f"{found.reason}; {held}")
-        return self._mildest(found, laps)
+        return self._mildest(found, iterations)
 
-    def run_briefly(self) -> Finding:
+    def run_briefly(self) -> Conclusion:
         """An unchanged function holds. It is run only to tell the user what could not be."""
         self.budget.record("same code")
-        found = self._try(_VALUES, self.first_laps, _GLANCE / 2)
-        return found if found.verdict == "unsupported" else Finding("holds")
+        found = self._try(_VALUES, self.first_bound, _GLANCE / 2)
+        return found if found.verdict == "unsupported" else Conclusion("holds")
 
-    def _glance(self, laps: int) -> Finding:
-        """Little time for each scope, so that a hard proof hides no easy refutation."""
-        mild = self._try(_VALUES, laps, _GLANCE)
+    def _glance(self, iterations: int) -> Conclusion:
+        """Little time for each space, so that a hard proof hides no easy refutation."""
+        mild = self._try(_VALUES, iterations, _GLANCE)
         if mild.is_final or not self._others():
             return mild
-        full = self._try(self.classes, laps, _GLANCE)
-        return full.is_open and self._one_class(laps, _GLANCE / 3) or full
+        full = self._try(self.classes, iterations, _GLANCE)
+        return full.is_open and self._one_class(iterations, _GLANCE / 3) or full
 
-    def _persevere(self, laps: int) -> Finding:
-        """No wider scope is easier than the mildest, so that one has first claim on the time."""
-        mild = self._try(_VALUES, laps, 0.9 if self._others() else 1)
+    def _persevere(self, iterations: int) -> Conclusion:
+        """No wider space is easier than the mildest, so that one has first claim on the time."""
+        mild = self._try(_VALUES, iterations, 0.9 if self._others() else 1)
         if mild.is_final or not self._others():
             return mild
-        return self._one_class(laps, 0.2) or self._try(self.classes, laps, 1)
+        return self._one_class(iterations, 0.2) or self._try(self.classes, iterations, 1)
 
-    def _held(self, laps: int) -> str:
+    def _held(self, iterations: int) -> str:
         """What was shown of a pair that stays undecided."""
-        findings = {n: self._found.get(self._scope(_VALUES | {n}, laps)) for n in CLASSES}
+        findings = {n: self._found.get(self._scope(_VALUES | {n}, iterations)) for n in CLASSES}
         held = {n: each for n, each in findings.items() if each and each.verdict == "holds"}
         within = " within bounds" * any(each.bounds for each in held.values())
         names = list(held)[len(held) > 1 :]
         return f"it holds{within} with --inputs {' or '.join(names)}" if held else ""
 
-    def _one_class(self, laps: int, share: float) -> Finding | None:
+    def _one_class(self, iterations: int, share: float) -> Conclusion | None:
         others = self._others()
-        singles = (self._try(_VALUES | {name}, laps, share) for name in others if len(others) > 1)
+        singles = (
+            self._try(_VALUES | {name}, iterations, share) for name in others if len(others) > 1
+        )
         return next((each for each in singles if each.is_final), None)
 
-    def _mildest(self, found: Finding, laps: int) -> Finding:
+    def _mildest(self, found: Conclusion, iterations: int) -> Conclusion:
         """The same fault, if a milder class alone shows it."""
         if found.counterexample and self.options.explain:
             classes = found.counterexample.classes
             milder = CLASSES[: CLASSES.index(classes[0])] if len(classes) == 1 else CLASSES
             for name in ("values", *self._others()):
                 if name in milder:
-                    single = self._try(_VALUES | {name}, laps, _GLANCE, again=False)
+                    single = self._try(_VALUES | {name}, iterations, _GLANCE, again=False)
                     if single.is_final:
                         return single
         return found
 
-    def _deepen(self, best: Finding) -> Finding:
+    def _deepen(self, best: Conclusion) -> Conclusion:
         """Defined inputs go as deep as the time allows, and the other classes follow them."""
-        depths = [self.first_laps]
-        for laps in _LAPS[1:]:
-            if self._forecast(_VALUES, depths) > (_WORTHWHILE if laps <= _ALWAYS_WORTH else _QUICK):
+        depths = [self.first_bound]
+        for iterations in _UNROLL_BOUNDS[1:]:
+            if self._forecast(_VALUES, depths) > (
+                _WORTHWHILE if iterations <= _ALWAYS_WORTH else _QUICK
+            ):
                 break
-            mild = self._try(_VALUES, laps, 0.5)
+            mild = self._try(_VALUES, iterations, 0.5)
             if mild.is_final:
                 return mild
             if mild.is_open:
                 break
-            depths.append(laps)
+            depths.append(iterations)
             if not mild.goes_further:
                 break
         classes, covered = self.classes if self._others() else _VALUES, depths[:1]
         ends = not self._found[self._scope(_VALUES, depths[-1])].goes_further
-        for laps in depths[1:]:
-            is_end = ends and laps == depths[-1]
+        for iterations in depths[1:]:
+            is_end = ends and iterations == depths[-1]
             is_dear = classes != _VALUES and self._forecast(classes, covered) > _QUICK
             if not is_end and (is_dear if best.verdict == "holds" else ends):
                 continue
-            full = self._try(classes, laps, 0.7 if is_end else 0.2)
+            full = self._try(classes, iterations, 0.7 if is_end else 0.2)
             if full.is_final:
                 return full
             if full.verdict == "holds" or best.verdict != "holds" and not full.is_open:
                 best = full
-                covered.append(laps)
+                covered.append(iterations)
             elif not ends:
                 break
         held = [d for d in depths if self._found[self._scope(_VALUES, d)].verdict == "holds"]
@@ -168,26 +174,28 @@ class Search:
 
     def _forecast(self, classes: frozenset[str], depths: list[int]) -> float:
         """What the next bound will cost, if costs go on growing as they did."""
-        costs = [self._costs.get(self._scope(classes, laps), 0) for laps in depths[-2:]]
+        costs = [self._costs.get(self._scope(classes, iterations), 0) for iterations in depths[-2:]]
         return costs[-1] * max(_GROWTH, costs[-1] / costs[0] if costs[0] else 0)
 
-    def _tested(self) -> Finding | None:
+    def _tested(self) -> Conclusion | None:
         attempts = self.attempts
-        scope = self._scope(self.classes, _ALWAYS_WORTH)
-        found = test_at_random(attempts.problem, attempts.models, scope, self.budget)
-        finding = found and attempts.refutation(*found)
-        return finding if finding and finding.is_final else None
+        space = self._scope(self.classes, _ALWAYS_WORTH)
+        found = test_at_random(attempts.problem, attempts.models, space, self.budget)
+        conclusion = found and attempts.refutation(*found)
+        return conclusion if conclusion and conclusion.is_final else None
 
-    def _try(self, classes: frozenset[str], laps: int, share: float, again: bool = True) -> Finding:
-        scope = self._scope(classes, laps)
-        if scope not in self._found or again and self._found[scope].is_open:
+    def _try(
+        self, classes: frozenset[str], iterations: int, share: float, again: bool = True
+    ) -> Conclusion:
+        space = self._scope(classes, iterations)
+        if space not in self._found or again and self._found[space].is_open:
             before = self._left()
-            self._found[scope] = self.attempts.within(scope, self.budget.part(share))
-            self._costs[scope] = (before - self._left()) / (self._whole or 1)
-        return self._found[scope]
+            self._found[space] = self.attempts.within(space, self.budget.part(share))
+            self._costs[space] = (before - self._left()) / (self._whole or 1)
+        return self._found[space]
 
-    def _scope(self, classes: frozenset[str], laps: int) -> Scope:
-        return Scope(classes, laps, 2 * laps + 4)
+    def _scope(self, classes: frozenset[str], iterations: int) -> InputSpace:
+        return InputSpace(classes, iterations, 2 * iterations + 4)
 
     def _others(self) -> list[str]:
         return [name for name in CLASSES[1:] if name in self.classes & self.attempts.relevant]

@@ -19,14 +19,14 @@ from interp.cli.options import (
     settings_options,
     write_page,
 )
-from interp.machine.results import RunResult
-from interp.machine.run import run_function
 from interp.machine.settings import Settings
 from interp.machine.starting import choose_function
 from interp.report.comparison import comparison_lines, note_lines
 from interp.report.runs import run_lines, run_record
 from interp.report.text import json_line
 from interp.report.traces import trace_lines
+from interp.run.results import RunResult
+from interp.run.running import run_function
 from semantics.models import Model
 
 _NOTATION = """\b

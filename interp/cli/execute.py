@@ -11,7 +11,7 @@ from io import BytesIO
 import click
 
 from interp.cli.options import Amount, json_option, load_module, models_option, settings_options
-from interp.machine.program.settings import ENDLESS, PROGRAM_SETTINGS
+from interp.exec.settings import ENDLESS, PROGRAM_SETTINGS
 from interp.machine.settings import Settings
 from semantics.models import Model
 
@@ -54,7 +54,7 @@ def command(
     any other stop, with a report on standard error. With several models it runs under each, and
     the output is that of the first. Put -- before arguments that look like these options.
     """
-    from interp.machine.program.running import Options, load_program, run_under_each
+    from interp.exec.running import Options, load_program, run_under_each
     from interp.report.program import execution_record, stop_lines, survival_lines
     from interp.report.text import harmless, json_line
 

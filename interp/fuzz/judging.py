@@ -10,15 +10,15 @@ from dataclasses import dataclass, replace
 from itertools import permutations
 
 from interp.check import CheckOptions, Verdict, check_pair
-from interp.check.sides import Lead
+from interp.check.refinement.encoding import Lead
 from interp.fuzz.transformers import Breakdown, Transformer
 from interp.ir import Function, Instruction, Module, print_function, print_instruction, print_module
 from interp.ir.reader import collector_paused
 from interp.rewrites.editing import intrinsic
 from interp.rewrites.pairing import join, pair_in, size, subject
 from semantics.models import Model
+from semantics.solver.pipeline import ONLY_SAMPLED
 from semantics.terms import Assignment
-from semantics.terms.ladder import ONLY_SAMPLED
 from semantics.types import PointerType
 
 # Names, addresses and sizes, which differ between two reports of one fault.

@@ -19,10 +19,10 @@ from interp.machine.pointers import (
 from memory.allocation import Allocation
 from memory.contents import Place, Sweep, blank, choose
 from memory.footprint import Extent
-from memory.provenance import number_in, view_in
-from semantics.marks import is_aligned
+from memory.provenance import number_in, tag_in
 from semantics.terms import FALSE, TRUE, Term, any_of, const
-from semantics.values import NO_PROVENANCE, Raw, Value
+from semantics.value_attributes import is_aligned
+from semantics.values import NO_PROVENANCE, Bytes, Value
 
 if TYPE_CHECKING:
     from interp.machine.machine import Machine
@@ -61,7 +61,7 @@ class Access:
     @property
     def is_foreign(self) -> Term:
         """Whether the pointer bears no trace of a parameter, as when unknown code gave it."""
-        return view_in(self.provenance).eq(0)
+        return tag_in(self.provenance).eq(0)
 
     def refreshed(self, machine: Machine, when: Term = TRUE) -> Access:
         """The same bytes as they are now, where `when` holds too."""
@@ -72,7 +72,7 @@ class Access:
         return Extent(self.when & when, self.allocation.number, self.offset, self.count)
 
 
-def reach(
+def check_access(
     machine: Machine,
     pointer: Value,
     space: int,
@@ -129,7 +129,7 @@ def validate(
         machine.ub_if(
             when & ~pointer.provenance.sign(), f"{what} faults: the capability has no tag"
         )
-        if (floor := machine.views.floor(pointer)) is not None:
+        if (floor := machine.tags.floor(pointer)) is not None:
             below = (address.resize(width) - floor).sign()
             machine.ub_if(when & below, f"{what} faults: it is below the capability's bounds")
     return accesses
@@ -142,12 +142,14 @@ def announce(machine: Machine, access: Access) -> None:
         machine.observer.accessed(machine, access)
 
 
-def read(machine: Machine, accesses: list[Access], count: int) -> Raw:
+def read(machine: Machine, accesses: list[Access], count: int) -> Bytes:
     return _read(machine, accesses, count, machine.listeners)
 
 
-def _read(machine: Machine, accesses: list[Access], count: int, watchers: Sequence[Watcher]) -> Raw:
-    raw = None
+def _read(
+    machine: Machine, accesses: list[Access], count: int, watchers: Sequence[Watcher]
+) -> Bytes:
+    data = None
     for access in accesses:
         allocation = access.allocation
         part = allocation.contents.read(access.place(count), machine.choices)
@@ -158,26 +160,26 @@ def _read(machine: Machine, accesses: list[Access], count: int, watchers: Sequen
             if (mask := watcher.unreadable(machine, access, count)) is not None:
                 dead = mask if dead is FALSE else dead | mask
         if dead is not FALSE:
-            part = Raw(part.bits, part.poison | dead, part.unwritten & ~dead, part.pieces)
-        raw = part if raw is None else choose(access.when, part, raw)
-    return raw or blank(Place(FALSE, FALSE, count))
+            part = Bytes(part.bits, part.poison | dead, part.unwritten & ~dead, part.fragments)
+        data = part if data is None else choose(access.when, part, data)
+    return data or blank(Place(FALSE, FALSE, count))
 
 
-def write(machine: Machine, accesses: list[Access], raw: Raw, when: Term = TRUE) -> None:
+def write(machine: Machine, accesses: list[Access], data: Bytes, when: Term = TRUE) -> None:
     """For an access that was reached unconditionally; `when` makes the write itself conditional."""
     state = machine.state
     for access in accesses:
         for watcher in machine.watchers:
-            watcher.storing(machine, access, raw, when)
+            watcher.storing(machine, access, data, when)
         contents = state.memory.own(access.allocation).contents
-        place = access.place(raw.bits.width // 8)
-        contents.write(place, raw, _needed(access, accesses) & when, state.guard, machine.choices)
-        if raw.pieces is not None:
+        place = access.place(data.bits.width // 8)
+        contents.write(place, data, _needed(access, accesses) & when, state.guard, machine.choices)
+        if data.fragments is not None:
             for watcher in machine.listeners:
-                watcher.stored(machine, access, raw)
+                watcher.stored(machine, access, data)
 
 
-def fill(machine: Machine, accesses: list[Access], byte: Raw) -> None:
+def fill(machine: Machine, accesses: list[Access], byte: Bytes) -> None:
     """memset, of an access that was reached for writing."""
     choices = machine.choices
     for access in accesses:
@@ -205,7 +207,7 @@ def copy(machine: Machine, to: list[Access], source: list[Access]) -> None:
     frozen = [(each, each.allocation.copy_for(None)) for each in source]
     for access in to:
 
-        def byte_at(index: Term) -> Raw:
+        def byte_at(index: Term) -> Bytes:
             moved = [
                 Access(each.when, then, each.offset + index, each.count, NO_PROVENANCE, False)
                 for each, then in frozen
@@ -223,11 +225,11 @@ def _copy_chunks(machine: Machine, to: list[Access], source: list[Access], count
         return [replace(each, offset=each.offset + start, align=1) for each in accesses]
 
     starts = range(0, count, LONGEST_CHUNK)
-    raws = [read(machine, chunk(source, at), min(LONGEST_CHUNK, count - at)) for at in starts]
+    chunks = [read(machine, chunk(source, at), min(LONGEST_CHUNK, count - at)) for at in starts]
     when = to[0].when if len(to) == 1 and to[0].allocation.is_local else TRUE
-    for start, raw in zip(starts, raws, strict=True):
+    for start, data in zip(starts, chunks, strict=True):
         targets = [each.refreshed(machine) for each in to] if start else to
-        write(machine, chunk(targets, start), machine.choices.use(raw), when)
+        write(machine, chunk(targets, start), machine.choices.use(data), when)
 
 
 def _copy_planes(machine: Machine, to: Access, source: Access) -> bool:
@@ -248,7 +250,7 @@ def _known_span(access: Access) -> tuple[int, int] | None:
     return (start, count) if start + count <= access.allocation.size.ones else None
 
 
-def _sweep(access: Access, byte_at: Callable[[Term], Raw]) -> Sweep:
+def _sweep(access: Access, byte_at: Callable[[Term], Bytes]) -> Sweep:
     def covers(place: Place) -> Term:
         inside = (place.offset - access.offset).ult(access.count)
         return access.when & place.number.eq(access.allocation.number) & inside

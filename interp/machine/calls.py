@@ -5,16 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from interp.analysis.code import callee_name
 from interp.ir import Attributes, CallSite, Function, Instruction, MetadataOperand, Verbatim
-from interp.machine.code import callee_name
 from interp.machine.frames import enter
-from interp.machine.marks import enforce, marks_of, result_marks
 from interp.machine.operations import rule_of
 from interp.machine.pointers import address_in, number_of, space_of, targets
+from interp.machine.value_attributes import enforce, result_attributes_of, value_attributes
 from semantics.errors import Unsupported
-from semantics.marks import Marks
 from semantics.terms import FALSE
 from semantics.types import FunctionType, IntType, Type
+from semantics.value_attributes import ValueAttributes
 from semantics.values import Scalar, Value
 
 if TYPE_CHECKING:
@@ -47,8 +47,8 @@ class Call:
     def claims(self, index: int) -> Attributes:
         return self.declared(index) | self.site.argument_attributes[index]
 
-    def marks(self, index: int) -> Marks:
-        return marks_of(self.declared(index), self.site.argument_attributes[index])
+    def marks(self, index: int) -> ValueAttributes:
+        return value_attributes(self.declared(index), self.site.argument_attributes[index])
 
 
 def call(machine: Machine, instruction: Instruction) -> Value | None:
@@ -101,7 +101,7 @@ def _call_without_body(machine: Machine, call: Call) -> Value | None:
         return None
     if "noreturn" in call.site.attributes and machine.environment is None:
         machine.stop("ub", f"{label} returns, against noreturn")
-    marks = result_marks(machine, instruction, call.callee, call.arguments)
+    marks = result_attributes_of(machine, instruction, call.callee, call.arguments)
     return enforce(machine, result, instruction.type, marks, f"the result of {label}")
 
 

@@ -24,7 +24,7 @@ from semantics.errors import Unsupported
 from semantics.layout import DataLayout
 from semantics.terms import FALSE, TRUE, Term, const
 from semantics.types import ArrayType, StructType, Type, VectorType
-from semantics.values import NO_PROVENANCE, Raw, Scalar, Value
+from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value
 
 if TYPE_CHECKING:
     from interp.machine.machine import Machine
@@ -78,14 +78,14 @@ def initialise(
     elif isinstance(constant, Keyword) and planes is not None and _fills_bytes(type, layout):
         size, zero = layout.store_size(type), const(8, 0)
         byte = (
-            Raw(machine.undef(8), zero, zero)
+            Bytes(machine.undef(8), zero, zero)
             if constant.word == "undef"
-            else Raw(zero, ~zero, zero)
+            else Bytes(zero, ~zero, zero)
         )
         planes.fill(at, size, byte, machine.choices)
-    elif raw := encode(machine.operand(constant), type, layout, machine.choices):
-        place = Place(number, const(machine.offset_bits, at), raw.bits.width // 8)
-        contents.write(place, raw, TRUE, TRUE, machine.choices)
+    elif data := encode(machine.operand(constant), type, layout, machine.choices):
+        place = Place(number, const(machine.offset_bits, at), data.bits.width // 8)
+        contents.write(place, data, TRUE, TRUE, machine.choices)
 
 
 def _fills_bytes(type: Type, layout: DataLayout) -> bool:
@@ -97,7 +97,7 @@ def _fills_bytes(type: Type, layout: DataLayout) -> bool:
     return layout.bits(type) % 8 == 0
 
 
-def _keyword(machine: Machine, type: Type, word: str) -> Scalar | Raw:
+def _keyword(machine: Machine, type: Type, word: str) -> Scalar | Bytes:
     width = machine.layout.bits(type)
     if word == "undef":
         return leaf_of(type, machine.undef(width))

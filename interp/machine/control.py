@@ -74,7 +74,7 @@ def jump(machine: Machine, label: str) -> None:
         if frame.code.ranks[label] <= frame.code.ranks[origin]:
             frame.came_back_from = origin
         else:
-            frame.laps[label] = 0, machine.state.guard
+            frame.iterations[label] = 0, machine.state.guard
 
 
 def _fan_out(machine: Machine, edges: list[tuple[str, Term]]) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NoReturn, Protocol
 
 from interp.ir import Instruction
 from semantics.terms import Term
-from semantics.values import Raw, Value
+from semantics.values import Bytes, Value
 
 if TYPE_CHECKING:
     from interp.machine.access import Access
@@ -33,8 +33,8 @@ class Environment(Protocol):
         """An acquire or a release."""
 
     def volatile_load(
-        self, instruction: Instruction, pointer: Value, accesses: Sequence[Access], raw: Raw
-    ) -> Raw:
+        self, instruction: Instruction, pointer: Value, accesses: Sequence[Access], data: Bytes
+    ) -> Bytes:
         """The bytes that the load sees, given those that are in memory."""
 
     def volatile_access(self, instruction: Instruction, operands: Sequence[Value]) -> None: ...

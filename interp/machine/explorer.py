@@ -10,12 +10,12 @@ from math import inf
 from interp.ir import Instruction
 from interp.machine import calls, control, loads
 from interp.machine.frames import enter, ret
-from interp.machine.library.varargs import va_arg
 from interp.machine.machine import Machine, PathEnded, Undetermined
 from interp.machine.operations import compute
 from interp.machine.outcome import Outcome
 from interp.machine.state import State
 from interp.machine.threads import Warp
+from interp.shims.varargs import va_arg
 from semantics.choices import terms_of
 from semantics.errors import LimitReached
 from semantics.terms import FALSE, TRUE
@@ -83,7 +83,7 @@ class Explorer:
         self._agenda: list[tuple[tuple[object, ...], int, State]] = []
         self._serial = count()
         self._checkpoint, self._doubt = 0, _FIRST_DOUBT
-        self._last_lap: object = None
+        self._last_iteration: object = None
         self._written_off = 0  # steps that went on paths which were cut short
 
     def run(self, arguments: Callable[[], Sequence[Sequence[Value]]]) -> Outcome:
@@ -146,7 +146,7 @@ class Explorer:
     def _advance(self, state: State) -> None:
         """Runs a path until another may have to go first."""
         machine = self.machine
-        self._count_lap(state)
+        self._count_iteration(state)
         try:
             while True:
                 if machine.steps >= self._checkpoint:
@@ -163,16 +163,16 @@ class Explorer:
             state.decisions[question.condition], twin.decisions[question.condition] = True, False
             machine.forks.append(twin)
 
-    def _count_lap(self, state: State) -> None:
+    def _count_iteration(self, state: State) -> None:
         frame = state.frames[-1]
         if frame.came_back_from is None:
             return
         frame.came_back_from = None
-        laps, guard = frame.laps.get(frame.block.name, (0, TRUE))
+        iterations, guard = frame.iterations.get(frame.block.name, (0, TRUE))
         self.machine.instruction = frame.block.instructions[frame.index]
         if guard is not state.guard:
-            frame.laps[frame.block.name] = laps + 1, state.guard
-            if not self.machine.go_round(laps + 1, "a loop"):
+            frame.iterations[frame.block.name] = iterations + 1, state.guard
+            if not self.machine.may_iterate(iterations + 1, "a loop"):
                 raise PathEnded
         elif self.machine.loop_bound is not None and self._is_stuck(state):
             self.machine.stop("bound", ENDLESS)
@@ -184,8 +184,13 @@ class Explorer:
             return False
         phis = frame.block.instructions[: frame.index]
         terms = terms_of(tuple(frame.registers.get(each.name or "", ()) for each in phis))
-        lap = frame, frame.block, state.guard, [t if t.value is None else t.value for t in terms]
-        is_stuck, self._last_lap = lap == self._last_lap, lap
+        iteration = (
+            frame,
+            frame.block,
+            state.guard,
+            [t if t.value is None else t.value for t in terms],
+        )
+        is_stuck, self._last_iteration = iteration == self._last_iteration, iteration
         return is_stuck
 
     def _take_stock(self) -> None:

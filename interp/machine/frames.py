@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from interp.ir import Attributes, CallSite, Function, Instruction
-from interp.machine.access import copy, reach
+from interp.machine.access import check_access, copy
 from interp.machine.allocating import allocate, release
 from interp.machine.control import jump
-from interp.machine.marks import enforce, marks_of, result_marks
 from interp.machine.opening import open_scopes
 from interp.machine.pointers import pointer_to, space_of
 from interp.machine.state import Frame
+from interp.machine.value_attributes import enforce, result_attributes_of, value_attributes
 from semantics.errors import LimitReached, Unsupported
 from semantics.terms import TRUE, const
 from semantics.types import Type
@@ -48,9 +48,9 @@ def enter(
     frame.extra_arguments = tuple(zip(types, values, strict=True))[len(declared) :]
     frame.registers = {p.name: value for p, value in zip(function.parameters, values, strict=False)}
     if call:
-        frame.result_marks = result_marks(machine, call, function, values)
+        frame.result_attributes = result_attributes_of(machine, call, function, values)
     else:
-        frame.result_marks = marks_of(function.result_attributes)
+        frame.result_attributes = value_attributes(function.result_attributes)
     frame.scopes = state.frames[-1].scopes if state.frames else ()
     if machine.observer is not None:
         machine.observer.entered(machine, function, call, values)
@@ -69,7 +69,7 @@ def ret(machine: Machine, instruction: Instruction) -> None:
         if slot := state.memory.allocations.get(number):
             release(machine, slot)
     what = f"the result of @{function.name}"
-    value = enforce(machine, value, function.result_type, frame.result_marks, what)
+    value = enforce(machine, value, function.result_type, frame.result_attributes, what)
     for scope in frame.own_scopes:
         value = scope.returned(machine, value)
     if machine.observer is not None:
@@ -96,11 +96,15 @@ def copy_by_value(
     assert isinstance(copied, Type)
     size = const(machine.offset_bits, machine.layout.alloc_size(copied))
     align = max(
-        marks_of(claims).align, 1 if "align" in claims else machine.layout.alignment(copied)
+        value_attributes(claims).align, 1 if "align" in claims else machine.layout.alignment(copied)
     )
-    source = reach(machine, pointer, space, size, f"the copy of {what}", when=size.any())
+    source = check_access(machine, pointer, space, size, f"the copy of {what}", when=size.any())
     own = pointer_to(machine, allocate(machine, "byval", what, size, align, space), space)
-    copy(machine, reach(machine, own, space, size, what, writing=True, when=size.any()), source)
+    copy(
+        machine,
+        check_access(machine, own, space, size, what, writing=True, when=size.any()),
+        source,
+    )
     return own
 
 
@@ -122,7 +126,7 @@ def _pass(
     for name in _UNSUPPORTED_PARAMETERS:
         if name in merged:
             raise Unsupported(f"the attribute {name}")
-    value = enforce(machine, value, type, marks_of(*claims), what)
+    value = enforce(machine, value, type, value_attributes(*claims), what)
     if "byval" in merged:
         value = copy_by_value(machine, value, type, merged, what)
         frame.slots.append(machine.next_number - 1)
@@ -134,5 +138,5 @@ def _count_recursion(machine: Machine, frame: Frame) -> None:
     outer = next((each for each in reversed(machine.state.frames) if each.code is frame.code), None)
     depth, outer_guard = outer.recursion if outer else (0, guard)
     frame.recursion = depth + (outer_guard is not guard), guard
-    if outer_guard is not guard and not machine.go_round(depth + 1, "a recursion"):
+    if outer_guard is not guard and not machine.may_iterate(depth + 1, "a recursion"):
         machine.leave_if(TRUE)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from interp.machine.access import Access
 from interp.machine.watching import Watcher
 from memory.footprint import Footprint
-from semantics.raw import pieces_of
+from semantics.bytes import fragments_of
 from semantics.terms import TRUE, Term, concat
-from semantics.values import Raw
+from semantics.values import Bytes
 
 if TYPE_CHECKING:
     from interp.machine.machine import Machine
@@ -27,14 +27,14 @@ class Invariants(Watcher):
         if access.writing and not access.frees and (access.is_external or not _is_store(machine)):
             self._changed(machine, access, TRUE)
 
-    def storing(self, machine: Machine, access: Access, raw: Raw, when: Term) -> None:
+    def storing(self, machine: Machine, access: Access, data: Bytes, when: Term) -> None:
         if _is_store(machine):
             contents = access.allocation.contents
-            old = contents.read(access.place(raw.bits.width // 8), machine.choices)
-            differs = old.bits.ne(raw.bits) | (old.poison ^ raw.poison).any()
-            differs |= (old.unwritten ^ raw.unwritten).any()
-            if old.pieces or raw.pieces:
-                differs |= concat(pieces_of(old)).ne(concat(pieces_of(raw)))
+            old = contents.read(access.place(data.bits.width // 8), machine.choices)
+            differs = old.bits.ne(data.bits) | (old.poison ^ data.poison).any()
+            differs |= (old.unwritten ^ data.unwritten).any()
+            if old.fragments or data.fragments:
+                differs |= concat(fragments_of(old)).ne(concat(fragments_of(data)))
             self._changed(machine, access, when & differs)
 
     def loaded_invariant(self, machine: Machine, accesses: list[Access]) -> None:

@@ -6,17 +6,17 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from interp.ir import Instruction
-from interp.machine.access import Access, reach, read, write
+from interp.machine.access import Access, check_access, read, write
 from interp.machine.allocating import allocate
-from interp.machine.marks import enforce, marks_of, metadata_claims
 from interp.machine.pointers import CAPABILITY_SPACE, pointer_to, space_of
 from interp.machine.threads import pass_ordering
-from memory.provenance import ANYWHERE, TAG, provenance
-from semantics.encoding import PLAIN_LOAD, LoadMarks, decode, encode, is_indefinite
+from interp.machine.value_attributes import enforce, metadata_attributes, value_attributes
+from memory.provenance import ANYWHERE, CAPABILITY_TAG, provenance
+from semantics.encoding import PLAIN_LOAD, LoadMetadata, decode, encode, is_indefinite
 from semantics.rules import atomic_update
 from semantics.terms import FALSE, TRUE, Term, ite
 from semantics.types import Type
-from semantics.values import POSITION_BITS, Raw, Scalar, Value, map_leaves
+from semantics.values import POSITION_BITS, Bytes, Scalar, Value, map_leaves
 
 if TYPE_CHECKING:
     from interp.machine.machine import Machine
@@ -49,13 +49,13 @@ def load(machine: Machine, instruction: Instruction) -> Value:
     type = instruction.type
     pointer = machine.operand(instruction.operands[0])
     accesses = _reach(machine, instruction, 0, pointer, type, "the load", writing=False)
-    raw = _read(machine, accesses, type)
-    if "volatile" in instruction.flags and machine.environment and raw:
-        raw = machine.environment.volatile_load(instruction, pointer, accesses, raw)
+    data = _read(machine, accesses, type)
+    if "volatile" in instruction.flags and machine.environment and data:
+        data = machine.environment.volatile_load(instruction, pointer, accesses, data)
     if instruction.metadata:
-        value = _marked_load(machine, instruction, accesses, raw)
+        value = _marked_load(machine, instruction, accesses, data)
     else:
-        value = decoded(machine, raw, type)
+        value = decoded(machine, data, type)
     _synchronise(machine, instruction, _ACQUIRING)
     return value
 
@@ -105,11 +105,13 @@ def cmpxchg(machine: Machine, instruction: Instruction) -> Value:
 def store_value(machine: Machine, pointer: Value, value: Value, type: Type, what: str) -> None:
     """A plain store by a library function."""
     count, align = machine.layout.store_size(type), machine.layout.alignment(type)
-    _write(machine, reach(machine, pointer, 0, count, what, True, align), value, type)
+    _write(machine, check_access(machine, pointer, 0, count, what, True, align), value, type)
 
 
-def decoded(machine: Machine, raw: Raw | None, type: Type, marks: LoadMarks = PLAIN_LOAD) -> Value:
-    value = decode(raw, type, machine.layout, machine.model, machine.choices, marks)
+def decoded(
+    machine: Machine, data: Bytes | None, type: Type, marks: LoadMetadata = PLAIN_LOAD
+) -> Value:
+    value = decode(data, type, machine.layout, machine.model, machine.choices, marks)
     if machine.settings.provenance == "wildcard":
         value = map_leaves(_as_wildcard, value)
     return (
@@ -117,33 +119,33 @@ def decoded(machine: Machine, raw: Raw | None, type: Type, marks: LoadMarks = PL
     )
 
 
-def _as_wildcard(leaf: Scalar | Raw) -> Value:
-    if isinstance(leaf, Raw) or leaf.provenance is None:
+def _as_wildcard(leaf: Scalar | Bytes) -> Value:
+    if isinstance(leaf, Bytes) or leaf.provenance is None:
         return leaf
     is_integer = leaf.provenance.eq(0) & leaf.bits.any()
     return Scalar(leaf.bits, leaf.poison, ite(is_integer, provenance(ANYWHERE), leaf.provenance))
 
 
-def _without_tags(machine: Machine, leaf: Scalar | Raw) -> Value:
+def _without_tags(machine: Machine, leaf: Scalar | Bytes) -> Value:
     """Only a capability or memcpy carries the tag, not a narrower pointer or the byte type."""
     if isinstance(leaf, Scalar):
         is_whole = leaf.bits.width == machine.layout.pointer_bits(CAPABILITY_SPACE)
         if leaf.provenance is None or is_whole:
             return leaf
-        return Scalar(leaf.bits, leaf.poison, leaf.provenance & ~TAG)
-    if leaf.pieces is None:
+        return Scalar(leaf.bits, leaf.poison, leaf.provenance & ~CAPABILITY_TAG)
+    if leaf.fragments is None:
         return leaf
-    pieces = tuple(piece & ~(TAG << POSITION_BITS) for piece in leaf.pieces)
-    return Raw(leaf.bits, leaf.poison, leaf.unwritten, pieces)
+    fragments = tuple(fragment & ~(CAPABILITY_TAG << POSITION_BITS) for fragment in leaf.fragments)
+    return Bytes(leaf.bits, leaf.poison, leaf.unwritten, fragments)
 
 
 def _marked_load(
-    machine: Machine, instruction: Instruction, accesses: list[Access], raw: Raw | None
+    machine: Machine, instruction: Instruction, accesses: list[Access], data: Bytes | None
 ) -> Value:
     type, metadata = instruction.type, instruction.metadata
-    marks = marks_of(metadata_claims(instruction, machine.module))
+    marks = value_attributes(metadata_attributes(instruction, machine.module))
     if marks.needs_defined:
-        indefinite = is_indefinite(raw, type, machine.layout, machine.choices)
+        indefinite = is_indefinite(data, type, machine.layout, machine.choices)
         reason = "a load marked noundef reads poison, undef or never-written bytes"
         machine.ub_if(indefinite, reason, accesses[0].touched if len(accesses) == 1 else None)
     if "invariant.load" in metadata:
@@ -151,8 +153,8 @@ def _marked_load(
             watcher.loaded_invariant(machine, accesses)
     if "invariant.group" in metadata:
         machine.unchecked("!invariant.group")
-    proposed = LoadMarks("uninit_is_poison" in metadata, "freeze_bits" in metadata)
-    return enforce(machine, decoded(machine, raw, type, proposed), type, marks, "the loaded value")
+    proposed = LoadMetadata("uninit_is_poison" in metadata, "freeze_bits" in metadata)
+    return enforce(machine, decoded(machine, data, type, proposed), type, marks, "the loaded value")
 
 
 def _reach(
@@ -172,10 +174,10 @@ def _reach(
         machine.note("!tbaa and scoped alias metadata are ignored")
     space = space_of(instruction.operands[position].type)
     when = TRUE if count else FALSE
-    return reach(machine, pointer, space, count, what, writing, align, when, is_atomic)
+    return check_access(machine, pointer, space, count, what, writing, align, when, is_atomic)
 
 
-def _read(machine: Machine, accesses: list[Access], type: Type) -> Raw | None:
+def _read(machine: Machine, accesses: list[Access], type: Type) -> Bytes | None:
     count = machine.layout.store_size(type)
     return read(machine, accesses, count) if count else None
 
@@ -185,8 +187,8 @@ def _write(
 ) -> None:
     if machine.target == "cheri":
         value = map_leaves(partial(_without_tags, machine), value)
-    if raw := encode(value, type, machine.layout, machine.choices):
-        write(machine, accesses, raw, when)
+    if data := encode(value, type, machine.layout, machine.choices):
+        write(machine, accesses, data, when)
 
 
 def _read_for_update(

@@ -7,33 +7,33 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn
 
+from interp.analysis.code import Code
 from interp.ir import Function, Instruction, Local, Module, Number, Operand
-from interp.machine.code import Code
 from interp.machine.constants import evaluate_constant
 from interp.machine.outcome import Outcome, Site, Stop, Touched
 from interp.machine.settings import Settings
 from interp.machine.state import State
-from interp.machine.views import Views, through_one_view
+from memory.based_on import BasedOnTags, with_one_tag
+from memory.memory import Memory
 from memory.provenance import FIRST_NUMBER
-from memory.store import Memory
 from semantics.choices import Choices, terms_of
 from semantics.errors import LimitReached, Undecided, Unsupported
 from semantics.models import Model
 from semantics.rules import Rule
+from semantics.solver.pipeline import Budget, find
 from semantics.terms import FALSE, TRUE, UNDEF, Term, const
-from semantics.terms.ladder import Budget, find
 from semantics.types import ArrayType, IntType, StructType, Type, VectorType
 from semantics.undef import pin
 from semantics.values import Scalar, Value
 
 if TYPE_CHECKING:
     from interp.machine.environment import Environment
-    from interp.machine.library import Library
-    from interp.machine.trace import Observer
+    from interp.machine.observer import Observer
     from interp.machine.watching import Watcher
     from interp.machine.world import World
+    from interp.shims import Library
 
-_NODES_PER_LAP = 64  # charged to the term size for each undecided round of a loop
+_NODES_PER_ITERATION = 64  # charged to the term size for each undecided round of a loop
 MOST_MEMBERS = 1 << 16  # lanes and fields of one value in a register
 _MEMBER_BITS = 1024  # a wider integer counts as several
 FAST_MATH = "fast-math flags let a result vary"
@@ -85,7 +85,7 @@ class Machine:
         self.forks: list[State] = []
         self.has_forked = False
         self.steps = 0
-        self.views = Views()
+        self.tags = BasedOnTags()
         self.globals: dict[str, Scalar] = {}
         self.next_number = FIRST_NUMBER
         self.bytes_in_use = 0
@@ -128,9 +128,9 @@ class Machine:
         if not (terms[0].kinds | terms[-1].kinds) & UNDEF:
             return value if value.poison is FALSE else Scalar(value.bits, FALSE, value.provenance)
         if value.provenance is not None:
-            terms[1] = terms_of(through_one_view(value, self.choices))[-1]
+            terms[1] = terms_of(with_one_tag(value, self.choices))[-1]
         for term in terms:
-            self.ub_if(when & self.choices.wavers(term), f"{what} is undef")
+            self.ub_if(when & self.choices.may_be_undef(term), f"{what} is undef")
         bits, *provenance = pin(terms)
         return Scalar(bits, FALSE, *provenance)
 
@@ -190,15 +190,22 @@ class Machine:
             self.budget.check()
             return True
 
-    def go_round(self, laps: int, what: str, going: Term = TRUE) -> bool:
-        """Whether to start one more lap of a loop whose end is undecided, where `going` holds."""
-        if self.loop_bound is not None and laps > self.loop_bound:
+    def may_iterate(self, iterations: int, what: str, going: Term = TRUE) -> bool:
+        """Whether to iterate once more in a loop whose end is undecided, where `going` holds."""
+        if self.loop_bound is not None and iterations > self.loop_bound:
             self.stop_if("bound", going, f"{what} goes round more than {self.loop_bound} times")
             self.leave_if(going)
             return False
-        if laps > (most := self.limits.term_size // _NODES_PER_LAP) and self.may_hold(going):
+        if iterations > (most := self.limits.term_size // _NODES_PER_ITERATION) and self.may_hold(
+            going
+        ):
             raise LimitReached(f"{what} is still undecided after {most} rounds (--max-term-size)")
-        return laps < 4 or laps.bit_count() > 1 and laps <= most or self.may_hold(going)
+        return (
+            iterations < 4
+            or iterations.bit_count() > 1
+            and iterations <= most
+            or self.may_hold(going)
+        )
 
     def spend(self, steps: int) -> None:
         """Charges a built-in function's own loop to the step limit."""

@@ -13,8 +13,8 @@ from interp.machine.state import Frame
 from interp.machine.watching import Scope
 from interp.machine.write_only import WriteOnlyScope
 from semantics.errors import LimitReached
-from semantics.marks import apply_marks
 from semantics.types import PointerType
+from semantics.value_attributes import apply_attributes
 from semantics.values import Scalar
 
 if TYPE_CHECKING:
@@ -33,27 +33,27 @@ def open_scopes(machine: Machine, frame: Frame, site: CallSite | None) -> None:
         (f"{v} arguments" in effects) != (f"{v} elsewhere" in effects) for v in ("reads", "writes")
     )
     scopes: list[Scope] = []
-    views, pointers = [], []
+    tags, pointers = [], []
     for index, parameter in enumerate(function.parameters):
         claims = parameter.attributes | (site.argument_attributes[index] if site else {})
         pointer = frame.registers[parameter.name]
         if "returned" in claims:
             # The result's own attributes may make poison of it, and that breaks no promise.
-            marked = apply_marks(pointer, parameter.type, frame.result_marks)
+            marked = apply_attributes(pointer, parameter.type, frame.result_attributes)
             scopes.append(ReturnedScope(f"%{parameter.name}", marked))
         if not isinstance(parameter.type, PointerType) or not isinstance(pointer, Scalar):
             continue
         if by_origin:
-            pointer, view = machine.views.derive(pointer)
-            views.append(view)
+            pointer, tag = machine.tags.derive(pointer)
+            tags.append(tag)
         if not _SCOPED.isdisjoint(claims):
-            pointer, view = machine.views.derive(pointer)
-            scopes += _parameter_scopes(machine, parameter, claims, pointer, view)
+            pointer, tag = machine.tags.derive(pointer)
+            scopes += _parameter_scopes(machine, parameter, claims, pointer, tag)
         frame.registers[parameter.name] = pointer
         pointers.append((pointer, space_of(parameter.type), claims))
     if effects != EVERYTHING:
         # LangRef counts a byval copy as the caller's, so it is argument memory.
-        own = FunctionScope(function.name, effects, machine.next_number, views)
+        own = FunctionScope(function.name, effects, machine.next_number, tags)
         scopes.append(own)
         if own.write_only:
             scopes.append(WriteOnlyScope(f"memory of @{function.name}", own.is_write_only))
@@ -71,14 +71,14 @@ def open_scopes(machine: Machine, frame: Frame, site: CallSite | None) -> None:
 
 
 def _parameter_scopes(
-    machine: Machine, parameter: Parameter, claims: Attributes, pointer: Scalar, view: int
+    machine: Machine, parameter: Parameter, claims: Attributes, pointer: Scalar, tag: int
 ) -> list[Scope]:
     ranges: Any = claims.get("initializes", ())
     if any(high - low > machine.limits.memory for low, high in ranges):
         raise LimitReached("initializes has more bytes than there may be (--max-memory)")
     name, space = f"%{parameter.name}", space_of(parameter.type)
-    own = ParameterScope(name, pointer, view, claims, machine.next_number)
-    scopes: list[Scope] = [*(InitialisesScope(pointer, space, view, *each) for each in ranges), own]
+    own = ParameterScope(name, pointer, tag, claims, machine.next_number)
+    scopes: list[Scope] = [*(InitialisesScope(pointer, space, tag, *each) for each in ranges), own]
     if own.allowed & {"reads", "writes"} == {"writes"}:
         scopes.append(WriteOnlyScope(name, own.is_write_only))
     return scopes

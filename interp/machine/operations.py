@@ -8,8 +8,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from interp.ir import Instruction
-from interp.machine.marks import enforce, marks_of, metadata_claims
 from interp.machine.pointers import POINTER_OPERATIONS
+from interp.machine.value_attributes import enforce, metadata_attributes, value_attributes
 from semantics.context import Context
 from semantics.errors import Unsupported
 from semantics.rules import Operation, Rule, intrinsic_base, rule_for
@@ -29,7 +29,7 @@ def compute(machine: Machine, instruction: Instruction) -> Value:
         # Each lane that copies an undef is a use of its own.
         return tuple(map(machine.choices.use, result))
     if instruction.opcode == "inttoptr":
-        marks = marks_of(metadata_claims(instruction, machine.module))
+        marks = value_attributes(metadata_attributes(instruction, machine.module))
         return enforce(machine, result, instruction.type, marks, "the result of inttoptr")
     return result
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from interp.ir import Function, Instruction
 from memory.allocation import Allocation
-from memory.store import Memory
+from memory.memory import Memory
 from semantics.terms import FALSE, Term, any_of
 from semantics.types import Type
 from semantics.values import Value
@@ -68,12 +68,12 @@ class Event:
     index: Term
     arguments: tuple[tuple[Type, Value], ...]
     memory: Memory
-    sees: Sight
+    sees: ReadSet
     site: Site
 
 
 @dataclass(frozen=True, slots=True)
-class Sight:
+class ReadSet:
     """Which allocations other code reads: `local` ones by number, and the caller's as listed."""
 
     local: dict[int, Term] = field(default_factory=dict)

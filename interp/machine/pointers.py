@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from interp.ir import Instruction
 from memory.allocation import Allocation
 from memory.cases import possible_values
-from memory.provenance import ANYWHERE, EXPOSED, TAG, number_in, provenance
+from memory.provenance import ANYWHERE, CAPABILITY_TAG, EXPOSED, number_in, provenance
 from semantics.addressing import getelementptr, stays_in_address_space
 from semantics.errors import Unsupported
 from semantics.terms import FALSE, TRUE, Term, all_of, any_of, ite
@@ -43,7 +43,7 @@ def make_pointer(machine: Machine, address: Term, number: Term, space: int) -> S
     layout = machine.layout
     bits = address.resize(layout.index_bits(space)).zext(layout.pointer_bits(space))
     origin = number.zext(PROVENANCE_BITS)
-    return Scalar(bits, FALSE, origin | TAG if is_capability(machine, space) else origin)
+    return Scalar(bits, FALSE, origin | CAPABILITY_TAG if is_capability(machine, space) else origin)
 
 
 def address_in(machine: Machine, pointer: Scalar, space: int) -> Term:
@@ -161,7 +161,9 @@ def _addrspacecast(machine: Machine, instruction: Instruction, operands: Sequenc
     if marks_casts and before:
         _leave_out_strays(machine, pointer, before)
     is_tagged = is_capability(machine, after) or marks_casts and after != 0
-    origin = pointer.provenance | TAG if is_tagged else pointer.provenance & ~TAG
+    origin = (
+        pointer.provenance | CAPABILITY_TAG if is_tagged else pointer.provenance & ~CAPABILITY_TAG
+    )
     old, width = address_in(machine, pointer, before), machine.layout.index_bits(after)
     address, poison = _resized(machine, old, pointer.provenance, width), pointer.is_poison
     if width < old.width:  # what could not be cast back is too far from its allocation to be used
@@ -169,7 +171,7 @@ def _addrspacecast(machine: Machine, instruction: Instruction, operands: Sequenc
     result = Scalar(address.zext(machine.layout.pointer_bits(after)), poison, origin)
     if not is_capability(machine, after):
         return result
-    return machine.views.derive(result, pin([address])[0].resize(machine.offset_bits))[0]
+    return machine.tags.derive(result, pin([address])[0].resize(machine.offset_bits))[0]
 
 
 def _resized(machine: Machine, address: Term, origin: Term, width: int) -> Term:

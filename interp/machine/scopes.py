@@ -13,11 +13,11 @@ from interp.machine.effects import permitted_through
 from interp.machine.pointers import number_of
 from interp.machine.watching import Scope
 from memory.footprint import Footprint
+from semantics.bytes import fragments_of, provenance_in
 from semantics.encoding import plain
-from semantics.raw import pieces_of, provenance_in
 from semantics.terms import FALSE, TRUE, Term, any_of, concat, const, ite
 from semantics.undef import pin
-from semantics.values import Raw, Scalar, Value, leaves
+from semantics.values import Bytes, Scalar, Value, leaves
 
 if TYPE_CHECKING:
     from interp.machine.machine import Machine
@@ -26,12 +26,10 @@ if TYPE_CHECKING:
 class FunctionScope(Scope):
     """`memory(...)`, `nofree`, `willreturn`, `nounwind`, `noreturn` and `nosync`."""
 
-    def __init__(
-        self, name: str, effects: frozenset[str], first_own: int, views: list[int]
-    ) -> None:
+    def __init__(self, name: str, effects: frozenset[str], first_own: int, tags: list[int]) -> None:
         self.name, self.effects = name, effects
         self.first_own = first_own  # allocations from this number on were made during the call
-        self.views = views
+        self.tags = tags
         self.write_only = [
             region
             for region in ("arguments", "elsewhere")
@@ -43,7 +41,7 @@ class FunctionScope(Scope):
         for region, when in self._regions(machine, access):
             if f"writes {region}" not in self.effects:
                 self.did(machine, f"{verb} {region}", access.when & when)
-        if self.views and (f"{verb} arguments" in self.effects) != (
+        if self.tags and (f"{verb} arguments" in self.effects) != (
             f"{verb} elsewhere" in self.effects
         ):
             unsure = access.when & access.is_wildcard & self._binds(access)
@@ -61,7 +59,7 @@ class FunctionScope(Scope):
             f"{verb} arguments" in self.effects or f"{verb} elsewhere" not in self.effects
             for verb in ("reads", "writes")
         )
-        return not self.views or is_laxer and all(self._is_own(machine, each) for each in pointers)
+        return not self.tags or is_laxer and all(self._is_own(machine, each) for each in pointers)
 
     def _is_own(self, machine: Machine, pointer: Scalar) -> bool:
         assert pointer.provenance is not None
@@ -76,7 +74,7 @@ class FunctionScope(Scope):
         return allocation.writable if allocation.kind == "global" else TRUE
 
     def _through_argument(self, machine: Machine, provenance: Term) -> Term:
-        return any_of([machine.views.is_based_on(provenance, view) for view in self.views])
+        return any_of([machine.tags.is_based_on(provenance, tag) for tag in self.tags])
 
     def _regions(self, machine: Machine, access: Access) -> list[tuple[str, Term]]:
         """A pointer from an integer may be based on an argument, so it has the laxer region."""
@@ -84,7 +82,7 @@ class FunctionScope(Scope):
             return []
         based = self._through_argument(machine, access.provenance)
         verb = "writes" if access.writing else "reads"
-        if self.views and f"{verb} arguments" in self.effects:
+        if self.tags and f"{verb} arguments" in self.effects:
             based |= access.is_wildcard
         return [("arguments", binds & based), ("elsewhere", binds & ~based)]
 
@@ -99,14 +97,14 @@ class FunctionScope(Scope):
 
     def returned(self, machine: Machine, value: Value) -> Value:
         self.did(machine, "returns", TRUE)
-        for view in self.views:
-            _forget(machine, view)
+        for tag in self.tags:
+            _forget(machine, tag)
         return value
 
 
-def _forget(machine: Machine, view: int) -> None:
+def _forget(machine: Machine, tag: int) -> None:
     if not machine.has_forked:  # otherwise another path may still be inside the call
-        machine.views.forget(view)
+        machine.tags.forget(tag)
 
 
 _DEEDS = {
@@ -121,9 +119,9 @@ class ParameterScope(Scope):
     """What may be done through one pointer parameter, and what `noalias` forbids beside it."""
 
     def __init__(
-        self, name: str, pointer: Scalar, view: int, claims: Attributes, first_own: int
+        self, name: str, pointer: Scalar, tag: int, claims: Attributes, first_own: int
     ) -> None:
-        self.name, self.pointer, self.view, self.claims = name, pointer, view, claims
+        self.name, self.pointer, self.tag, self.claims = name, pointer, tag, claims
         self.allowed = permitted_through(claims)
         self.first_own = first_own
         self.shared = FALSE  # whether other code may have come by a copy of the pointer
@@ -134,7 +132,7 @@ class ParameterScope(Scope):
         self.footprints = {(own, writing): Footprint() for own in (0, 1) for writing in (0, 1)}
 
     def is_base_of(self, machine: Machine, provenance: Term) -> Term:
-        return machine.views.is_based_on(provenance, self.view)
+        return machine.tags.is_based_on(provenance, self.tag)
 
     def accessed(self, machine: Machine, access: Access) -> None:
         if not access.writing and "reads" in self.allowed and "noalias" not in self.claims:
@@ -150,15 +148,15 @@ class ParameterScope(Scope):
         if "dead_on_return" in self.claims and access.writing and based is not FALSE:
             self.written.append((machine.state.guard & based, access))
 
-    def stored(self, machine: Machine, access: Access, raw: Raw) -> None:
-        if (based := self._holds_copy(machine, raw)) is FALSE:
+    def stored(self, machine: Machine, access: Access, data: Bytes) -> None:
+        if (based := self._holds_copy(machine, data)) is FALSE:
             return
         number = access.allocation.number
         self.holders[number if number.value is None else number.value] = number
         if access.allocation.kind != "stack" or number.ones < self.first_own:
             self.shared |= machine.state.guard & based
             if "keeps" not in self.allowed and number.ones < self.first_own:
-                self.copies.append((machine.state.guard, access, raw.bits.width // 8))
+                self.copies.append((machine.state.guard, access, data.bits.width // 8))
 
     def minds_copy(self, machine: Machine, source: Access) -> Term:
         if "keeps" in self.allowed and "noalias" not in self.claims:
@@ -197,15 +195,15 @@ class ParameterScope(Scope):
                     based = self.is_base_of(machine, leaf.provenance)
                     self._forbid(machine, ~leaf.is_poison & based, "returns")
         self._kill_written(machine)
-        _forget(machine, self.view)
+        _forget(machine, self.tag)
         return value
 
     def _forbid(self, machine: Machine, when: Term, deed: str) -> None:
         machine.ub_if(when, f"the function {deed} {self.name}, which its attributes forbid")
 
-    def _holds_copy(self, machine: Machine, raw: Raw) -> Term:
-        origins = dict.fromkeys(map(provenance_in, pieces_of(raw)))
-        return ~raw.poison.all() & any_of([self.is_base_of(machine, each) for each in origins])
+    def _holds_copy(self, machine: Machine, data: Bytes) -> Term:
+        origins = dict.fromkeys(map(provenance_in, fragments_of(data)))
+        return ~data.poison.all() & any_of([self.is_base_of(machine, each) for each in origins])
 
     def _check_aliasing(self, machine: Machine, access: Access, based: Term) -> None:
         # A pointer made from an integer, or handed back by other code, may or may not be based.
@@ -230,26 +228,26 @@ class ParameterScope(Scope):
             dead = access.offset.uge(start)
             if limit is not None:
                 dead &= (access.offset - start + access.count).ule(int(limit))
-            fill(machine, [access.refreshed(machine, dead)], Raw(zero, ~zero, zero))
+            fill(machine, [access.refreshed(machine, dead)], Bytes(zero, ~zero, zero))
 
 
 class InitialisesScope(Scope):
     """One range of `initializes`: its bytes read as poison until written, and end as undef."""
 
-    def __init__(self, pointer: Scalar, space: int, view: int, low: int, high: int) -> None:
+    def __init__(self, pointer: Scalar, space: int, tag: int, low: int, high: int) -> None:
         self.start = Scalar(pointer.bits + low, pointer.poison, pointer.provenance)
-        self.space, self.view, self.size = space, view, high - low
+        self.space, self.tag, self.size = space, tag, high - low
         self.written = const(self.size, 0)  # a bit for each byte
 
     def accessed(self, machine: Machine, access: Access) -> None:
-        based = access.when & machine.views.is_based_on(access.provenance, self.view)
+        based = access.when & machine.tags.is_based_on(access.provenance, self.tag)
         if access.writing and based is not FALSE and self.written.all() is not TRUE:
             first = self._distance(access)
             covered = self._below(first + access.count) & ~self._below(first)
             self.written |= (machine.state.guard & based).sext(self.size) & covered
 
     def unreadable(self, machine: Machine, access: Access, count: int) -> Term | None:
-        based = machine.views.is_based_on(access.provenance, self.view)
+        based = machine.tags.is_based_on(access.provenance, self.tag)
         if based is FALSE or self.written.all() is TRUE:
             return None
         first = self._distance(access)
@@ -257,7 +255,7 @@ class InitialisesScope(Scope):
         return concat(flags) & based.sext(8 * count)
 
     def minds_copy(self, machine: Machine, source: Access) -> Term:
-        based = machine.views.is_based_on(source.provenance, self.view)
+        based = machine.tags.is_based_on(source.provenance, self.tag)
         return based & ~self.written.all()
 
     def returned(self, machine: Machine, value: Value) -> Value:
@@ -291,7 +289,7 @@ class ReturnedScope(Scope):
             before, after = pin([given.bits, got.bits])
             differs = ~given.poison.any() & (got.poison.any() | before.ne(after))
             machine.ub_if(
-                differs & ~machine.choices.wavers(given.bits),
+                differs & ~machine.choices.may_be_undef(given.bits),
                 f"{self.name} is not what is returned",
             )
         return value

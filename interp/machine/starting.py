@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from difflib import get_close_matches
 
+from interp.analysis.code import reachable_functions
 from interp.ir import Function, Module, spell
-from interp.machine.code import reachable_functions
 from interp.machine.invariants import Invariants
 from interp.machine.machine import Machine
 from interp.machine.races import Races

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 from math import inf
 from typing import TYPE_CHECKING
 
+from interp.analysis.code import Code
 from interp.ir import Block
-from interp.machine.code import Code
 from interp.machine.outcome import Site
-from memory.store import Memory
+from memory.memory import Memory
 from semantics.choices import Choices
-from semantics.marks import NO_MARKS, Marks
 from semantics.rules import select
 from semantics.terms import TRUE, Term, all_of, const, ite
 from semantics.types import Type
+from semantics.value_attributes import NO_ATTRIBUTES, ValueAttributes
 from semantics.values import Value
 
 if TYPE_CHECKING:
@@ -36,22 +36,25 @@ class Frame:
     slots: list[int] = field(default_factory=list)  # allocations that end with the frame
     scopes: tuple[Scope, ...] = ()  # promises in force here, the callers' included
     own_scopes: tuple[Scope, ...] = ()
-    result_marks: Marks = NO_MARKS
+    result_attributes: ValueAttributes = NO_ATTRIBUTES
     extra_arguments: tuple[tuple[Type, Value], ...] = ()  # those that `...` took
     # For bounding loops and recursion: how often each went round on a narrower path, and that path.
-    laps: dict[str, tuple[int, Term]] = field(default_factory=dict)
+    iterations: dict[str, tuple[int, Term]] = field(default_factory=dict)
     recursion: tuple[int, Term] = (0, TRUE)
-    came_back_from: str | None = None  # set while it waits at the end of a lap
+    came_back_from: str | None = None  # set while it waits at the end of a iteration
 
     def copy(self) -> Frame:
         return replace(
-            self, registers=self.registers.copy(), slots=self.slots.copy(), laps=self.laps.copy()
+            self,
+            registers=self.registers.copy(),
+            slots=self.slots.copy(),
+            iterations=self.iterations.copy(),
         )
 
     def position(self) -> tuple[object, ...]:
         rank = self.code.ranks[self.block.name]
         if self.came_back_from is not None:
-            # After all else in the loop, so that the paths of one lap merge before the next.
+            # After all else in the loop, so that the paths of one iteration merge before the next.
             is_header = len(rank) > 1 and rank[-1] == rank[-2]
             rank = (*(rank[:-1] if is_header else self.code.ranks[self.came_back_from]), inf)
         return self.code.function.name, rank, self.block.name, self.index
@@ -126,6 +129,6 @@ def _merge_frames(frame: Frame, other: Frame, here: Term, is_top: bool) -> None:
         for name in names
     }
     frame.slots = sorted({*frame.slots, *other.slots})
-    for header, laps in other.laps.items():
-        if laps[0] > frame.laps.get(header, (-1,))[0]:
-            frame.laps[header] = laps
+    for header, iterations in other.iterations.items():
+        if iterations[0] > frame.iterations.get(header, (-1,))[0]:
+            frame.iterations[header] = iterations

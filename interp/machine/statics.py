@@ -15,7 +15,7 @@ from memory.provenance import NUMBER_BITS
 from semantics.errors import LimitReached, Unsupported
 from semantics.layout import DataLayout
 from semantics.terms import FALSE, TRUE, const
-from semantics.values import Raw
+from semantics.values import Bytes
 
 if TYPE_CHECKING:
     from interp.machine.machine import Machine
@@ -106,7 +106,7 @@ def fill_variable(machine: Machine, variable: GlobalVariable, allocation: Alloca
 
 
 def unreadable(what: str) -> Contents:
-    def refuse(_: Place) -> Raw:
+    def refuse(_: Place) -> Bytes:
         raise Unsupported(f"reading {what}")
 
     return Contents(refuse)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from interp.analysis.code import callee_name, reachable_functions
 from interp.ir import Function, Instruction, Module
-from interp.machine.code import callee_name, reachable_functions
 from interp.machine.outcome import Meeting
 from interp.machine.races import Clocks
 from interp.machine.state import COUNT_BITS, Frame, State, merge_stacks

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from semantics.terms import FALSE, Term
-from semantics.values import Raw, Scalar, Value
+from semantics.values import Bytes, Scalar, Value
 
 if TYPE_CHECKING:
     from interp.machine.access import Access
@@ -18,13 +18,13 @@ class Watcher:
     def accessed(self, machine: Machine, access: Access) -> None:
         """Before the bytes are read or written."""
 
-    def storing(self, machine: Machine, access: Access, raw: Raw, when: Term) -> None:
+    def storing(self, machine: Machine, access: Access, data: Bytes, when: Term) -> None:
         """Before these bytes are written, as one value."""
 
     def fenced(self, machine: Machine) -> None:
         """At a fence, of whatever scope."""
 
-    def stored(self, machine: Machine, access: Access, raw: Raw) -> None:
+    def stored(self, machine: Machine, access: Access, data: Bytes) -> None:
         """After bytes that may be part of a pointer were written."""
 
     def did(self, machine: Machine, effect: str, when: Term) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from interp.ir import CallSite, Instruction
-from interp.machine.unknown import call_without_effects
+from interp.run.external_calls import call_without_effects
 from memory.allocation import Allocation
 from memory.provenance import EXPOSED
 from semantics.errors import LimitReached

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from interp.machine.results import Cause
 from interp.report.text import WIDTH, hang, harmless, shorten
+from interp.run.results import Cause
 
 _MOST_LINKS = 12
 _LONGEST_NAME = 24  # of a file; a longer one is said once

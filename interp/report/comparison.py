@@ -6,9 +6,9 @@ import textwrap
 from collections.abc import Callable, Sequence
 from string import ascii_uppercase
 
-from interp.machine.results import RunResult
 from interp.report.runs import COLOURS, bytes_text, explanation, headline, label_of, value_texts
 from interp.report.text import WIDTH, hang, harmless, paint, table
+from interp.run.results import RunResult
 
 _LEAST_COLUMN = 24
 _GAP = 2  # what tabulate puts between columns, and adds to a heading

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from interp.check.verdict import Counterexample, Difference
-from interp.machine.notation.syntax import split_tokens
-from interp.machine.results import Cause, Location
 from interp.report.causes import cause_lines
 from interp.report.text import WIDTH, hang, harmless, paint, shorten
+from interp.run.notation.syntax import split_tokens
+from interp.run.results import Cause, Location
 
 _INDENT = "  "
 _ROLE = 9  # columns for `input`, `source` and `target`

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import PurePath
 
-from interp.machine.program.results import Execution, Place
-from interp.machine.results import Cause, Involved, Location
+from interp.exec.results import Execution, ProgramLocation
 from interp.report.causes import cause_lines
 from interp.report.runs import involved_lines
 from interp.report.text import WIDTH, hang, harmless, shorten, table
+from interp.run.results import Cause, Involved, Location
 
 _HEADINGS = {"ub": "undefined behaviour", "exit": "stopped"}
 _MOST_CALLS = 8
@@ -86,7 +86,7 @@ def _where(execution: Execution) -> str:
 
 
 def _place_lines(place: Location, remark: str = "") -> list[str]:
-    assert isinstance(place, Place)
+    assert isinstance(place, ProgramLocation)
     lines = cause_lines(place.path, [Cause(place, "" if place.source else remark)])
     for index, source in enumerate(place.source):
         position = f"{source.file}:{source.line}" + f":{source.column}" * bool(source.column)

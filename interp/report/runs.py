@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
-from interp.machine.results import Bytes, Cause, Involved, Location, RunResult
 from interp.report.causes import cause_lines
 from interp.report.text import WIDTH, hang, harmless, paint, shorten
+from interp.run.results import Cause, Involved, Location, MemoryDump, RunResult
 
 COLOURS = {
     "unsupported": "magenta",
@@ -111,11 +111,11 @@ def explanation(result: RunResult) -> list[str]:
     return lines
 
 
-def label_of(buffer: Bytes) -> str:
+def label_of(buffer: MemoryDump) -> str:
     return shorten(harmless("%" * (not buffer.name.startswith("@")) + buffer.name), 30)
 
 
-def bytes_text(buffer: Bytes) -> str:
+def bytes_text(buffer: MemoryDump) -> str:
     rest = buffer.size - buffer.start - len(buffer.tokens)
     return buffer.freed or buffer.text + f" and {rest} more bytes" * (rest > 0)
 
@@ -138,7 +138,7 @@ def involved_lines(path: str, involved: Involved) -> list[str]:
     return lines + cause_lines(path, [Cause(place, why) for place, why in events if place])
 
 
-def _marked_bytes(contents: Bytes, marked: range) -> list[str]:
+def _marked_bytes(contents: MemoryDump, marked: range) -> list[str]:
     tokens = [token.partition("@")[0] for token in contents.tokens]
     first, last = 0, len(tokens)
     while sum(map(len, tokens[first:last])) + last - first > WIDTH - 14:

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from interp.machine.results import Location, RunResult, Traced
 from interp.report.comparison import labels_of
 from interp.report.text import WIDTH, hang, harmless, paint, shorten
+from interp.run.results import Location, RunResult, Traced
 
 _VALUE_COLUMN = 62
 _DEEPEST_INDENT = 8

@@ -24,7 +24,7 @@ from semantics.rules import (
 )
 from semantics.rules.fast_math import fp_class_test
 from semantics.rules.lanes import select
-from semantics.rules.operation import Builder, Operation, Rule, Site
+from semantics.rules.operation import Builder, Operation, Rule, RuleSite
 from semantics.types import StructType, Type, VectorType
 
 __all__ = [
@@ -77,7 +77,7 @@ def rule_for(operation: Operation, model: Model, layout: DataLayout) -> Rule | N
     if any(map(_is_scalable, (operation.type, *operand_types))):
         raise Unsupported(f"{operation.name} on scalable vectors")
     details = operation.flags, operation.predicate, operation.indices
-    return builder(Site(operation.name, operation.type, operand_types, *details, model, layout))
+    return builder(RuleSite(operation.name, operation.type, operand_types, *details, model, layout))
 
 
 def atomic_update(operation: str, type: Type, model: Model, layout: DataLayout) -> Rule:
@@ -85,7 +85,9 @@ def atomic_update(operation: str, type: Type, model: Model, layout: DataLayout) 
     name = f"atomicrmw {operation}"
     if operation not in atomics.UPDATES:
         raise Unsupported(name)
-    return atomics.UPDATES[operation](Site(name, type, (type, type), model=model, layout=layout))
+    return atomics.UPDATES[operation](
+        RuleSite(name, type, (type, type), model=model, layout=layout)
+    )
 
 
 def _builder_for(name: str) -> Builder | None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from semantics.rules import bitwise, floats, integer_intrinsics, integers
 from semantics.rules.lanes import as_scalar, simple, total
-from semantics.rules.operation import Builder, Rule, Site
+from semantics.rules.operation import Builder, Rule, RuleSite
 from semantics.terms import Term, const, ite
-from semantics.values import Raw, Scalar, Value, map_leaves
+from semantics.values import Bytes, Scalar, Value, map_leaves
 
 
 def uinc_wrap(old: Term, limit: Term) -> Term:
@@ -21,11 +21,11 @@ def usub_cond(old: Term, amount: Term) -> Term:
     return ite(old.uge(amount), old - amount, old)
 
 
-def _inverted(lane: Scalar | Raw) -> Value:
+def _inverted(lane: Scalar | Bytes) -> Value:
     return Scalar(~as_scalar(lane).bits, lane.poison)
 
 
-def _nand(site: Site) -> Rule:
+def _nand(site: RuleSite) -> Rule:
     both = bitwise.RULES["and"](site)
     return lambda ctx, operands: map_leaves(_inverted, both(ctx, operands))
 

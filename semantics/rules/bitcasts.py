@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from semantics.context import Context
-from semantics.errors import Unsupported
-from semantics.raw import (
-    from_raw,
-    join_raw,
+from semantics.bytes import (
+    join_bytes,
     pack,
     read_uninit,
-    slice_keeping_pieces,
-    slice_raw,
+    scalar_from_bytes,
+    slice_bytes,
+    slice_keeping_fragments,
     unpack,
 )
+from semantics.context import Context
+from semantics.errors import Unsupported
 from semantics.rules.lanes import any_poison, as_scalar, at_least, poison_if
-from semantics.rules.operation import Builder, Rule, Site
+from semantics.rules.operation import Builder, Rule, RuleSite
 from semantics.terms import FALSE, TRUE, Term, concat, const
 from semantics.types import ByteType, FloatType, IntType, PointerType, Type, VectorType, lane_type
-from semantics.values import Raw, Scalar, Value, leaves, map_leaves
+from semantics.values import Bytes, Scalar, Value, leaves, map_leaves
 
 
 def _has_bits(type: Type) -> bool:
@@ -30,24 +30,26 @@ def _shaped(lanes: Sequence[Value], type: Type) -> Value:
     return tuple(lanes) if isinstance(type, VectorType) else lanes[0]
 
 
-def _spread(lane: Scalar | Raw) -> Value:
-    return lane if isinstance(lane, Raw) else Scalar(lane.bits, lane.is_poison, lane.provenance)
+def _spread(lane: Scalar | Bytes) -> Value:
+    return lane if isinstance(lane, Bytes) else Scalar(lane.bits, lane.is_poison, lane.provenance)
 
 
-def _to_bytes(site: Site, value: Value, type: Type) -> Raw:
+def _to_bytes(site: RuleSite, value: Value, type: Type) -> Bytes:
     seen = value if site.model.logic == "bits" else map_leaves(_spread, value)
     return pack(seen, type, site.layout)
 
 
-def _from_bytes(site: Site, ctx: Context, raw: Raw) -> Value:
+def _from_bytes(site: RuleSite, ctx: Context, data: Bytes) -> Value:
     lane = lane_type(site.type)
     if isinstance(lane, ByteType):
-        return _shaped(unpack(raw, site.type, site.layout), site.type)
-    parts = unpack(read_uninit(raw, site.model, ctx), site.type, site.layout)
-    return _shaped([from_raw(part, lane, site.model.logic == "bits") for part in parts], site.type)
+        return _shaped(unpack(data, site.type, site.layout), site.type)
+    parts = unpack(read_uninit(data, site.model, ctx), site.type, site.layout)
+    return _shaped(
+        [scalar_from_bytes(part, lane, site.model.logic == "bits") for part in parts], site.type
+    )
 
 
-def _regroup(site: Site, value: Value) -> Value:
+def _regroup(site: RuleSite, value: Value) -> Value:
     """A cast between numbers, where a lane is poison if it overlaps one that is."""
     order = -1 if site.layout.big_endian else 1
     lanes = [as_scalar(lane) for lane in leaves(value)][::order]
@@ -60,7 +62,7 @@ def _regroup(site: Site, value: Value) -> Value:
     return _shaped(regrouped[::order], site.type)
 
 
-def _bitcast(site: Site) -> Rule:
+def _bitcast(site: RuleSite) -> Rule:
     (source,) = site.operand_types
     site.require(_has_bits(source) and _has_bits(site.type))
     site.require(site.layout.bits(source) == site.layout.bits(site.type))
@@ -81,7 +83,7 @@ def _bitcast(site: Site) -> Rule:
     return bitcast
 
 
-def _field(site: Site, whole: Type, field: Type, offset: Type) -> tuple[int, int]:
+def _field(site: RuleSite, whole: Type, field: Type, offset: Type) -> tuple[int, int]:
     """The width of a field, and the greatest offset at which it fits."""
     site.require(isinstance(whole, ByteType) and _has_bits(field) and isinstance(offset, IntType))
     width = site.layout.bits(field)
@@ -89,73 +91,73 @@ def _field(site: Site, whole: Type, field: Type, offset: Type) -> tuple[int, int
     return width, site.layout.bits(whole) - width
 
 
-def _no_pieces(site: Site, *raws: Raw) -> None:
-    if any(piece.value != 0 for raw in raws for piece in raw.pieces or ()):
+def _no_fragments(site: RuleSite, *chunks: Bytes) -> None:
+    if any(fragment.value != 0 for data in chunks for fragment in data.fragments or ()):
         raise Unsupported(f"{site.name} of pointer bytes at an offset that is not constant")
 
 
-def _bitextract(site: Site) -> Rule:
+def _bitextract(site: RuleSite) -> Rule:
     width, last = _field(site, site.operand_types[0], site.type, site.operand_types[1])
-    needs_pieces = isinstance(lane_type(site.type), ByteType | PointerType)
-    cut = slice_keeping_pieces if needs_pieces else slice_raw
+    needs_fragments = isinstance(lane_type(site.type), ByteType | PointerType)
+    cut = slice_keeping_fragments if needs_fragments else slice_bytes
 
     def bitextract(ctx: Context, operands: Sequence[Value]) -> Value:
         whole, offset = operands[0], as_scalar(operands[1])
-        assert isinstance(whole, Raw)
+        assert isinstance(whole, Bytes)
         outside = offset.is_poison | at_least(offset.bits, last + 1)
         if outside is TRUE:
-            field = Raw(const(width, 0), const(width, -1), const(width, 0))
+            field = Bytes(const(width, 0), const(width, -1), const(width, 0))
         elif offset.bits.value is not None:
             field = cut(whole, offset.bits.value, width)
         else:
-            if needs_pieces:
-                _no_pieces(site, whole)
+            if needs_fragments:
+                _no_fragments(site, whole)
             by = offset.bits.resize(whole.bits.width)
             bits, poison, unwritten = (plane.lshr(by).trunc(width) for plane in _planes(whole))
-            field = Raw(bits, poison, unwritten)
+            field = Bytes(bits, poison, unwritten)
         return poison_if(outside, _from_bytes(site, ctx, field))
 
     return bitextract
 
 
-def _bitinsert(site: Site) -> Rule:
+def _bitinsert(site: RuleSite) -> Rule:
     _, last = _field(site, *site.operand_types)
 
     def bitinsert(ctx: Context, operands: Sequence[Value]) -> Value:
         whole, offset = operands[0], as_scalar(operands[2])
-        assert isinstance(whole, Raw)
+        assert isinstance(whole, Bytes)
         outside = offset.is_poison | at_least(offset.bits, last + 1)
         if outside is TRUE:
             return poison_if(TRUE, whole)
         field = _to_bytes(site, operands[1], site.operand_types[1])
         if offset.bits.value is not None:
             return poison_if(outside, _splice(whole, field, offset.bits.value))
-        _no_pieces(site, whole, field)
+        _no_fragments(site, whole, field)
         return poison_if(outside, _overlay(whole, field, offset.bits.resize(whole.bits.width)))
 
     return bitinsert
 
 
-def _planes(raw: Raw) -> tuple[Term, Term, Term]:
-    return raw.bits, raw.poison, raw.unwritten
+def _planes(data: Bytes) -> tuple[Term, Term, Term]:
+    return data.bits, data.poison, data.unwritten
 
 
-def _splice(whole: Raw, field: Raw, low: int) -> Raw:
+def _splice(whole: Bytes, field: Bytes, low: int) -> Bytes:
     end, width = low + field.bits.width, whole.bits.width
     aligned = min(-(-end // 8) * 8, width)
-    below = [slice_keeping_pieces(whole, 0, low)] if low else []
+    below = [slice_keeping_fragments(whole, 0, low)] if low else []
     spans = ((end, aligned), (aligned, width))
-    above = [slice_keeping_pieces(whole, at, stop - at) for at, stop in spans if at < stop]
-    return join_raw([*below, field, *above])
+    above = [slice_keeping_fragments(whole, at, stop - at) for at, stop in spans if at < stop]
+    return join_bytes([*below, field, *above])
 
 
-def _overlay(whole: Raw, field: Raw, low: Term) -> Raw:
+def _overlay(whole: Bytes, field: Bytes, low: Term) -> Bytes:
     kept = ~(const(field.bits.width, -1).zext(low.width) << low)
     bits, poison, unwritten = (
         old & kept | new.zext(low.width) << low
         for old, new in zip(_planes(whole), _planes(field), strict=True)
     )
-    return Raw(bits, poison, unwritten)
+    return Bytes(bits, poison, unwritten)
 
 
 RULES: dict[str, Builder] = {

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from semantics.bytes import narrow_mask
 from semantics.context import Context
-from semantics.raw import narrow_mask
 from semantics.rules.lanes import Kernel, lanewise, strict
-from semantics.rules.operation import Builder, Flags, Result, Rule, Site
+from semantics.rules.operation import Builder, Flags, Result, Rule, RuleSite
 from semantics.terms import FALSE, Term
 from semantics.values import Scalar
 
@@ -85,7 +85,7 @@ def _shifted_mask(shift: Callable[[Term, Term], Term], a: Scalar, amount: Scalar
     return shift(a.poison_mask, amount.bits) | undefined.sext(a.bits.width)
 
 
-def _bit_by_bit(site: Site, kernel: Kernel, mask: MaskRule) -> Rule:
+def _bit_by_bit(site: RuleSite, kernel: Kernel, mask: MaskRule) -> Rule:
     flags = site.flags
     whole = strict(kernel, flags)
     if site.model.logic != "bits" or flags & POISON_FLAGS:
@@ -101,7 +101,7 @@ def _bit_by_bit(site: Site, kernel: Kernel, mask: MaskRule) -> Rule:
 
 
 def _binary(kernel: Kernel, mask: MaskRule) -> Builder:
-    def build(site: Site) -> Rule:
+    def build(site: RuleSite) -> Rule:
         site.match("I I I")
         return _bit_by_bit(site, kernel, mask)
 
@@ -109,7 +109,7 @@ def _binary(kernel: Kernel, mask: MaskRule) -> Builder:
 
 
 def _resize(kernel: Kernel, move: Callable[[Term, int], Term]) -> Builder:
-    def build(site: Site) -> Rule:
+    def build(site: RuleSite) -> Rule:
         site.match("J I")
         width = site.lane_bits(site.type)
         return _bit_by_bit(site, partial(kernel, width), lambda a: move(a.poison_mask, width))

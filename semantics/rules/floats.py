@@ -20,7 +20,7 @@ from semantics.rules.fast_math import (
 )
 from semantics.rules.integer_intrinsics import signed_limit, with_pairs
 from semantics.rules.lanes import any_poison, as_lanes, as_scalar, lanewise, pick, strict, total
-from semantics.rules.operation import Builder, Flags, LaneRule, Result, Rule, Site
+from semantics.rules.operation import Builder, Flags, LaneRule, Result, Rule, RuleSite
 from semantics.terms import FALSE, TRUE, Term, any_of, concat, const, ite, same
 from semantics.terms import floats as fp
 from semantics.terms.floats import Format, feq, flt, is_nan
@@ -66,7 +66,7 @@ def _plain(function: Callable[..., Term]) -> FloatKernel:
 
 
 def _arithmetic(signature: str, kernel: FloatKernel, nans: str = "any") -> Builder:
-    def build(site: Site) -> Rule:
+    def build(site: RuleSite) -> Rule:
         site.match(signature)
         fmt, floats = format_of(site.type), signature.count("F") - 1
         return lanewise(site, float_rule(kernel, site.flags, fmt, fmt, floats=floats, nans=nans))
@@ -118,18 +118,18 @@ def _extremum(name: str, flags: Flags, fmt: Format) -> LaneRule:
     return float_rule(kernel, flags - {"nsz"}, fmt, fmt)
 
 
-def _binary_extremum(name: str, site: Site) -> Rule:
+def _binary_extremum(name: str, site: RuleSite) -> Rule:
     site.match("F F F")
     return lanewise(site, _extremum(name, site.flags, format_of(site.type)))
 
 
-def _reduce_extremum(name: str, site: Site) -> Rule:
+def _reduce_extremum(name: str, site: RuleSite) -> Rule:
     site.require([site.vector(type).element for type in site.operand_types] == [site.type])
     fold = _extremum(name, site.flags, format_of(site.type))
     return lambda ctx, operands: fold(ctx, as_lanes(operands[0]))
 
 
-def _reduce_in_order(opcode: str, site: Site) -> Rule:
+def _reduce_in_order(opcode: str, site: RuleSite) -> Rule:
     site.require(len(site.operand_types) == 2)
     start, vector = site.operand_types
     step = RULES[opcode](replace(site, operand_types=(start, site.vector(vector).element)))
@@ -140,7 +140,7 @@ def _reduce_in_order(opcode: str, site: Site) -> Rule:
     return rule
 
 
-def _fcmp(site: Site) -> Rule:
+def _fcmp(site: RuleSite) -> Rule:
     site.match("B F F")
     fmt, flags, negated = (
         format_of(site.operand_types[0]),
@@ -159,7 +159,7 @@ def _fcmp(site: Site) -> Rule:
     return lanewise(site, fcmp)
 
 
-def _is_fpclass(site: Site) -> Rule:
+def _is_fpclass(site: RuleSite) -> Rule:
     site.match("B F i32")
     type = site.operand_types[0]
     format_of(type)
@@ -171,14 +171,14 @@ def _is_fpclass(site: Site) -> Rule:
     return lanewise(site, rule)
 
 
-def _convert(site: Site) -> Rule:
+def _convert(site: RuleSite) -> Rule:
     site.match("G F")
     source, target = format_of(site.operand_types[0]), format_of(site.type)
     kernel = _plain(lambda fmt, x: fp.fconvert(fmt, target, x))
     return lanewise(site, float_rule(kernel, site.flags, source, target))
 
 
-def _from_integer(signed: bool, site: Site) -> Rule:
+def _from_integer(signed: bool, site: RuleSite) -> Rule:
     site.match("F I")
     fmt = format_of(site.type)
 
@@ -190,7 +190,7 @@ def _from_integer(signed: bool, site: Site) -> Rule:
     return lanewise(site, strict(convert, site.flags))
 
 
-def _to_integer(signed: bool, site: Site) -> Rule:
+def _to_integer(signed: bool, site: RuleSite) -> Rule:
     site.match("I F")
     fmt, width = format_of(site.operand_types[0]), site.lane_bits(site.type)
 
@@ -200,7 +200,7 @@ def _to_integer(signed: bool, site: Site) -> Rule:
     return lanewise(site, strict(convert))
 
 
-def _to_integer_saturating(signed: bool, site: Site) -> Rule:
+def _to_integer_saturating(signed: bool, site: RuleSite) -> Rule:
     site.match("I F")
     fmt, width = format_of(site.operand_types[0]), site.lane_bits(site.type)
 
@@ -212,7 +212,7 @@ def _to_integer_saturating(signed: bool, site: Site) -> Rule:
     return lanewise(site, strict(total(convert)))
 
 
-def _round_to_integer(mode: str, site: Site) -> Rule:
+def _round_to_integer(mode: str, site: RuleSite) -> Rule:
     site.match("I F")
     fmt, width = format_of(site.operand_types[0]), site.lane_bits(site.type)
 
@@ -226,7 +226,7 @@ def _round_to_integer(mode: str, site: Site) -> Rule:
     return lanewise(site, rule)
 
 
-def _frexp(site: Site) -> Rule:
+def _frexp(site: RuleSite) -> Rule:
     if not isinstance(site.type, StructType) or len(site.type.fields) != 2:
         raise site.refusal()
     fraction_type, exponent_type = site.type.fields

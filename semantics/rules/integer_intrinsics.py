@@ -9,7 +9,7 @@ from functools import partial, reduce
 from semantics.context import Context
 from semantics.rules.integers import Overflows, signed_min
 from semantics.rules.lanes import any_poison, as_lanes, as_members, lanewise, simple, strict, total
-from semantics.rules.operation import Builder, Flags, Result, Rule, Site, lane_count
+from semantics.rules.operation import Builder, Flags, Result, Rule, RuleSite, lane_count
 from semantics.terms import FALSE, Term, concat, const, ite
 from semantics.types import I1, StructType, VectorType
 from semantics.values import Scalar, Value
@@ -105,13 +105,13 @@ def ushl_sat(flags: Flags, a: Term, amount: Term) -> Result:
     return ite(shifted.lshr(amount).eq(a), shifted, limit), amount.uge(a.width)
 
 
-def _bswap(site: Site) -> Rule:
+def _bswap(site: RuleSite) -> Rule:
     site.match("I I")
     site.require(site.lane_bits(site.type) % 16 == 0)
     return lanewise(site, strict(total(partial(_reverse_chunks, 8))))
 
 
-def _three_way(less: Binary, site: Site) -> Rule:
+def _three_way(less: Binary, site: RuleSite) -> Rule:
     site.match("J I I")
     width = site.lane_bits(site.type)
     site.require(width >= 2)
@@ -122,7 +122,7 @@ def _three_way(less: Binary, site: Site) -> Rule:
     return lanewise(site, strict(total(compare)))
 
 
-def with_pairs(site: Site, rule: Rule) -> Rule:
+def with_pairs(site: RuleSite, rule: Rule) -> Rule:
     """Turns a rule that gives a pair for each lane into one that gives a pair of vectors."""
     if not isinstance(site.operand_types[0], VectorType):
         return rule
@@ -131,7 +131,7 @@ def with_pairs(site: Site, rule: Rule) -> Rule:
     )
 
 
-def _with_overflow(wrapped: Binary, overflows: Overflows, signed: bool, site: Site) -> Rule:
+def _with_overflow(wrapped: Binary, overflows: Overflows, signed: bool, site: RuleSite) -> Rule:
     if not isinstance(site.type, StructType) or len(site.type.fields) != 2:
         raise site.refusal()
     number, flag = site.type.fields
@@ -146,7 +146,7 @@ def _with_overflow(wrapped: Binary, overflows: Overflows, signed: bool, site: Si
     return with_pairs(site, lanewise(site, rule))
 
 
-def _fixed_point_product(signed: bool, site: Site) -> Rule:
+def _fixed_point_product(signed: bool, site: RuleSite) -> Rule:
     site.match("I I I i32")
     width = site.lane_bits(site.type)
     extend, shift = (Term.sext, Term.ashr) if signed else (Term.zext, Term.lshr)
@@ -166,7 +166,7 @@ def _fixed_point_product(signed: bool, site: Site) -> Rule:
     return lanewise(site, rule)
 
 
-def _reduction(combine: Binary, site: Site) -> Rule:
+def _reduction(combine: Binary, site: RuleSite) -> Rule:
     site.require(len(site.operand_types) == 1)
     site.require(site.vector(site.operand_types[0]).element == site.type)
     site.match("I I", result=site.operand_types[0])

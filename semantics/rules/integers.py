@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from semantics.context import Context
 from semantics.rules.lanes import Kernel, any_poison, lanewise, simple, strict
-from semantics.rules.operation import Builder, Flags, Result, Rule, Site
+from semantics.rules.operation import Builder, Flags, Result, Rule, RuleSite
 from semantics.terms import FALSE, Term
 from semantics.types import PointerType, lane_type
 from semantics.values import Scalar
@@ -59,7 +59,7 @@ def srem(flags: Flags, a: Term, b: Term) -> Result:
 
 
 def _division(kernel: Kernel, signed: bool) -> Builder:
-    def build(site: Site) -> Rule:
+    def build(site: RuleSite) -> Rule:
         site.match("I I I")
         flags = site.flags
 
@@ -79,7 +79,7 @@ def _division(kernel: Kernel, signed: bool) -> Builder:
     return build
 
 
-def _icmp(site: Site) -> Rule:
+def _icmp(site: RuleSite) -> Rule:
     site.require(site.predicate in PREDICATES and site.operand_types)
     holds = PREDICATES[site.predicate]
 
@@ -99,7 +99,7 @@ def _icmp(site: Site) -> Rule:
     return lanewise(site, strict(compare_addresses if is_fat else compare, site.flags))
 
 
-def _ptrmask(site: Site) -> Rule:
+def _ptrmask(site: RuleSite) -> Rule:
     site.match("P P I")
     lane = lane_type(site.type)
     assert isinstance(lane, PointerType)

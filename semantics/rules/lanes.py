@@ -6,18 +6,18 @@ from collections.abc import Callable, Sequence
 from itertools import repeat
 from typing import TypeAlias, cast
 
+from semantics.bytes import fragments_of
 from semantics.context import Context
-from semantics.raw import pieces_of
-from semantics.rules.operation import Builder, Flags, LaneRule, Result, Rule, Site
+from semantics.rules.operation import Builder, Flags, LaneRule, Result, Rule, RuleSite
 from semantics.terms import FALSE, TRUE, Term, any_of, const, ite
 from semantics.types import VectorType
-from semantics.values import NO_PROVENANCE, Raw, Scalar, Value, map_leaves
+from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value, map_leaves
 
 # Takes the flags, then the bits of each operand.
 Kernel: TypeAlias = Callable[..., Result]
 
 
-def lanewise(site: Site, rule: LaneRule) -> Rule:
+def lanewise(site: RuleSite, rule: LaneRule) -> Rule:
     """Applies a rule to each lane. A scalar operand among vectors goes to every lane."""
     if not any(isinstance(type, VectorType) for type in site.operand_types):
         return cast(Rule, rule)
@@ -46,7 +46,7 @@ def strict(kernel: Kernel, flags: Flags = frozenset()) -> LaneRule:
 def simple(signature: str, kernel: Kernel) -> Builder:
     """An operation that is strict, works lane by lane, and needs to know only its flags."""
 
-    def build(site: Site) -> Rule:
+    def build(site: RuleSite) -> Rule:
         site.match(signature)
         return lanewise(site, strict(kernel, site.flags))
 
@@ -82,13 +82,13 @@ def poison_if(condition: Term, value: Value) -> Value:
     if condition is FALSE:
         return value
 
-    def mark(leaf: Scalar | Raw) -> Value:
+    def mark(leaf: Scalar | Bytes) -> Value:
         poison = leaf.poison | condition.sext(leaf.poison.width)
         zero = const(leaf.bits.width, 0)
-        if isinstance(leaf, Raw):
+        if isinstance(leaf, Bytes):
             if condition is TRUE:
-                return Raw(zero, poison, zero)
-            return Raw(leaf.bits, poison, ite(condition, zero, leaf.unwritten), leaf.pieces)
+                return Bytes(zero, poison, zero)
+            return Bytes(leaf.bits, poison, ite(condition, zero, leaf.unwritten), leaf.fragments)
         if condition is TRUE:
             return Scalar(zero, TRUE, None if leaf.provenance is None else NO_PROVENANCE)
         return Scalar(leaf.bits, poison, leaf.provenance)
@@ -97,16 +97,16 @@ def poison_if(condition: Term, value: Value) -> Value:
 
 
 def select(condition: Term, a: Value, b: Value) -> Value:
-    """`a` where the condition holds, else `b`, with masks, provenance and pieces kept."""
+    """`a` where the condition holds, else `b`, with masks, provenance and fragments kept."""
     if a is b or condition is TRUE:
         return a
     if condition is FALSE:
         return b
     if isinstance(a, tuple):
         return tuple(select(condition, x, y) for x, y in zip(a, as_members(b), strict=True))
-    if isinstance(a, Raw):
-        assert isinstance(b, Raw)
-        return _select_raw(condition, a, b)
+    if isinstance(a, Bytes):
+        assert isinstance(b, Bytes)
+        return _select_bytes(condition, a, b)
     return _select_scalar(condition, a, as_scalar(b))
 
 
@@ -134,14 +134,14 @@ def _select_scalar(condition: Term, a: Scalar, b: Scalar) -> Scalar:
     return Scalar(ite(condition, a.bits, b.bits), poison, provenance)
 
 
-def _select_raw(condition: Term, a: Raw, b: Raw) -> Raw:
-    pieces = None
-    if a.pieces or b.pieces:
-        pairs = zip(pieces_of(a), pieces_of(b), strict=True)
-        pieces = tuple(ite(condition, x, y) for x, y in pairs)
-    return Raw(
+def _select_bytes(condition: Term, a: Bytes, b: Bytes) -> Bytes:
+    fragments = None
+    if a.fragments or b.fragments:
+        pairs = zip(fragments_of(a), fragments_of(b), strict=True)
+        fragments = tuple(ite(condition, x, y) for x, y in pairs)
+    return Bytes(
         ite(condition, a.bits, b.bits),
         ite(condition, a.poison, b.poison),
         ite(condition, a.unwritten, b.unwritten),
-        pieces,
+        fragments,
     )

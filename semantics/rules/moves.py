@@ -8,12 +8,12 @@ from functools import partial
 from semantics.context import Context
 from semantics.rules.fast_math import VALUE_FLAGS, either_zero, excluded, format_of
 from semantics.rules.lanes import as_members, as_scalar, lanewise, poison_if, select
-from semantics.rules.operation import Builder, Rule, Site
+from semantics.rules.operation import Builder, Rule, RuleSite
 from semantics.types import ArrayType, StructType, VectorType
-from semantics.values import Raw, Scalar, Value, map_leaves
+from semantics.values import Bytes, Scalar, Value, map_leaves
 
 
-def with_fast_math(site: Site, rule: Rule) -> Rule:
+def with_fast_math(site: RuleSite, rule: Rule) -> Rule:
     """On a value that is only passed along, the flags apply to the result alone."""
     if not site.flags & VALUE_FLAGS:
         return rule
@@ -24,7 +24,7 @@ def with_fast_math(site: Site, rule: Rule) -> Rule:
         (type,) = members
     fmt, flags = format_of(type), site.flags
 
-    def mark(ctx: Context, leaf: Scalar | Raw) -> Value:
+    def mark(ctx: Context, leaf: Scalar | Bytes) -> Value:
         x = as_scalar(leaf)
         bits = either_zero(ctx, x.bits) if "nsz" in flags else x.bits
         return Scalar(bits, x.is_poison | excluded(flags, fmt, [x.bits]))
@@ -32,7 +32,7 @@ def with_fast_math(site: Site, rule: Rule) -> Rule:
     return lambda ctx, operands: map_leaves(partial(mark, ctx), rule(ctx, operands))
 
 
-def _first_operand(signature: str, site: Site) -> Rule:
+def _first_operand(signature: str, site: RuleSite) -> Rule:
     site.match(signature)
     return with_fast_math(site, lambda ctx, operands: operands[0])
 
@@ -42,13 +42,13 @@ def _choose(ctx: Context, operands: Sequence[Value]) -> Value:
     return poison_if(condition.poison, select(condition.bits, operands[1], operands[2]))
 
 
-def _select(site: Site) -> Rule:
+def _select(site: RuleSite) -> Rule:
     by_lane = isinstance(site.operand_types[0], VectorType)
     site.match("T B T T" if by_lane else "T i1 T T")
     return with_fast_math(site, lanewise(site, _choose) if by_lane else _choose)
 
 
-def _extractvalue(site: Site) -> Rule:
+def _extractvalue(site: RuleSite) -> Rule:
     def extractvalue(ctx: Context, operands: Sequence[Value]) -> Value:
         value = operands[0]
         for index in site.indices:
@@ -68,7 +68,7 @@ def _replaced(whole: Value, indices: Sequence[int], part: Value) -> Value:
     return part
 
 
-def _insertvalue(site: Site) -> Rule:
+def _insertvalue(site: RuleSite) -> Rule:
     return lambda ctx, operands: _replaced(operands[0], site.indices, operands[1])
 
 

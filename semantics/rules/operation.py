@@ -43,7 +43,7 @@ class Operation:
 
 
 @dataclass(frozen=True, slots=True)
-class Site(Operation):
+class RuleSite(Operation):
     """An operation with all else that its rule may depend on."""
 
     model: Model = Model("llvm")
@@ -94,7 +94,7 @@ class Site(Operation):
         return operand.bits
 
 
-Builder: TypeAlias = Callable[[Site], Rule]
+Builder: TypeAlias = Callable[[RuleSite], Rule]
 
 
 def lane_count(type: Type) -> int | None:

@@ -17,7 +17,7 @@ from semantics.rules.lanes import (
     select,
 )
 from semantics.rules.moves import with_fast_math
-from semantics.rules.operation import Builder, Rule, Site
+from semantics.rules.operation import Builder, Rule, RuleSite
 from semantics.terms import FALSE, TRUE, const
 from semantics.types import I1, I64, IntType, StructType, VectorType
 from semantics.values import Scalar, Value
@@ -49,19 +49,19 @@ def shufflevector(ctx: Context, operands: Sequence[Value]) -> Value:
     return tuple(map(lane, as_lanes(operands[2])))
 
 
-def _reverse(site: Site) -> Rule:
+def _reverse(site: RuleSite) -> Rule:
     site.match("T T")
     site.vector(site.type)
     return lambda ctx, operands: as_members(operands[0])[::-1]
 
 
-def _start(site: Site, index: Value, count: int, within: int) -> int:
+def _start(site: RuleSite, index: Value, count: int, within: int) -> int:
     start = site.immediate(index).signed
     site.require(0 <= start <= within - count)
     return start
 
 
-def _extract(site: Site) -> Rule:
+def _extract(site: RuleSite) -> Rule:
     site.require(site.operand_types[1:] == (I64,))
     whole, part = site.vector(site.operand_types[0]), site.vector(site.type)
     site.require(whole.element == part.element)
@@ -73,7 +73,7 @@ def _extract(site: Site) -> Rule:
     return extract
 
 
-def _insert(site: Site) -> Rule:
+def _insert(site: RuleSite) -> Rule:
     site.require(site.operand_types[2:] == (I64,) and site.operand_types[0] == site.type)
     whole, part = site.vector(site.type), site.vector(site.operand_types[1])
     site.require(whole.element == part.element)
@@ -85,7 +85,7 @@ def _insert(site: Site) -> Rule:
     return insert
 
 
-def _splice(start_of: Callable[[int, int], int], site: Site) -> Rule:
+def _splice(start_of: Callable[[int, int], int], site: RuleSite) -> Rule:
     site.match("T T T i32")
     count = site.vector(site.type).count
 
@@ -97,26 +97,26 @@ def _splice(start_of: Callable[[int, int], int], site: Site) -> Rule:
     return splice
 
 
-def _strands(whole: VectorType, factor: int, site: Site) -> tuple[VectorType, ...]:
+def _strands(whole: VectorType, factor: int, site: RuleSite) -> tuple[VectorType, ...]:
     site.require(whole.count % factor == 0)
     return (VectorType(whole.count // factor, whole.element),) * factor
 
 
-def _interleave(factor: int, site: Site) -> Rule:
+def _interleave(factor: int, site: RuleSite) -> Rule:
     site.require(site.operand_types == _strands(site.vector(site.type), factor, site))
     return lambda ctx, operands: tuple(
         lane for row in zip(*map(as_members, operands), strict=True) for lane in row
     )
 
 
-def _deinterleave(factor: int, site: Site) -> Rule:
+def _deinterleave(factor: int, site: RuleSite) -> Rule:
     site.require(len(site.operand_types) == 1)
     strands = _strands(site.vector(site.operand_types[0]), factor, site)
     site.require(isinstance(site.type, StructType) and site.type.fields == strands)
     return lambda ctx, operands: tuple(as_members(operands[0])[at::factor] for at in range(factor))
 
 
-def _stepvector(site: Site) -> Rule:
+def _stepvector(site: RuleSite) -> Rule:
     site.match("I")
     count, width = site.vector(site.type).count, site.lane_bits(site.type)
     site.require((count - 1).bit_length() <= width)
@@ -124,7 +124,7 @@ def _stepvector(site: Site) -> Rule:
     return lambda ctx, operands: steps
 
 
-def _active_lane_mask(site: Site) -> Rule:
+def _active_lane_mask(site: RuleSite) -> Rule:
     mask, types = site.vector(site.type), site.operand_types
     site.require(mask.element == I1 and len(types) == 2)
     site.require(isinstance(types[0], IntType) and types[0] == types[1])
@@ -139,7 +139,7 @@ def _active_lane_mask(site: Site) -> Rule:
     return active
 
 
-def _called(builder: Builder, site: Site) -> Rule:
+def _called(builder: Builder, site: RuleSite) -> Rule:
     """A call that moves lanes may carry fast-math flags, which the instructions cannot."""
     return with_fast_math(site, builder(site))
 

@@ -10,7 +10,7 @@ from functools import partial, reduce
 from semantics.context import Context
 from semantics.rules.integer_intrinsics import Binary, clamp_signed, sadd_sat, ssub_sat, umax, umin
 from semantics.rules.lanes import as_lanes, as_scalar, pick, poison_if, select, strict, total
-from semantics.rules.operation import Builder, Rule, Site
+from semantics.rules.operation import Builder, Rule, RuleSite
 from semantics.terms import Term, concat, const, ite
 from semantics.types import I32, IntType, Type, VectorType
 from semantics.values import Scalar, Value
@@ -24,14 +24,14 @@ _NAME = re.compile(r"llvm\.x86\.(?:sse2|ssse3|sse41|avx2|avx512)\.(.+?)(?:\.(?:1
 _LANE_BITS = {"b": 8, "w": 16, "d": 32, "q": 64}
 
 
-def _registers(site: Site, lane_bits: int, bits: int | None = None) -> VectorType:
+def _registers(site: RuleSite, lane_bits: int, bits: int | None = None) -> VectorType:
     """The vector of such lanes that is as wide as the result, or as `bits`."""
     bits = bits or site.layout.bits(site.vector(site.type))
     site.require(bits in (128, 256, 512))
     return VectorType(bits // lane_bits, IntType(lane_bits))
 
 
-def _expect(site: Site, result: Type, *operands: Type) -> None:
+def _expect(site: RuleSite, result: Type, *operands: Type) -> None:
     site.require(site.type == result and site.operand_types == operands)
 
 
@@ -46,7 +46,7 @@ def _in_turn(size: int, a: Lanes, b: Lanes) -> list[Lanes]:
 def _blockwise(old: int, new: int, group: Grouping, function: Callable[..., Term]) -> Builder:
     """Two operands with lanes of `old` bits give one with lanes of `new` bits."""
 
-    def build(site: Site) -> Rule:
+    def build(site: RuleSite) -> Rule:
         _expect(site, _registers(site, new), _registers(site, old), _registers(site, old))
         lane, step = strict(total(function)), BLOCK_BITS // old
 
@@ -82,7 +82,7 @@ def _shift(shift: Binary, a: Term, *count: Term) -> Term:
     return shift(a, umin(by, const(by.width, a.width)).resize(a.width))
 
 
-def _shift_all(shift: Binary, width: int, immediate: bool, site: Site) -> Rule:
+def _shift_all(shift: Binary, width: int, immediate: bool, site: RuleSite) -> Rule:
     vector = _registers(site, width)
     _expect(site, vector, vector, I32 if immediate else _registers(site, width, BLOCK_BITS))
     lane = strict(total(partial(_shift, shift)))
@@ -94,7 +94,7 @@ def _shift_all(shift: Binary, width: int, immediate: bool, site: Site) -> Rule:
     return rule
 
 
-def _pshufb(site: Site) -> Rule:
+def _pshufb(site: RuleSite) -> Rule:
     _expect(site, *[_registers(site, 8)] * 3)
 
     def lane(block: Lanes, control: Scalar) -> Value:

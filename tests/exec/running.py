@@ -7,8 +7,8 @@ from io import BytesIO
 from pathlib import Path
 
 from interp import execute, load
-from interp.machine.program.running import Options, load_program, run_under_each
-from interp.machine.program.settings import PROGRAM_SETTINGS
+from interp.exec.running import Options, load_program, run_under_each
+from interp.exec.settings import PROGRAM_SETTINGS
 from semantics.models import parse_model
 
 ROOT = Path(__file__).parents[2]

@@ -8,8 +8,8 @@ from collections import Counter
 import pytest
 
 from interp import MODELS, execute
-from interp.machine.compiled import compiler
-from interp.machine.compiled.handover import Handover
+from interp.exec.jit import compiler
+from interp.exec.jit.handover import Handover
 from tests.exec import generated
 from tests.exec.running import in_both_tiers, lines, program, text
 
@@ -173,7 +173,7 @@ def test_nothing_from_the_input_is_written_into_python(monkeypatch):
         return builtins.compile(source, *rest)
 
     monkeypatch.setattr(compiler, "compile", recording, raising=False)
-    monkeypatch.setattr("interp.machine.compiled.handover.compile", recording, raising=False)
+    monkeypatch.setattr("interp.exec.jit.handover.compile", recording, raising=False)
     name = '"MARK\'\\22)\\0Araise SystemExit #{0}\\5C"'
     top = f"""{text(name, "MARK %d ")}
         %{name} = type {{i32, i32}}
@@ -207,7 +207,7 @@ def test_a_loop_with_two_ways_in():
 
 
 def test_memory_does_not_grow_with_steps_or_freed_blocks(monkeypatch):
-    monkeypatch.setattr("interp.machine.program.regions.TOMBSTONES", 50)
+    monkeypatch.setattr("interp.exec.regions.TOMBSTONES", 50)
     top = lines("""define void @use(ptr %p) {; %slot = alloca ptr; store ptr %p, ptr %p
         call i32 @puts(ptr @empty); store ptr %slot, ptr %p; ret void; }""") + text("empty", "")
     body = "%p = call ptr @malloc(i64 8); call void @use(ptr %p); call void @free(ptr %p)"

@@ -10,7 +10,7 @@ import pytest
 
 from interp import Limits, Settings
 from interp.cli.options import _LIMITS
-from tests.machine.calls import answer, call
+from tests.run.calls import answer, call
 
 resource = pytest.importorskip("resource", reason="this system cannot cap a process")
 

@@ -5,15 +5,15 @@ from itertools import product
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from interp.machine.executions import Executions
-from interp.machine.notation.syntax import Pattern
+from interp.run.executions import Executions
+from interp.run.notation.syntax import Pattern
+from semantics.bytes import narrow_mask
 from semantics.choices import Choices
 from semantics.encoding import build, decode, encode, leaf_of
 from semantics.layout import DataLayout
 from semantics.models import SWITCHES, Model
-from semantics.raw import narrow_mask
+from semantics.solver.pipeline import Budget
 from semantics.terms import TRUE, const
-from semantics.terms.ladder import Budget
 from semantics.types import (
     DOUBLE,
     HALF,
@@ -24,7 +24,7 @@ from semantics.types import (
     StructType,
     VectorType,
 )
-from semantics.values import PROVENANCE_BITS, Raw, Scalar, leaves
+from semantics.values import PROVENANCE_BITS, Bytes, Scalar, leaves
 
 MODELS = st.sampled_from(
     [
@@ -46,18 +46,18 @@ TYPES = st.recursive(
 )
 
 
-def bytes_of(count, kinds="01pu_"):
+def digit_strings(count, kinds="01pu_"):
     """Digits, the most significant first. Most bytes are of one kind throughout."""
     byte = st.text("01", min_size=8, max_size=8) | st.sampled_from([kind * 8 for kind in kinds])
     byte |= st.text(kinds, min_size=8, max_size=8)
     return st.lists(byte, min_size=count, max_size=count).map("".join)
 
 
-def raw_of(digits, choices):
+def bytes_of(digits, choices):
     pattern = Pattern.of(digits)
     width = pattern.width
     bits = const(width, pattern.ones) | choices.undef(width) & pattern.undef
-    return Raw(bits, const(width, pattern.poison), const(width, pattern.unwritten))
+    return Bytes(bits, const(width, pattern.poison), const(width, pattern.unwritten))
 
 
 def digits_of(value):
@@ -77,32 +77,34 @@ def test_a_stored_value_loads_back(data, type, layout, model):
     def leaf(lane):
         width = layout.bits(lane)
         kinds = "01" if model.load == "freeze" else "01up" if model.load == "keep" else "01u"
-        raw = raw_of(data.draw(st.text(kinds, min_size=width, max_size=width)), choices)
+        stored = bytes_of(data.draw(st.text(kinds, min_size=width, max_size=width)), choices)
         if lane is PTR:
             provenance = const(PROVENANCE_BITS, data.draw(st.integers(0, 600)))
-            return Scalar(raw.bits, narrow_mask(raw.poison), provenance)
+            return Scalar(stored.bits, narrow_mask(stored.poison), provenance)
         if model.load != "freeze" and data.draw(st.integers(0, 4)) == 4:
-            return leaf_of(lane, raw.bits, TRUE)
+            return leaf_of(lane, stored.bits, TRUE)
         return (
-            raw if isinstance(lane, ByteType) else leaf_of(lane, raw.bits, narrow_mask(raw.poison))
+            stored
+            if isinstance(lane, ByteType)
+            else leaf_of(lane, stored.bits, narrow_mask(stored.poison))
         )
 
     value = build(type, leaf)
-    raw = encode(value, type, layout, choices)
-    assert raw.bits.width == 8 * layout.store_size(type)
-    loaded = decode(raw, type, layout, model, choices)
+    stored = encode(value, type, layout, choices)
+    assert stored.bits.width == 8 * layout.store_size(type)
+    loaded = decode(stored, type, layout, model, choices)
     assert digits_of(loaded) == digits_of(value)
     assert origins(loaded) == origins(value)
 
 
-@given(st.integers(1, 9).flatmap(bytes_of), LAYOUTS, MODELS)
+@given(st.integers(1, 9).flatmap(digit_strings), LAYOUTS, MODELS)
 def test_the_byte_type_copies_memory_unchanged(digits, layout, model):
     choices, type = Choices(), ByteType(len(digits))
-    loaded = decode(raw_of(digits, choices), type, layout, model, choices)
+    loaded = decode(bytes_of(digits, choices), type, layout, model, choices)
     assert digits_of(encode(loaded, type, layout, choices)) == [digits]
 
 
-@given(st.integers(1, 4).flatmap(bytes_of), MODELS)
+@given(st.integers(1, 4).flatmap(digit_strings), MODELS)
 def test_a_load_does_what_the_switches_say(digits, model):
     expected = digits.replace("_", {"undef": "u", "poison": "p", "frozen": "?"}[model.uninit])
     if model.load == "freeze":
@@ -110,7 +112,7 @@ def test_a_load_does_what_the_switches_say(digits, model):
     elif model.load == "spread" and "p" in expected:
         expected = "p" * len(digits)
     choices = Choices()
-    loaded = decode(raw_of(digits, choices), IntType(len(digits)), DataLayout(), model, choices)
+    loaded = decode(bytes_of(digits, choices), IntType(len(digits)), DataLayout(), model, choices)
     assert digits_of(loaded) == [expected]
 
 
@@ -121,14 +123,14 @@ REFINEMENTS = {"0": "0", "1": "1", "?": "?01", "u": "u?01", "_": "_01", "p": "p_
 @settings(max_examples=200)
 @given(st.data(), TYPES, LAYOUTS, MODELS)
 def test_more_defined_bytes_give_a_more_defined_value(data, type, layout, model):
-    before = data.draw(bytes_of(layout.store_size(type)))
+    before = data.draw(digit_strings(layout.store_size(type)))
     random = data.draw(st.randoms(use_true_random=True))
     # Never-written padding counts as zero under uninit=frozen, so there it stands for 0 alone.
     allowed = REFINEMENTS | ({"_": "_0"} if model.uninit == "frozen" else {})
     after = "".join(random.choice(allowed[bit].replace("?", "")) for bit in before)
     choices = Choices()
     loose, firm = (
-        "".join(digits_of(decode(raw_of(each, choices), type, layout, model, choices)))
+        "".join(digits_of(decode(bytes_of(each, choices), type, layout, model, choices)))
         for each in (before, after)
     )
     assert all(new in REFINEMENTS[old] for old, new in zip(loose, firm, strict=True))
@@ -137,7 +139,9 @@ def test_more_defined_bytes_give_a_more_defined_value(data, type, layout, model)
 @given(st.permutations(range(8)), MODELS)
 def test_only_a_whole_pointer_in_order_has_provenance(order, model):
     choices, layout = Choices(), DataLayout()
-    raw = encode(Scalar(const(64, 0), provenance=const(PROVENANCE_BITS, 5)), PTR, layout, choices)
-    raw.pieces = tuple(raw.pieces[at] for at in order)
+    stored = encode(
+        Scalar(const(64, 0), provenance=const(PROVENANCE_BITS, 5)), PTR, layout, choices
+    )
+    stored.fragments = tuple(stored.fragments[at] for at in order)
     is_whole = list(order) == sorted(order)
-    assert origins(decode(raw, PTR, layout, model, choices)) == [5 * is_whole]
+    assert origins(decode(stored, PTR, layout, model, choices)) == [5 * is_whole]

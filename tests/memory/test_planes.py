@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from interp import load, run
 from memory.planes import Planes
 from semantics.choices import Choices
-from tests.memory.test_encoding import bytes_of, digits_of, raw_of
+from tests.memory.test_encoding import bytes_of, digit_strings, digits_of
 
 SIZE = 12
 SPANS = st.integers(1, 6).flatmap(lambda n: st.tuples(st.integers(0, SIZE - n), st.just(n)))
@@ -21,11 +21,11 @@ def test_planes_hold_what_a_list_would(data):
     for action in data.draw(st.lists(st.sampled_from(["write", "fill", "move"]), max_size=6)):
         start, count = data.draw(SPANS)
         if action == "write":
-            new = data.draw(st.lists(bytes_of(1), min_size=count, max_size=count))
-            planes.write(start, raw_of("".join(reversed(new)), choices))
+            new = data.draw(st.lists(digit_strings(1), min_size=count, max_size=count))
+            planes.write(start, bytes_of("".join(reversed(new)), choices))
         elif action == "fill":
-            new = [data.draw(bytes_of(1))] * count
-            planes.fill(start, count, raw_of(new[0], choices), choices)
+            new = [data.draw(digit_strings(1))] * count
+            planes.fill(start, count, bytes_of(new[0], choices), choices)
         else:
             source = data.draw(st.integers(0, SIZE - count))
             new = expected[source : source + count]

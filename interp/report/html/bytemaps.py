@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from interp.machine.notation.syntax import split_tokens
+from interp.run.notation.syntax import split_tokens
 
 # Each kind of byte: how it is written, and what it is called.
 KINDS = {

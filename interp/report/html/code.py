@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from interp.analysis.code import reachable_functions
 from interp.batch.gathering import instruction_texts
 from interp.check import Pair, Remark, Verdict
 from interp.ir import Function, Module
-from interp.machine.code import reachable_functions
 from interp.report.listings import excerpt, involved
 
 _MOST_LINES = 200

@@ -19,12 +19,12 @@ from interp.check import Cell
 from interp.fuzz.folder import Campaign
 from interp.fuzz.ledger import headline
 from interp.ir import Module
-from interp.machine.results import RunResult
 from interp.report import comparison, matrix, runs, verdicts
 from interp.report.counterexamples import input_rows
 from interp.report.html.bytemaps import KINDS, byte_map
 from interp.report.html.code import both_listings, listing
 from interp.report.text import count, harmless
+from interp.run.results import RunResult
 
 _HELPERS = (
     both_listings,

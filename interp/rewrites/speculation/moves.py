@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from interp.analysis.code import all_operands
 from interp.check.verdict import Pair
 from interp.ir import Block, Function, Instruction, Local, Module, Operand, Parameter, copy_function
 from interp.ir.flow import Dominance, immediate_post_dominators, natural_loops, successors
 from interp.ir.words import FUNCLETS, TERMINATORS
-from interp.machine.code import all_operands
 from interp.machine.starting import choose_function
 from interp.rewrites.editing import Editor, intrinsic, result, substitute
 from interp.rewrites.speculation.marks import Mark, label, ub_marks

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from interp.analysis.code import callee_name
 from interp.ir import Aggregate, Block, Instruction, Module, Number, Operand, Splat, words
-from interp.machine.code import callee_name
 from interp.machine.effects import READS, WRITES, permitted
 from interp.machine.threads import is_convergent
 from interp.rewrites.aliasing import Aliasing

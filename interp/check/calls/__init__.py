@@ -1,0 +1,1 @@
+"""What functions without a body, and other threads, may do."""

@@ -1,0 +1,1 @@
+"""From a solver's model to a confirmed, shrunken and explained counterexample."""

@@ -1,0 +1,86 @@
+"""The world of `check`, in which no address is picked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from interp.check.inputs.caller import Caller, disjoint, fits
+from interp.machine.machine import Machine
+from interp.machine.world import World
+from memory.allocation import Allocation
+from memory.provenance import CALLER_BITS, NUMBER_BITS
+from semantics.terms import CHOICE, FALSE, Term, const, implies, ite, variable
+
+
+@dataclass(frozen=True, slots=True)
+class Placement:
+    """One of the function's own allocations, whose address is the function's to choose."""
+
+    choice: Term
+    allocation: Allocation
+    size: Term  # zero on the paths that do not make it
+    address_bits: int
+    neighbours: tuple[tuple[Term, Allocation], ...]  # those that were live then, and when
+
+
+class OpenWorld(World):
+    largest_dense = 1 << 16
+
+    def __init__(self, caller: Caller, side: str) -> None:
+        super().__init__()
+        self.caller, self.side = caller, side
+        self.placements: dict[Term, Placement] = {}
+        self.choice_of: dict[int, Term] = {}  # by allocation number
+
+    def place(self, machine: Machine, allocation: Allocation, address_bits: int) -> Term:
+        if not allocation.is_local:
+            self.caller.fixed.setdefault(allocation.number.ones, allocation)
+            return self.caller.facts(allocation.number.trunc(CALLER_BITS)).base
+        ordinal = len(self.placements)
+        # Above the caller's usual addresses, and no better aligned than it must be.
+        usual = (1 << address_bits - 2) + (ordinal << self.caller.shift) | allocation.align
+        name = f"{self.side}:address#{ordinal}"
+        choice = variable(name, address_bits, CHOICE, (usual, usual, usual ^ allocation.align))
+        is_made = machine.state.guard & allocation.size.ult(1 << address_bits - 2)
+        size = allocation.size
+        if size.value is None:
+            size = ite(is_made, size, const(size.width, 0))
+        neighbours = tuple((a.alive, a) for a in machine.state.memory.live() if a.is_local)
+        self.placements[choice] = Placement(choice, allocation, size, address_bits, neighbours)
+        self.choice_of[allocation.number.ones] = choice
+        return (choice & -allocation.align).zext(machine.offset_bits)
+
+    def vacate(self, allocation: Allocation) -> None:
+        """Each placement knows which others were live."""
+
+    def allocations_at(self, machine: Machine, address: Term) -> Iterable[Allocation]:
+        memory, block = machine.state.memory, self.caller.owner(address)
+        found = list(memory.live())
+        if block.value != 0:
+            other = memory.non_local_allocation(block.zext(NUMBER_BITS))
+            for each in found:
+                other.alive &= block.zext(NUMBER_BITS).ne(each.number)
+            other.alive &= block.any()
+            found.append(other)
+        return found
+
+    def constraints(self, present: set[Term]) -> list[Term]:
+        """What must be true of those addresses that matter, as separate conditions."""
+        conditions = []
+        for placement in self.placements.values():
+            if placement.choice not in present:
+                continue
+            base, size = placement.allocation.base, placement.size
+            conditions.append(fits(base, size, placement.address_bits))
+            others = [(alive, facts.base, facts.size) for alive, _, facts in self.caller.live()]
+            for alive, neighbour in placement.neighbours:
+                other = self.placements[self.choice_of[neighbour.number.ones]]
+                if other.choice in present:
+                    others.append((alive, neighbour.base, other.size))
+            conditions += [
+                implies(alive, disjoint(base, size, *extent))
+                for alive, *extent in others
+                if alive is not FALSE
+            ]
+        return conditions

@@ -1,0 +1,194 @@
+"""The caller's allocations. A block is one of them, named by a byte that may be a term."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import combinations, count
+
+from interp.check.inputs.spaces import Windows
+from interp.check.inputs.unknowns import EITHER, RARELY, Unknowns
+from interp.machine.allocating import SPACE_BITS
+from memory.allocation import Allocation
+from memory.contents import Contents, blank
+from memory.provenance import CALLER_BITS
+from semantics.terms import FALSE, TRUE, Term, all_of, const, implies, ite
+
+SIZE, ADDRESS = "size of block", "address of block"
+_SIZES = (256,) * 8 + (1 << 13, 0, 1, 2, 4, 8)
+_NUDGES = (0,) * 10 + (16, 16, 1, 2, 4, 8)
+_SPACES = (1, 3, 5, 4)
+_DEEPEST_CHOICE = 48  # a larger choice between blocks is described as one block
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    base: Term
+    size: Term
+    space: Term
+    alive: Term
+    writable: Term
+    freeable: Term
+    executable: Term
+    exposed: Term
+
+    def parts(self) -> list[Term]:
+        return [getattr(self, name) for name in self.__slots__]
+
+
+class Caller:
+    """Both sides of a check share one. Each fact is a table by block; block 0 is no allocation."""
+
+    def __init__(self, unknowns: Unknowns, address_bits: int, windows: Windows) -> None:
+        self.unknowns, self.address_bits, self.windows = unknowns, address_bits, windows
+        self.offset_bits = max(64, address_bits)
+        self.shift = max(min(16, address_bits - CALLER_BITS), 0)
+        self.fixed: dict[int, Allocation] = {}  # globals, functions and the user's own buffers
+        self.open_ended: set[int] = set()  # declarations, whose definitions may be larger
+        self.names: dict[int, str] = {}
+        self.taken: set[str] = set()  # names that no other block may have
+        self.blocks: dict[Term | int, tuple[Term, Facts]] = {}
+        self._choices: dict[Term, Facts] = {}
+        self._owners: dict[Term, Term] = {}
+        self._separation = (0, 0), TRUE  # as it was for that many blocks and owners
+
+    def describe(self, number: Term) -> Allocation:
+        facts = self.facts(number.trunc(CALLER_BITS))
+        known = -1 if number.value is None else number.value
+        fixed = self.fixed.get(known)
+        return Allocation(
+            number,
+            fixed.kind if fixed else "caller",
+            fixed.name if fixed else self.name_of(known) if known > 0 else "the caller's memory",
+            facts.base,
+            facts.size,
+            facts.space,
+            Contents(blank),
+            alive=facts.alive,
+            writable=facts.writable,
+            freeable=facts.freeable,
+            executable=facts.executable,
+            exposed=facts.exposed,
+        )
+
+    def name(self, block: Term, name: str) -> None:
+        """A buffer takes the name of the first parameter that points to it."""
+        if block.value and name not in self.names.values():
+            self.names.setdefault(block.value, name)
+
+    def name_of(self, block: int) -> str:
+        if block in self.fixed:
+            return self.fixed[block].name
+        if block not in self.names:
+            unused = (f"%other{number or ''}" for number in count())
+            self.names[block] = next(
+                n for n in unused if n not in {*self.taken, *self.names.values()}
+            )
+        return self.names[block]
+
+    def facts(self, block: Term) -> Facts:
+        if block.op == "ite" and block.size < _DEEPEST_CHOICE:
+            if block not in self._choices:
+                condition, first, second = block.args
+                pairs = zip(self.facts(first).parts(), self.facts(second).parts(), strict=True)
+                self._choices[block] = Facts(*(ite(condition, *pair) for pair in pairs))
+            return self._choices[block]
+        key = block if block.value is None else block.value
+        if key not in self.blocks:
+            self.blocks[key] = block, self._look_up(block)
+        return self.blocks[key][1]
+
+    def usual_base(self, block: Term) -> Term:
+        """Where a block lies unless it is nudged. These are apart, and aligned as in `run`."""
+        width = self.address_bits
+        return block.resize(width) << self.shift | block.any().zext(width) << min(4, self.shift)
+
+    def owner(self, address: Term) -> Term:
+        """The block that an address lies in, if there is one."""
+        bits, address = address.width, address.resize(self.offset_bits)
+        if bits in self.windows.bits.values():
+            address |= self._window(bits)
+        usual = address.extract(self.shift, CALLER_BITS)
+        block = usual ^ self.unknowns.get("block at address", CALLER_BITS, [address], (0,))
+        return self._owners.setdefault(address, block)
+
+    def validity(self) -> Term:
+        """What is true of each block alone."""
+        return all_of(
+            implies(
+                block.any(), fits(facts.base, facts.size, self.address_bits) & self._near(facts)
+            )
+            for block, facts in self.blocks.values()
+        )
+
+    def _near(self, facts: Facts) -> Term:
+        """Narrow pointers reach all of it, and tell it from every other block that they reach."""
+        conditions = []
+        for space, bits in self.windows.bits.items():
+            low = facts.base & (1 << bits) - 1
+            inside = (facts.base ^ low).eq(self._window(bits)) & fits(low, facts.size, bits)
+            inside &= facts.size.ult(1 << bits - 1)
+            conditions.append(inside if space is None else implies(facts.space.eq(space), inside))
+        return all_of(conditions)
+
+    def _window(self, bits: int) -> Term:
+        """What a narrow address leaves out."""
+        if self.windows.are_low:
+            return const(self.offset_bits, 0)
+        return self.unknowns.get(f"window of {bits} bits", self.offset_bits, (), (0,)) << bits
+
+    def separation(self) -> Term:
+        """What is true between blocks. Most proofs do without it."""
+        if self._separation[0] != (counts := (len(self.blocks), len(self._owners))):
+            self._separation = counts, self._separate()
+        return self._separation[1]
+
+    def _separate(self) -> Term:
+        live = self.live()
+        apart = [
+            implies(here & there & block.ne(other), disjoint(a.base, a.size, b.base, b.size))
+            for (here, block, a), (there, other, b) in combinations(live, 2)
+        ]
+        owned = [
+            implies(alive & (address - facts.base).ult(facts.size), owner.eq(block))
+            for address, owner in self._owners.items()
+            for alive, block, facts in live
+        ]
+        return all_of(apart + owned)
+
+    def live(self) -> list[tuple[Term, Term, Facts]]:
+        return [(block.any() & facts.alive, block, facts) for block, facts in self.blocks.values()]
+
+    def _look_up(self, block: Term) -> Facts:
+        get, width, key = self.unknowns.get, self.address_bits, [block]
+        base = self.usual_base(block) ^ get(ADDRESS, width, key, _NUDGES)
+        alive = ~get("block is freed", 1, key, RARELY)
+        facts = Facts(
+            base.zext(self.offset_bits),
+            get(SIZE, width - 1, key, _SIZES).zext(self.offset_bits),
+            get("space of block", SPACE_BITS, key, _SPACES),
+            alive,
+            ~get("block is read-only", 1, key, RARELY),
+            get("block is on the heap", 1, key, EITHER),
+            alive & get("block is code", 1, key, EITHER),
+            get("block is exposed", 1, key, EITHER),
+        )
+        parts, loose = facts.parts(), const(self.offset_bits, 0)
+        for number, fixed in self.fixed.items():
+            if (is_it := block.eq(number)) is not FALSE:
+                loose = ite(is_it, const(self.offset_bits, fixed.align - 1), loose)
+                size = fixed.size
+                if number in self.open_ended:
+                    size += get("more bytes", min(32, width - 3), key, (0, 64)).zext(size.width)
+                known = size, fixed.space, TRUE, fixed.writable, FALSE, fixed.executable
+                parts[1:7] = [ite(is_it, *pair) for pair in zip(known, parts[1:7], strict=True)]
+        return Facts(facts.base & ~loose, *parts[1:])
+
+
+def fits(base: Term, size: Term, address_bits: int) -> Term:
+    """Not at null, and with an address for its end."""
+    return base.any() & size.ule(~base & (1 << address_bits) - 1)
+
+
+def disjoint(base: Term, size: Term, other_base: Term, other_size: Term) -> Term:
+    """A function has no bytes, but has its address to itself."""
+    return (other_base - base).uge(size) & (base - other_base).uge(other_size) & base.ne(other_base)

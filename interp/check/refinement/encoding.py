@@ -1,0 +1,198 @@
+"""Running the source and the target on the same inputs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from interp.analysis.code import Code, reachable_functions
+from interp.check.calls.callees import Callees
+from interp.check.calls.environment import Environment
+from interp.check.inputs.addresses import OpenWorld
+from interp.check.inputs.arbitrary import Arbitrary, Seen
+from interp.check.inputs.caller import Caller
+from interp.check.inputs.spaces import Windows
+from interp.check.inputs.statics import Statics
+from interp.check.inputs.unknowns import Unknowns
+from interp.check.refinement.aliasing import KINDS, AliasClaims
+from interp.check.refinement.atomics import Atomics
+from interp.check.refinement.pruning import Pruner
+from interp.check.verdict import CheckOptions, Pair
+from interp.ir import Function, Instruction, Module
+from interp.machine.explorer import Explorer
+from interp.machine.machine import Machine
+from interp.machine.outcome import Outcome
+from interp.machine.starting import add_watchers, thread_count
+from interp.machine.value_attributes import value_attributes
+from interp.run.inputs import Inputs, parse_inputs
+from interp.shims import STANDARD
+from memory.contents import Contents, Place, Store
+from memory.provenance import CALLER_BITS
+from semantics.choices import Choices
+from semantics.models import Model
+from semantics.solver.pipeline import Budget
+from semantics.terms import Assignment, Term
+from semantics.types import PointerType
+from semantics.values import Bytes, Scalar, Value
+
+MEMORY = "memory"  # the name of the tables that hold the caller's bytes
+_STEPS_PER_ITERATION = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class InputSpace:
+    """How much of the inputs one encoding covers, and how closely."""
+
+    classes: frozenset[str]
+    iterations: int
+    target_iterations: int
+    exact_constants: bool = False
+    approximates: bool = False  # the source may make anything of a fast-math operation
+
+
+@dataclass(slots=True)
+class Lead:
+    """An input to try before any search. A check that refutes leaves its own here."""
+
+    input: Assignment | None = None
+    stripes: str = ""  # without an input, `Stripes` of this class are tried
+    is_all: bool = False  # no search follows
+
+
+class Problem:
+    """What all encodings of one pair share."""
+
+    def __init__(self, pair: Pair, options: CheckOptions, lead: Lead | None = None) -> None:
+        self.pair, self.options, self.lead = pair, options, lead or Lead()
+        sides = (pair.source_module, pair.source), (pair.target_module, pair.target)
+        self.threads = max(thread_count(*side, options.settings) for side in sides)
+        self.settings = replace(options.settings, target=options.settings.target_for(sides[0][0]))
+        self.code = tuple(
+            [each for function in reachable_functions(*side) for each in function.instructions()]
+            for side in sides
+        )
+        self.codes: dict[Function, Code] = {}
+        self.callees = Callees(pair)
+        self.windows = Windows.of(self.instructions, sides[0][0].layout, str(self.settings.target))
+        self.given: Inputs | None = None
+        if options.arguments is not None:
+            self.given = parse_inputs(*sides[0], options.arguments, options.memory, self.threads)
+        self.statics = Statics(pair, tuple(self.given.globals) if self.given else ())
+
+    @cached_property
+    def metadata(self) -> set[str]:
+        return {kind for side in self.code for each in side for kind in each.metadata}
+
+    @property
+    def instructions(self) -> list[Instruction]:
+        return self.code[0] + self.code[1]
+
+
+class Side:
+    def __init__(
+        self, encoding: Encoding, name: str, module: Module, function: Function, model: Model
+    ) -> None:
+        problem, space = encoding.problem, encoding.space
+        self.encoding, self.name = encoding, name
+        iterations = space.iterations if name == "source" else space.target_iterations
+        limits = problem.settings.limits
+        limits = replace(limits, steps=min(limits.steps, _STEPS_PER_ITERATION * (iterations + 8)))
+        settings = replace(problem.settings, limits=limits)
+        self.world, self.choices = OpenWorld(encoding.caller, name), Choices(name)
+        self.machine = machine = Machine(
+            module, function, model, settings, self.world, self.choices, STANDARD, encoding.budget
+        )
+        self.inputs = Arbitrary(machine, encoding.caller, space.classes, encoding.seen)
+        machine.codes = problem.codes
+        machine.environment = self.environment = Environment(self.inputs, problem.callees)
+        self.environment.invariant_loads = "invariant.load" in problem.metadata
+        machine.loop_bound = iterations
+        machine.approximates = space.approximates and name == "source"
+        add_watchers(machine, problem.threads)
+        if not KINDS.isdisjoint(problem.metadata):
+            machine.watchers.append(AliasClaims())
+        self.atomics = Atomics()
+        if any(each.orderings for each in problem.code[0]):
+            machine.watchers.append(self.atomics)
+        self.arguments: list[list[Value]] = []
+        self._read_up_to: dict[int | None, int] = {}
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.machine.outcome
+
+    def run(self) -> None:
+        Explorer(self.machine).run(self._set_up)
+
+    def bytes_used(self) -> dict[int | None, int]:
+        """By block, where the bytes end that were read or written, as far as that is known."""
+        ends = self._read_up_to.copy()
+        for write in (entry.write for entry in self.outcome.memory.non_local.log):
+            if isinstance(write, Store):
+                _extend(ends, write.place.number, write.place.offset, write.place.count)
+            elif write.extent is not None:
+                _extend(ends, write.extent.number, write.extent.offset, write.extent.count.ones)
+        return ends
+
+    def initial_bytes(self, place: Place) -> Bytes:
+        block = place.number.trunc(CALLER_BITS)
+        _extend(self._read_up_to, block, place.offset, place.count)
+        return self.inputs.bytes(MEMORY, [block], place.offset, place.count)
+
+    def _set_up(self) -> list[list[Value]]:
+        encoding, machine, problem = self.encoding, self.machine, self.encoding.problem
+        memory = machine.state.memory
+        memory.describe, memory.non_local = encoding.caller.describe, Contents(self.initial_bytes)
+        problem.statics.define(machine, encoding.caller, encoding.space.exact_constants)
+        if problem.given is not None:
+            self.arguments = problem.given.set_up(machine)
+        else:
+            self.arguments = [self._arguments(thread) for thread in range(problem.threads)]
+        return self.arguments
+
+    def _arguments(self, thread: int) -> list[Value]:
+        """Where the source demands a defined argument, any other would only be its UB."""
+        values, block = [], 0
+        for index, parameter in enumerate(self.encoding.problem.pair.source.parameters):
+            block += isinstance(parameter.type, PointerType)
+            is_defined = value_attributes(parameter.attributes).needs_defined
+            name = f"argument {index + 1} of thread {thread}"
+            values.append(self.inputs.value(parameter.type, name, (), is_defined, block or 9))
+            if isinstance(pointer := values[-1], Scalar) and pointer.provenance is not None:
+                self.encoding.caller.name(
+                    pointer.provenance.trunc(CALLER_BITS), f"%{parameter.name}"
+                )
+        return values
+
+
+def _extend(ends: dict[int | None, int], block: Term, offset: Term, count: int) -> None:
+    ends[block.value] = max(ends.get(block.value, 0), offset.ones + count)
+
+
+class Encoding:
+    """Both sides, on open inputs or on the one that `unknowns` gives."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        models: tuple[Model, Model],
+        space: InputSpace,
+        budget: Budget,
+        unknowns: Unknowns | None = None,
+    ) -> None:
+        pair = problem.pair
+        self.problem, self.models, self.space, self.budget = problem, models, space, budget
+        address_bits = pair.source_module.layout.index_bits(0)
+        self.caller = Caller(unknowns or Unknowns(), address_bits, problem.windows)
+        self.caller.taken = {f"%{each.name}" for each in pair.source.parameters}
+        self.seen = Seen()
+        self.source = Side(self, "source", pair.source_module, pair.source, models[0])
+        self.target = Side(self, "target", pair.target_module, pair.target, models[1])
+
+    def run(self) -> Encoding:
+        self.source.run()
+        beyond, machine = self.source.outcome.stopped("bound"), self.target.machine
+        if beyond.value is None and self.budget.solver:
+            machine.is_wanted = Pruner(machine, beyond, self.space.iterations).is_wanted
+        self.target.run()
+        return self

@@ -1,0 +1,237 @@
+"""Putting questions about one encoding to the ladder, each variable under its right quantifier."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from interp.check.calls.external_call import OBSERVED
+from interp.check.inputs.addresses import Placement
+from interp.check.inputs.caller import disjoint
+from interp.check.refinement.comparison import Comparison
+from interp.check.refinement.encoding import Encoding
+from interp.machine.outcome import Outcome, Stop
+from semantics.choices import origin_of, side_of
+from semantics.errors import Undecided
+from semantics.solver.pipeline import Budget, Question, find_unmatched, is_unmatched
+from semantics.solver.units import with_units_applied
+from semantics.terms import (
+    CHOICE,
+    FALSE,
+    INPUT,
+    TRUE,
+    UNDEF,
+    Assignment,
+    Term,
+    all_of,
+    any_of,
+    bind,
+    evaluate,
+    implies,
+    substitute,
+    variable,
+    variables,
+)
+
+_VOID = ("unsupported", "limit", "excluded", "race")  # what follows one of these means nothing
+_TWINS = 3
+_MOST_PARTS = 12
+
+Solution = tuple[Question, Assignment]
+
+
+class RefinementQuery:
+    def __init__(self, encoding: Encoding) -> None:
+        self.encoding, self.comparison = encoding, Comparison(encoding)
+        source, target = encoding.source.outcome, encoding.target.outcome
+        self.source_ub, self.target_ub = _real_ub(source), _real_ub(target)
+        # The inputs that the target has to answer for.
+        self.counts = ~source.stopped("ub", "bound", *_VOID)
+        self.target_ends = ~target.stopped("bound", *_VOID)
+        self._open_parts: list[Term] | None = None
+
+    def failure(self, kinds: Sequence[str] | None = None) -> Term:
+        """The target does not refine the source, judged by UB and these kinds of obligation."""
+        owed = [o.holds for o in self.comparison.obligations if kinds is None or o.kind in kinds]
+        return self.counts & (self.target_ub | self.target_ends & ~all_of(owed))
+
+    def find_failure(self, budget: Budget) -> Solution | None:
+        """Solves `failure` part by part, and goes on where it left off if asked again."""
+        if self._open_parts is None:
+            self._open_parts = self._failures() if budget.solver else [self.failure()]
+        parts, cause = self._open_parts, None
+        for number, part in enumerate(parts.copy(), -len(parts)):
+            try:
+                if solution := self.solve(part, budget.part(1 if number == -1 else 0.7)):
+                    return solution
+                parts.remove(part)
+            except Undecided as error:
+                cause = error
+        if cause is not None:
+            raise cause
+        return None
+
+    def _failures(self) -> list[Term]:
+        """Ways to fail that share none of the source's choices, so that each can be asked alone."""
+        ways = [self.target_ends & ~each.holds for each in self.comparison.obligations]
+        groups: list[tuple[set[Term | None], Term]] = []
+        for way in (each for each in ways if each is not FALSE):
+            # Fixed choices count as one, since addresses constrain each other.
+            own = (v for v in variables([way], CHOICE | UNDEF) if side_of(v) == "source")
+            choices: set[Term | None] = {v if v.kinds & UNDEF else None for v in own}
+            for other in [g for g in groups if g[0] & choices or not (g[0] or choices)]:
+                groups.remove(other)
+                choices, way = choices | other[0], other[1] | way
+            groups.append((choices, way))
+        if len(groups) > _MOST_PARTS:
+            return [self.failure()]
+        return [self.counts & way for way in (self.target_ub, *(way for _, way in groups))]
+
+    def excuses(self) -> dict[str, Term]:
+        """By reason, where a failure would not be one for certain."""
+        found = dict(self.comparison.doubts)
+        for stop in self.encoding.source.outcome.stops:
+            if stop.kind == "excuse":
+                found[stop.reason] = found.get(stop.reason, FALSE) | stop.when
+        return {reason: when for reason, when in found.items() if when is not FALSE}
+
+    def solve(self, goal: Term, budget: Budget) -> Solution | None:
+        """An input and target choices at which the goal holds, whatever the source chooses."""
+        if goal is FALSE:
+            return None
+        caller = self.encoding.caller
+        goal = with_units_applied(goal) & caller.validity()
+        solution = self._solve(goal, budget)
+        if solution is None or (apart := caller.separation()).value == 1:
+            return solution
+        question, found = solution
+        if not apart.kinds & (CHOICE | UNDEF) and evaluate([apart], found)[0]:
+            return self._question(goal & apart), found
+        return self._solve(goal & apart, budget)
+
+    def can_return(self, budget: Budget) -> bool:
+        """Whether the source returns on some input that counts, whatever it chooses."""
+        goal, caller = self.counts & self.encoding.source.outcome.returns, self.encoding.caller
+        usual = bind([goal, caller.validity(), caller.separation()], Assignment(), INPUT)
+        return all_of(usual) is TRUE or self.solve(goal, budget) is not None
+
+    def first_possible(self, stops: Sequence[Stop], given: Term, budget: Budget) -> Stop | None:
+        """One of these stops that some execution reaches."""
+        if (goal := given & any_of(stop.when for stop in stops)) is FALSE:
+            return None
+        caller = self.encoding.caller
+        present = set(variables([goal], CHOICE))
+        placed = [
+            c
+            for side in (self.encoding.source, self.encoding.target)
+            for c in side.world.constraints(present)
+        ]
+        goal &= all_of([caller.validity(), caller.separation(), *placed])
+        if (found := find_unmatched(Question(goal), budget)) is None:
+            return None
+        reached = evaluate([stop.when for stop in stops], found)
+        return stops[reached.index(1)]
+
+    def _solve(self, goal: Term, budget: Budget) -> Solution | None:
+        question = self._question(goal)
+        if question.guesses:
+            # The likely answers alone give an easier question, which settles most proofs.
+            for copies in (1, _TWINS):
+                weaker = self._weakened(goal, question.guesses[0], copies)
+                if (found := find_unmatched(weaker, budget)) is None:
+                    return None
+                if is_unmatched(question, found, budget):
+                    return question, found
+                if self._unpaired(goal, question.guesses[0]) == []:
+                    break
+        found = find_unmatched(question, budget)
+        return None if found is None else (question, found)
+
+    def _question(self, goal: Term) -> Question:
+        source, target = self.encoding.source.world, self.encoding.target.world
+        present = set(variables([goal], CHOICE))
+        goal &= all_of(target.constraints(present))
+        given = all_of(source.constraints(present))
+        answers, replies, rebuttals = _blocks(variables([goal, given], CHOICE | UNDEF))
+        guess = {each: each & 0 for each in answers if origin_of(each) == OBSERVED}
+        guess |= _paired(
+            *([p for p in w.placements.values() if p.choice in present] for w in (source, target))
+        )
+        has_guess = bool(guess) or any(each in source.placements for each in answers)
+        return Question(
+            goal, answers, replies if answers else (), rebuttals, given, [guess] * has_guess
+        )
+
+    def _unpaired(self, goal: Term, guess: Mapping[Term, Term]) -> list[Placement]:
+        present = set(variables([goal], CHOICE))
+        placements = self.encoding.source.world.placements.values()
+        return [each for each in placements if each.choice in present and each.choice not in guess]
+
+    def _weakened(self, goal: Term, guess: Mapping[Term, Term], copies: int) -> Question:
+        """An allocation without a twin in the target is tried at any few places that lie apart.
+
+        An input can aim at one of those, as a guessed pointer does, but not at all of them.
+        """
+        source, target = self.encoding.source.world, self.encoding.target.world
+        present, unpaired = set(variables([goal], CHOICE)), self._unpaired(goal, guess)
+        loose = {each.choice for each in unpaired}
+        assumed = target.constraints(present)
+        required: list[Term] = []
+        for condition in source.constraints(present):
+            is_paired = loose.isdisjoint(variables([condition], CHOICE))
+            (required if is_paired else assumed).append(condition)
+        body = all_of(assumed) & implies(all_of(required), goal)
+        conditions, extents = [], list[tuple[int, Term, Term]]()
+        for copy in range(copies):
+            moved = {each: _elsewhere(each, copy) for each in loose}
+            conditions += substitute([body], {**guess, **moved})
+            for each in unpaired:
+                base, size = substitute([each.allocation.base, each.size], {**guess, **moved})
+                conditions += [disjoint(base, size + 1, *e) for c, *e in extents if c != copy]
+                extents.append((copy, base, size + 1))
+        weaker = all_of(conditions)
+        answers, replies, rebuttals = _blocks(variables([weaker], CHOICE | UNDEF))
+        return Question(weaker, answers, replies if answers else (), rebuttals)
+
+
+def _elsewhere(address: Term, copy: int) -> Term:
+    usual = (address.hint or (0,))[0] + (copy << address.width - 5)
+    return variable(f"place {copy}:{address.name}", address.width, CHOICE, (usual,))
+
+
+def _blocks(choices: Sequence[Term]) -> tuple[list[Term], list[Term], list[Term]]:
+    """The source's fixed choices, then what the target picks in tag of them, then source undef."""
+    answers, replies, rebuttals = (list[Term]() for _ in range(3))
+    for choice in choices:
+        side = side_of(choice)
+        if side == "source":
+            (rebuttals if choice.kinds & UNDEF else answers).append(choice)
+        elif side == "probe" or choice.kinds & UNDEF:
+            replies.append(choice)
+    return answers, replies, rebuttals
+
+
+def _paired(ours: list[Placement], theirs: list[Placement]) -> dict[Term, Term]:
+    """Addresses for the source: those of the target's allocations that look the same."""
+    found: dict[Term, Term] = {}
+    likenesses = (
+        lambda a: (a.allocation.name, a.size.value),
+        lambda a: (a.allocation.kind, a.size.value),
+        lambda a: None,
+    )
+    for likeness in likenesses:
+        for own in ours:
+            twins = [each for each in theirs if likeness(each) == likeness(own)]
+            if twins and own.choice not in found:
+                found[own.choice] = twins[0].allocation.base.resize(own.choice.width)
+                theirs.remove(twins[0])
+    return found
+
+
+def _real_ub(outcome: Outcome) -> Term:
+    ub = void = FALSE
+    for stop in outcome.stops:
+        if stop.kind == "ub":
+            ub |= stop.when & ~void
+        elif stop.kind in _VOID:
+            void |= stop.when
+    return ub

@@ -1,0 +1,204 @@
+"""Running a program from its constructors, through `main`, to its exit handlers."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from io import BytesIO
+from typing import BinaryIO
+
+from interp.exec.console import Console, Recording
+from interp.exec.jit.tier import WARMTH, Tier
+from interp.exec.linking import Program, link
+from interp.exec.process import Exit, Process
+from interp.exec.regions import Pointer, ProgramWorld
+from interp.exec.results import STOP_STATUS, UB_STATUS, Execution, place_of
+from interp.exec.settings import PROGRAM_SETTINGS
+from interp.exec.startup import (
+    check_main,
+    define_statics,
+    listed_functions,
+    main_arguments,
+)
+from interp.exec.stepper import run_frames
+from interp.ir import Function, Module
+from interp.machine.frames import enter
+from interp.machine.machine import Machine, PathEnded
+from interp.machine.outcome import Site, Touched
+from interp.machine.settings import Settings
+from interp.machine.starting import add_watchers
+from interp.run.describe import Describer
+from interp.run.running import involved
+from interp.shims import STANDARD, libc
+from interp.shims.libc.sorting import sorting_for
+from semantics.choices import SeededChoices
+from semantics.errors import InputError, LimitReached, Undecided, Unsupported
+from semantics.models import Model
+from semantics.solver.pipeline import Budget
+from semantics.terms import TRUE
+from semantics.types import PTR, IntType, Type
+from semantics.values import Scalar, Value
+
+_MOST_FRAMES = 64
+_PYTHON_FRAMES_PER_CALL = 8  # at most, when compiled and stepped calls alternate
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """`warmth` is how many times over code is stepped before it is compiled; None for never."""
+
+    settings: Settings = PROGRAM_SETTINGS
+    seed: int = 0
+    warmth: int | None = WARMTH
+
+
+def load_program(modules: Sequence[Module]) -> Program:
+    program = link(modules)
+    main = program.module.functions.get("main")
+    if main is None or not main.blocks:
+        raise InputError(f"{modules[0].path}: @main is not defined; use run for another function")
+    check_main(main, program.source_of(main).path)
+    sorting = sorting_for(program.module)
+    return program.with_module(sorting) if sorting else program
+
+
+def run_under_each(
+    program: Program,
+    words: Sequence[bytes],
+    models: Sequence[Model],
+    options: Options,
+    stdin: BinaryIO,
+    streams: tuple[BinaryIO, BinaryIO] | None = None,
+) -> list[Execution]:
+    """`words` is argv. The first run writes to `streams`; without them, each keeps its output."""
+    input, executions = Recording(stdin, keeps=len(models) > 1), []
+    for index, model in enumerate(models):
+        kept = BytesIO(), BytesIO()
+        console = Console(input, *(kept if streams is None else (None, None) if index else streams))
+        with _python_stack(options.settings.limits.depth):
+            execution = _ProgramRun(program, model, console, options).result(words)
+        execution.stdout, execution.stderr = (each.getvalue() for each in kept)
+        executions.append(execution)
+    return executions
+
+
+@contextmanager
+def _python_stack(depth: int) -> Iterator[None]:
+    """Compiled calls are calls between Python functions, which take none of the C stack."""
+    before = sys.getrecursionlimit()
+    sys.setrecursionlimit(min(before + _PYTHON_FRAMES_PER_CALL * depth + 10_000, 2**31 - 1))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(before)
+
+
+class _ProgramRun:
+    def __init__(self, program: Program, model: Model, console: Console, options: Options) -> None:
+        self.program, self.main = program, program.module.functions["main"]
+        world, choices = ProgramWorld(), SeededChoices(options.seed)
+        self.machine = machine = Machine(
+            program.module, self.main, model, options.settings, world, choices, STANDARD, Budget()
+        )
+        machine.follows_one_path = True
+        world.attach(machine)
+        add_watchers(machine, threads=1)
+        self.process = Process(machine, world, console)
+        machine.library = libc.library(self.process)
+        self.tier = Tier.for_process(self.process, options.warmth)
+        self.execution = Execution(model.name)
+
+    def result(self, words: Sequence[bytes]) -> Execution:
+        machine, execution = self.machine, self.execution
+        try:
+            execution.status = self._run(words)
+        except Exit as exit:
+            execution.status = exit.status
+            if exit.cause:
+                self._stopped("exit", exit.cause, machine.site)
+        except PathEnded:
+            stop = machine.outcome.stops[-1]
+            self._stopped(stop.kind, stop.reason, stop.site)
+            if stop.touched is not None:
+                self._describe(stop.touched)
+        except (Unsupported, LimitReached, Undecided) as cause:
+            kind = "unsupported" if isinstance(cause, Unsupported) else "limit"
+            self._stopped(kind, str(cause), machine.site)
+        self.process.world.arena.retire()
+        self.process.console.flush()
+        execution.notes, execution.digest = machine.outcome.notes, self.process.console.digest
+        execution.compiled = tuple(self.tier.compiled) if self.tier else ()
+        return execution
+
+    def _run(self, words: Sequence[bytes]) -> int:
+        process = self.process
+        define_statics(process)
+        arguments = main_arguments(process, self.main, words)
+        destructors = listed_functions(process, "llvm.global_dtors")
+        process.exit_handlers += [(each, []) for each in destructors]
+        try:
+            for constructor in listed_functions(process, "llvm.global_ctors"):
+                self._call_pointer(constructor, arguments)
+            status = self._status(self._call(self.main, arguments))
+        except Exit as exit:
+            if not exit.runs_handlers:
+                raise
+            status = exit.status
+            if self.tier is not None:
+                self.tier.handover.unwound.clear()
+        while process.exit_handlers:
+            handler, given = process.exit_handlers.pop()
+            self._call_pointer(handler, [process.value(each) for each in given])
+        return status
+
+    def _status(self, result: Value) -> int:
+        if isinstance(result, tuple):
+            return 0
+        return self.machine.definite(result, "the result of @main").bits.ones & 0xFF
+
+    def _call_pointer(self, pointer: Pointer, offered: Sequence[Value]) -> None:
+        """As libc calls back, with arguments that the function is free not to take."""
+        self.machine.state.frames, self.machine.instruction = [], None
+        function = self.process.world.function_at(pointer)
+        if function is None:
+            self.machine.stop("ub", "a constructor or exit handler is not a function")
+        wanted = [parameter.type for parameter in function.parameters]
+        if not function.blocks or not _can_take(wanted, offered):
+            raise Unsupported(f"@{function.name} as a constructor or exit handler")
+        self._call(function, offered[: len(wanted)])
+
+    def _call(self, function: Function, arguments: Sequence[Value]) -> Value:
+        machine = self.machine
+        machine.function, machine.instruction = function, None
+        frames = machine.state.frames = []
+        enter(machine, function, arguments, None)
+        run_frames(machine, self.tier, frames, machine.limits.depth)
+        return machine.state.results[0]
+
+    def _stopped(self, kind: str, reason: str, site: Site) -> None:
+        execution = self.execution
+        execution.kind, execution.reason = kind, reason
+        if kind != "exit":
+            execution.status = UB_STATUS if kind == "ub" else STOP_STATUS
+        sites = self.tier and self.tier.handover.unwound or list(site.stack())
+        places = (place_of(self.program, each) for each in sites[:_MOST_FRAMES])
+        execution.stack, execution.depth = tuple(filter(None, places)), len(sites)
+
+    def _describe(self, touched: Touched) -> None:
+        found = involved(touched, Describer(self.machine, TRUE, Budget()))
+        allocation = touched.allocation
+        self.execution.involved = replace(
+            found,
+            made_at=place_of(self.program, allocation.made_at),
+            ended_at=found.ended_at and place_of(self.program, allocation.freed_at),
+        )
+
+
+def _can_take(wanted: Sequence[Type], offered: Sequence[Value]) -> bool:
+    return len(wanted) <= len(offered) and all(
+        isinstance(value, Scalar)
+        and (type is PTR if value.provenance is not None else type is IntType(value.bits.width))
+        for type, value in zip(wanted, offered, strict=False)
+    )

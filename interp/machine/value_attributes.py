@@ -1,0 +1,132 @@
+"""What attributes and metadata claim of a value, and holding the value to it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from interp.analysis.code import callee_name
+from interp.ir import Attributes, Function, Instruction, MetadataTuple, Module, Number
+from interp.machine.access import validate
+from interp.machine.pointers import space_of
+from memory.based_on import with_one_tag
+from semantics.choices import change_terms
+from semantics.rules import is_pure_intrinsic
+from semantics.rules.fast_math import VALUE_FLAGS
+from semantics.terms import FALSE, TRUE, Term, any_of, const
+from semantics.types import FloatType, PointerType, Type
+from semantics.undef import pin
+from semantics.value_attributes import (
+    NO_ATTRIBUTES,
+    ValueAttributes,
+    apply_attributes,
+    excluded_classes,
+)
+from semantics.values import Bytes, Scalar, Value, leaves, map_leaves
+
+if TYPE_CHECKING:
+    from interp.machine.machine import Machine
+
+_FLAGS = ("nonnull", "noundef")
+_AMOUNTS = ("align", "dereferenceable", "dereferenceable_or_null", "nofpclass")
+_NAMES = frozenset({"range", *_FLAGS, *_AMOUNTS})
+
+
+def value_attributes(*sources: Attributes) -> ValueAttributes:
+    """All that these attribute sets claim together."""
+    claims: list[dict[str, Any]] = [each for each in sources if not _NAMES.isdisjoint(each)]
+    if not claims:
+        return NO_ATTRIBUTES
+    ranges = [[each["range"]] for each in claims if isinstance(each.get("range"), tuple)]
+    ranges += [each["range"] for each in claims if isinstance(each.get("range"), list)]
+    nofpclass = 0
+    for each in claims:
+        nofpclass |= each.get("nofpclass", 0)
+    return ValueAttributes(
+        tuple(ranges),
+        nonnull=any("nonnull" in each for each in claims),
+        noundef=any("noundef" in each for each in claims),
+        nofpclass=nofpclass,
+        align=max(each.get("align") or 1 for each in claims),
+        dereferenceable=max(each.get("dereferenceable", 0) for each in claims),
+        dereferenceable_or_null=max(each.get("dereferenceable_or_null", 0) for each in claims),
+    )
+
+
+def metadata_attributes(instruction: Instruction, module: Module) -> Attributes:
+    """The value marks among an instruction's metadata, spelled as attributes."""
+    claims: Attributes = {}
+    for name in _NAMES.intersection(instruction.metadata):
+        node = module.resolve(instruction.metadata[name])
+        members = node.members if isinstance(node, MetadataTuple) else ()
+        numbers = [member.bits for member in members if isinstance(member, Number)]
+        if name in _FLAGS:
+            claims[name] = None
+        elif numbers:
+            pairs = list(zip(numbers[::2], numbers[1::2], strict=False))
+            claims[name] = pairs if name == "range" else numbers[0]
+    return claims
+
+
+def claimed_by_call(call: Instruction, module: Module) -> tuple[Attributes, ...]:
+    """What a call says of its result, in attributes, metadata and flags."""
+    assert call.call is not None
+    classes = excluded_classes(call.flags)
+    has_rule = classes and is_pure_intrinsic(callee_name(call))  # which sees to the flags itself
+    of_flags: Attributes = {"nofpclass": classes} if classes and not has_rule else {}
+    return call.call.result_attributes, metadata_attributes(call, module), of_flags
+
+
+def result_attributes_of(
+    machine: Machine, call: Instruction, callee: Function | None, arguments: Sequence[Value]
+) -> ValueAttributes:
+    declared = callee.result_attributes if callee else {}
+    marks = value_attributes(declared, *claimed_by_call(call, machine.module))
+    if call.flags.isdisjoint(VALUE_FLAGS) or is_pure_intrinsic(callee_name(call)):
+        return marks
+    if "nsz" in call.flags:
+        machine.unchecked("nsz on a call")
+    of_arguments, spoilt = ValueAttributes(nofpclass=excluded_classes(call.flags)), FALSE
+    for operand, argument in zip(call.operands, arguments, strict=True):
+        if of_arguments.nofpclass and isinstance(operand.type, FloatType):
+            marked = apply_attributes(argument, operand.type, of_arguments)
+            spoilt |= any_of([leaf.poison.any() for leaf in leaves(marked)])
+    return marks if spoilt is FALSE else replace(marks, spoilt=spoilt)
+
+
+def enforce(machine: Machine, value: Value, type: Type, marks: ValueAttributes, what: str) -> Value:
+    """The value with the poison that its marks give, after the UB that they give."""
+    if marks is NO_ATTRIBUTES:
+        return value
+    if marks.may_poison:
+        value = apply_attributes(value, type, marks)
+    if marks.needs_defined:
+        value = with_one_tag(value, machine.choices)
+        machine.ub_if(is_indefinite(machine, value), f"{what} is poison or undef, against noundef")
+        value = settled(value)
+    if isinstance(type, PointerType):
+        assert isinstance(value, Scalar)
+        claims = (marks.dereferenceable, TRUE), (marks.dereferenceable_or_null, value.bits.any())
+        for count, when in claims:
+            if count:
+                claim = f"dereferenceable({count}) on {what}"
+                validate(machine, value, space_of(type), count, claim, when=when)
+    return value
+
+
+def is_indefinite(machine: Machine, value: Value) -> Term:
+    parts = leaves(with_one_tag(value, machine.choices))
+    return any_of([machine.choices.is_indefinite(leaf) for leaf in parts])
+
+
+def settled(value: Value) -> Value:
+    """A value that has been shown to be defined, without the terms that said when it is not."""
+
+    def defined(leaf: Scalar | Bytes) -> Value:
+        if isinstance(leaf, Scalar):
+            return Scalar(leaf.bits, FALSE, leaf.provenance)
+        zero = const(leaf.bits.width, 0)
+        return Bytes(leaf.bits, zero, zero, leaf.fragments)
+
+    return change_terms(map_leaves(defined, value), pin)

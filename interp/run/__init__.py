@@ -1,0 +1,1 @@
+"""One call on given arguments: their notation, the results of all executions, and blame."""

@@ -1,0 +1,188 @@
+"""The intrinsics that need memory or end a path. Those that only compute are in `semantics`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from interp.ir import Operand
+from interp.machine.access import check_access, read, validate
+from interp.machine.allocating import release
+from interp.machine.loads import decoded
+from interp.machine.pointers import number_of, space_of
+from interp.machine.value_attributes import enforce
+from interp.shims.registry import Library, integer
+from memory.contents import Contents, Sweep, blank
+from memory.planes import FLAGS, UNWRITTEN
+from memory.provenance import EXPOSED, provenance
+from semantics.errors import Unsupported
+from semantics.terms import FALSE, TRUE, Term, const
+from semantics.types import I32
+from semantics.undef import pin
+from semantics.value_attributes import ValueAttributes
+from semantics.values import NO_PROVENANCE, Scalar, Value
+
+if TYPE_CHECKING:
+    from interp.machine.calls import Call
+    from interp.machine.machine import Machine
+
+BUILTINS = Library()
+
+
+@BUILTINS.define(
+    "v:.*",
+    *(f"llvm.dbg.{name}" for name in ("declare", "value", "assign", "label", "addr")),
+    *("llvm.donothing", "llvm.sideeffect", "llvm.prefetch", "llvm.fake.use", "llvm.pseudoprobe"),
+    *("llvm.var.annotation", "llvm.experimental.noalias.scope.decl", "llvm.invariant.end"),
+)
+def _nothing(machine: Machine, call: Call) -> Value:
+    return ()
+
+
+@BUILTINS.define(
+    "[ip]:[ip].*",
+    *("llvm.launder.invariant.group", "llvm.strip.invariant.group"),
+    *("llvm.ptr.annotation", "llvm.annotation"),
+)
+def _first_argument(machine: Machine, call: Call) -> Value:
+    return call.arguments[0]
+
+
+@BUILTINS.define("p:p", "llvm.threadlocal.address")
+def _thread_local(machine: Machine, call: Call) -> Value:
+    if machine.state.warp is not None:
+        raise Unsupported("thread-local variables with several threads")
+    return call.arguments[0]
+
+
+@BUILTINS.define("p:ip", "llvm.invariant.start")
+def _invariant_start(machine: Machine, call: Call) -> Value:
+    machine.unchecked("llvm.invariant.start")
+    return Scalar(const(machine.layout.bits(call.instruction.type), 0), FALSE, NO_PROVENANCE)
+
+
+@BUILTINS.define("i:.", "llvm.is.constant")
+def _is_constant(machine: Machine, call: Call) -> Value:
+    """The optimiser may answer either way; code generation says no."""
+    return Scalar(FALSE if machine.environment is None else machine.frozen(1, "is.constant"))
+
+
+@BUILTINS.define("i:piii", "llvm.objectsize")
+def _objectsize(machine: Machine, call: Call) -> Value:
+    if machine.environment is not None:
+        raise Unsupported("llvm.objectsize, whose result the optimiser chooses")
+    unknown = 0 if integer(machine, call, 1) is TRUE else -1
+    return Scalar(const(machine.layout.bits(call.instruction.type), unknown))
+
+
+@BUILTINS.define("p:pi", "llvm.load.relative")
+def _load_relative(machine: Machine, call: Call) -> Value:
+    """The table's initialiser has exposed whatever its entries lead to."""
+    if machine.environment is not None:
+        raise Unsupported("llvm.load.relative, whose result has no known provenance")
+    table = machine.definite(call.arguments[0], "the table of llvm.load.relative")
+    width, offset = table.bits.width, integer(machine, call, 1)
+    entry = replace(table, bits=table.bits + offset.sext(offset.width + width).trunc(width))
+    accesses = check_access(machine, entry, space_of(call.type_of(0)), 4, "llvm.load.relative")
+    distance = decoded(machine, read(machine, accesses, 4), I32)
+    assert isinstance(distance, Scalar)
+    address = table.bits + distance.bits.sext(32 + width).trunc(width)
+    return Scalar(address, distance.is_poison, provenance(EXPOSED))
+
+
+@BUILTINS.define("v:i?", "llvm.trap", "llvm.debugtrap", "llvm.ubsantrap")
+def _trap(machine: Machine, call: Call) -> Value | None:
+    if machine.environment is None:
+        return machine.world.call_unknown(machine, call)
+    machine.environment.trap(call)
+    return None
+
+
+@BUILTINS.define("v:i", "llvm.assume")
+def _assume(machine: Machine, call: Call) -> Value:
+    machine.ub_if(~integer(machine, call, 0), "an assumption is false")
+    for name, operands in call.site.bundles:
+        _assume_bundle(machine, name, operands)
+    return ()
+
+
+def _assume_bundle(machine: Machine, name: str, operands: list[Operand]) -> None:
+    if name in ("ignore", "cold"):
+        return
+    what = f'an operand of the assumption "{name}"'
+    if name == "noundef":
+        enforce(
+            machine,
+            machine.operand(operands[0]),
+            operands[0].type,
+            ValueAttributes(noundef=True),
+            what,
+        )
+        return
+    if name not in ("nonnull", "align", "dereferenceable", "separate_storage"):
+        raise Unsupported(f'the assumption "{name}"')
+    pointer, *rest = (machine.definite(machine.operand(each), what) for each in operands)
+    broken = FALSE
+    if name == "nonnull":
+        broken = pointer.bits.eq(0)
+    elif name == "align":
+        align, *offset = (each.bits.resize(pointer.bits.width) for each in rest)
+        address = pointer.bits - offset[0] if offset else pointer.bits
+        # An alignment that is no power of two says that the pointer is null.
+        broken = (address & align - 1).any() | (align & align - 1).any() & address.any()
+    elif name == "separate_storage":
+        broken = number_of(pointer).eq(number_of(rest[0])) & number_of(pointer).any()
+    else:
+        count = rest[0].bits
+        validate(machine, pointer, space_of(operands[0].type), count, what, when=count.any())
+    machine.ub_if(broken, f'the assumption "{name}" is false')
+
+
+@BUILTINS.define("v:p", "llvm.lifetime.start", "llvm.lifetime.end")
+def _lifetime(machine: Machine, call: Call) -> Value:
+    pointer = call.arguments[0]
+    assert isinstance(pointer, Scalar)
+    if pointer.is_poison is TRUE:
+        return ()
+    number, address = pin([number_of(pointer), pointer.bits])
+    memory, starts = machine.state.memory, ".start" in call.name
+    for when, slot in memory.lookup(number):
+        if slot.kind != "stack" or slot.offset_of(address).value != 0:
+            raise Unsupported("a lifetime marker on anything but the start of an alloca")
+        if machine.decide(when & slot.alive):
+            slot = memory.own(slot)
+            slot.in_lifetime = TRUE if starts else FALSE
+            if starts:
+                _erase(slot.contents, machine.state.guard)
+            else:
+                slot.freed_at = machine.site
+            break
+    return ()
+
+
+def _erase(contents: Contents, guard: Term) -> None:
+    if planes := contents.writable_planes():
+        planes.rows[FLAGS] = UNWRITTEN
+    else:
+        contents.append(Sweep(lambda _: TRUE, blank), guard)
+
+
+@BUILTINS.define("p:", "llvm.stacksave")
+def _stacksave(machine: Machine, call: Call) -> Value:
+    """The saved state is the number of the next allocation, in a pointer that reaches nothing."""
+    width = machine.layout.bits(call.instruction.type)
+    return Scalar(const(width, machine.next_number), FALSE, NO_PROVENANCE)
+
+
+@BUILTINS.define("v:p", "llvm.stackrestore")
+def _stackrestore(machine: Machine, call: Call) -> Value:
+    first, frame = integer(machine, call, 0), machine.state.frames[-1]
+    left = []
+    for number in frame.slots:
+        if (slot := machine.state.memory.allocations.get(number)) is not None:
+            ends = first.ule(number) & (slot.kind == "stack")  # variable arguments stay
+            if ends is not FALSE:
+                release(machine, slot, ends)
+            left += [number] * (ends is not TRUE)
+    frame.slots = left
+    return ()

@@ -1,0 +1,171 @@
+"""Cutting, joining and reading data bits. Bits under a poison or unwritten mask are meaningless."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from semantics.context import Chooser
+from semantics.errors import Unsupported
+from semantics.layout import DataLayout
+from semantics.models import Model
+from semantics.terms import FALSE, TRUE, Term, all_of, concat, const, ite
+from semantics.types import ByteType, PointerType, Type, VectorType, lane_type
+from semantics.values import (
+    NO_FRAGMENT,
+    NO_PROVENANCE,
+    POSITION_BITS,
+    PROVENANCE_BITS,
+    Bytes,
+    Scalar,
+    Value,
+    leaves,
+)
+
+
+def as_bytes(scalar: Scalar | Bytes) -> Bytes:
+    """The bits of a value as they would be stored."""
+    if isinstance(scalar, Bytes):
+        return scalar
+    width, provenance = scalar.bits.width, scalar.provenance
+    fragments = None
+    if provenance is not None and provenance.value != 0:
+        fragments = tuple(_fragment(provenance, position) for position in range(width // 8))
+    return Bytes(scalar.bits, scalar.poison_mask, const(width, 0), fragments)
+
+
+def scalar_from_bytes(data: Bytes, type: Type, keep_mask: bool) -> Scalar:
+    """One lane of an ordinary type, from bits that `read_uninit` has been applied to."""
+    poison = narrow_mask(data.poison) if keep_mask else data.poison.any()
+    return Scalar(data.bits, poison, provenance_of(data) if isinstance(type, PointerType) else None)
+
+
+def narrow_mask(mask: Term) -> Term:
+    """A poison mask, as a single bit if it is plainly empty or full."""
+    if mask.value is None:
+        return mask
+    return FALSE if mask.value == 0 else TRUE if mask.signed == -1 else mask
+
+
+def provenance_of(data: Bytes) -> Term:
+    """The provenance of the pointer whose bytes these are, all of them and in order, or none."""
+    if data.fragments is None:
+        return NO_PROVENANCE
+    provenance = provenance_in(data.fragments[0])
+    intact = all_of(
+        [fragment.eq(_fragment(provenance, at)) for at, fragment in enumerate(data.fragments)]
+    )
+    return ite(intact, provenance, NO_PROVENANCE)
+
+
+def provenance_in(fragment: Term) -> Term:
+    return fragment.extract(POSITION_BITS, PROVENANCE_BITS)
+
+
+def fragments_of(data: Bytes) -> tuple[Term, ...]:
+    return data.fragments or (NO_FRAGMENT,) * _bytes(data.bits.width)
+
+
+def slice_bytes(data: Bytes, low_bit: int, width: int) -> Bytes:
+    """Some of the bits. Only bytes that stay whole and aligned stay fragments of a pointer."""
+    if width == data.bits.width:
+        return data
+    fragments = None
+    if data.fragments is not None and low_bit % 8 == 0:
+        whole = data.fragments[low_bit // 8 : (low_bit + width) // 8]
+        fragments = _unless_empty(whole + (NO_FRAGMENT,) * (width % 8 != 0))
+    return Bytes(
+        data.bits.extract(low_bit, width),
+        data.poison.extract(low_bit, width),
+        data.unwritten.extract(low_bit, width),
+        fragments,
+    )
+
+
+def slice_keeping_fragments(data: Bytes, low_bit: int, width: int) -> Bytes:
+    """As `slice_bytes`, but it refuses where a byte-typed result would lose provenance."""
+    end = low_bit + width
+    if data.fragments is not None:
+        first_cut = low_bit // 8 if low_bit % 8 else end // 8
+        if _unless_empty(data.fragments[first_cut : _bytes(end)]):
+            raise Unsupported("cutting a byte of a pointer into bits")
+    return slice_bytes(data, low_bit, width)
+
+
+def join_bytes(parts: Sequence[Bytes]) -> Bytes:
+    """The parts side by side, least significant first."""
+    if len(parts) == 1:
+        return parts[0]
+    return Bytes(
+        concat([part.bits for part in parts]),
+        concat([part.poison for part in parts]),
+        concat([part.unwritten for part in parts]),
+        _join_fragments(parts) if any(part.fragments for part in parts) else None,
+    )
+
+
+def read_uninit(data: Bytes, model: Model, ctx: Chooser, as_poison: bool = False) -> Bytes:
+    """Applies the model's `uninit` switch. `as_poison` is the mark `!uninit_is_poison`."""
+    unwritten = data.unwritten
+    if unwritten.value == 0:
+        return data
+    written = const(unwritten.width, 0)
+    if model.uninit == "poison" or (as_poison and model.uninit == "frozen"):
+        return Bytes(data.bits, data.poison | unwritten, written, data.fragments)
+
+    def fresh(width: int) -> Term:
+        return ctx.undef(width) if model.uninit == "undef" else ctx.frozen(width, "uninit")
+
+    if unwritten.value is None:
+        bits = data.bits & ~unwritten | fresh(unwritten.width) & unwritten
+    else:
+        # A variable for each unwritten run keeps the written bits plainly apart from them.
+        runs = re.finditer("0+|1+", f"{unwritten.value:0{unwritten.width}b}"[::-1])
+        bits = concat(
+            [
+                fresh(len(run[0])) if "1" in run[0] else data.bits.extract(run.start(), len(run[0]))
+                for run in runs
+            ]
+        )
+    return Bytes(bits, data.poison, written, data.fragments)
+
+
+def pack(value: Value, type: Type, layout: DataLayout) -> Bytes:
+    """A vector or a lone scalar as one integer's worth of bits, in LLVM's order."""
+    lanes = [as_bytes(lane) for lane in leaves(value)]
+    return join_bytes(lanes[::-1] if layout.big_endian else lanes)
+
+
+def unpack(data: Bytes, type: Type, layout: DataLayout) -> list[Bytes]:
+    """The inverse of `pack`: the lanes of a vector, or a lone scalar."""
+    if not isinstance(type, VectorType):
+        return [data]
+    width = data.bits.width // type.count
+    cut = slice_keeping_fragments if isinstance(lane_type(type), ByteType) else slice_bytes
+    lanes = [cut(data, index * width, width) for index in range(type.count)]
+    return lanes[::-1] if layout.big_endian else lanes
+
+
+def _bytes(bits: int) -> int:
+    return (bits + 7) // 8
+
+
+def _fragment(provenance: Term, position: int) -> Term:
+    return concat([const(POSITION_BITS, position), provenance])
+
+
+def _unless_empty(fragments: tuple[Term, ...]) -> tuple[Term, ...] | None:
+    return fragments if any(fragment.value != 0 for fragment in fragments) else None
+
+
+def _join_fragments(parts: Sequence[Bytes]) -> tuple[Term, ...]:
+    fragments: list[Term] = []
+    end = 0
+    for part in parts:
+        if part.fragments is not None and _unless_empty(part.fragments):
+            if end % 8:
+                raise Unsupported("moving a byte of a pointer off a byte boundary")
+            fragments += part.fragments
+        end += part.bits.width
+        fragments += [NO_FRAGMENT] * (_bytes(end) - len(fragments))
+    return tuple(fragments)

@@ -1,0 +1,1 @@
+"""Deciding questions about terms. `pipeline` is the way in."""

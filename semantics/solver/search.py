@@ -1,0 +1,112 @@
+"""Finding an input that makes a condition true, by the cheapest means that works."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from semantics.errors import Undecided
+from semantics.solver.budget import Budget
+from semantics.terms import concrete, softfloat
+from semantics.terms.assignment import Assignment, default, trace
+from semantics.terms.term import FALSE, Term, apply
+from semantics.terms.walk import postorder, rebuild
+
+ONLY_SAMPLED = "sampling found nothing, and the solver is off"
+_GUESS_WORK = 10
+_SLOW_FLOATS = frozenset(softfloat.OPERATIONS) - {"flt", "feq", "fits_int"}
+
+
+def find(goal: Term, budget: Budget) -> Assignment | None:
+    """An assignment that makes the goal true, or None if there provably is none.
+
+    Raises Undecided if the budget allows neither answer.
+    """
+    return search(goal, budget, 0)
+
+
+def search(goal: Term, budget: Budget, attempt: int) -> Assignment | None:
+    """Attempts after the first draw other samples, and prefer an irregular one to a simple one."""
+    assert goal.width == 1
+    budget.record("folding")
+    if goal.value is not None:
+        return Assignment() if goal.value else None
+    budget.check()
+    order = postorder([goal])
+    if not attempt and (guessed := _guess(order, budget)) is not None:
+        return guessed
+    found = _climb(order, budget, attempt)
+    if found is not None and not _holds(order, found):
+        raise Undecided("a proposed solution failed when it was checked")
+    return found
+
+
+def _holds(order: Sequence[Term], assignment: Assignment) -> bool:
+    return trace(order, assignment.look_up)[order[-1]] == 1
+
+
+def _guess(order: Sequence[Term], budget: Budget) -> Assignment | None:
+    unknowns = [term for term in order if term.op == "var"]
+    for fill in (None, -1, 1):
+        budget.check()
+        budget.record("guessing", _GUESS_WORK * len(order), 1)
+        values = {v.name: default(v) if fill is None or v.hint else fill & v.mask for v in unknowns}
+        if _holds(order, guess := Assignment(values)):
+            return guess
+    return None
+
+
+def _climb(order: Sequence[Term], budget: Budget, attempt: int) -> Assignment | None:
+    from semantics.solver import sampling
+
+    has_tables = any(term.op == "apply" for term in order)  # which cannot be enumerated
+    everything = None if has_tables else sampling.Enumeration(order)
+    enumerable = everything is not None and everything.is_affordable(budget)
+    if attempt or not enumerable:
+        found = sampling.sample(order, budget, budget.seed * 65537 + attempt, plain=not attempt)
+        if found is not None:
+            return found
+    if everything is not None and enumerable:
+        return everything.search(budget)
+    if not budget.solver:
+        raise Undecided(ONLY_SAMPLED)
+    return _solve(order, budget)
+
+
+def _solve(order: Sequence[Term], budget: Budget) -> Assignment | None:
+    from semantics.solver.z3_solver import solve
+
+    if any(map(_is_slow, order)):
+        try:
+            rough = _abstract(order)
+            found = None if rough is FALSE else solve(rough, budget.part(0.25))
+            if found is None:
+                return None
+            found.tables = {k: v for k, v in found.tables.items() if not k.startswith("\0")}
+            if _holds(order, found):
+                return found
+        except Undecided:
+            budget.check()
+    return solve(order[-1], budget)
+
+
+def _is_slow(term: Term) -> bool:
+    if term.op in concrete.DIVISIONS or term.op in ("mul", "mul_overflows"):
+        return term.args[1].value is None and term.args[1].width > 8
+    return term.op in _SLOW_FLOATS
+
+
+def _abstract(order: Sequence[Term]) -> Term:
+    """Forgets what slow operators compute. Many proofs need only that both sides use them alike."""
+    new: dict[Term, Term] = {}
+    for term in order:
+        args = [new[arg] for arg in term.args]
+        if not _is_slow(term):
+            new[term] = rebuild(term, args)
+            continue
+        name = f"\0{term.op}{term.param}{args[0].width}"
+        new[term] = apply(name, term.width, args)
+        if term.op in ("mul", "mul_overflows", "fadd", "fmul"):
+            # This is the same whichever operand comes first.
+            new[term] &= apply(name, term.width, args[::-1])
+        new[term] = new[term] & ~term.zeros | term.ones
+    return new[order[-1]]
