@@ -22,8 +22,8 @@ import click
 from tabulate import tabulate
 
 from interp import InputError, check_refinement
-from interp.batch.deciding import WORST_FIRST
-from interp.batch.gathering import files_of
+from interp.check.jobs.deciding import WORST_FIRST
+from interp.check.jobs.gathering import files_of
 
 REPORTS = Path(__file__).parents[1] / "tests" / "cases" / "reports"
 DECIDED = ("holds", "refuted")

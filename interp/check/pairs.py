@@ -1,4 +1,4 @@
-"""Conclusion the pairs in one module, or in two."""
+"""Finding the pairs in one module, or in two."""
 
 from __future__ import annotations
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
-from interp.batch.checking import check_and_trace
-from interp.batch.deciding import Checked, worst
-from interp.batch.gathering import Gathered, files_against, files_of
 from interp.check import CheckOptions
+from interp.check.jobs.checking import check_and_trace
+from interp.check.jobs.deciding import Checked, worst
+from interp.check.jobs.gathering import Gathered, files_against, files_of
 from interp.cli import BAD_INPUT, FOUND, UNDECIDED
 from interp.cli.options import (
     function_option,

@@ -13,7 +13,6 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from interp.batch.pool import cores
 from interp.check.verdict import CLASSES
 from interp.cli import FOUND, UNDECIDED
 from interp.cli.options import (
@@ -29,6 +28,7 @@ from interp.fuzz.folder import Campaign, open_folder, read_campaign
 from interp.fuzz.plan import Plan
 from interp.fuzz.transformers import rewrite_file
 from interp.machine.settings import MOST_THREADS, PROVENANCE_MODES, TARGETS
+from interp.pool import cores
 from interp.report import fuzz as report
 from interp.report.text import harmless
 
@@ -165,7 +165,7 @@ def _show(folder: Path, as_json: bool, html: str | None) -> None:
 
 def _write_html(html: str | None, campaign: Campaign, folder: Path) -> None:
     if html is not None:
-        from interp.batch.findings import review
+        from interp.fuzz.review import review
         from interp.report.html import fuzz_page
 
         write_page(html, fuzz_page(campaign, review(campaign, folder)))

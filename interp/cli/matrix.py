@@ -10,10 +10,9 @@ from typing import Any
 
 import click
 
-from interp.batch.gathering import files_of
-from interp.batch.replaying import Replays, shell_words
-from interp.batch.rows import Entry, Row, built_in, compute, opened, require_among
 from interp.check import CheckOptions
+from interp.check.jobs.gathering import files_of
+from interp.check.jobs.replaying import Replays, shell_words
 from interp.cli import BAD_INPUT, UNDECIDED
 from interp.cli.options import html_option, json_option, models_option, settings_options, write_page
 from interp.cli.pairs import gather_and_say, search_options
@@ -21,6 +20,7 @@ from interp.machine.settings import Settings
 from interp.report import matrix as report
 from interp.report.cells import opened_lines
 from interp.report.progress import Progress
+from interp.rewrites.matrix import Entry, Row, built_in, compute, opened, require_among
 from semantics.models import Model
 
 

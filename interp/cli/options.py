@@ -57,7 +57,7 @@ class Amount(click.ParamType):  # type: ignore[type-arg, unused-ignore]
 _LIMITS: dict[str, tuple[str, Any, str]] = {
     "steps": ("--max-steps", Amount(), "Instructions run, over all paths."),
     "depth": ("--max-depth", Amount(), "Calls in progress at once."),
-    "memory": ("--max-memory", Amount(1024), "MemoryDump of live allocations."),
+    "memory": ("--max-memory", Amount(1024), "Bytes of live allocations."),
     "width": ("--max-width", Amount(1024), "Bits of one integer."),
     "nesting": ("--max-nesting", Amount(most=_MOST_NESTING), "Levels of a type or constant."),
     "term_size": ("--max-term-size", Amount(), "Nodes of one undecided value."),

@@ -10,13 +10,13 @@ from typing import Any
 
 import click
 
-from interp.batch.deciding import reading_fault
-from interp.batch.gathering import Files, Gathered, gather, named_by_file
-from interp.batch.pool import cores
+from interp.check.jobs.deciding import reading_fault
+from interp.check.jobs.gathering import Files, Gathered, gather, named_by_file
 from interp.check.verdict import CLASSES, CheckOptions
 from interp.cli import BAD_INPUT
 from interp.cli.options import Amount, Callback, load_module
 from interp.machine.settings import Settings
+from interp.pool import cores
 from interp.report.progress import Progress
 from interp.report.text import harmless
 

@@ -8,9 +8,8 @@ from functools import partial
 
 import click
 
-from interp.batch.replaying import as_operand, replay_command, shell_words
-from interp.batch.speculating import speculate_all
 from interp.check import CheckOptions
+from interp.check.jobs.replaying import as_operand, replay_command, shell_words
 from interp.cli import UNDECIDED
 from interp.cli.options import json_option, load_module, models_option, settings_options
 from interp.cli.pairs import search_options
@@ -19,8 +18,9 @@ from interp.machine.settings import Settings
 from interp.report.progress import Progress
 from interp.report.speculation import speculation_lines, speculation_record
 from interp.report.text import json_line
-from interp.rewrites.speculation.analysis import Speculation
-from interp.rewrites.speculation.moves import Move, find_moves, name_with_other_operands
+from interp.speculation.analysis import Speculation
+from interp.speculation.jobs import speculate_all
+from interp.speculation.moves import Move, find_moves, name_with_other_operands
 from semantics.errors import InputError
 from semantics.models import Model
 

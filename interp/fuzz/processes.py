@@ -19,7 +19,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
-from interp.rewrites.external import kill_running
+from interp.check.opt import kill_running
 
 
 class Processes(Executor):

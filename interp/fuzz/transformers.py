@@ -17,6 +17,7 @@ from pathlib import Path
 from textwrap import shorten
 from types import ModuleType
 
+from interp.check import opt as external
 from interp.fuzz.plan import Setup
 from interp.ir import (
     GlobalVariable,
@@ -27,7 +28,7 @@ from interp.ir import (
     print_operand,
     verify,
 )
-from interp.rewrites import BUILT_IN, Rewrite, external
+from interp.rewrites import BUILT_IN, Rewrite
 from interp.rewrites.pairing import isolate, rewritten, subject
 from semantics.errors import InputError, Unsupported
 

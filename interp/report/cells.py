@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from interp.batch.deciding import Checked
-from interp.batch.rows import Row
+from interp.check.jobs.deciding import Checked
 from interp.report.listings import listing_lines
 from interp.report.matrix import cell_words
 from interp.report.text import hang, paint, table
 from interp.report.verdicts import grouped, verdict_lines
+from interp.rewrites.matrix import Row
 
 
 def opened_lines(row: Row, verdicts: Sequence[Sequence[Checked]]) -> Iterator[str]:

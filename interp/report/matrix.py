@@ -11,10 +11,10 @@ from itertools import zip_longest
 
 import click
 
-from interp.batch.rows import Entry, Row
 from interp.check import Cell
 from interp.report.text import WIDTH, hang, harmless, json_line, paint
 from interp.report.verdicts import every_input
+from interp.rewrites.matrix import Entry, Row
 
 TITLE = "The inputs that break each transformation, under each model of a load"
 

@@ -9,7 +9,7 @@ from itertools import groupby
 from interp.ir import spell
 from interp.report.counterexamples import counterexample_lines
 from interp.report.text import WIDTH, hang, harmless, paint, shorten, table
-from interp.rewrites.speculation.analysis import Speculation
+from interp.speculation.analysis import Speculation
 
 Row = Sequence[Speculation]  # one instruction, under each model and target
 Replay = Callable[[Speculation], str]

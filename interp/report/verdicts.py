@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from itertools import chain
 
-from interp.batch.deciding import WORST_FIRST, Checked, Culprit, Step, worst
+from interp.check.jobs.deciding import WORST_FIRST, Checked, Culprit, Step, worst
 from interp.check.verdict import CLASSES, Counterexample
 from interp.ir import Function, Module
 from interp.report.counterexamples import counterexample_lines

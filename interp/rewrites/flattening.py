@@ -8,7 +8,7 @@ from interp.ir import Block, Function, Instruction, Module, Operand
 from interp.ir.flow import Dominance, predecessors
 from interp.rewrites.aliasing import Aliasing
 from interp.rewrites.editing import MARK, Editor, branch, is_plain, phis, result
-from interp.rewrites.speculation.table import is_speculatable, may_hoist
+from interp.rewrites.speculatable import is_speculatable, may_hoist
 
 # Breaking one of these gives poison, which is harmless where the value is not wanted.
 _POISON_MARKS = ("range", "nonnull", "align", "nofpclass", "freeze_bits", "uninit_is_poison")

@@ -147,7 +147,7 @@ def test_a_caller_of_an_unreadable_function_is_not_judged(llpoison):
 
 
 def test_a_fault_of_our_own_is_one_unknown(llpoison, monkeypatch):
-    from interp.batch import deciding
+    from interp.check.jobs import deciding
 
     def check_pair(pair, *rest, real=deciding.check_pair):
         return real(pair, *rest) if pair.name == "proved" else 1 / 0

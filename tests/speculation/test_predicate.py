@@ -12,8 +12,8 @@ import interp
 from interp.check import CheckOptions, check_pair
 from interp.ir import Instruction, parse_module
 from interp.ir.parse_instructions import _READERS
-from interp.rewrites.speculation import table
-from interp.rewrites.speculation.moves import find_moves
+from interp.rewrites import speculatable as table
+from interp.speculation.moves import find_moves
 from semantics.models import MODELS, parse_model
 from semantics.types import VOID
 from tests.speculation.pairs import AMDGPU, CHERI, METADATA, NVPTX, define

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from interp.analysis.code import reachable_functions
-from interp.batch.gathering import instruction_texts
 from interp.check import Pair, Remark, Verdict
+from interp.check.jobs.gathering import instruction_texts
 from interp.ir import Function, Module
 from interp.report.listings import excerpt, involved
 

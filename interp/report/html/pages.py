@@ -11,19 +11,19 @@ import click
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from interp.batch.deciding import WORST_FIRST, Checked, worst
-from interp.batch.findings import Reviewed
-from interp.batch.gathering import Gathered
-from interp.batch.rows import Entry, Row
 from interp.check import Cell
+from interp.check.jobs.deciding import WORST_FIRST, Checked, worst
+from interp.check.jobs.gathering import Gathered
 from interp.fuzz.folder import Campaign
 from interp.fuzz.ledger import headline
+from interp.fuzz.review import Reviewed
 from interp.ir import Module
 from interp.report import comparison, matrix, runs, verdicts
 from interp.report.counterexamples import input_rows
 from interp.report.html.bytemaps import KINDS, byte_map
 from interp.report.html.code import both_listings, listing
 from interp.report.text import count, harmless
+from interp.rewrites.matrix import Entry, Row
 from interp.run.results import RunResult
 
 _HELPERS = (

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from interp.batch.deciding import Checked, check_all
-from interp.batch.replaying import Replays
 from interp.check import CheckOptions, Pair
+from interp.check.jobs.deciding import Checked, check_all
+from interp.check.jobs.replaying import Replays
 from semantics.models import Model
 
 
@@ -31,7 +31,7 @@ def check_and_trace(
 
 
 def _with_culprit(whole: Checked, opt: str, replays: Replays, jobs: int) -> Checked:
-    from interp.batch.passes import first_bad_pass
+    from interp.check.jobs.passes import first_bad_pass
 
     if whole.verdict.verdict not in ("refuted", "unknown"):
         return whole

@@ -11,9 +11,9 @@ from interp.ir import Block, Function, Instruction, Local, Module, Operand, Para
 from interp.ir.flow import Dominance, immediate_post_dominators, natural_loops, successors
 from interp.ir.words import FUNCLETS, TERMINATORS
 from interp.machine.starting import choose_function
+from interp.rewrites.annotations import Mark, label, ub_marks
 from interp.rewrites.editing import Editor, intrinsic, result, substitute
-from interp.rewrites.speculation.marks import Mark, label, ub_marks
-from interp.rewrites.speculation.table import is_speculatable_unmarked, may_hoist
+from interp.rewrites.speculatable import is_speculatable_unmarked, may_hoist
 from semantics.errors import InputError
 from semantics.types import I1, TOKEN, Type
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from interp.batch.deciding import Checked
 from interp.check import CheckOptions, Pair, check_pair
+from interp.check.jobs.deciding import Checked
 from interp.fuzz.folder import Campaign, Finding
 from interp.fuzz.ledger import replay_command
 from interp.fuzz.plan import Plan

@@ -10,7 +10,7 @@ from warnings import warn
 
 from hypothesis import strategies as st
 
-from interp.api import several
+from interp.api.sources import several
 from interp.check.verdict import CLASSES
 from interp.fuzz.dice import Dice
 from interp.fuzz.generator import EVERYTHING, Focus, focus_on, generate

@@ -2,7 +2,7 @@ import os
 import signal
 import time
 
-from interp.batch.pool import Lost, in_parallel
+from interp.pool import Lost, in_parallel
 
 
 def test_results_come_in_order_whichever_ends_first():

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from interp.api import Argument, Source, load, several, spell_argument
-from interp.batch.deciding import check_all, classify_all
-from interp.batch.gathering import optimised, pairs_of
-from interp.batch.rows import built_in
+from interp.api.sources import Argument, Source, load, several, spell_argument
 from interp.check import CLASSES, Cell, CheckOptions, Verdict
+from interp.check.jobs.deciding import check_all, classify_all
+from interp.check.jobs.gathering import optimised, pairs_of
 from interp.check.pairs import as_read_for
 from interp.machine.settings import Settings
+from interp.rewrites.matrix import built_in
 from semantics.errors import InputError
 from semantics.models import DEFAULT_MODEL, Model, parse_model, parse_models
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
-from interp.batch.deciding import Checked, classify_all
-from interp.batch.replaying import Replays, replay_command
 from interp.check import Cell, CheckOptions, Pair
+from interp.check.jobs.deciding import Checked, classify_all
+from interp.check.jobs.replaying import Replays, replay_command
 from semantics.errors import InputError
 from semantics.models import Model
 
@@ -29,7 +29,7 @@ class Row:
 
 
 def built_in(name: str | None = None) -> list[Entry]:
-    from interp.rewrites import BUILT_IN
+    from interp.rewrites.catalogue import BUILT_IN
 
     if name is not None:
         require_among(name, [each.name for each in BUILT_IN])

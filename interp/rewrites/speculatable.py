@@ -13,8 +13,8 @@ from interp.ir import Aggregate, Block, Instruction, Module, Number, Operand, Sp
 from interp.machine.effects import READS, WRITES, permitted
 from interp.machine.threads import is_convergent
 from interp.rewrites.aliasing import Aliasing
+from interp.rewrites.annotations import POISON_ATTRIBUTES, UB_ATTRIBUTES, ub_marks
 from interp.rewrites.editing import HARMLESS, Editor, is_plain
-from interp.rewrites.speculation.marks import POISON_ATTRIBUTES, UB_ATTRIBUTES, ub_marks
 from semantics.rules import is_pure_intrinsic
 from semantics.types import IntType
 

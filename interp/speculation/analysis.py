@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from interp.check import CheckOptions, Counterexample, Pair, Verdict, check_pair
 from interp.ir import print_instruction, spell
-from interp.rewrites.speculation.marks import Mark, label, poison_marks
-from interp.rewrites.speculation.moves import Move
+from interp.rewrites.annotations import Mark, label, poison_marks
+from interp.speculation.moves import Move
 from semantics.models import Model
 
 Checker = Callable[[Pair, Model, CheckOptions], Verdict]

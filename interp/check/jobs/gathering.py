@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from interp.batch.deciding import reading_fault
+from interp.check.jobs.deciding import reading_fault
 from interp.check.pairs import as_read_for, namesakes, pairs_in
 from interp.check.verdict import Pair
 from interp.ir import Function, Module, print_instruction, spell
@@ -112,7 +112,7 @@ def gather(
 
 
 def optimised(module: Module, opt: str) -> Module:
-    from interp.rewrites.external import OptError, OptNotFound, run_opt
+    from interp.check.opt import OptError, OptNotFound, run_opt
 
     try:
         made = run_opt(opt, module, salvage=True)

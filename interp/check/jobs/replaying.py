@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path, PurePath
 
-from interp.batch.deciding import Checked
+from interp.check.jobs.deciding import Checked
 from interp.check.verdict import Counterexample, Pair
 from interp.ir import Module
 from interp.run.running import run_function
@@ -149,7 +149,7 @@ def _pipe(opt: str, path: str, expected: str) -> str:
     """The command on the file as it is, which may differ from the IR that it was given."""
     import subprocess
 
-    from interp.rewrites.external import command_words, run_raw
+    from interp.check.opt import command_words, run_raw
 
     if not _can_be_read_again(path):
         return ""

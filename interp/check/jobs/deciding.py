@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from interp.analysis.code import reachable_functions, reachable_globals
-from interp.batch.pool import Lost, in_parallel
 from interp.check import Cell, CheckOptions, Pair, Verdict, check_pair, classify
 from interp.ir import ParseError, spell
+from interp.pool import Lost, in_parallel
 from semantics.errors import InputError, LimitReached, Undecided, Unsupported
 from semantics.models import Model
 

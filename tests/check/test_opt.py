@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from interp.check import opt as external
+from interp.check.opt import command_words, run_opt
 from interp.ir import parse_module, print_module
-from interp.rewrites import external
-from interp.rewrites.external import command_words, run_opt
 
 MODULE = parse_module("define i8 @f(i8 %x) {\n  %y = add i8 %x, 0\n  ret i8 %y\n}")
 needs_proc = pytest.mark.skipif(not Path("/proc/self").exists(), reason="needs /proc")

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from io import BytesIO
 
-from interp.api import Source, load
+from interp.api.sources import Source, load
 from interp.exec.jit.tier import WARMTH
 from interp.exec.results import Execution
 from interp.exec.running import Options, load_program, run_under_each

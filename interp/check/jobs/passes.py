@@ -16,11 +16,11 @@ from dataclasses import replace
 from functools import lru_cache
 
 from interp.analysis.code import reachable_functions
-from interp.batch.deciding import Checked, Culprit, Step, check_all
-from interp.batch.gathering import optimised
 from interp.check import Pair
+from interp.check.jobs.deciding import Checked, Culprit, Step, check_all
+from interp.check.jobs.gathering import optimised
+from interp.check.opt import command_words, run_raw
 from interp.ir import Module, print_module
-from interp.rewrites.external import command_words, run_raw
 from semantics.errors import InputError
 from semantics.models import parse_model
 

@@ -1,0 +1,32 @@
+"""Answers for many moves. Whatever goes wrong with one stays with that one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from interp.check import CheckOptions, Pair, Verdict
+from interp.check.jobs.deciding import check_all
+from interp.pool import Lost, in_parallel
+from interp.speculation.analysis import Speculation, judge, unjudged
+from interp.speculation.moves import Move
+from semantics.models import Model
+
+
+def speculate_all(
+    moves: Sequence[Move], models: Sequence[Model], variants: Sequence[CheckOptions], jobs: int = 0
+) -> Iterator[list[Speculation]]:
+    """For each move in turn, its answer under each model and each variant of the options."""
+    ways = [(model, options) for model in models for options in variants]
+    tasks = [partial(judge, move, *way, _check) for move in moves for way in ways]
+    answers = in_parallel(tasks, jobs)
+    for move in moves:
+        yield [
+            replace(unjudged(move, *way), reason=each.reason) if isinstance(each, Lost) else each
+            for way, each in zip(ways, answers, strict=False)
+        ]
+
+
+def _check(pair: Pair, model: Model, options: CheckOptions) -> Verdict:
+    return next(check_all([pair], [model], [options]))[0].verdict
