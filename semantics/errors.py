@@ -17,6 +17,10 @@ class Undecided(Exception):
     """A question about terms was not settled within its budget."""
 
 
+class OnlySampled(Undecided):
+    """No sampled input satisfied it, and the solver is off."""
+
+
 def exhausted(cause: RecursionError | MemoryError) -> str:
     """What Python itself ran out of, before any stated limit was passed."""
     if isinstance(cause, MemoryError):

@@ -14,7 +14,7 @@ from interp.check.verdict import CLASSES, Counterexample
 from interp.machine.explorer import ENDLESS
 from interp.machine.machine import FAST_MATH
 from interp.machine.outcome import Stop
-from semantics.errors import Undecided
+from semantics.errors import OnlySampled, Undecided
 from semantics.models import Model
 from semantics.solver.pipeline import Budget
 from semantics.terms import FALSE, Term, any_of
@@ -28,6 +28,7 @@ class Conclusion:
     bounds: tuple[str, ...] = ()
     is_open: bool = False  # more time might decide it
     goes_further: bool = False  # a higher bound would cover more inputs
+    only_sampled: bool = False
 
     @property
     def is_final(self) -> bool:
@@ -52,7 +53,13 @@ class Attempts:
             loops = (
                 query is not None and query.encoding.source.outcome.stopped("bound") is not FALSE
             )
-            return Conclusion("unknown", str(cause), is_open=True, goes_further=loops)
+            return Conclusion(
+                "unknown",
+                str(cause),
+                is_open=True,
+                goes_further=loops,
+                only_sampled=isinstance(cause, OnlySampled),
+            )
 
     def follow_lead(self, space: InputSpace, budget: Budget) -> Conclusion | None:
         lead, exact = self.problem.lead, replace(space, exact_constants=True)
@@ -80,8 +87,9 @@ class Attempts:
 
     def _query(self, space: InputSpace, budget: Budget) -> RefinementQuery:
         if space not in self._queries:
-            encoding = Encoding(self.problem, self.models, space, budget).run()
-            self._queries[space] = RefinementQuery(encoding)
+            with budget.enforced():
+                encoding = Encoding(self.problem, self.models, space, budget).run()
+                self._queries[space] = RefinementQuery(encoding)
             if len(self._queries) == 1:
                 self.relevant = frozenset(encoding.seen.relevant)
         self._queries[space].encoding.budget = budget

@@ -53,6 +53,7 @@ def check_pair(
         sampled=search.budget.sampled,
         source_defined=search.attempts.source_defined,
         seconds=monotonic() - start,
+        only_sampled=found.only_sampled,
     )
 
 

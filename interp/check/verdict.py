@@ -93,7 +93,8 @@ class Verdict:
     bounds: tuple[str, ...] = ()  # those that applied, if it holds but is not complete
     warnings: tuple[str, ...] = ()
     counterexample: Counterexample | None = None
-    tried: tuple[str, ...] = ()  # the rungs of the ladder
+    tried: tuple[str, ...] = ()  # the stages of the solver pipeline
     sampled: int = 0  # inputs tried by numpy
     source_defined: bool | None = None  # whether some input lets the source return; None if unknown
     seconds: float = 0.0
+    only_sampled: bool = False  # unknown only because the solver was off

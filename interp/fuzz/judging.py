@@ -17,7 +17,6 @@ from interp.ir.reader import collector_paused
 from interp.rewrites.editing import intrinsic
 from interp.rewrites.pairing import join, pair_in, size, subject
 from semantics.models import Model
-from semantics.solver.pipeline import ONLY_SAMPLED
 from semantics.terms import Assignment
 from semantics.types import PointerType
 
@@ -153,7 +152,7 @@ class Judge:
             return "the source does not return within the bounds"
         if verdict.verdict in ("holds", "refuted"):
             return ""
-        if verdict.reason != ONLY_SAMPLED:
+        if not verdict.only_sampled:
             return verdict.reason or verdict.verdict
         return "" if verdict.sampled >= self._options.samples else "too large for so many samples"
 

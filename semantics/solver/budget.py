@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field
 from time import monotonic
 
 from semantics.errors import Undecided
+from semantics.terms.term import interrupt
 
 
 @dataclass(slots=True)
-class _Ledger:
+class _Usage:
     tried: list[str] = field(default_factory=list)
     sampled: int = 0
     spent: int = 0
@@ -34,7 +37,7 @@ class Budget:
         self.samples, self.seed, self.solver = samples, seed, solver
         self._deadline = None if seconds is None else monotonic() + seconds
         self._ceiling = work
-        self._ledger = _Ledger()
+        self._usage = _Usage()
 
     @property
     def remaining(self) -> float | None:
@@ -42,22 +45,34 @@ class Budget:
 
     @property
     def remaining_work(self) -> int | None:
-        return None if self._ceiling is None else max(0, self._ceiling - self._ledger.spent)
+        return None if self._ceiling is None else max(0, self._ceiling - self._usage.spent)
 
     @property
     def tried(self) -> list[str]:
         """Of folding, guessing, enumeration, sampling, z3 and quantifiers, as first used."""
-        return self._ledger.tried
+        return self._usage.tried
 
     @property
     def sampled(self) -> int:
-        return self._ledger.sampled
+        return self._usage.sampled
 
     def check(self) -> None:
-        if self.remaining == 0:
-            raise Undecided("the time ran out")
+        self._check_clock()
         if self.remaining_work == 0:
             raise Undecided("the work budget ran out")
+
+    def _check_clock(self) -> None:
+        if self.remaining == 0:
+            raise Undecided("the time ran out")
+
+    @contextmanager
+    def enforced(self) -> Iterator[None]:
+        """Inside, whatever goes on building terms after the deadline raises Undecided."""
+        token = interrupt.set(self._check_clock)
+        try:
+            yield
+        finally:
+            interrupt.reset(token)
 
     def part(self, fraction: float) -> Budget:
         """A share of what is left. What it spends is spent here too."""
@@ -65,11 +80,11 @@ class Budget:
         if self._deadline is not None:
             part._deadline = self._deadline - (self.remaining or 0) * (1 - fraction)
         if self._ceiling is not None:
-            part._ceiling = self._ledger.spent + int((self.remaining_work or 0) * fraction)
+            part._ceiling = self._usage.spent + int((self.remaining_work or 0) * fraction)
         return part
 
-    def record(self, rung: str, work: int = 0, sampled: int = 0) -> None:
-        if rung not in self._ledger.tried:
-            self._ledger.tried.append(rung)
-        self._ledger.spent += work
-        self._ledger.sampled += sampled
+    def record(self, stage: str, work: int = 0, sampled: int = 0) -> None:
+        if stage not in self._usage.tried:
+            self._usage.tried.append(stage)
+        self._usage.spent += work
+        self._usage.sampled += sampled

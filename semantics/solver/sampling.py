@@ -26,8 +26,8 @@ _WORD = (1 << 64) - 1
 _NODE_WORK = 10
 
 
-def _charge(budget: Budget, rung: str, order: Sequence[Term], rows: int, cost: int) -> None:
-    budget.record(rung, _NODE_WORK * len(order) + rows * cost // _COST_PER_WORK, rows)
+def _charge(budget: Budget, stage: str, order: Sequence[Term], rows: int, cost: int) -> None:
+    budget.record(stage, _NODE_WORK * len(order) + rows * cost // _COST_PER_WORK, rows)
 
 
 class Enumeration:

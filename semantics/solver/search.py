@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from semantics.errors import Undecided
+from semantics.errors import OnlySampled, Undecided
 from semantics.solver.budget import Budget
 from semantics.terms import concrete, softfloat
 from semantics.terms.assignment import Assignment, default, trace
 from semantics.terms.term import FALSE, Term, apply
 from semantics.terms.walk import postorder, rebuild
 
-ONLY_SAMPLED = "sampling found nothing, and the solver is off"
 _GUESS_WORK = 10
 _SLOW_FLOATS = frozenset(softfloat.OPERATIONS) - {"flt", "feq", "fits_int"}
 
@@ -34,7 +33,7 @@ def search(goal: Term, budget: Budget, attempt: int) -> Assignment | None:
     order = postorder([goal])
     if not attempt and (guessed := _guess(order, budget)) is not None:
         return guessed
-    found = _climb(order, budget, attempt)
+    found = _run_pipeline(order, budget, attempt)
     if found is not None and not _holds(order, found):
         raise Undecided("a proposed solution failed when it was checked")
     return found
@@ -55,7 +54,7 @@ def _guess(order: Sequence[Term], budget: Budget) -> Assignment | None:
     return None
 
 
-def _climb(order: Sequence[Term], budget: Budget, attempt: int) -> Assignment | None:
+def _run_pipeline(order: Sequence[Term], budget: Budget, attempt: int) -> Assignment | None:
     from semantics.solver import sampling
 
     has_tables = any(term.op == "apply" for term in order)  # which cannot be enumerated
@@ -68,7 +67,7 @@ def _climb(order: Sequence[Term], budget: Budget, attempt: int) -> Assignment | 
     if everything is not None and enumerable:
         return everything.search(budget)
     if not budget.solver:
-        raise Undecided(ONLY_SAMPLED)
+        raise OnlySampled("sampling found nothing, and the solver is off")
     return _solve(order, budget)
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from semantics.errors import Undecided
 from semantics.solver.budget import Budget
-from semantics.solver.refinement import Question, find_unmatched, is_unmatched
+from semantics.solver.quantifiers import Formula, find_solution, is_solution
 from semantics.terms.assignment import Assignment, default, evaluate, trace
 from semantics.terms.term import TRUE, Term
 from semantics.terms.walk import postorder
@@ -18,14 +18,14 @@ _SMALL = 16
 
 
 def simplest(
-    problem: Term | Question, assignment: Assignment, preferences: Iterable[Term], budget: Budget
+    problem: Term | Formula, assignment: Assignment, preferences: Iterable[Term], budget: Budget
 ) -> Assignment:
     """Another solution, which meets the preferences greedily and then has small values.
 
     Preferences are conditions on the outer variables. When the budget ends, the best so far wins.
     """
-    question = problem if isinstance(problem, Question) else Question(problem)
-    shrinker = _Shrinker(question, assignment.copy(), budget)
+    formula = problem if isinstance(problem, Formula) else Formula(problem)
+    shrinker = _Shrinker(formula, assignment.copy(), budget)
     with suppress(Undecided):
         for preference in preferences:
             shrinker.prefer(preference)
@@ -34,10 +34,10 @@ def simplest(
 
 
 class _Shrinker:
-    def __init__(self, question: Question, best: Assignment, budget: Budget) -> None:
-        self._question, self.best, self._budget = question, best, budget
-        self._inner = {*question.answers, *question.replies, *question.rebuttals}
-        self._order = postorder([question.goal, question.given])
+    def __init__(self, formula: Formula, best: Assignment, budget: Budget) -> None:
+        self._formula, self.best, self._budget = formula, best, budget
+        self._inner = {*formula.universals, *formula.existentials, *formula.inner_universals}
+        self._order = postorder([formula.goal, formula.given])
         if self._inner.isdisjoint(self._order):
             self._inner = set()
         self._kept = TRUE
@@ -49,10 +49,10 @@ class _Shrinker:
             return False
         try:
             if self._inner:
-                solves = is_unmatched(self._question, trial, self._budget.part(0.25))
+                solves = is_solution(self._formula, trial, self._budget.part(0.25))
             else:
                 values = trace(self._order, trial.look_up)
-                solves = values[self._question.goal] == values[self._question.given] == 1
+                solves = values[self._formula.goal] == values[self._formula.given] == 1
         except Undecided:
             return False
         if solves:
@@ -67,9 +67,9 @@ class _Shrinker:
             self._kept = required
             return
         self._budget.check()
-        narrower = replace(self._question, goal=self._question.goal & required)
+        narrower = replace(self._formula, goal=self._formula.goal & required)
         with suppress(Undecided):
-            found = find_unmatched(narrower, self._budget.part(0.3))
+            found = find_solution(narrower, self._budget.part(0.3))
             if found is not None:
                 trial = Assignment(self.best.values | found.values, found.tables)
                 if self._accept(trial, required) or self._accept(found, required):
@@ -100,7 +100,7 @@ class _Shrinker:
         return trial
 
     def shrink(self) -> None:
-        order = postorder([self._question.goal, self._question.given, self._kept])
+        order = postorder([self._formula.goal, self._formula.given, self._kept])
         unknowns = {t.name: t for t in order if t.op in ("var", "apply") and t not in self._inner}
         for _ in range(2):
             before = self.best
@@ -144,9 +144,9 @@ def lessen(value: int, works: Callable[[int], bool]) -> None:
 def _simpler(term: Term, value: int) -> Iterator[int]:
     """Values that read better than `value`, best first."""
     top = 1 << term.width - 1
-    ladder = [*(term.hint or ())[:8], 0, 1, 2, 3, 4, -1, 8, top, top - 1]
-    ladder += [1 << value.bit_length() >> 1, value & -value, value & 0xF, value & 0xFF]
-    for simple in dict.fromkeys(each & term.mask for each in ladder):
+    candidates = [*(term.hint or ())[:8], 0, 1, 2, 3, 4, -1, 8, top, top - 1]
+    candidates += [1 << value.bit_length() >> 1, value & -value, value & 0xF, value & 0xFF]
+    for simple in dict.fromkeys(each & term.mask for each in candidates):
         if simple == value:
             return
         yield simple

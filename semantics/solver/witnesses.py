@@ -34,7 +34,7 @@ _COMMUTATIVE = frozenset(
 _MOST_INVERSIONS = 200
 
 
-class Survey:
+class Matcher:
     """What can be learnt of a goal, given as its postorder, before any guess."""
 
     def __init__(self, order: list[Term], universals: Sequence[Term]) -> None:
@@ -163,19 +163,19 @@ class _Unifier:
 
     def __init__(
         self,
-        survey: Survey,
+        matcher: Matcher,
         fallback: Callable[[Term], Term | None],
         values: Mapping[Term, int] | None,
         given: Witness | None = None,
     ) -> None:
-        self._survey, self._fallback, self._values = survey, fallback, values
-        self._dependent = survey.dependent
+        self._matcher, self._fallback, self._values = matcher, fallback, values
+        self._dependent = matcher.dependent
         self._bound = dict(given or {})
         self._settled = {v: v.mask for v in self._bound}  # the bits that are spoken for
 
     def solve(self) -> Witness:
         values, seen, inversions = self._values, set(), 0
-        for equation in self._survey.equations:
+        for equation in self._matcher.equations:
             if values and values.get(equation[1], values[equation[0]]) != values[equation[0]]:
                 continue
             pairs, unlike = deque([equation]), deque[Pair]()
@@ -201,7 +201,7 @@ class _Unifier:
     def route(self) -> Witness:
         """Gives each bit that is only masked and moved the value wanted where it ends up."""
         seen = set()
-        for equation in self._survey.equations:
+        for equation in self._matcher.equations:
             pending = [(equation[0], 0, equation[1])]
             for term, low, target in pending:
                 if term not in self._dependent or (term, low, target.width) in seen:
@@ -241,7 +241,7 @@ class _Unifier:
             if variable not in self._bound:
                 guess = self._fallback(variable)
                 if guess is None:
-                    guess = (self._survey.partners[variable] or [const(variable.width, 0)])[0]
+                    guess = (self._matcher.partners[variable] or [const(variable.width, 0)])[0]
                 self._bound[variable] = guess
             self._settled[variable] = variable.mask
         return substitute([term], {variable: self._bound[variable] for variable in inside})[0]
@@ -250,7 +250,7 @@ class _Unifier:
         """Operand for operand, if the two could become one term that way."""
         if (term.op, term.param, len(term.args)) != (target.op, target.param, len(target.args)):
             return None
-        shapes, others, pairs = self._survey.shapes, list(target.args), []
+        shapes, others, pairs = self._matcher.shapes, list(target.args), []
         ours = list(term.args)
         if term.op in _COMMUTATIVE:
             for arg in term.args:

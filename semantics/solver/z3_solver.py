@@ -30,10 +30,10 @@ _TACTICS = {
 
 def solve(goal: Term, budget: Budget, blocks: Sequence[Sequence[Term]] = ()) -> Assignment | None:
     """`blocks` are variables under alternating quantifiers, the first of which is universal."""
-    rung = "quantifiers" if blocks else "z3"
-    budget.record(rung, _SETUP_WORK)
+    stage = "quantifiers" if blocks else "z3"
+    budget.record(stage, _SETUP_WORK)
     budget.check()
-    call = _Call(budget, rung)
+    call = _Call(budget, stage)
     try:
         return call.solve(goal, blocks)
     except z3.Z3Exception as error:
@@ -46,9 +46,9 @@ def solve(goal: Term, budget: Budget, blocks: Sequence[Sequence[Term]] = ()) -> 
 class _Call:
     """Has a context of its own, so that no answer depends on what was asked before."""
 
-    def __init__(self, budget: Budget, rung: str) -> None:
-        self._budget, self._rung = budget, rung
-        self._weight = _QUANTIFIER_WEIGHT if rung == "quantifiers" else 1
+    def __init__(self, budget: Budget, stage: str) -> None:
+        self._budget, self._stage = budget, stage
+        self._weight = _QUANTIFIER_WEIGHT if stage == "quantifiers" else 1
         config = z3.Z3_mk_config()
         self._context = z3.Z3_mk_context(config)
         z3.Z3_del_config(config)
@@ -69,7 +69,7 @@ class _Call:
                 formula = quantify(context, 0, *bound, 0, None, formula)
         self._make_solver(bool(blocks))
         self._run(formula)
-        self._budget.record(self._rung, self._work_done() * self._weight)
+        self._budget.record(self._stage, self._work_done() * self._weight)
         if self._answer == z3.Z3_L_FALSE:
             return None
         if self._answer == z3.Z3_L_TRUE:

@@ -1,9 +1,13 @@
 """Bit vectors as a hash-consed graph that simplifies itself while it is built.
 
-`concrete.MEANING` lists the operators. `ladder` decides questions about terms.
+`concrete.MEANING` lists the operators. `semantics.solver` decides questions about terms.
 """
 
-from semantics.terms.term import (  # isort: skip  (it loads the simplifier, which needs it whole)
+from semantics.terms import simplifier
+from semantics.terms.assignment import Assignment, bind, evaluate
+from semantics.terms.logic import all_of, any_of, implies, ite
+from semantics.terms.slices import concat
+from semantics.terms.term import (
     CHOICE,
     FALSE,
     INPUT,
@@ -15,10 +19,9 @@ from semantics.terms.term import (  # isort: skip  (it loads the simplifier, whi
     same,
     variable,
 )
-from semantics.terms.assignment import Assignment, bind, evaluate
-from semantics.terms.logic import all_of, any_of, implies, ite
-from semantics.terms.slices import concat
 from semantics.terms.walk import postorder, rebuild, substitute, variables
+
+simplifier.install()
 
 __all__ = [
     "CHOICE",

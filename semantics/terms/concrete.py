@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 
-from semantics.terms import slices, softfloat
+from semantics.terms import softfloat
 from semantics.terms.term import Term
 
 
@@ -49,6 +49,19 @@ def overflows(op: str, a: int, b: int, width: int, signed: bool) -> bool:
     return EXACT[op](a, b) >> width != 0
 
 
+def pack(values: list[int], widths: list[int]) -> int:
+    """Concatenates integers, by halves when they are many so that the time is not quadratic."""
+    if len(values) > 32:
+        half = len(values) // 2
+        high = pack(values[half:], widths[half:])
+        return pack(values[:half], widths[:half]) | high << sum(widths[:half])
+    packed = start = 0
+    for index, value in enumerate(values):
+        packed |= value << start
+        start += widths[index]
+    return packed
+
+
 def _slt(term: Term, a: int, b: int) -> int:
     top = 1 << term.args[0].width - 1
     return a ^ top < b ^ top
@@ -75,7 +88,7 @@ MEANING: dict[str, Callable[..., int]] = {
     "ite": lambda t, c, a, b: a if c else b,
     "extract": lambda t, a: a >> t.param,
     "sext": lambda t, a: to_signed(a, t.args[0].width),
-    "concat": lambda t, *values: slices.pack(list(values), [arg.width for arg in t.args]),
+    "concat": lambda t, *values: pack(list(values), [arg.width for arg in t.args]),
     **dict.fromkeys(DIVISIONS, lambda t, a, b: DIVISIONS[t.op](a, b, t.width)),
     **dict.fromkeys(COUNTS, lambda t, a: COUNTS[t.op](a, t.width)),
     **dict.fromkeys(EXACT, lambda t, a, b: overflows(t.op, a, b, t.args[0].width, t.param)),

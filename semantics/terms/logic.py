@@ -187,9 +187,6 @@ def _flip(a: Term, bits: int) -> Term:
     return node("xor", a.width, (a, const(a.width, bits)), None, a.zeros ^ moved, a.ones ^ moved)
 
 
-BITWISE: dict[str, Callable[[Term, Term, int], Term]] = {"and": and_, "or": or_, "xor": xor}
-
-
 def ite(condition: Term, a: Term, b: Term, fuel: int = FUEL) -> Term:
     if condition.value is not None:
         return a if condition.value else b

@@ -6,8 +6,8 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import accumulate
 
-from semantics.terms import linear, logic
-from semantics.terms.term import FUEL, INPUT, Term, const, node
+from semantics.terms.concrete import pack
+from semantics.terms.term import FUEL, INPUT, Term, build, const, node
 
 # Looking through concat and sext does not branch, so it may go on after the fuel is spent.
 _RESERVE = -8
@@ -67,7 +67,7 @@ def _narrow(term: Term, low: int, width: int, fuel: int) -> Term | None:
         if low or term.kinds == INPUT:
             return None
         parts = [extract(arg, 0, width, fuel) for arg in args]
-        narrowed = linear.total(parts) if op == "add" else linear.product(parts[0], parts[1])
+        narrowed = sum(parts[1:], parts[0]) if op == "add" else build.product(parts[0], parts[1])
         return narrowed if narrowed.kinds != term.kinds else None
     a, b = args[-2:]
     known_a, known_b = _is_known(a, low, width), _is_known(b, low, width)
@@ -75,7 +75,7 @@ def _narrow(term: Term, low: int, width: int, fuel: int) -> Term | None:
     if not simpler and term.kinds == INPUT:
         return None
     a, b = extract(a, low, width, fuel), extract(b, low, width, fuel)
-    narrowed = logic.ite(args[0], a, b, fuel) if op == "ite" else logic.BITWISE[op](a, b, fuel)
+    narrowed = build.ite(args[0], a, b, fuel) if op == "ite" else build.bitwise[op](a, b, fuel)
     return narrowed if simpler or narrowed.kinds != term.kinds else None
 
 
@@ -128,19 +128,6 @@ def concat(parts: Iterable[Term]) -> Term:
     return node("concat", starts[-1], tuple(joined), starts[:-1], zeros, ones)
 
 
-def pack(values: list[int], widths: list[int]) -> int:
-    """Concatenates integers, by halves when they are many so that the time is not quadratic."""
-    if len(values) > 32:
-        half = len(values) // 2
-        high = pack(values[half:], widths[half:])
-        return pack(values[:half], widths[:half]) | high << sum(widths[:half])
-    packed = start = 0
-    for index, value in enumerate(values):
-        packed |= value << start
-        start += widths[index]
-    return packed
-
-
 def _join_constants(parts: list[Term]) -> Term:
     if len(parts) == 1:
         return parts[0]
@@ -156,11 +143,11 @@ def _join(low: Term, high: Term) -> Term | None:
         (low_base, low_flip), (high_base, high_flip) = _unflip(low), _unflip(high)
         if (both := _join_plain(low_base, high_base)) is not None:
             flip = const(both.width, low_flip | high_flip << low.width)
-            return _unless_concat(logic.xor(both, flip, 0))
+            return _unless_concat(build.bitwise["xor"](both, flip, 0))
     if low.op == high.op == "ite" and low.args[0] is high.args[0]:
         arms = [(low.args[index], high.args[index]) for index in (1, 2)]
         if all(part.value is not None for arm in arms for part in arm):
-            return _unless_concat(logic.ite(low.args[0], concat(arms[0]), concat(arms[1]), 0))
+            return _unless_concat(build.ite(low.args[0], concat(arms[0]), concat(arms[1]), 0))
     return _unless_concat(_join_plain(low, high))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from functools import lru_cache
 from types import MethodType
 from typing import Any, NoReturn
@@ -16,6 +17,40 @@ FUEL = 4
 
 _SIZE_CEILING = 1 << 60
 _new = object.__new__
+
+
+class TermBuilder:
+    """The simplifying constructors of terms that are not constant.
+
+    Their rules build terms in turn, with each other and with Term's operators. They meet in this
+    table, which `simplifier` fills, so that no module has to import one that imports it.
+    """
+
+    add: Callable[[Term, Term], Term]
+    subtract: Callable[[Term, Term], Term]
+    multiply: Callable[[Term, Term], Term]
+    product: Callable[[Term, Term], Term]
+    shift: Callable[[str, Term, Term], Term]
+    divide: Callable[[str, Term, Term], Term]
+    count: Callable[[str, Term], Term]
+    overflows: Callable[[str, Term, Term, bool], Term]
+    not_: Callable[[Term], Term]
+    bitwise: dict[str, Callable[[Term, Term, int], Term]]
+    and_: Callable[[Term, Term], Term]
+    or_: Callable[[Term, Term], Term]
+    xor: Callable[[Term, Term], Term]
+    ite: Callable[[Term, Term, Term, int], Term]
+    eq: Callable[[Term, Term], Term]
+    ult: Callable[[Term, Term], Term]
+    slt: Callable[[Term, Term], Term]
+    extract: Callable[[Term, int, int], Term]
+    sext: Callable[[Term, int], Term]
+    concat: Callable[[Iterable[Term]], Term]
+
+
+build = TermBuilder()
+# Called now and then while nodes are made. It may raise, which is how a time limit holds anywhere.
+interrupt: ContextVar[Callable[[], None]] = ContextVar("interrupt", default=lambda: None)
 
 
 class Term:
@@ -66,14 +101,14 @@ class Term:
             other = _like(self, other)
         elif self.value is not None and other.value is not None:
             return _like(self, self.value + other.value)
-        return linear.add(self, other)
+        return build.add(self, other)
 
     def __sub__(self, other: Term | int) -> Term:
         if isinstance(other, int):
             other = _like(self, other)
         if self.value is not None and other.value is not None:
             return _like(self, self.value - other.value)
-        return linear.subtract(self, other)
+        return build.subtract(self, other)
 
     def __rsub__(self, other: int) -> Term:
         return _like(self, other) - self
@@ -86,7 +121,7 @@ class Term:
             other = _like(self, other)
         if self.value is not None and other.value is not None:
             return _like(self, self.value * other.value)
-        return linear.multiply(self, other)
+        return build.multiply(self, other)
 
     def __and__(self, other: Term | int) -> Term:
         if other is False or other is FALSE:
@@ -95,7 +130,7 @@ class Term:
             other = _like(self, other)
         if self.value is not None and other.value is not None:
             return _like(self, self.value & other.value)
-        return logic.and_(self, other)
+        return build.and_(self, other)
 
     def __or__(self, other: Term | int) -> Term:
         if other is FALSE or other is False:
@@ -104,25 +139,25 @@ class Term:
             other = _like(self, other)
         if self.value is not None and other.value is not None:
             return _like(self, self.value | other.value)
-        return logic.or_(self, other)
+        return build.or_(self, other)
 
     def __xor__(self, other: Term | int) -> Term:
         if isinstance(other, int):
             other = _like(self, other)
         if self.value is not None and other.value is not None:
             return _like(self, self.value ^ other.value)
-        return logic.xor(self, other)
+        return build.xor(self, other)
 
     __radd__, __rmul__, __rand__, __ror__, __rxor__ = __add__, __mul__, __and__, __or__, __xor__
 
     def __invert__(self) -> Term:
-        return logic.not_(self) if self.value is None else _like(self, ~self.value)
+        return build.not_(self) if self.value is None else _like(self, ~self.value)
 
     def __lshift__(self, other: Term | int) -> Term:
         amount = other & self.mask if isinstance(other, int) else other.value
         if self.value is not None and amount is not None:
             return _like(self, self.value << amount if amount < self.width else 0)
-        return arithmetic.shift("shl", self, _coerce(self, other))
+        return build.shift("shl", self, _coerce(self, other))
 
     def __rlshift__(self, other: int) -> Term:
         return _like(self, other) << self
@@ -131,49 +166,49 @@ class Term:
         amount = other & self.mask if isinstance(other, int) else other.value
         if self.value is not None and amount is not None:
             return _like(self, self.value >> amount)
-        return arithmetic.shift("lshr", self, _coerce(self, other))
+        return build.shift("lshr", self, _coerce(self, other))
 
     def ashr(self, other: Term | int) -> Term:
         amount = other & self.mask if isinstance(other, int) else other.value
         if self.value is not None and amount is not None:
             return _like(self, self.signed >> amount)
-        return arithmetic.shift("ashr", self, _coerce(self, other))
+        return build.shift("ashr", self, _coerce(self, other))
 
     def udiv(self, other: Term | int) -> Term:
-        return arithmetic.divide("udiv", self, _coerce(self, other))
+        return build.divide("udiv", self, _coerce(self, other))
 
     def sdiv(self, other: Term | int) -> Term:
-        return arithmetic.divide("sdiv", self, _coerce(self, other))
+        return build.divide("sdiv", self, _coerce(self, other))
 
     def urem(self, other: Term | int) -> Term:
-        return arithmetic.divide("urem", self, _coerce(self, other))
+        return build.divide("urem", self, _coerce(self, other))
 
     def srem(self, other: Term | int) -> Term:
-        return arithmetic.divide("srem", self, _coerce(self, other))
+        return build.divide("srem", self, _coerce(self, other))
 
     def eq(self, other: Term | int) -> Term:
         value = other & self.mask if isinstance(other, int) else other.value
         if self.value is not None and value is not None:
             return TRUE if self.value == value else FALSE
-        return compare.eq(self, _coerce(self, other))
+        return build.eq(self, _coerce(self, other))
 
     def ne(self, other: Term | int) -> Term:
         value = other & self.mask if isinstance(other, int) else other.value
         if self.value is not None and value is not None:
             return FALSE if self.value == value else TRUE
-        return ~compare.eq(self, _coerce(self, other))
+        return ~build.eq(self, _coerce(self, other))
 
     def ult(self, other: Term | int) -> Term:
         value = other & self.mask if isinstance(other, int) else other.value
         if self.value is not None and value is not None:
             return TRUE if self.value < value else FALSE
-        return compare.ult(self, _coerce(self, other))
+        return build.ult(self, _coerce(self, other))
 
     def ugt(self, other: Term | int) -> Term:
         value = other & self.mask if isinstance(other, int) else other.value
         if self.value is not None and value is not None:
             return TRUE if self.value > value else FALSE
-        return compare.ult(_coerce(self, other), self)
+        return build.ult(_coerce(self, other), self)
 
     def ule(self, other: Term | int) -> Term:
         above = self.ugt(other)
@@ -184,22 +219,22 @@ class Term:
         return FALSE if below is TRUE else ~below
 
     def slt(self, other: Term | int) -> Term:
-        return compare.slt(self, _coerce(self, other))
+        return build.slt(self, _coerce(self, other))
 
     def sgt(self, other: Term | int) -> Term:
-        return compare.slt(_coerce(self, other), self)
+        return build.slt(_coerce(self, other), self)
 
     def sle(self, other: Term | int) -> Term:
-        return ~compare.slt(_coerce(self, other), self)
+        return ~build.slt(_coerce(self, other), self)
 
     def sge(self, other: Term | int) -> Term:
-        return ~compare.slt(self, _coerce(self, other))
+        return ~build.slt(self, _coerce(self, other))
 
     def extract(self, low: int, width: int) -> Term:
         assert low >= 0 and 0 < width <= self.width - low
         if self.value is not None:
             return const(width, self.value >> low)
-        return slices.extract(self, low, width)
+        return build.extract(self, low, width)
 
     def trunc(self, width: int) -> Term:
         return self if width == self.width else self.extract(0, width)
@@ -210,13 +245,13 @@ class Term:
         assert width > self.width
         if self.value is not None:
             return const(width, self.value)
-        return slices.concat((self, const(width - self.width, 0)))
+        return build.concat((self, const(width - self.width, 0)))
 
     def sext(self, width: int) -> Term:
         if width == self.width:
             return self
         assert width > self.width
-        return slices.sext(self, width) if self.value is None else const(width, self.signed)
+        return build.sext(self, width) if self.value is None else const(width, self.signed)
 
     def resize(self, width: int) -> Term:
         return self.zext(width) if width >= self.width else self.extract(0, width)
@@ -231,22 +266,22 @@ class Term:
         return self.extract(self.width - 1, 1)
 
     def popcount(self) -> Term:
-        return arithmetic.count("popcount", self)
+        return build.count("popcount", self)
 
     def leading_zeros(self) -> Term:
-        return arithmetic.count("leading_zeros", self)
+        return build.count("leading_zeros", self)
 
     def trailing_zeros(self) -> Term:
-        return arithmetic.count("trailing_zeros", self)
+        return build.count("trailing_zeros", self)
 
     def add_overflows(self, other: Term | int, signed: bool) -> Term:
-        return arithmetic.overflows("add_overflows", self, _coerce(self, other), signed)
+        return build.overflows("add_overflows", self, _coerce(self, other), signed)
 
     def sub_overflows(self, other: Term | int, signed: bool) -> Term:
-        return arithmetic.overflows("sub_overflows", self, _coerce(self, other), signed)
+        return build.overflows("sub_overflows", self, _coerce(self, other), signed)
 
     def mul_overflows(self, other: Term | int, signed: bool) -> Term:
-        return arithmetic.overflows("mul_overflows", self, _coerce(self, other), signed)
+        return build.overflows("mul_overflows", self, _coerce(self, other), signed)
 
 
 class _Constant(Term):
@@ -356,6 +391,8 @@ def node(
             copied += arg.size
         elif arg.size > deepest:
             deepest = arg.size
+    if not digest & 0x3FF:
+        interrupt.get()()
     term = _new(_Node)
     term.width, term.mask, term.value = width, mask, None
     term.op, term.args, term.param = op, args, param
@@ -391,7 +428,3 @@ def _show(term: Term, depth: int) -> str:
         head += f"[{term.param}+{term.width}]"
     inside = ", ".join(_show(arg, depth - 1) for arg in term.args[:8]) if depth else "..."
     return f"{head}({inside}{', ...' if depth and len(term.args) > 8 else ''})"
-
-
-# The simplifier is written in terms of the above.
-from semantics.terms import arithmetic, compare, linear, logic, slices  # noqa: E402

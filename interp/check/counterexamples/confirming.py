@@ -14,7 +14,7 @@ from interp.check.refinement.query import RefinementQuery
 from interp.check.verdict import CLASSES, Counterexample
 from interp.run.describe import Describer
 from semantics.errors import LimitReached, Undecided, Unsupported
-from semantics.solver.pipeline import Budget, Question
+from semantics.solver.pipeline import Budget, Formula
 from semantics.terms import TRUE, Assignment, any_of
 
 _KINDS = ("call", "termination", "value", "memory")
@@ -22,7 +22,7 @@ _SECONDS_TO_EXPLAIN = 1.0  # granted even if the search used up its time
 
 
 def confirm(
-    query: RefinementQuery, question: Question, found: Assignment, budget: Budget
+    query: RefinementQuery, question: Formula, found: Assignment, budget: Budget
 ) -> Counterexample | None:
     """None if the input turns out to be no counterexample."""
     encoding = query.encoding

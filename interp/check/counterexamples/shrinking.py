@@ -10,7 +10,7 @@ from interp.check.inputs.caller import SIZE
 from interp.check.inputs.unknowns import POINTS_TO
 from interp.check.refinement.encoding import MEMORY, Encoding
 from semantics.errors import Undecided
-from semantics.solver.pipeline import Budget, Question, is_unmatched, simplest
+from semantics.solver.pipeline import Budget, Formula, is_solution, simplest
 from semantics.terms import CHOICE, INPUT, UNDEF, Assignment, Term, evaluate
 
 _SHORT = 256
@@ -18,7 +18,7 @@ _MOST_MOVE = 16  # bytes
 
 
 def simplify(
-    encoding: Encoding, question: Question, found: Assignment, budget: Budget
+    encoding: Encoding, question: Formula, found: Assignment, budget: Budget
 ) -> Assignment:
     best = simplest(question, found, _preferences(encoding), budget.part(0.7))
     with suppress(Undecided):
@@ -68,21 +68,21 @@ def _blocks_in_use(encoding: Encoding, assignment: Assignment) -> list[int]:
     return [each for each in dict.fromkeys(numbers) if each and each not in encoding.caller.fixed]
 
 
-def _shortest(question: Question, best: Assignment, block: int, budget: Budget) -> Assignment:
+def _shortest(question: Formula, best: Assignment, block: int, budget: Budget) -> Assignment:
     low, high = 0, best.tables.get(SIZE, {}).get((block,), _SHORT)
     while low < high:
         budget.check()
         size = min((low + high) // 2, 2 * low + 8)
         shorter = best.copy()
         shorter.tables.setdefault(SIZE, {})[block,] = size
-        if is_unmatched(question, shorter, budget):
+        if is_solution(question, shorter, budget):
             best, high = shorter, size
         else:
             low = size + 1
     return best
 
 
-def _as_padding(question: Question, best: Assignment, table: str, budget: Budget) -> Assignment:
+def _as_padding(question: Formula, best: Assignment, table: str, budget: Budget) -> Assignment:
     """A lone special byte goes as far back as it can, wherever the search happened to put it."""
     special = [(key, state) for key, state in best.tables[table].items() if state]
     if len(special) != 1:
@@ -93,6 +93,6 @@ def _as_padding(question: Question, best: Assignment, table: str, budget: Budget
         budget.check()
         moved = best.copy()
         moved.tables[table] = {(block, later): state}
-        if is_unmatched(question, moved, budget):
+        if is_solution(question, moved, budget):
             return moved
     return best

@@ -1,4 +1,4 @@
-"""Putting questions about one encoding to the ladder, each variable under its right quantifier."""
+"""The queries on one encoding, each variable under its right quantifier."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from interp.check.refinement.encoding import Encoding
 from interp.machine.outcome import Outcome, Stop
 from semantics.choices import origin_of, side_of
 from semantics.errors import Undecided
-from semantics.solver.pipeline import Budget, Question, find_unmatched, is_unmatched
+from semantics.solver.pipeline import Budget, Formula, find_solution, is_solution
 from semantics.solver.units import with_units_applied
 from semantics.terms import (
     CHOICE,
@@ -36,7 +36,7 @@ _VOID = ("unsupported", "limit", "excluded", "race")  # what follows one of thes
 _TWINS = 3
 _MOST_PARTS = 12
 
-Solution = tuple[Question, Assignment]
+Solution = tuple[Formula, Assignment]
 
 
 class RefinementQuery:
@@ -103,9 +103,9 @@ class RefinementQuery:
         solution = self._solve(goal, budget)
         if solution is None or (apart := caller.separation()).value == 1:
             return solution
-        question, found = solution
+        formula, found = solution
         if not apart.kinds & (CHOICE | UNDEF) and evaluate([apart], found)[0]:
-            return self._question(goal & apart), found
+            return self._formula(goal & apart), found
         return self._solve(goal & apart, budget)
 
     def can_return(self, budget: Budget) -> bool:
@@ -126,39 +126,46 @@ class RefinementQuery:
             for c in side.world.constraints(present)
         ]
         goal &= all_of([caller.validity(), caller.separation(), *placed])
-        if (found := find_unmatched(Question(goal), budget)) is None:
+        if (found := find_solution(Formula(goal), budget)) is None:
             return None
         reached = evaluate([stop.when for stop in stops], found)
         return stops[reached.index(1)]
 
     def _solve(self, goal: Term, budget: Budget) -> Solution | None:
-        question = self._question(goal)
-        if question.guesses:
-            # The likely answers alone give an easier question, which settles most proofs.
+        formula = self._formula(goal)
+        if formula.guesses:
+            # The likely instances alone give an easier formula, which settles most proofs.
             for copies in (1, _TWINS):
-                weaker = self._weakened(goal, question.guesses[0], copies)
-                if (found := find_unmatched(weaker, budget)) is None:
+                weaker = self._weakened(goal, formula.guesses[0], copies)
+                if (found := find_solution(weaker, budget)) is None:
                     return None
-                if is_unmatched(question, found, budget):
-                    return question, found
-                if self._unpaired(goal, question.guesses[0]) == []:
+                if is_solution(formula, found, budget):
+                    return formula, found
+                if self._unpaired(goal, formula.guesses[0]) == []:
                     break
-        found = find_unmatched(question, budget)
-        return None if found is None else (question, found)
+        found = find_solution(formula, budget)
+        return None if found is None else (formula, found)
 
-    def _question(self, goal: Term) -> Question:
+    def _formula(self, goal: Term) -> Formula:
         source, target = self.encoding.source.world, self.encoding.target.world
         present = set(variables([goal], CHOICE))
         goal &= all_of(target.constraints(present))
         given = all_of(source.constraints(present))
-        answers, replies, rebuttals = _blocks(variables([goal, given], CHOICE | UNDEF))
-        guess = {each: each & 0 for each in answers if origin_of(each) == OBSERVED}
+        universals, existentials, inner_universals = _blocks(
+            variables([goal, given], CHOICE | UNDEF)
+        )
+        guess = {each: each & 0 for each in universals if origin_of(each) == OBSERVED}
         guess |= _paired(
             *([p for p in w.placements.values() if p.choice in present] for w in (source, target))
         )
-        has_guess = bool(guess) or any(each in source.placements for each in answers)
-        return Question(
-            goal, answers, replies if answers else (), rebuttals, given, [guess] * has_guess
+        has_guess = bool(guess) or any(each in source.placements for each in universals)
+        return Formula(
+            goal,
+            universals,
+            existentials if universals else (),
+            inner_universals,
+            given,
+            [guess] * has_guess,
         )
 
     def _unpaired(self, goal: Term, guess: Mapping[Term, Term]) -> list[Placement]:
@@ -166,7 +173,7 @@ class RefinementQuery:
         placements = self.encoding.source.world.placements.values()
         return [each for each in placements if each.choice in present and each.choice not in guess]
 
-    def _weakened(self, goal: Term, guess: Mapping[Term, Term], copies: int) -> Question:
+    def _weakened(self, goal: Term, guess: Mapping[Term, Term], copies: int) -> Formula:
         """An allocation without a twin in the target is tried at any few places that lie apart.
 
         An input can aim at one of those, as a guessed pointer does, but not at all of them.
@@ -189,8 +196,8 @@ class RefinementQuery:
                 conditions += [disjoint(base, size + 1, *e) for c, *e in extents if c != copy]
                 extents.append((copy, base, size + 1))
         weaker = all_of(conditions)
-        answers, replies, rebuttals = _blocks(variables([weaker], CHOICE | UNDEF))
-        return Question(weaker, answers, replies if answers else (), rebuttals)
+        universals, existentials, inner_universals = _blocks(variables([weaker], CHOICE | UNDEF))
+        return Formula(weaker, universals, existentials if universals else (), inner_universals)
 
 
 def _elsewhere(address: Term, copy: int) -> Term:
@@ -199,15 +206,15 @@ def _elsewhere(address: Term, copy: int) -> Term:
 
 
 def _blocks(choices: Sequence[Term]) -> tuple[list[Term], list[Term], list[Term]]:
-    """The source's fixed choices, then what the target picks in tag of them, then source undef."""
-    answers, replies, rebuttals = (list[Term]() for _ in range(3))
+    """The source's fixed choices, then what the target picks in view of them, then source undef."""
+    universals, existentials, inner_universals = (list[Term]() for _ in range(3))
     for choice in choices:
         side = side_of(choice)
         if side == "source":
-            (rebuttals if choice.kinds & UNDEF else answers).append(choice)
+            (inner_universals if choice.kinds & UNDEF else universals).append(choice)
         elif side == "probe" or choice.kinds & UNDEF:
-            replies.append(choice)
-    return answers, replies, rebuttals
+            existentials.append(choice)
+    return universals, existentials, inner_universals
 
 
 def _paired(ours: list[Placement], theirs: list[Placement]) -> dict[Term, Term]:

@@ -99,7 +99,7 @@ x, y = variable("x", 64), variable("y", 64)
 FACTORING = (x.trunc(32).zext(64) * y.trunc(32).zext(64)).eq(4294967291 * 3037000493)
 
 
-def test_each_rung():
+def test_each_stage():
     small = variable("small", 12)
     cases = [
         ((small * small & 3).eq(2), False, "enumeration"),
@@ -109,10 +109,10 @@ def test_each_rung():
         (apply("f", 64, [x, TRUE]).eq(y * 3) & (y + x).eq(1 << 41) & (y - x).eq(998), True, "z3"),
         (x.eq(y) & floats.fdiv(DOUBLE, x, y).ne(floats.fdiv(DOUBLE, y, x)), False, "z3"),
     ]
-    for goal, solvable, rung in cases:
+    for goal, solvable, stage in cases:
         budget = Budget(work=20_000_000)
         found = find(goal, budget)
-        assert (found is not None, budget.tried[-1]) == (solvable, rung), goal
+        assert (found is not None, budget.tried[-1]) == (solvable, stage), goal
         assert found is None or evaluate([goal], found) == [1]
 
 

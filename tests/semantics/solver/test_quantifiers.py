@@ -4,8 +4,8 @@ import random
 import pytest
 
 from semantics.errors import Undecided
-from semantics.solver import refinement, sampling
-from semantics.solver.pipeline import Budget, Question, find_unmatched, is_unmatched, simplest
+from semantics.solver import sampling
+from semantics.solver.pipeline import Budget, Formula, find_solution, is_solution, simplest
 from semantics.terms import (
     CHOICE,
     TRUE,
@@ -23,7 +23,7 @@ from semantics.terms.assignment import trace
 WORK = 5_000_000
 
 
-def random_question(rng):
+def random_formula(rng):
     kinds = {"x": 1, "y": 1, "a": CHOICE, "r": UNDEF, "b": UNDEF}
     x, y, a, r, b = (variable(name, 2, kind) for name, kind in kinds.items())
 
@@ -41,11 +41,11 @@ def random_question(rng):
         goal &= expression(source + target, 1).ule(expression(source, 1))
     given = rng.choice([TRUE, TRUE, a.ne(x), a.uge(y)])
     guesses = [{a: expression([x, y, r, b], 1), b: expression([x, a, r, b], 1)}][: rng.randrange(2)]
-    return Question(goal, [a], [r], [b], given, guesses)
+    return Formula(goal, [a], [r], [b], given, guesses)
 
 
-def solutions(question):
-    body = ~question.given | question.goal
+def solutions(formula):
+    body = ~formula.given | formula.goal
     order, each = postorder([body]), range(4)
 
     def holds(*values):
@@ -67,9 +67,9 @@ def test_agrees_with_brute_force(way, count, monkeypatch):
         )
     verdicts = set()
     for seed in range(count):
-        question = random_question(random.Random(f"{way}{seed}"))
-        expected = solutions(question)
-        found = find_unmatched(question, Budget(work=WORK))
+        formula = random_formula(random.Random(f"{way}{seed}"))
+        expected = solutions(formula)
+        found = find_solution(formula, Budget(work=WORK))
         verdicts.add(found is None)
         if found is None:
             assert not expected, seed
@@ -77,7 +77,7 @@ def test_agrees_with_brute_force(way, count, monkeypatch):
             assert set(found.values) <= {"x", "y"}
             assert (found.values.get("x", 0), found.values.get("y", 0)) in expected, seed
         if way == "any":
-            assert is_unmatched(question, Assignment(), Budget()) == ((0, 0) in expected), seed
+            assert is_solution(formula, Assignment(), Budget()) == ((0, 0) in expected), seed
     assert verdicts == {True, False}
 
 
@@ -143,14 +143,14 @@ def rewrite(name, width):
     before, after, valid = REWRITES[name]
     source, target = Side("src", width), Side("tgt", width)
     goal = before(source).ne(after(target))
-    return Question(goal, source.frozen, target.undefs, source.undefs), valid
+    return Formula(goal, source.frozen, target.undefs, source.undefs), valid
 
 
 @pytest.mark.parametrize("name", REWRITES)
 def test_wide_rewrites_need_no_quantifiers(name):
-    question, valid = rewrite(name, 32)
+    formula, valid = rewrite(name, 32)
     budget = Budget(work=WORK)
-    found = find_unmatched(question, budget)
+    found = find_solution(formula, budget)
     assert (found is None) == valid
     assert "quantifiers" not in budget.tried
 
@@ -158,30 +158,30 @@ def test_wide_rewrites_need_no_quantifiers(name):
 @pytest.mark.parametrize("name", ["shift to add", "drop freeze", "undef is even"])
 def test_refutes_without_the_solver(name):
     budget = Budget(solver=False)
-    assert find_unmatched(rewrite(name, 8)[0], budget) is not None
+    assert find_solution(rewrite(name, 8)[0], budget) is not None
     assert "z3" not in budget.tried
 
 
 def test_sampling_never_shows_that_the_source_lacks_a_behaviour():
     u = variable("u", 64, UNDEF)
     needle = 0x1234567 * 0x1234567 + 0x1234567 // 8
-    question = Question((u * u + u.lshr(3)).ne(needle), rebuttals=[u])
+    formula = Formula((u * u + u.lshr(3)).ne(needle), inner_universals=[u])
     with pytest.raises(Undecided):
-        find_unmatched(question, Budget(solver=False))
+        find_solution(formula, Budget(solver=False))
 
 
 def test_placements_are_the_sources_to_choose():
     p, a = variable("p", 64), variable("a", 64, CHOICE)
     given = a.ne(p) & (a & 7).eq(0) & a.ne(0)
-    assert find_unmatched(Question(a.eq(p), [a], given=given), Budget(work=WORK)) is None
-    assert find_unmatched(Question(a.ne(64) & p.eq(3), [a], given=given), Budget(work=WORK)) is None
-    found = find_unmatched(Question(a.ne(64), [a], given=given), Budget(work=WORK))
+    assert find_solution(Formula(a.eq(p), [a], given=given), Budget(work=WORK)) is None
+    assert find_solution(Formula(a.ne(64) & p.eq(3), [a], given=given), Budget(work=WORK)) is None
+    found = find_solution(Formula(a.ne(64), [a], given=given), Budget(work=WORK))
     assert evaluate([p], found) == [64]
 
 
 def test_simplest_keeps_a_question_solved():
-    question, _ = rewrite("shift to add", 16)
+    formula, _ = rewrite("shift to add", 16)
     start = Assignment({"x": 0x1234, "x.mask": 0x0FF0})
     mask = variable("x.mask", 16, hint=(0, -1, 1))
-    best = simplest(question, start, [mask.eq(0), mask.ne(-1)], Budget(work=WORK))
+    best = simplest(formula, start, [mask.eq(0), mask.ne(-1)], Budget(work=WORK))
     assert best.values == {"x": 0, "x.mask": 1}
