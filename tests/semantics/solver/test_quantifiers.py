@@ -63,7 +63,7 @@ def test_agrees_with_brute_force(way, count, monkeypatch):
     if way != "any":
         monkeypatch.setattr(sampling.Enumeration, "is_affordable", lambda self, budget: False)
         monkeypatch.setattr(
-            refinement, "_ROUNDS_BEFORE_QUANTIFIERS", 0 if way == "quantifiers" else -1
+            quantifiers, "_ROUNDS_BEFORE_QUANTIFIERS", 0 if way == "quantifiers" else -1
         )
     verdicts = set()
     for seed in range(count):
