@@ -18,7 +18,7 @@ import click
 from tabulate import tabulate
 
 from interp.check import CheckOptions, check_pair
-from interp.fuzz.campaign import Extent, Listener, open_campaign, prepare, run_campaign
+from interp.fuzz.campaign import Listener, StopCondition, open_campaign, prepare, run_campaign
 from interp.fuzz.folder import RECORD, open_folder, read_campaign
 from interp.fuzz.plan import Plan
 from interp.rewrites import BUILT_IN
@@ -53,11 +53,11 @@ def prepared_for(rewrite):
     return prepare(Plan(rewrite=rewrite), print)
 
 
-def advance(path, plan, extent, jobs):
+def advance(path, plan, stop_at, jobs):
     shared = prepared_for(plan.rewrite)
     prepared = replace(shared, setup=replace(shared.setup, plan=plan))
     with open_folder(path) as folder:
-        run_campaign(prepared, open_campaign(prepared, folder), folder, extent, Listener(), jobs)
+        run_campaign(prepared, open_campaign(prepared, folder), folder, stop_at, Listener(), jobs)
 
 
 def stored(paths):
@@ -73,7 +73,7 @@ def broken(folder, jobs, only_report):
     for seed in () if only_report else SEEDS:
         for (name, model), each in paths.items():
             plan = Plan(rewrite=name, models=(model,), seed=seed)
-            advance(each[seed], plan, Extent(TO_FIND, findings=1), jobs)
+            advance(each[seed], plan, StopCondition(TO_FIND, findings=1), jobs)
     rows, findings = [], []
     for cell, each in paths.items():
         found = [c.findings[0] for c in stored(each) if c.findings and c.findings[0].models]
@@ -95,7 +95,12 @@ def holding(folder, jobs, only_report):
     models = cells(folder, "holds")
     for goal in () if only_report else range(ROUND, TO_TRUST + 1, ROUND):
         for name, each in models.items():
-            advance(folder / "holding" / name, Plan(rewrite=name, models=each), Extent(goal), jobs)
+            advance(
+                folder / "holding" / name,
+                Plan(rewrite=name, models=each),
+                StopCondition(goal),
+                jobs,
+            )
     campaigns = stored(folder / "holding" / name for name in models)
     rows, is_met = [], len(campaigns) == len(models)
     for campaign in campaigns:

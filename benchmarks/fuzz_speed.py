@@ -22,7 +22,7 @@ import click
 from tabulate import tabulate
 
 from interp.fuzz import tasks
-from interp.fuzz.campaign import Extent, Listener, open_campaign, prepare, run_campaign
+from interp.fuzz.campaign import Listener, StopCondition, open_campaign, prepare, run_campaign
 from interp.fuzz.folder import open_folder
 from interp.fuzz.plan import Plan
 from interp.ir import print_module
@@ -57,7 +57,7 @@ def rate_of(name, programs, opt):
     with tempfile.TemporaryDirectory() as path, open_folder(Path(path)) as folder:
         campaign = open_campaign(prepared, folder)
         ours = cpu_seconds(
-            lambda: run_campaign(prepared, campaign, folder, Extent(programs), Listener())
+            lambda: run_campaign(prepared, campaign, folder, StopCondition(programs), Listener())
         )
     totals, rates = campaign.totals, (programs / ours, OPT_STARTS / peer)
     shares = (totals.changed / programs, totals.defined / totals.changed)

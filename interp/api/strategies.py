@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 
 from interp.api.sources import several
 from interp.check.verdict import CLASSES
-from interp.fuzz.dice import Dice
 from interp.fuzz.generator import EVERYTHING, Focus, focus_on, generate
-from interp.fuzz.judging import Judge, differs
 from interp.fuzz.motifs import MOTIFS
 from interp.fuzz.mutation import mutate, read_corpus
+from interp.fuzz.oracle import Oracle, differs
 from interp.fuzz.plan import Plan
-from interp.fuzz.transformers import Breakdown, find_rewrite, from_function
+from interp.fuzz.randomness import RandomSource
+from interp.fuzz.transformers import TransformFailure, find_rewrite, from_function
 from interp.ir import Module, parse_module, print_module
 from interp.rewrites import Rewrite
 from interp.rewrites.pairing import isolate, rewritten
@@ -27,7 +27,7 @@ from semantics.models import Model, parse_models
 
 
 @dataclass(frozen=True, slots=True)
-class Program:
+class GeneratedProgram:
     """A module that defines one function. It prints as IR."""
 
     module: Module
@@ -41,7 +41,7 @@ class Program:
 
 def programs(
     rewrite: Rewrite | str | None = None, *, motifs: Iterable[str] = (), proposals: bool = False
-) -> st.SearchStrategy[Program]:
+) -> st.SearchStrategy[GeneratedProgram]:
     """Random functions: mostly those that `rewrite` changes, or with one of the named motifs.
 
     `proposals` adds the byte type, `!freeze_bits` and `!uninit_is_poison`.
@@ -59,32 +59,32 @@ def programs(
 
         def changes(program: Module) -> bool:
             target = transform([program])[0]
-            return isinstance(target, Breakdown) or differs(program, target)
+            return isinstance(target, TransformFailure) or differs(program, target)
 
         # Hypothesis favours small numbers, so the likeliest motifs must have them.
         return tuple(sorted(focus_on(changes, proposals), key=lambda each: -each[1]))
 
     @st.composite
-    def program(draw: st.DrawFn, chosen: Focus) -> Program:
-        return Program(generate(_dice(draw), chosen, proposals))
+    def program(draw: st.DrawFn, chosen: Focus) -> GeneratedProgram:
+        return GeneratedProgram(generate(_rng(draw), chosen, proposals))
 
     return st.deferred(lambda: program(focus()))
 
 
-def mutants(folder: str | Path) -> st.SearchStrategy[Program]:
+def mutants(folder: str | Path) -> st.SearchStrategy[GeneratedProgram]:
     """The functions of the `.ll` files in a folder, each with a few random changes."""
     parents = read_corpus(Path(folder), warn)
 
     @st.composite
-    def mutant(draw: st.DrawFn) -> Program:
-        dice = _dice(draw)
-        return Program(mutate(dice, parse_module(dice.pick(parents).text)))
+    def mutant(draw: st.DrawFn) -> GeneratedProgram:
+        rng = _rng(draw)
+        return GeneratedProgram(mutate(rng, parse_module(rng.pick(parents).text)))
 
     return mutant()
 
 
-def _dice(draw: st.DrawFn) -> Dice:
-    return Dice(lambda limit: draw(_below(limit)))
+def _rng(draw: st.DrawFn) -> RandomSource:
+    return RandomSource(lambda limit: draw(_below(limit)))
 
 
 @cache
@@ -98,7 +98,7 @@ def _function(rewrite: Rewrite | str) -> Rewrite:
 
 def assert_refines(
     rewrite: Rewrite | str,
-    program: Program | Module | str,
+    program: GeneratedProgram | Module | str,
     model: str | Model = "llvm",
     *,
     inputs: Iterable[str] = CLASSES,
@@ -108,19 +108,19 @@ def assert_refines(
     `program` is drawn from a strategy, or is a module or its text. `model` may be `all`.
     """
     __tracebackhide__ = True
-    module = program.module if isinstance(program, Program) else program
+    module = program.module if isinstance(program, GeneratedProgram) else program
     module = parse_module(module) if isinstance(module, str) else module
     options = Plan(rewrite="", inputs=several(inputs)).check_options()
     function = _function(rewrite)
-    judge = Judge(from_function(function), parse_models([model]), options)
+    oracle = Oracle(from_function(function), parse_models([model]), options)
     for source in [isolate(module, each) for each in module.functions.values() if each.blocks]:
-        trial = judge.trials([source], [options.inputs])[0]
-        if trial.unchecked:
-            warn(f"a program could not be checked: {trial.unchecked}", stacklevel=2)
-        for failure in trial.failures:
+        result = oracle.results([source], [options.inputs])[0]
+        if result.unchecked:
+            warn(f"a program could not be checked: {result.unchecked}", stacklevel=2)
+        for failure in result.failures:
             if failure.kind == "crash":
                 rewritten(source, function)  # The rewrite's own traceback says more.
-            failure = judge.explained(failure, source)
+            failure = oracle.explained(failure, source)
             under = "".join(f"refuted under {name}: " for name in failure.models)
             given = f"\narguments: {' '.join(failure.arguments)}" if failure.arguments else ""
             raise AssertionError(f"{under}{failure.summary}{given}\n\n{failure.reproducer}")

@@ -82,7 +82,9 @@ def command(
     found = _gather(paths, settings[0], opt, function)
     rows = []
     with Progress(len(found.pairs) * len(models) * len(variants), "checks") as progress:
-        printer = _Printer(progress, as_json, len(found.pairs) > 1 or bool(opt or found.errors))
+        printer = _VerdictPrinter(
+            progress, as_json, len(found.pairs) > 1 or bool(opt or found.errors)
+        )
         for row in check_and_trace(
             found.pairs, models, variants, opt, first_bad_pass, out, jobs, progress.advance
         ):
@@ -111,7 +113,7 @@ def _gather(
     return gather_and_say(files, paths[:1], settings, None, function)
 
 
-class _Printer:
+class _VerdictPrinter:
     """Verdicts of one line stand together, and longer ones apart."""
 
     def __init__(self, progress: Progress, as_json: bool, is_named: bool) -> None:

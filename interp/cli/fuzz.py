@@ -23,7 +23,7 @@ from interp.cli.options import (
     models_option,
     write_page,
 )
-from interp.fuzz.campaign import Extent, open_campaign, prepare, run_campaign
+from interp.fuzz.campaign import StopCondition, open_campaign, prepare, run_campaign
 from interp.fuzz.folder import Campaign, open_folder, read_campaign
 from interp.fuzz.plan import Plan
 from interp.fuzz.transformers import rewrite_file
@@ -120,8 +120,8 @@ def command(
         if not goal:
             raise click.UsageError("this campaign ran by time: give --time or --programs")
         programs = goal
-    extent = Extent(programs, seconds, max_findings)
-    _run(plan, Path(out) if out else None, extent, jobs or cores(), cluster, as_json, html)
+    stop_at = StopCondition(programs, seconds, max_findings)
+    _run(plan, Path(out) if out else None, stop_at, jobs or cores(), cluster, as_json, html)
 
 
 def _plan(settings: dict[str, Any]) -> Plan:
@@ -174,7 +174,7 @@ def _write_html(html: str | None, campaign: Campaign, folder: Path) -> None:
 def _run(
     plan: Plan,
     out: Path | None,
-    extent: Extent,
+    stop_at: StopCondition,
     jobs: int,
     cluster: str | None,
     as_json: bool,
@@ -184,12 +184,12 @@ def _run(
     summary = report.summary_json if as_json else report.summary_text
     with open_folder(out) as folder:
         campaign = open_campaign(prepared, folder)
-        progress = report.Progress(campaign, folder.path, extent.programs, as_json)
+        progress = report.CampaignPrinter(campaign, folder.path, stop_at.programs, as_json)
         previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             for finding in campaign.findings:
                 progress.found(campaign, finding)
-            run_campaign(prepared, campaign, folder, extent, progress, jobs, cluster)
+            run_campaign(prepared, campaign, folder, stop_at, progress, jobs, cluster)
         except KeyboardInterrupt:
             progress.close()
             click.echo(summary(campaign, folder.path, False))

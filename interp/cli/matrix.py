@@ -20,7 +20,7 @@ from interp.machine.settings import Settings
 from interp.report import matrix as report
 from interp.report.cells import opened_lines
 from interp.report.progress import Progress
-from interp.rewrites.matrix import Entry, Row, built_in, compute, opened, require_among
+from interp.rewrites.matrix import MatrixEntry, MatrixRow, built_in, compute, opened, require_among
 from semantics.models import Model
 
 
@@ -92,20 +92,22 @@ def command(
 
 def _entries(
     files: Sequence[str], name: str | None, settings: Settings
-) -> tuple[list[Entry], bool]:
+) -> tuple[list[MatrixEntry], bool]:
     if not files:
         return built_in(name), False
     found = gather_and_say(files_of(files), files, settings)
     if name is not None:
         require_among(name, [pair.name for pair in found.pairs])
-    return [Entry(pair) for pair in found.pairs if name in (None, pair.name)], found.has_bad_input
+    return [
+        MatrixEntry(pair) for pair in found.pairs if name in (None, pair.name)
+    ], found.has_bad_input
 
 
 def _lines(
     form: str,
-    entries: Sequence[Entry],
+    entries: Sequence[MatrixEntry],
     models: Sequence[str],
-    rows: Iterable[Row],
+    rows: Iterable[MatrixRow],
     inputs: Sequence[str],
 ) -> Iterator[str]:
     if form == "terminal":
@@ -115,13 +117,13 @@ def _lines(
     return report.json_lines(rows) if form == "json" else report.csv_lines(models, rows)
 
 
-def _opened(rows: Iterable[Row], options: CheckOptions, replays: Replays) -> Iterator[str]:
+def _opened(rows: Iterable[MatrixRow], options: CheckOptions, replays: Replays) -> Iterator[str]:
     for row in rows:
         verdicts = [opened(row.entry, cell, options, replays) for cell in row.cells]
         yield from opened_lines(row, verdicts)
 
 
-def _suggest(files: Sequence[str], rows: Sequence[Row]) -> None:
+def _suggest(files: Sequence[str], rows: Sequence[MatrixRow]) -> None:
     if cell := next((cell for row in rows for cell in row.cells if cell.breaks), None):
         options = shell_words(["--show", cell.name, "-m", cell.model])
         click.echo(f"\nTo see why, {'add' if files else 'run: llpoison matrix'} {options}")

@@ -55,7 +55,7 @@ def search_options(callback: Callback) -> Any:
         click.option(
             "--loop-bound",
             type=Amount(most=1 << 20),
-            help="Times round each loop.  [default: raised while there is time]",
+            help="Unroll bound: iterations of each loop.  [default: raised while there is time]",
         ),
         click.option(
             "-j",

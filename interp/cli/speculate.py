@@ -37,7 +37,7 @@ from semantics.models import Model
 @click.option(
     "--emit",
     is_flag=True,
-    help="Print the module after the one move, less the marks that imply UB, and check nothing.",
+    help="Print the module after the one move, less what implies UB, and check nothing.",
 )
 @models_option()
 @search_options
@@ -61,7 +61,7 @@ def command(
 
     \b
     safe     the function still refines itself
-    drop     it does once the marks that are named, such as noundef, are gone
+    drop     it does once the annotations that are named, such as noundef, are gone
     unsafe   it does not, and an input shows why; or an operand is a phi, which cannot move
     unknown  it was not decided, and the exit status is 3
 
@@ -95,7 +95,7 @@ def _emit(module: Module, found: Sequence[Move]) -> None:
         raise InputError(f"--emit needs one instruction, not {len(found)}: use -f and --only")
     if obstacle := found[0].obstacle:
         raise InputError(f"{module.path}:{found[0].instruction.span.line}: {obstacle}")
-    text = print_module(found[0].pair(found[0].marks).target_module)
+    text = print_module(found[0].pair(found[0].annotations).target_module)
     click.echo(text.encode("utf-8", "surrogateescape"), nl=False)
 
 

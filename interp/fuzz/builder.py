@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from interp.fuzz.dice import Dice
+from interp.fuzz.randomness import RandomSource
 
 INTEGERS = {1: "i8", 2: "i16", 4: "i32", 8: "i64"}
 SIZES = {type: size for size, type in INTEGERS.items()} | {"ptr": 8, "float": 4, "i1": 1}
@@ -37,8 +37,8 @@ class Value:
 
 
 @dataclass(frozen=True, slots=True)
-class Region:
-    """Memory. Of a `plain` argument nothing is promised; a `known` one is dereferenceable."""
+class MemoryObject:
+    """Memory. Of a `plain` argument nothing is known; a `known` one is dereferenceable."""
 
     kind: str
     pointer: str
@@ -48,7 +48,7 @@ class Region:
 
 @dataclass(frozen=True, slots=True)
 class Address:
-    region: Region
+    region: MemoryObject
     offset: int
     pointer: str
 
@@ -57,14 +57,14 @@ class Address:
         return min(self.region.align, self.offset & -self.offset or self.region.align)
 
 
-class Builder:
-    """`proposals` allows what released LLVM lacks: the byte type, and the two load marks."""
+class ProgramBuilder:
+    """`proposals` allows what released LLVM lacks: the byte type, and new load metadata."""
 
-    def __init__(self, dice: Dice, proposals: bool) -> None:
-        self.dice = dice
+    def __init__(self, rng: RandomSource, proposals: bool) -> None:
+        self.rng = rng
         self.proposals = proposals
         self.block = "entry"
-        self.regions: list[Region] = []
+        self.regions: list[MemoryObject] = []
         self._owns: bool | None = None  # whether known arguments are `noalias writable`
         self._parameters: list[str] = []
         self._arguments: list[Value] = []
@@ -73,8 +73,8 @@ class Builder:
         self._globals: dict[str, None] = {}
         self._values: list[Value] = []
         self._unused: list[Value] = []
-        self._addresses: dict[tuple[Region, int], Address] = {}
-        self._unread: dict[Region, tuple[int, int]] = {}
+        self._addresses: dict[tuple[MemoryObject, int], Address] = {}
+        self._unread: dict[MemoryObject, tuple[int, int]] = {}
         self._count = 0
 
     def name(self, hint: str) -> str:
@@ -106,29 +106,29 @@ class Builder:
         self.line(f"call void {signature.partition('(')[0]}({arguments})")
 
     def integer_type(self, most: int = 8) -> str:
-        return INTEGERS[self.dice.pick([size for size in (4, 2, 1, 4, 2, 8) if size <= most])]
+        return INTEGERS[self.rng.pick([size for size in (4, 2, 1, 4, 2, 8) if size <= most])]
 
     def any_type(self, most: int = 8) -> str:
-        if not self.dice.chance(25):
+        if not self.rng.chance(25):
             return self.integer_type(most)
         known = [type for type, size in SIZES.items() if size <= most]
-        return self.dice.pick([type for type in known if self.proposals or type[0] != "b"])
+        return self.rng.pick([type for type in known if self.proposals or type[0] != "b"])
 
     def constant(self, type: str) -> Value:
         if type == "i1":
-            return Value(type, self.dice.pick(("false", "true")), True)
+            return Value(type, self.rng.pick(("false", "true")), True)
         if type[0] != "i":
             return Value(type, "null" if type == "ptr" else "zeroinitializer", True)
         half = 1 << 8 * SIZES[type] - 1
-        number = self.dice.pick((0, 1, -1, 2, 3, 7, 42, 127, -16, half - 1, -half))
+        number = self.rng.pick((0, 1, -1, 2, 3, 7, 42, 127, -16, half - 1, -half))
         return Value(type, str(number), True)
 
     def argument(self, type: str, is_defined: bool) -> Value:
         if type == "ptr":
             return Value(type, self.region(1, ("plain", "global")).pointer)
         fitting = [v for v in self._arguments if v.type == type and v.is_defined >= is_defined]
-        if len(self._arguments) >= _MOST_SCALARS or fitting and self.dice.chance(40):
-            return self.dice.pick(fitting) if fitting else self.constant(type)
+        if len(self._arguments) >= _MOST_SCALARS or fitting and self.rng.chance(40):
+            return self.rng.pick(fitting) if fitting else self.constant(type)
         value = Value(type, f"%{self.name('c' if type == 'i1' else 'x')}", is_defined)
         self._parameters.append(f"{type}{' noundef' * is_defined} {value.text}")
         self._arguments.append(value)
@@ -136,53 +136,55 @@ class Builder:
 
     def variable(self, type: str) -> Value:
         fitting = [value for value in reversed(self._values) if value.type == type]
-        if fitting and self.dice.chance(70):
-            return self.dice.pick(fitting)
-        return self.argument(type, self.dice.chance(35))
+        if fitting and self.rng.chance(70):
+            return self.rng.pick(fitting)
+        return self.argument(type, self.rng.chance(35))
 
     def value(self, type: str) -> Value:
-        if type[0] == "b" or not self.dice.chance(25):
+        if type[0] == "b" or not self.rng.chance(25):
             return self.variable(type)
-        if self.dice.chance(10):
-            return Value(type, self.dice.pick(("undef", "poison")))
+        if self.rng.chance(10):
+            return Value(type, self.rng.pick(("undef", "poison")))
         return self.constant(type)
 
     def condition(self) -> Value:
         """One that it is not UB to branch on, nearly always."""
-        if not self.dice.chance(25):
+        if not self.rng.chance(25):
             return self.argument("i1", is_defined=True)
         left = self.variable(self.integer_type())
-        if not left.is_defined and not self.dice.chance(15):
+        if not left.is_defined and not self.rng.chance(15):
             left = self.emit(left.type, f"freeze {left}", left, is_defined=True)
-        predicate = self.dice.pick(("eq", "ne", "ult", "sgt"))
+        predicate = self.rng.pick(("eq", "ne", "ult", "sgt"))
         test = self.emit("i1", f"icmp {predicate} {left}, {self.constant(left.type).text}", left)
         self.use(test)
         return test
 
-    def region(self, size: int, kinds: Sequence[str] = ANYWHERE, *, new: bool = False) -> Region:
-        kind = self.dice.pick(kinds)
+    def region(
+        self, size: int, kinds: Sequence[str] = ANYWHERE, *, new: bool = False
+    ) -> MemoryObject:
+        kind = self.rng.pick(kinds)
         fitting = [r for r in self.regions if r.kind == kind and r.size >= size]
         is_full = sum(r.kind != "stack" for r in self.regions) >= _MOST_POINTERS
         if kind != "stack" and is_full:
-            return self.dice.pick(fitting) if fitting else self.region(size, ("stack",), new=new)
-        if fitting and not new and self.dice.chance(60):
-            return self.dice.pick(fitting)
-        size = self.dice.pick([whole for whole in (4, 8, 16) if whole >= size][:2])
+            return self.rng.pick(fitting) if fitting else self.region(size, ("stack",), new=new)
+        if fitting and not new and self.rng.chance(60):
+            return self.rng.pick(fitting)
+        size = self.rng.pick([whole for whole in (4, 8, 16) if whole >= size][:2])
         if kind == "stack":
-            return self.slot(self.dice.pick((f"[{size} x i8]", f"i{8 * size}")), size)
+            return self.slot(self.rng.pick((f"[{size} x i8]", f"i{8 * size}")), size)
         align = min(size, 8)
-        region = Region(
+        region = MemoryObject(
             kind, f"@g{size}" if kind == "global" else f"%{self.name('p')}", size, align
         )
         if kind == "global":
             self._globals[f"@g{size} = external global [{size} x i8], align {align}"] = None
         else:
-            promise = f"{self._ownership()}dereferenceable({size}) align {align} "
-            self._parameters.append(f"ptr {promise * (kind == 'known')}{region.pointer}")
+            attributes = f"{self._ownership()}dereferenceable({size}) align {align} "
+            self._parameters.append(f"ptr {attributes * (kind == 'known')}{region.pointer}")
         self.regions.append(region)
         return region
 
-    def own(self, size: int) -> Region:
+    def own(self, size: int) -> MemoryObject:
         """Memory that a compiler may write at will."""
         if self._owns is None:
             self._owns = True
@@ -190,49 +192,49 @@ class Builder:
 
     def _ownership(self) -> str:
         if self._owns is None:
-            self._owns = self.dice.chance(50)
+            self._owns = self.rng.chance(50)
         return "noalias writable " * self._owns
 
-    def slot(self, type: str, size: int) -> Region:
-        region = Region("stack", f"%{self.name('s')}", size, min(size & -size, 8))
+    def slot(self, type: str, size: int) -> MemoryObject:
+        region = MemoryObject("stack", f"%{self.name('s')}", size, min(size & -size, 8))
         self._slots.append(f"  {region.pointer} = alloca {type}, align {region.align}")
         self.regions.append(region)
         return region
 
-    def at(self, region: Region, offset: int) -> Address:
+    def at(self, region: MemoryObject, offset: int) -> Address:
         if offset and (region, offset) not in self._addresses:
             pointer = f"%{self.name('a')}"
-            flags = self.dice.pick(("", "inbounds ", "inbounds nuw "))
+            flags = self.rng.pick(("", "inbounds ", "inbounds nuw "))
             self.line(f"{pointer} = getelementptr {flags}i8, ptr {region.pointer}, i64 {offset}")
             self._addresses[region, offset] = Address(region, offset, pointer)
         return self._addresses[region, offset] if offset else Address(region, 0, region.pointer)
 
-    def within(self, region: Region, size: int) -> Address:
+    def within(self, region: MemoryObject, size: int) -> Address:
         """Mostly the start; else an aligned offset; now and then any."""
-        if not self.dice.chance(35):
+        if not self.rng.chance(35):
             return self.at(region, 0)
-        step = 1 if self.dice.chance(15) else size & -size
-        return self.at(region, self.dice.pick(range(0, region.size - size + 1, step)))
+        step = 1 if self.rng.chance(15) else size & -size
+        return self.at(region, self.rng.pick(range(0, region.size - size + 1, step)))
 
     def address(self, size: int, kinds: Sequence[str] = ANYWHERE) -> Address:
         return self.within(self.region(size, kinds), size)
 
-    def load(self, type: str, address: Address, marks: str | None = None) -> Value:
+    def load(self, type: str, address: Address, metadata: str | None = None) -> Value:
         self._unread.pop(address.region, None)
-        marks = self._marks(type, address) if marks is None else marks
+        metadata = self._metadata(type, address) if metadata is None else metadata
         align = min(address.align, SIZES.get(type, 1))
-        return self.emit(type, f"load {type}, ptr {address.pointer}, align {align}{marks}")
+        return self.emit(type, f"load {type}, ptr {address.pointer}, align {align}{metadata}")
 
-    def _marks(self, type: str, address: Address) -> str:
-        if type[0] == "b" or not self.dice.chance(20):
+    def _metadata(self, type: str, address: Address) -> str:
+        if type[0] == "b" or not self.rng.chance(20):
             return ""
-        marks = ["noundef !{}"] * 2 * (address.region.kind != "stack")
+        metadata = ["noundef !{}"] * 2 * (address.region.kind != "stack")
         if type == "ptr":
-            marks += ["nonnull !{}", "align !{i64 2}"]
+            metadata += ["nonnull !{}", "align !{i64 2}"]
         elif type in INTEGERS.values():
-            marks.append(f"range !{{{type} 0, {type} {self.dice.pick((2, 100, -1))}}}")
-        marks += ["freeze_bits !{}", "uninit_is_poison !{}"] * self.proposals
-        return f", !{self.dice.pick(marks)}" if marks else ""
+            metadata.append(f"range !{{{type} 0, {type} {self.rng.pick((2, 100, -1))}}}")
+        metadata += ["freeze_bits !{}", "uninit_is_poison !{}"] * self.proposals
+        return f", !{self.rng.pick(metadata)}" if metadata else ""
 
     def store(self, value: Value, address: Address) -> None:
         size = SIZES.get(value.type, 1)
@@ -246,8 +248,8 @@ class Builder:
 
     def copy(self, to: Address, source: Address, size: int) -> None:
         self._unread.pop(source.region, None)
-        may_overlap = to.region == source.region or self.dice.chance(10)
-        is_aligned = self.dice.chance(50)
+        may_overlap = to.region == source.region or self.rng.chance(10)
+        is_aligned = self.rng.chance(50)
         ends = (f"ptr {f'align {end.align} ' * is_aligned}{end.pointer}" for end in (to, source))
         self.call(
             "memmove" if may_overlap else "memcpy", f"{', '.join(ends)}, i64 {size}, i1 false"
@@ -255,7 +257,7 @@ class Builder:
         self.wrote(to, size)
 
     def nested(self, label: str, body: Callable[[], object]) -> Value | None:
-        """Writes a block whose registers are out of reach afterwards. Gives its last unused one."""
+        """Writes a block whose registers are out of scope afterwards. Gives its last unused one."""
         values, addresses, unused = list(self._values), dict(self._addresses), list(self._unused)
         self.label(label)
         body()
@@ -268,7 +270,7 @@ class Builder:
         """Reads back what the stack holds, and returns all that nothing has used."""
         for region, (offset, size) in list(self._unread.items()):
             widest = max(whole for whole in INTEGERS if whole <= region.size - offset)
-            is_exact = size in INTEGERS and self.dice.chance(50)
+            is_exact = size in INTEGERS and self.rng.chance(50)
             self.load(INTEGERS[size if is_exact else widest], self.at(region, offset), "")
         results = self._unused
         result = results[0] if len(results) == 1 else self._gather(results[-3:])

@@ -19,13 +19,13 @@ from importlib.util import decode_source
 from pathlib import Path
 from typing import Any
 
-from interp.fuzz import ledger, tasks
+from interp.fuzz import recording, tasks
 from interp.fuzz.folder import Campaign, Finding, Folder, read_campaign
 from interp.fuzz.generator import focus_on
-from interp.fuzz.judging import Failure, Trial, differs
 from interp.fuzz.mutation import Parent, read_corpus
+from interp.fuzz.oracle import Failure, ProgramResult, differs
 from interp.fuzz.plan import Plan, Setup
-from interp.fuzz.transformers import Breakdown, rewrite_file, try_command
+from interp.fuzz.transformers import TransformFailure, rewrite_file, try_command
 from interp.fuzz.workers import Workers, start_workers
 from interp.ir import Module
 from semantics.errors import InputError
@@ -37,7 +37,7 @@ _MOST_RESTARTS = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Extent:
+class StopCondition:
     """When to stop, whichever comes first. The counts include what earlier runs have done."""
 
     programs: int | None = None
@@ -70,21 +70,21 @@ def prepare(plan: Plan, warn: Callable[[str], None]) -> Prepared:
             raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from None
     parents = read_corpus(Path(plan.corpus), warn) if plan.corpus is not None else []
     setup = Setup(plan, code=code)
-    transform = tasks.judge_for(setup).transform
+    transform = tasks.oracle_for(setup).transform
     if plan.opt is not None:
         try_command(plan.opt, plan.hang_after)
     elif plan.rewrite is not None and not parents:
-        hangs: list[Breakdown] = []
+        hangs: list[TransformFailure] = []
 
         def changes(program: Module) -> bool:
             target = hangs[0] if hangs else transform([program])[0]
-            if isinstance(target, Breakdown):
+            if isinstance(target, TransformFailure):
                 hangs.extend([target] * (target.kind == "hang"))  # One wait is enough.
                 return not hangs
             return differs(program, target)
 
         setup = replace(setup, focus=focus_on(changes, proposals=True))
-        setup = setup if hangs else tasks.with_stripes_that_pay(setup)
+        setup = setup if hangs else tasks.with_fixed_inputs(setup)
     digest = hashlib.sha256(ascii((code, [parent.text for parent in parents])).encode())
     return Prepared(setup, parents, digest.hexdigest()[:16] if code or parents else "")
 
@@ -114,14 +114,14 @@ def run_campaign(
     prepared: Prepared,
     campaign: Campaign,
     folder: Folder,
-    extent: Extent,
+    stop_at: StopCondition,
     listener: Listener,
     jobs: int = 1,
     cluster: str | None = None,
 ) -> None:
-    """Brings the campaign up to the extent. However this ends, the folder is up to date."""
-    campaign.goal = extent.programs
-    run = _Run(prepared, campaign, folder, extent, listener)
+    """Brings the campaign up to `stop_at`. However this ends, the folder is up to date."""
+    campaign.goal = stop_at.programs
+    run = _CampaignRunner(prepared, campaign, folder, stop_at, listener)
     run.save()
     restarts, reached = 0, campaign.totals.programs
     try:
@@ -159,28 +159,28 @@ def _uninterrupted() -> Iterator[None]:
         signal.raise_signal(caught[0])
 
 
-class _Run:
+class _CampaignRunner:
     def __init__(
         self,
         prepared: Prepared,
         campaign: Campaign,
         folder: Folder,
-        extent: Extent,
+        stop_at: StopCondition,
         listener: Listener,
     ) -> None:
         self._setup, self._parents = prepared.setup, prepared.parents
         self._campaign, self._folder = campaign, folder
-        self._extent, self._listener = extent, listener
+        self._stop_at, self._listener = stop_at, listener
         self._began = self._saved = time.monotonic()
 
     def has_enough(self) -> bool:
-        extent, campaign = self._extent, self._campaign
-        if extent.findings is not None and len(campaign.findings) >= extent.findings:
+        stop_at, campaign = self._stop_at, self._campaign
+        if stop_at.findings is not None and len(campaign.findings) >= stop_at.findings:
             return True
-        return extent.programs is not None and campaign.totals.programs >= extent.programs
+        return stop_at.programs is not None and campaign.totals.programs >= stop_at.programs
 
     def is_late(self) -> bool:
-        seconds = self._extent.seconds
+        seconds = self._stop_at.seconds
         return seconds is not None and time.monotonic() - self._began >= seconds
 
     def save(self) -> None:
@@ -195,9 +195,9 @@ class _Run:
 
         When the time is up, what has been tried is still entered, since it may have failed.
         """
-        batches: deque[Future[list[Trial]]] = deque()
-        tried: deque[Trial] = deque()
-        sifted: deque[tuple[Trial, list[Future[Failure] | None]]] = deque()
+        batches: deque[Future[list[ProgramResult]]] = deque()
+        tried: deque[ProgramResult] = deque()
+        sifted: deque[tuple[ProgramResult, list[Future[Failure] | None]]] = deque()
         seen = {key: times for key, (times, _) in self._campaign.seen.items()}
         recipes, ahead = self._batches(), workers.ahead()
         running: set[Future[Any]] = set()
@@ -208,8 +208,8 @@ class _Run:
             if sifted and all(task is None or task.done() for task in sifted[0][1]):
                 self._enter(*sifted.popleft())
             elif tried:
-                trial, index = tried.popleft(), self._campaign.totals.programs + len(sifted)
-                sifted.append((trial, self._sift(workers, trial, index, seen)))
+                result, index = tried.popleft(), self._campaign.totals.programs + len(sifted)
+                sifted.append((result, self._sift(workers, result, index, seen)))
                 running.update(filter(None, sifted[-1][1]))
             elif batches and batches[0].done():
                 tried += batches.popleft().result()
@@ -223,7 +223,7 @@ class _Run:
 
     def _batches(self) -> Iterator[list[tuple[int, str | None, bool]]]:
         size = _OPT_BATCH if self._setup.plan.opt else _BATCH
-        start, goal = self._campaign.totals.programs, self._extent.programs
+        start, goal = self._campaign.totals.programs, self._stop_at.programs
         while goal is None or start < goal:
             stop = (start // size + 1) * size
             stop = stop if goal is None else min(stop, goal)
@@ -235,25 +235,25 @@ class _Run:
         return self._parents[index % len(self._parents)] if self._parents else None
 
     def _sift(
-        self, workers: Workers, trial: Trial, index: int, seen: dict[str, int]
+        self, workers: Workers, result: ProgramResult, index: int, seen: dict[str, int]
     ) -> list[Future[Failure] | None]:
         shrinking: list[Future[Failure] | None] = []
-        for place, failure in enumerate(trial.failures):
+        for place, failure in enumerate(result.failures):
             seen[failure.key] = seen.get(failure.key, 0) + 1
             task = None
-            if ledger.deserves_shrinking(failure, seen[failure.key]):
+            if recording.deserves_shrinking(failure, seen[failure.key]):
                 self._folder.write(_pending(index, place), failure.reproducer)
                 task = workers.executor.submit(tasks.shrink_failure, self._setup, failure)
             shrinking.append(task)
         return shrinking
 
-    def _enter(self, trial: Trial, shrinking: list[Future[Failure] | None]) -> None:
+    def _enter(self, result: ProgramResult, shrinking: list[Future[Failure] | None]) -> None:
         campaign, index = self._campaign, self._campaign.totals.programs
         shrunk = [task.result() if task else None for task in shrinking]
         parent = self._parent(index)
         with _uninterrupted():
-            new = ledger.enter(
-                campaign, self._folder, trial, shrunk, parent.origin if parent else ""
+            new = recording.enter(
+                campaign, self._folder, result, shrunk, parent.origin if parent else ""
             )
             if new or time.monotonic() - self._saved >= _SAVE_SECONDS:
                 self.save()

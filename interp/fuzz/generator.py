@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from interp.fuzz.builder import Builder
-from interp.fuzz.dice import Dice
+from interp.fuzz.builder import ProgramBuilder
 from interp.fuzz.motifs import MOTIFS
+from interp.fuzz.randomness import RandomSource
 from interp.ir import Module, parse_module
 
 Focus = tuple[tuple[str, int], ...]
@@ -18,12 +18,12 @@ _EXTRAS = ((0, 5), (1, 4), (2, 1))
 _PROBES = 16
 
 
-def generate(dice: Dice, focus: Focus = EVERYTHING, proposals: bool = False) -> Module:
+def generate(rng: RandomSource, focus: Focus = EVERYTHING, proposals: bool = False) -> Module:
     """A module that defines `@src`."""
-    motifs = [MOTIFS[dice.weighted(focus)]]
-    for _ in range(dice.weighted(_EXTRAS)):
-        motifs.insert(dice.below(len(motifs) + 1), MOTIFS[dice.weighted(EVERYTHING)])
-    builder = Builder(dice, proposals)
+    motifs = [MOTIFS[rng.weighted(focus)]]
+    for _ in range(rng.weighted(_EXTRAS)):
+        motifs.insert(rng.below(len(motifs) + 1), MOTIFS[rng.weighted(EVERYTHING)])
+    builder = ProgramBuilder(rng, proposals)
     for motif in motifs:
         motif(builder)
     return parse_module(builder.finish(), "<generated>")
@@ -40,7 +40,7 @@ def focus_on(changes: Callable[[Module], bool], proposals: bool = False) -> Focu
         for probe in range(_PROBES):
             if probe == _PROBES // 2 and not hits[name]:
                 break
-            builder = Builder(Dice.seeded(name, probe), proposals)
+            builder = ProgramBuilder(RandomSource.seeded(name, probe), proposals)
             motif(builder)
             hits[name] += changes(parse_module(builder.finish(), "<generated>"))
     best = max(hits.values())

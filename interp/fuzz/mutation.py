@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from interp.fuzz.dice import Dice
+from interp.fuzz.randomness import RandomSource
 from interp.ir import (
     Function,
     Instruction,
@@ -22,7 +22,7 @@ from interp.ir import (
     read_module,
     verify,
 )
-from interp.rewrites.editing import MARK, Editor, intrinsic, result
+from interp.rewrites.editing import EMPTY_NODE, Editor, intrinsic, result
 from interp.rewrites.pairing import copy_program, isolate, size, subject
 from semantics.errors import InputError, Unsupported
 from semantics.types import I8, IntType, PointerType
@@ -81,13 +81,13 @@ def _alone(module: Module, function: Function) -> str:
     return text
 
 
-def mutate(dice: Dice, program: Module) -> Module:
+def mutate(rng: RandomSource, program: Module) -> Module:
     """Makes one to three changes. One that would leave the function invalid is not made."""
-    wanted = 1 + dice.below(3)
+    wanted = 1 + rng.below(3)
     for _ in range(_ATTEMPTS):
         copy = copy_program(program)
         editor = Editor(subject(copy), copy)
-        if dice.pick(_MUTATIONS)(dice, editor) and _is_valid(copy):
+        if rng.pick(_MUTATIONS)(rng, editor) and _is_valid(copy):
             program, wanted = copy, wanted - 1
             if not wanted:
                 break
@@ -102,13 +102,13 @@ def _is_valid(program: Module) -> bool:
     return True
 
 
-def _some(dice: Dice, editor: Editor, *opcodes: str) -> Instruction | None:
+def _some(rng: RandomSource, editor: Editor, *opcodes: str) -> Instruction | None:
     found = [i for i in editor.function.instructions() if i.opcode in opcodes]
-    return dice.pick(found) if found else None
+    return rng.pick(found) if found else None
 
 
 def _some_use(
-    dice: Dice, editor: Editor, fits: Callable[[Operand], bool]
+    rng: RandomSource, editor: Editor, fits: Callable[[Operand], bool]
 ) -> tuple[Instruction, int] | None:
     uses = [
         (instruction, index)
@@ -118,74 +118,74 @@ def _some_use(
         for index, operand in enumerate(instruction.operands)
         if fits(operand)
     ]
-    return dice.pick(uses) if uses else None
+    return rng.pick(uses) if uses else None
 
 
 def _is_integer(operand: Operand) -> bool:
     return isinstance(operand.type, IntType)
 
 
-def _change_constant(dice: Dice, editor: Editor) -> bool:
-    if use := _some_use(dice, editor, _is_integer):
+def _change_constant(rng: RandomSource, editor: Editor) -> bool:
+    if use := _some_use(rng, editor, _is_integer):
         user, index = use
         old = user.operands[index]
         width, near = editor.layout.bits(old.type), old.bits if isinstance(old, Number) else 2
-        number = dice.pick((0, 1, near + 1, near - 1, near * 2, near // 2, -1, 1 << width - 1))
+        number = rng.pick((0, 1, near + 1, near - 1, near * 2, near // 2, -1, 1 << width - 1))
         user.operands[index] = Number(old.type, number % (1 << width))
-        if dice.chance(10):
-            user.operands[index] = Keyword(old.type, dice.pick(("undef", "poison")))
+        if rng.chance(10):
+            user.operands[index] = Keyword(old.type, rng.pick(("undef", "poison")))
     return use is not None
 
 
-def _change_operand(dice: Dice, editor: Editor) -> bool:
-    if use := _some_use(dice, editor, lambda _: True):
+def _change_operand(rng: RandomSource, editor: Editor) -> bool:
+    if use := _some_use(rng, editor, lambda _: True):
         user, index = use
         old = user.operands[index]
         values = [Local(p.type, p.name) for p in editor.function.parameters]
         values += [result(i) for i in editor.definitions.values()]
         if others := [value for value in values if value.type is old.type and value != old]:
-            user.operands[index] = dice.pick(others)
+            user.operands[index] = rng.pick(others)
             return True
     return False
 
 
-def _toggle_flag(dice: Dice, editor: Editor) -> bool:
-    if instruction := _some(dice, editor, *_FLAGS):
-        instruction.flags ^= {dice.pick(_FLAGS[instruction.opcode])}
+def _toggle_flag(rng: RandomSource, editor: Editor) -> bool:
+    if instruction := _some(rng, editor, *_FLAGS):
+        instruction.flags ^= {rng.pick(_FLAGS[instruction.opcode])}
     return instruction is not None
 
 
-def _change_operation(dice: Dice, editor: Editor) -> bool:
-    instruction = _some(dice, editor, "icmp", *_BINARY)
+def _change_operation(rng: RandomSource, editor: Editor) -> bool:
+    instruction = _some(rng, editor, "icmp", *_BINARY)
     if instruction and instruction.opcode == "icmp":
-        instruction.predicate = dice.pick(_PREDICATES)
+        instruction.predicate = rng.pick(_PREDICATES)
     elif instruction:
-        instruction.opcode, instruction.flags = dice.pick(_BINARY), frozenset()
+        instruction.opcode, instruction.flags = rng.pick(_BINARY), frozenset()
     return instruction is not None
 
 
-def _toggle_noundef(dice: Dice, editor: Editor) -> bool:
-    load, parameters = _some(dice, editor, "load"), editor.function.parameters
-    if load and dice.chance(50):
+def _toggle_noundef(rng: RandomSource, editor: Editor) -> bool:
+    load, parameters = _some(rng, editor, "load"), editor.function.parameters
+    if load and rng.chance(50):
         if load.metadata.pop("noundef", None) is None:
-            load.metadata["noundef"] = MARK
+            load.metadata["noundef"] = EMPTY_NODE
     elif parameters:
-        attributes = dice.pick(parameters).attributes
+        attributes = rng.pick(parameters).attributes
         if attributes.pop("noundef", True):
             attributes["noundef"] = None
     return bool(load or parameters)
 
 
-def _insert_freeze(dice: Dice, editor: Editor) -> bool:
-    if use := _some_use(dice, editor, lambda operand: isinstance(operand, Local)):
+def _insert_freeze(rng: RandomSource, editor: Editor) -> bool:
+    if use := _some_use(rng, editor, lambda operand: isinstance(operand, Local)):
         user, index = use
         old = user.operands[index]
         user.operands[index] = editor.emit(user, "frozen", "freeze", old.type, old)
     return use is not None
 
 
-def _through_stack(dice: Dice, editor: Editor) -> bool:
-    if use := _some_use(dice, editor, lambda o: isinstance(o, Local) and _is_integer(o)):
+def _through_stack(rng: RandomSource, editor: Editor) -> bool:
+    if use := _some_use(rng, editor, lambda o: isinstance(o, Local) and _is_integer(o)):
         user, index = use
         old, space = user.operands[index], editor.layout.alloca_space
         slot = Instruction("alloca", PointerType(space), name=editor.fresh("slot"))
@@ -196,20 +196,20 @@ def _through_stack(dice: Dice, editor: Editor) -> bool:
     return use is not None
 
 
-def _weaken_store(dice: Dice, editor: Editor) -> bool:
+def _weaken_store(rng: RandomSource, editor: Editor) -> bool:
     """Leaves some or all of its bytes unwritten."""
-    store = _some(dice, editor, "store")
-    if store and _is_integer(store.operands[0]) and dice.chance(60):
+    store = _some(rng, editor, "store")
+    if store and _is_integer(store.operands[0]) and rng.chance(60):
         store.operands[0] = editor.emit(store, "byte", "trunc", I8, store.operands[0])
     elif store:
         editor.remove(store)
     return store is not None
 
 
-def _repeat_access(dice: Dice, editor: Editor) -> bool:
-    if access := _some(dice, editor, "load", "store"):
+def _repeat_access(rng: RandomSource, editor: Editor) -> bool:
+    if access := _some(rng, editor, "load", "store"):
         block, again = editor.homes[access], copy_instruction(access)
-        later = dice.pick(block.instructions[block.instructions.index(access) + 1 :])
+        later = rng.pick(block.instructions[block.instructions.index(access) + 1 :])
         again.name = access.name and editor.fresh("again")
         editor.insert(again, later)
         if access.opcode == "load":
@@ -217,8 +217,8 @@ def _repeat_access(dice: Dice, editor: Editor) -> bool:
     return access is not None
 
 
-def _swap_neighbours(dice: Dice, editor: Editor) -> bool:
-    if access := _some(dice, editor, "load", "store", "call"):
+def _swap_neighbours(rng: RandomSource, editor: Editor) -> bool:
+    if access := _some(rng, editor, "load", "store", "call"):
         editor.move(editor.following(access), access)
     return access is not None
 

@@ -73,4 +73,4 @@ class Setup:
     plan: Plan
     focus: Focus = EVERYTHING
     code: str | None = None  # the text of the rewrite's file, if it is in one
-    stripes: tuple[str, ...] = ()  # the classes of which one fixed input breaks many programs
+    fixed_inputs: tuple[str, ...] = ()  # the classes of which one fixed input breaks many programs

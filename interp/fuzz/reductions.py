@@ -38,7 +38,7 @@ _REMOVABLE = HARMLESS | {"alloca", "phi"}
 
 
 def reductions(program: Module, start: int = 0) -> Iterator[tuple[int, Module]]:
-    """Each with its place in the list, which is gone round once from `start`."""
+    """Each with its place in the list, which is cycled through once from `start`."""
     edits = list(enumerate(_edits(Editor(subject(program), program))))
     for place, (position, edit) in edits[start:] + edits[:start]:
         if smaller := _edited(program, position, edit):
@@ -109,7 +109,7 @@ def _simplifications(editor: Editor, instruction: Instruction) -> Iterator[_Edit
     if instruction.flags and not instruction.orderings:
         yield lambda _, each: setattr(each, "flags", frozenset())
     for kind in instruction.metadata:
-        yield partial(_drop_mark, kind)
+        yield partial(_drop_metadata, kind)
     if instruction.call and any(instruction.call.argument_attributes):
         yield _drop_call_attributes
     if intrinsic(instruction) in ("memcpy", "memmove", "memset"):
@@ -138,7 +138,7 @@ def _set_operand(index: int, value: Operand, _: Editor, instruction: Instruction
     instruction.operands[index] = value
 
 
-def _drop_mark(kind: str, _: Editor, instruction: Instruction) -> None:
+def _drop_metadata(kind: str, _: Editor, instruction: Instruction) -> None:
     del instruction.metadata[kind]
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from interp.check import CheckOptions, Pair, check_pair
 from interp.check.jobs.deciding import Checked
 from interp.fuzz.folder import Campaign, Finding
-from interp.fuzz.ledger import replay_command
 from interp.fuzz.plan import Plan
+from interp.fuzz.recording import replay_command
 from interp.ir import read_module
 from interp.rewrites.pairing import subject
 from semantics.errors import InputError

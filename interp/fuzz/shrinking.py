@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
-from interp.fuzz.judging import Failure, Judge
+from interp.fuzz.oracle import Failure, Oracle
 from interp.fuzz.reductions import reductions, renamed
 from interp.ir import Module, parse_module, print_module
 from interp.rewrites.pairing import size, subject
@@ -15,29 +15,29 @@ _MOST_HANGS = 6  # each costs the whole time limit
 _STEPS_PER_INSTRUCTION = 8
 
 
-def shrink(judge: Judge, failure: Failure, at_once: int = 1) -> Failure:
+def shrink(oracle: Oracle, failure: Failure, at_once: int = 1) -> Failure:
     """`at_once` candidates go through the transformation together. The result is the same."""
     program = parse_module(failure.program)
     if failure.models:
         # Many an edit makes a loop endless, and such a candidate uses every step that it may.
-        hasty = judge.within_steps(_STEPS_PER_INSTRUCTION * size(program))
-        hasty = hasty if hasty.still_fails(failure, program) else judge
+        hasty = oracle.within_steps(_STEPS_PER_INSTRUCTION * size(program))
+        hasty = hasty if hasty.still_fails(failure, program) else oracle
         # Most of the way goes without a search for inputs, which costs ten times as much.
-        program, failure = _Shrinker(hasty.without_search(), at_once).run(program, failure)
-        shrinker = _Shrinker(hasty, at_once)
+        program, failure = _Reducer(hasty.without_search(), at_once).run(program, failure)
+        shrinker = _Reducer(hasty, at_once)
     else:
-        shrinker = _Shrinker(judge, 1)  # One breakdown would spoil a whole call.
+        shrinker = _Reducer(oracle, 1)  # One crash would spoil a whole call.
     program, failure = shrinker.run(program, failure)
     # From its text, as a user will have it.
     neat = parse_module(print_module(renamed(program)))
-    if confirmed := judge.still_fails(failure, neat):
+    if confirmed := oracle.still_fails(failure, neat):
         program, failure = neat, confirmed
-    return judge.explained(failure, program)
+    return oracle.explained(failure, program)
 
 
-class _Shrinker:
-    def __init__(self, judge: Judge, at_once: int) -> None:
-        self._judge, self._at_once = judge, at_once
+class _Reducer:
+    def __init__(self, oracle: Oracle, at_once: int) -> None:
+        self._oracle, self._at_once = oracle, at_once
         self._tried: set[str] = set()
         self._place = 0  # in the list of reductions: those before it have just failed to help
 
@@ -52,7 +52,7 @@ class _Shrinker:
     def _step(self, program: Module, failure: Failure) -> tuple[Module, Failure] | None:
         candidates = self._untried(program)
         while len(self._tried) < _MOST_TRIES and (chunk := list(islice(candidates, self._at_once))):
-            failures = self._judge.failures_like(failure, [each for _, each, _ in chunk])
+            failures = self._oracle.failures_like(failure, [each for _, each, _ in chunk])
             for (place, candidate, text), found in zip(chunk, failures, strict=True):
                 self._tried.add(text)
                 if found is not None:

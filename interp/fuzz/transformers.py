@@ -38,17 +38,17 @@ _FAULTS = {external.OptCrashed: "crash", external.OptHung: "hang"}
 
 
 @dataclass(frozen=True, slots=True)
-class Breakdown:
+class TransformFailure:
     """No program came out. `kind` is crash, hang or invalid, or unchecked, which is no fault."""
 
     kind: str
     message: str
-    cause: str = ""  # the line that tells this breakdown from others
+    cause: str = ""  # the line that tells this failure from others
 
 
-_OUTLINED = Breakdown("unchecked", "the transformation moves code to another function")
+_OUTLINED = TransformFailure("unchecked", "the transformation moves code to another function")
 
-Transformer = Callable[[Sequence[Module]], list[Module | Breakdown]]
+Transformer = Callable[[Sequence[Module]], list[Module | TransformFailure]]
 
 
 def transformer(setup: Setup) -> Transformer:
@@ -145,37 +145,37 @@ def _by_signal(seconds: float) -> Iterator[None]:
 
 
 def from_function(rewrite: Rewrite, seconds: float | None = None) -> Transformer:
-    def apply(program: Module) -> Module | Breakdown:
+    def apply(program: Module) -> Module | TransformFailure:
         try:
             with _deadline(seconds), redirect_stdout(sys.stderr):
                 target = rewritten(program, rewrite)
         except _Late:
-            return Breakdown("hang", f"the rewrite did not finish in {seconds:g} s")
+            return TransformFailure("hang", f"the rewrite did not finish in {seconds:g} s")
         except (Exception, SystemExit) as error:
             what = _describe(error)
             cause = f"{type(error).__name__} {what.rpartition(' (')[2]}"
-            return Breakdown("crash", f"the rewrite raised {what}", cause)
+            return TransformFailure("crash", f"the rewrite raised {what}", cause)
         try:
             verify(target)
         except Exception as error:  # A Python function can build what no text could say.
             cause = error.cause if isinstance(error, ParseError) else _describe(error)
-            return Breakdown("invalid", f"the rewrite made invalid IR: {cause}", cause)
+            return TransformFailure("invalid", f"the rewrite made invalid IR: {cause}", cause)
         return _comparable(program, target)
 
     return lambda programs: [apply(program) for program in programs]
 
 
-def _comparable(program: Module, target: Module) -> Module | Breakdown:
+def _comparable(program: Module, target: Module) -> Module | TransformFailure:
     if not any(function.blocks for function in target.functions.values()):
-        return Breakdown("invalid", "the function is gone")
+        return TransformFailure("invalid", "the function is gone")
     if subject(target).signature is not subject(program).signature:
-        return Breakdown("invalid", "the function's type has changed")
+        return TransformFailure("invalid", "the function's type has changed")
     if sum(bool(function.blocks) for function in target.functions.values()) > 1:
         return _OUTLINED
     for name, before in program.variables.items():
         after = target.variables.get(name, before)
         if after is not before and _initialiser(after) != _initialiser(before):
-            return Breakdown("unchecked", "the transformation changes a constant")
+            return TransformFailure("unchecked", "the transformation changes a constant")
     return target
 
 
@@ -190,8 +190,8 @@ class _Command:
         self._command = command
         self._seconds = seconds
 
-    def __call__(self, programs: Sequence[Module]) -> list[Module | Breakdown]:
-        results: dict[int, Module | Breakdown] = {}
+    def __call__(self, programs: Sequence[Module]) -> list[Module | TransformFailure]:
+        results: dict[int, Module | TransformFailure] = {}
         for group in _compatible(programs):
             made = self._apply([programs[index] for index in group])
             if len(group) > 1 and not all(map(_stands_alone, made)):
@@ -199,7 +199,7 @@ class _Command:
             results.update(zip(group, made, strict=True))
         return [results[index] for index in range(len(programs))]
 
-    def _apply(self, programs: list[Module]) -> list[Module | Breakdown]:
+    def _apply(self, programs: list[Module]) -> list[Module | TransformFailure]:
         names = [f"{_MEMBER}{n}" for n in range(len(programs))] if programs[1:] else ["src"]
         whole = Module(layout=programs[0].layout, triple=programs[0].triple)
         for name, program in zip(names, programs, strict=True):
@@ -211,28 +211,28 @@ class _Command:
         except external.OptNotFound:
             raise
         except external.OptError as error:
-            return [_breakdown(error)] * len(programs)
+            return [_command_failure(error)] * len(programs)
         return [_extract(output, name, p) for name, p in zip(names, programs, strict=True)]
 
 
-def _stands_alone(made: Module | Breakdown) -> bool:
+def _stands_alone(made: Module | TransformFailure) -> bool:
     """A pass such as mergefunc has one function of a batch call another."""
     return isinstance(made, Module) and not any(n.startswith(_MEMBER) for n in made.functions)
 
 
-def _extract(output: Module, name: str, program: Module) -> Module | Breakdown:
+def _extract(output: Module, name: str, program: Module) -> Module | TransformFailure:
     if name not in output.functions:
-        return Breakdown("invalid", "the function is gone")
+        return TransformFailure("invalid", "the function is gone")
     try:
         target = isolate(output, output.functions[name])
     except Unsupported as cause:
-        return Breakdown("invalid", f"the output cannot be checked: {cause}")
+        return TransformFailure("invalid", f"the output cannot be checked: {cause}")
     if any(not each.blocks and output.functions[n].blocks for n, each in target.functions.items()):
         return _OUTLINED
     return _comparable(program, target)
 
 
-def _breakdown(error: external.OptError) -> Breakdown:
+def _command_failure(error: external.OptError) -> TransformFailure:
     lines = [line.strip() for line in error.complaint.splitlines()]
     # LLVM starts every crash report with the same plea, and then names its arguments.
     telling = [x for x in lines if x and not x.startswith(("PLEASE", "Stack dump", "0."))]
@@ -240,7 +240,7 @@ def _breakdown(error: external.OptError) -> Breakdown:
         telling = [x[2:].strip() for x in reversed(telling) if "Running pass" in x] or telling
     cause = shorten(telling[0], _MOST_CAUSE, placeholder=" ...") if telling else ""
     message = f"{error.message}: {cause}" if cause else error.message
-    return Breakdown(_FAULTS.get(type(error), "invalid"), message, message)
+    return TransformFailure(_FAULTS.get(type(error), "invalid"), message, message)
 
 
 def _compatible(programs: Sequence[Module]) -> list[list[int]]:

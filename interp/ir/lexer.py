@@ -34,7 +34,7 @@ _OPENERS = frozenset("([{<")
 _CLOSERS = frozenset(")]}>")
 
 
-class Cursor:
+class TokenCursor:
     """The empty token marks the end of the text."""
 
     def __init__(self, text: str, path: str, max_nesting: int) -> None:

@@ -42,7 +42,7 @@ class FunctionParser(InstructionParser):
             self.at += 1
             self.skip_brackets("(")
             properties[word] = self.text_since(start)
-        elif word == "comdat" or word in words.SANITIZER_MARKS:
+        elif word == "comdat" or word in words.SANITIZER_FLAGS:
             properties[self.take()] = ""
         return self.at >= start
 

@@ -58,7 +58,7 @@ _FLAG_WORDS = {
     for opcode, flags in words.FLAGS.items()
 }
 _NO_FLAGS: frozenset[str] = frozenset()
-_ASM_MARKS = ("sideeffect", "alignstack", "inteldialect", "unwind")
+_ASM_KEYWORDS = ("sideeffect", "alignstack", "inteldialect", "unwind")
 _UNRUNNABLE = ("asm", "dso_local_equivalent", "no_cfi", "ptrauth")
 
 
@@ -192,8 +192,8 @@ class OperandParser(AttributeParser):
         if word == "ptrauth":
             self.skip_brackets("(")
         elif word == "asm":
-            for mark in _ASM_MARKS:
-                self.accept(mark)
+            for keyword in _ASM_KEYWORDS:
+                self.accept(keyword)
             self.string()
             self.expect(",")
             self.string()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from interp.ir.lexer import Cursor
+from interp.ir.lexer import TokenCursor
 from interp.ir.literals import MAX_INTEGER_BITS, quote_text, read_name, spell
 from interp.ir.nodes import Module
 from semantics import types
@@ -40,7 +40,7 @@ _SUFFIXES = frozenset(("*", "(", "addrspace"))
 _MAX_ALIAS_LENGTH = 10_000
 
 
-class TypeParser(Cursor):
+class TypeParser(TokenCursor):
     def __init__(self, text: str, module: Module, path: str, max_nesting: int) -> None:
         super().__init__(text, path, max_nesting)
         self.module = module

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 from interp.ir.errors import Fault, ParseError
 from interp.ir.filtered import quote_demangled_names
-from interp.ir.lexer import DEFAULT_MAX_NESTING, Cursor
+from interp.ir.lexer import DEFAULT_MAX_NESTING, TokenCursor
 from interp.ir.nodes import Module, Operand
 from interp.ir.parse_module import ModuleParser
 from interp.ir.parse_operands import OperandParser
@@ -132,7 +132,7 @@ def collector_paused() -> Iterator[None]:
 
 
 @contextmanager
-def _located(cursor: Cursor) -> Iterator[None]:
+def _located(cursor: TokenCursor) -> Iterator[None]:
     try:
         yield
     except Fault as fault:

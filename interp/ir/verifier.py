@@ -21,7 +21,7 @@ from interp.ir.nodes import (
     Span,
 )
 from interp.ir.printer import print_operand
-from interp.ir.verify_marks import check_attributes, check_marks
+from interp.ir.verify_annotations import check_annotations, check_attributes
 from interp.ir.verify_types import check_types, is_sized
 from semantics.types import LABEL, VOID, PointerType, Type
 
@@ -181,7 +181,7 @@ class _Verifier:
                     self._check_uses(instruction, block, position)
                 check_types(instruction, layout)
                 if instruction.call or instruction.metadata:
-                    check_marks(instruction, module)
+                    check_annotations(instruction, module)
                 if instruction.opcode in _PADS:
                     self._check_pad(instruction, block, position)
             self._check_terminator(block.terminator, function)

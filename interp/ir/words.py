@@ -62,7 +62,7 @@ OLD_LINKAGES = {
     "linkonce_odr_auto_hide": "linkonce_odr",
 }
 QUALIFIERS = _set("dso_local dso_preemptable default hidden protected dllimport dllexport")
-SANITIZER_MARKS = _set(
+SANITIZER_FLAGS = _set(
     "no_sanitize_address no_sanitize_hwaddress sanitize_memtag sanitize_address_dyninit"
 )
 # Calling conventions, beside those that end in `cc`.

@@ -9,10 +9,10 @@ from interp.report.listings import listing_lines
 from interp.report.matrix import cell_words
 from interp.report.text import hang, paint, table
 from interp.report.verdicts import grouped, verdict_lines
-from interp.rewrites.matrix import Row
+from interp.rewrites.matrix import MatrixRow
 
 
-def opened_lines(row: Row, verdicts: Sequence[Sequence[Checked]]) -> Iterator[str]:
+def opened_lines(row: MatrixRow, verdicts: Sequence[Sequence[Checked]]) -> Iterator[str]:
     """`verdicts` has those of each cell. Models that fail alike are shown once."""
     pair, summary = row.entry.pair, row.entry.summary
     yield from (paint(x, bold=True) for x in hang("", pair.name + f": {summary}" * bool(summary)))

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from interp.fuzz.campaign import Listener
 from interp.fuzz.folder import Campaign, Finding
-from interp.fuzz.ledger import headline, replay_command
+from interp.fuzz.recording import headline, replay_command
 from interp.report.text import count, hang, harmless, json_line, paint, table
 from interp.rewrites import BUILT_IN
 
@@ -28,7 +28,7 @@ def list_rewrites() -> str:
     return table([(each.name, each.summary) for each in BUILT_IN])
 
 
-class Progress(Listener):
+class CampaignPrinter(Listener):
     """Findings go to standard output as they come. A terminal gets a bar, and a log gets lines."""
 
     def __init__(self, campaign: Campaign, folder: Path, goal: int | None, as_json: bool) -> None:

@@ -14,7 +14,7 @@ import click
 from interp.check import Cell
 from interp.report.text import WIDTH, hang, harmless, json_line, paint
 from interp.report.verdicts import every_input
-from interp.rewrites.matrix import Entry, Row
+from interp.rewrites.matrix import MatrixEntry, MatrixRow
 
 TITLE = "The inputs that break each transformation, under each model of a load"
 
@@ -41,31 +41,31 @@ def cell_words(cell: Cell) -> str:
     return ", ".join(cell.breaks) or "holds" + " within bounds" * _is_bounded(cell)
 
 
-def marks(cell: Cell) -> tuple[str, ...]:
+def signs(cell: Cell) -> tuple[str, ...]:
     """What stands in the cell: the classes that break it, mildest first, or else one sign."""
     return cell.breaks or ("?" if cell.breaks is None else "ok" + "*" * _is_bounded(cell),)
 
 
-def severity(mark: str) -> str:
+def severity(sign: str) -> str:
     """Plain values and never-written bytes are in every program. The other classes are rarer."""
-    if mark in ("values", "uninit"):
+    if sign in ("values", "uninit"):
         return "common"
-    return "undecided" if mark == "?" else "holds" if mark.startswith("ok") else "rare"
+    return "undecided" if sign == "?" else "holds" if sign.startswith("ok") else "rare"
 
 
-def legend(rows: Sequence[Row], inputs: Sequence[str]) -> dict[str, str]:
-    """The meaning of each mark that is used. `inputs` are the classes that were tried."""
-    used = {mark for row in rows for cell in row.cells for mark in marks(cell)}
-    used |= {part for mark in used if "+" in mark for part in (*mark.split("+"), "a+b")}
+def legend(rows: Sequence[MatrixRow], inputs: Sequence[str]) -> dict[str, str]:
+    """The meaning of each sign that is used. `inputs` are the classes that were tried."""
+    used = {sign for row in rows for cell in row.cells for sign in signs(cell)}
+    used |= {part for sign in used if "+" in sign for part in (*sign.split("+"), "a+b")}
     meanings = _MEANINGS | {"ok": f"holds for {every_input(inputs)}"}
-    return {mark: text for mark, text in meanings.items() if mark in used}
+    return {sign: text for sign, text in meanings.items() if sign in used}
 
 
 def _is_bounded(cell: Cell) -> bool:
     return cell.breaks == () and not cell.verdicts[0].complete
 
 
-def footnotes(rows: Sequence[Row]) -> list[str]:
+def footnotes(rows: Sequence[MatrixRow]) -> list[str]:
     """Why each undecided cell is so, the bounds that were hit, and the warnings."""
     said: dict[tuple[str, str], dict[str, None]] = {}
     for row in rows:
@@ -82,13 +82,16 @@ def footnotes(rows: Sequence[Row]) -> list[str]:
 
 
 def terminal_lines(
-    entries: Sequence[Entry], models: Sequence[str], rows: Iterable[Row], inputs: Sequence[str]
+    entries: Sequence[MatrixEntry],
+    models: Sequence[str],
+    rows: Iterable[MatrixRow],
+    inputs: Sequence[str],
 ) -> Iterator[str]:
     """Each row as soon as it is there. Models that do not fit go into further tables."""
     indent = "  " * any(each.group for each in entries)
     margin = min(max(len(indent + each.pair.name) for each in entries), _LONGEST_NAME)
     margin = max(margin, len("holds, of 100"))
-    done: list[Row] = []
+    done: list[MatrixRow] = []
     yield TITLE
     for number, page in enumerate(_pages(models, WIDTH - margin)):
         widths = [_width(models[at]) for at in page]
@@ -107,8 +110,8 @@ def terminal_lines(
             yield _GAP.join("-" * width for width in (margin, *widths))
             yield from _across([[f"holds, of {len(done)}"], *totals], [margin, *widths])
     yield ""
-    for mark, meaning in legend(done, inputs).items():
-        yield f"  {_painted(mark, mark, _CELL)}{_GAP}{meaning}"
+    for sign, meaning in legend(done, inputs).items():
+        yield f"  {_painted(sign, sign, _CELL)}{_GAP}{meaning}"
     if notes := footnotes(done):
         yield from ["", *(line for note in notes for line in hang("- ", note))]
 
@@ -146,16 +149,16 @@ def _across(columns: Sequence[Sequence[str]], widths: Sequence[int]) -> Iterator
 
 def _cell(cell: Cell, width: int) -> list[str]:
     """One class a line."""
-    parts = ((part, mark) for mark in marks(cell) for part in re.split(r"(?<=\+)", mark))
-    return [_painted(part, mark, width) for part, mark in parts]
+    parts = ((part, sign) for sign in signs(cell) for part in re.split(r"(?<=\+)", sign))
+    return [_painted(part, sign, width) for part, sign in parts]
 
 
-def _painted(text: str, mark: str, width: int) -> str:
-    return paint(text, _COLOURS[severity(mark)]) + " " * (width - len(text))
+def _painted(text: str, sign: str, width: int) -> str:
+    return paint(text, _COLOURS[severity(sign)]) + " " * (width - len(text))
 
 
 def markdown_lines(
-    models: Sequence[str], rows: Iterable[Row], inputs: Sequence[str]
+    models: Sequence[str], rows: Iterable[MatrixRow], inputs: Sequence[str]
 ) -> Iterator[str]:
     def line(*cells: str) -> str:
         return f"| {' | '.join(cells)} |"
@@ -191,7 +194,7 @@ def _longer_ticks(text: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
-def csv_lines(models: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
+def csv_lines(models: Sequence[str], rows: Iterable[MatrixRow]) -> Iterator[str]:
     yield _csv(["group", "transformation", *models])
     for row in rows:
         yield _csv([row.entry.group, row.entry.pair.name, *map(cell_words, row.cells)])
@@ -208,7 +211,7 @@ def _csv(fields: Sequence[str]) -> str:
     return line.getvalue()
 
 
-def json_lines(rows: Iterable[Row]) -> Iterator[str]:
+def json_lines(rows: Iterable[MatrixRow]) -> Iterator[str]:
     for row in rows:
         for cell in row.cells:
             verdict = cell.verdicts[0]

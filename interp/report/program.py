@@ -97,7 +97,7 @@ def _place_lines(place: Location, remark: str = "") -> list[str]:
 def _involved_lines(involved: Involved) -> list[str]:
     lines = involved_lines("", replace(involved, made_at=None, ended_at=None))
     ended = "ended" if involved.kind in ("stack", "byval") else "was freed"
-    for place, deed in ((involved.made_at, "was made"), (involved.ended_at, ended)):
+    for place, event in ((involved.made_at, "was made"), (involved.ended_at, ended)):
         if place is not None:
-            lines += [f"  It {deed} here:", *_place_lines(place)]
+            lines += [f"  It {event} here:", *_place_lines(place)]
     return lines

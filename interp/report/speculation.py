@@ -86,8 +86,8 @@ def _stories(row: Row, replay: Replay) -> Iterator[str]:
 
 def _summary(answer: Speculation, under: str) -> str:
     if answer.hoist == "drop":
-        doubt = f"; {answer.reason}" * bool(answer.reason)
-        return f"is safe{under} only without {', '.join(answer.drop)}{doubt}"
+        caveat = f"; {answer.reason}" * bool(answer.reason)
+        return f"is safe{under} only without {', '.join(answer.drop)}{caveat}"
     if answer.witness:
         return f"is unsafe{under}: {answer.witness.headline}"
     passes = "; the static predicate allows it" * (answer.table == "safe")

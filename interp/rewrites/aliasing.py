@@ -21,7 +21,7 @@ _PURE_INTRINSICS = ("smax", "smin", "umax", "umin", "abs", "bswap", "ctpop", "fs
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class MemoryLocation:
     """Bytes at an offset from a pointer. None stands for an offset or a size that is not known."""
 
     base: Operand
@@ -54,7 +54,7 @@ class Aliasing:
         self._parameters = {p.name: p.attributes for p in editor.function.parameters}
         self._escapes: dict[Operand, bool] = {}
 
-    def place(self, pointer: Operand, size: int | None) -> Place:
+    def place(self, pointer: Operand, size: int | None) -> MemoryLocation:
         offset: int | None = 0
         seen = set()  # Unreachable code may define a pointer by itself.
         while (step := self._editor.definition(pointer)) and step.opcode == "getelementptr":
@@ -64,9 +64,9 @@ class Aliasing:
             distance = self._distance(step)
             offset = None if offset is None or distance is None else offset + distance
             pointer = step.operands[0]
-        return Place(pointer, offset, size)
+        return MemoryLocation(pointer, offset, size)
 
-    def accessed(self, access: Instruction) -> Place:
+    def accessed(self, access: Instruction) -> MemoryLocation:
         """By a load or a store."""
         type = access.type if access.opcode == "load" else access.operands[0].type
         return self.place(access.operands[-1], self.size(type))
@@ -83,7 +83,7 @@ class Aliasing:
         is_known = place.offset is not None or first.operands[-1] == second.operands[-1]
         return is_known and place == self.accessed(second)
 
-    def may_overlap(self, first: Place, second: Place) -> bool:
+    def may_overlap(self, first: MemoryLocation, second: MemoryLocation) -> bool:
         if first.base == second.base:
             return not (_ends_before(first, second) or _ends_before(second, first))
         kinds = (self._object(first.base).kind, self._object(second.base).kind)
@@ -91,7 +91,7 @@ class Aliasing:
             return not (self._is_private(first.base) or self._is_private(second.base))
         return not ("stack" in kinds or "noalias" in kinds or kinds == ("global", "global"))
 
-    def may_write(self, instruction: Instruction, place: Place) -> bool:
+    def may_write(self, instruction: Instruction, place: MemoryLocation) -> bool:
         if is_opaque(instruction):
             return True
         if instruction.opcode == "store":
@@ -99,11 +99,11 @@ class Aliasing:
         if instruction.opcode == "alloca":
             return result(instruction) == place.base
         if intrinsic(instruction) in _LIFETIME:
-            return self.may_overlap(Place(instruction.operands[-1], None, None), place)
+            return self.may_overlap(MemoryLocation(instruction.operands[-1], None, None), place)
         is_write = intrinsic(instruction) in _UNDERSTOOD
         return is_write and self.may_overlap(self._range(instruction, 0), place)
 
-    def may_read(self, instruction: Instruction, place: Place) -> bool:
+    def may_read(self, instruction: Instruction, place: MemoryLocation) -> bool:
         if is_opaque(instruction):
             return True
         if instruction.opcode == "load":
@@ -135,7 +135,7 @@ class Aliasing:
         place = self.accessed(load)
         return self.latest(load, lambda instruction: self.may_write(instruction, place))
 
-    def is_readable(self, place: Place, align: int) -> bool:
+    def is_readable(self, place: MemoryLocation, align: int) -> bool:
         """Whether a load that the program does not make is free of UB, anywhere below its base."""
         known = self._object(place.base)
         if place.offset is None or place.size is None:
@@ -153,7 +153,7 @@ class Aliasing:
         # A new read could see what is written through a `noalias` argument, which is UB.
         return known.writable or not any("noalias" in a for a in self._parameters.values())
 
-    def is_writable(self, place: Place, align: int) -> bool:
+    def is_writable(self, place: MemoryLocation, align: int) -> bool:
         """Whether a store that the program does not make is free of UB and of races."""
         return (
             self._object(place.base).writable
@@ -162,7 +162,7 @@ class Aliasing:
             and not any(intrinsic(user) in _LIFETIME for user in self._editor.users(place.base))
         )
 
-    def _range(self, call: Instruction, index: int) -> Place:
+    def _range(self, call: Instruction, index: int) -> MemoryLocation:
         length = call.operands[2]
         return self.place(call.operands[index], length.bits if isinstance(length, Number) else None)
 
@@ -218,7 +218,7 @@ def _argument(attributes: Attributes) -> _Object:
     return _Object("argument", size, align)
 
 
-def _ends_before(first: Place, second: Place) -> bool:
+def _ends_before(first: MemoryLocation, second: MemoryLocation) -> bool:
     if first.offset is None or first.size is None or second.offset is None:
         return False
     return first.offset + first.size <= second.offset

@@ -1,4 +1,4 @@
-"""The promises on an instruction, which may have held only under its guard."""
+"""The flags, attributes and metadata of an instruction, which may hold only under its guard."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _POISON_FLAGS_OF_GEP = ("inbounds", "nusw")
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class Annotation:
     """`kind` is metadata, attribute or flag. An attribute is on an argument or on the result."""
 
     owner: Instruction
@@ -48,25 +48,27 @@ def label(instruction: Instruction) -> str:
     return print_instruction(instruction) if name is None else f"%{spell(name)}"
 
 
-def ub_marks(instruction: Instruction) -> list[Mark]:
+def ub_annotations(instruction: Instruction) -> list[Annotation]:
     """Those whose violation is undefined behaviour, even if the result goes unused."""
-    return _marks(instruction, _UB_METADATA, UB_ATTRIBUTES)
+    return _annotations(instruction, _UB_METADATA, UB_ATTRIBUTES)
 
 
-def poison_marks(instruction: Instruction) -> list[Mark]:
+def poison_annotations(instruction: Instruction) -> list[Annotation]:
     """Those whose violation gives poison, which harms only a user that is hoisted as well."""
     flags = [name for name in _POISON_FLAGS + _POISON_FLAGS_OF_GEP if name in instruction.flags]
     return [
-        *(Mark(instruction, "flag", name) for name in flags),
-        *_marks(instruction, POISON_ATTRIBUTES, POISON_ATTRIBUTES),
+        *(Annotation(instruction, "flag", name) for name in flags),
+        *_annotations(instruction, POISON_ATTRIBUTES, POISON_ATTRIBUTES),
     ]
 
 
-def _marks(owner: Instruction, kinds: tuple[str, ...], names: tuple[str, ...]) -> list[Mark]:
+def _annotations(
+    owner: Instruction, kinds: tuple[str, ...], names: tuple[str, ...]
+) -> list[Annotation]:
     return [
-        *(Mark(owner, "metadata", kind) for kind in kinds if kind in owner.metadata),
+        *(Annotation(owner, "metadata", kind) for kind in kinds if kind in owner.metadata),
         *(
-            Mark(owner, "attribute", name, argument)
+            Annotation(owner, "attribute", name, argument)
             for argument, attributes in _attribute_lists(owner).items()
             for name in names
             if name in attributes

@@ -81,7 +81,7 @@ _GROUPS: dict[str, list[tuple[str, str, Rewrite, str]]] = {
         (
             "promote-freezing-load",
             "A loop keeps a place in an integer that is loaded with !freeze_bits.",
-            partial(promote, form=Form(marks=("freeze_bits",))),
+            partial(promote, form=Form(annotations=("freeze_bits",))),
             examples.STORE_IN_LOOP,
         ),
         (

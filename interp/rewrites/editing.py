@@ -21,7 +21,7 @@ from semantics.types import VOID, Type
 Rewrite = Callable[[Function, Module], object]
 """Edits the function in place, or returns a new one."""
 
-MARK = MetadataTuple()
+EMPTY_NODE = MetadataTuple()
 # What these give is poison at worst: they have no effect, and never UB.
 HARMLESS = frozenset(
     {"add", "sub", "mul", "shl", "lshr", "ashr", "and", "or", "xor", "icmp", "select", "freeze"}
@@ -131,10 +131,16 @@ class Editor:
         return result(instruction)
 
     def load(
-        self, before: Instruction, hint: str, type: Type, pointer: Operand, align: int, *marks: str
+        self,
+        before: Instruction,
+        hint: str,
+        type: Type,
+        pointer: Operand,
+        align: int,
+        *annotations: str,
     ) -> Local:
         load = Instruction("load", type, [pointer], self.fresh(hint), align=align)
-        load.metadata = dict.fromkeys(marks, MARK)
+        load.metadata = dict.fromkeys(annotations, EMPTY_NODE)
         self.insert(load, before)
         return result(load)
 

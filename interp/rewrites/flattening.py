@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from interp.ir import Block, Function, Instruction, Module, Operand
 from interp.ir.flow import Dominance, predecessors
 from interp.rewrites.aliasing import Aliasing
-from interp.rewrites.editing import MARK, Editor, branch, is_plain, phis, result
+from interp.rewrites.editing import EMPTY_NODE, Editor, branch, is_plain, phis, result
 from interp.rewrites.speculatable import is_speculatable, may_hoist
 
 # Breaking one of these gives poison, which is harmless where the value is not wanted.
-_POISON_MARKS = ("range", "nonnull", "align", "nofpclass", "freeze_bits", "uninit_is_poison")
+_POISON_METADATA = ("range", "nonnull", "align", "nofpclass", "freeze_bits", "uninit_is_poison")
 
 
 def _guarded(editor: Editor) -> Iterator[tuple[Block, Block]]:
@@ -72,16 +72,18 @@ def speculate_stores(function: Function, module: Module) -> None:
 
 
 def hoist_loads(function: Function, module: Module, noundef: str | None) -> None:
-    """`noundef` is the mark that a hoisted `!noundef` becomes, if any."""
+    """`noundef` is the annotation that a hoisted `!noundef` becomes, if any."""
     editor = Editor(function, module)
     for head, arm in _guarded(editor):
         loads = [i for i in arm.instructions if is_plain(i, "load")]
         hoisted = [load for load in loads if _hoist(editor, load, head)]
         for load in hoisted:
-            marks = {kind: node for kind, node in load.metadata.items() if kind in _POISON_MARKS}
+            annotations = {
+                kind: node for kind, node in load.metadata.items() if kind in _POISON_METADATA
+            }
             if noundef is not None and "noundef" in load.metadata:
-                marks[noundef] = MARK
-            load.metadata = marks
+                annotations[noundef] = EMPTY_NODE
+            load.metadata = annotations
         is_cheap = all(is_speculatable(i, module) for i in arm.instructions[:-1])
         if hoisted and is_cheap and _is_triangle(head, arm):
             _flatten(editor, head, arm)

@@ -65,7 +65,7 @@ def merge_loads(function: Function, module: Module) -> None:
     for load in _loads(editor, freezing=True):
         first = _earlier_load(aliasing, load)
         if first is not None:
-            # A mark that only the first has would give the second's users poison.
+            # An annotation that only the first has would give the second's users poison.
             first.metadata = {
                 kind: node
                 for kind, node in first.metadata.items()

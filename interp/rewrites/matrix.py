@@ -14,7 +14,7 @@ from semantics.models import Model
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class MatrixEntry:
     """Only a built-in transformation has a group and a summary."""
 
     pair: Pair
@@ -23,18 +23,18 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
-    entry: Entry
+class MatrixRow:
+    entry: MatrixEntry
     cells: list[Cell]
 
 
-def built_in(name: str | None = None) -> list[Entry]:
+def built_in(name: str | None = None) -> list[MatrixEntry]:
     from interp.rewrites.catalogue import BUILT_IN
 
     if name is not None:
         require_among(name, [each.name for each in BUILT_IN])
     chosen = [each for each in BUILT_IN if name in (None, each.name)]
-    return [Entry(each.pair(), each.group, each.summary) for each in chosen]
+    return [MatrixEntry(each.pair(), each.group, each.summary) for each in chosen]
 
 
 def require_among(name: str, names: Sequence[str]) -> None:
@@ -44,17 +44,19 @@ def require_among(name: str, names: Sequence[str]) -> None:
 
 
 def compute(
-    entries: Sequence[Entry],
+    entries: Sequence[MatrixEntry],
     models: Sequence[Model],
     options: CheckOptions,
     jobs: int = 0,
     on_done: Callable[[], object] = lambda: None,
-) -> Iterator[Row]:
+) -> Iterator[MatrixRow]:
     cells = classify_all([each.pair for each in entries], models, options, jobs, on_done)
-    return map(Row, entries, cells)
+    return map(MatrixRow, entries, cells)
 
 
-def opened(entry: Entry, cell: Cell, options: CheckOptions, replays: Replays) -> list[Checked]:
+def opened(
+    entry: MatrixEntry, cell: Cell, options: CheckOptions, replays: Replays
+) -> list[Checked]:
     """The verdicts behind a cell, each counterexample with its command."""
     found = []
     for verdict in cell.verdicts:

@@ -26,7 +26,7 @@ from interp.rewrites.editing import Rewrite, intrinsic, operand_lists
 from semantics.errors import Unsupported
 
 # The rest has no meaning, or only takes behaviours away, as `!tbaa` does.
-_MARKS = frozenset(
+_KEPT_METADATA = frozenset(
     {"noundef", "range", "nonnull", "align", "nofpclass", "invariant.load"}
     | {"dereferenceable", "dereferenceable_or_null", "freeze_bits", "uninit_is_poison"}
 )
@@ -66,7 +66,7 @@ def isolate(module: Module, function: Function, name: str = "src") -> Module:
         instruction.metadata = {
             kind: _inline(module, node)
             for kind, node in instruction.metadata.items()
-            if kind in _MARKS
+            if kind in _KEPT_METADATA
         }
     program = Module(module.path, layout=module.layout, triple=module.triple)
     pending = [o for i in copy.instructions() for operands in operand_lists(i) for o in operands]

@@ -19,7 +19,7 @@ _WHOLE = ("add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "freeze")
 class Form:
     carrier: Carrier = integer
     freezes_after: bool = False  # the load before the loop
-    marks: tuple[str, ...] = ()  # of that load
+    annotations: tuple[str, ...] = ()  # of that load
 
 
 def promote(function: Function, module: Module, form: Form) -> None:
@@ -28,12 +28,12 @@ def promote(function: Function, module: Module, form: Form) -> None:
         for store in editor.plain("store"):
             body = natural_loops(function)[header] if store in editor.homes else set()
             if body and editor.homes[store].name in body:
-                loop = _Loop(editor, header, body, form)
+                loop = _LoopToPromote(editor, header, body, form)
                 if accesses := loop.accesses_like(store):
                     loop.promote(store, accesses)
 
 
-class _Loop:
+class _LoopToPromote:
     def __init__(self, editor: Editor, header: str, body: set[str], form: Form) -> None:
         self._editor = editor
         self._form = form
@@ -79,7 +79,7 @@ class _Loop:
         align = editor.alignment(store)
         type = self._form.carrier(editor.layout.store_size(stored.type))
         jump = editor.blocks[self._entries[0]].terminator
-        first: Operand = editor.load(jump, "old", type, pointer, align, *self._form.marks)
+        first: Operand = editor.load(jump, "old", type, pointer, align, *self._form.annotations)
         if self._form.freezes_after:
             first = editor.emit(jump, "frozen", "freeze", type, first)
         at_end = {self._entries[0]: first}

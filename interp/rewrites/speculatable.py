@@ -1,7 +1,7 @@
 """The static predicate: one rule for each opcode, and whatever has no rule is unsafe.
 
 A rule looks at constants and declarations alone. It never asks what is known of a register, since
-that may rest on the guard, on a mark that has to go, or on an operand that is about to be replaced.
+that may rest on the guard, on metadata that has to go, or on an operand about to be replaced.
 """
 
 from __future__ import annotations
@@ -13,14 +13,14 @@ from interp.ir import Aggregate, Block, Instruction, Module, Number, Operand, Sp
 from interp.machine.effects import READS, WRITES, permitted
 from interp.machine.threads import is_convergent
 from interp.rewrites.aliasing import Aliasing
-from interp.rewrites.annotations import POISON_ATTRIBUTES, UB_ATTRIBUTES, ub_marks
+from interp.rewrites.annotations import POISON_ATTRIBUTES, UB_ATTRIBUTES, ub_annotations
 from interp.rewrites.editing import HARMLESS, Editor, is_plain
 from semantics.rules import is_pure_intrinsic
 from semantics.types import IntType
 
 Rule = Callable[[Instruction, Module], bool]
 
-_NO_PROMISE = frozenset({*POISON_ATTRIBUTES, "immarg", "inreg", "signext", "zeroext"})
+_NEVER_UB = frozenset({*POISON_ATTRIBUTES, "immarg", "inreg", "signext", "zeroext"})
 
 
 def _always(instruction: Instruction, module: Module) -> bool:
@@ -57,9 +57,9 @@ def _call(instruction: Instruction, module: Module) -> bool:
         return False
     declared = [callee.result_attributes, *(each.attributes for each in callee.parameters)]
     written = [site.result_attributes, *site.argument_attributes]
-    if not set().union(*declared) <= _NO_PROMISE:
+    if not set().union(*declared) <= _NEVER_UB:
         return False
-    if not set().union(*written) <= _NO_PROMISE.union(UB_ATTRIBUTES):
+    if not set().union(*written) <= _NEVER_UB.union(UB_ATTRIBUTES):
         return False
     effects = permitted(callee.attributes)
     if "returns" not in effects & permitted(site.attributes):
@@ -85,22 +85,22 @@ RULES: dict[str, Rule] = {
 
 
 def is_speculatable(instruction: Instruction, module: Module) -> bool:
-    """Whether it may run anywhere, whatever its registers hold, with the marks that it has."""
-    return not ub_marks(instruction) and is_speculatable_unmarked(instruction, module)
+    """Whether it may run anywhere, whatever its registers hold, with its annotations."""
+    return not ub_annotations(instruction) and is_speculatable_if_stripped(instruction, module)
 
 
-def is_speculatable_unmarked(instruction: Instruction, module: Module) -> bool:
-    """The same, once its `ub_marks` are gone."""
+def is_speculatable_if_stripped(instruction: Instruction, module: Module) -> bool:
+    """The same, once its `ub_annotations` are gone."""
     return RULES.get(instruction.opcode, _never)(instruction, module)
 
 
 def may_hoist(editor: Editor, instruction: Instruction, destination: Block) -> bool:
-    """Whether it may move to the end of a block that dominates it, once its `ub_marks` are gone.
+    """Whether it may move to the end of a dominating block, once its `ub_annotations` are gone.
 
     The operands that have to move with it must each pass as well.
     """
     if not is_plain(instruction, "load"):
-        return is_speculatable_unmarked(instruction, editor.module)
+        return is_speculatable_if_stripped(instruction, editor.module)
     aliasing, end = Aliasing(editor), destination.terminator
     place = aliasing.accessed(instruction)
     if not aliasing.is_readable(place, editor.alignment(instruction)):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from interp.check import CheckOptions, Counterexample, Pair, Verdict, check_pair
 from interp.ir import print_instruction, spell
-from interp.rewrites.annotations import Mark, label, poison_marks
+from interp.rewrites.annotations import Annotation, label, poison_annotations
 from interp.speculation.moves import Move
 from semantics.models import Model
 
@@ -28,16 +28,16 @@ class Speculation:
     destination: str | None  # the block; None where it stays and its operands change
     operands: tuple[str, ...]  # those that move with it
     hoist: str = "unknown"
-    drop: tuple[str, ...] = ()  # if it is drop, the marks that must go
-    remedy: tuple[str, ...] = ()  # if it is unsafe, marks without which it would not be
+    drop: tuple[str, ...] = ()  # if it is drop, the annotations that must go
+    remedy: tuple[str, ...] = ()  # if it is unsafe, annotations without which it would not be
     reason: str = ""
     complete: bool = False  # whether it is safe, or safe after the drop, with no bound
     bounds: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-    witness: Counterexample | None = None  # with every mark that implies UB already dropped
+    witness: Counterexample | None = None  # with every annotation that implies UB already dropped
 
 
-def unjudged(move: Move, model: Model, options: CheckOptions) -> Speculation:
+def undecided_move(move: Move, model: Model, options: CheckOptions) -> Speculation:
     return Speculation(
         move.function.name,
         label(move.instruction),
@@ -45,70 +45,72 @@ def unjudged(move: Move, model: Model, options: CheckOptions) -> Speculation:
         move.instruction.span.line,
         model.name,
         options.settings.target_for(move.module),
-        table=("drop" if move.marks else "safe") if move.passes_table() else "unsafe",
+        table=("drop" if move.annotations else "safe") if move.passes_table() else "unsafe",
         destination=f"%{spell(move.destination.name)}" if move.destination else None,
         operands=tuple(map(label, move.operands)),
     )
 
 
-def judge(
+def decide(
     move: Move, model: Model, options: CheckOptions, check: Checker = check_pair
 ) -> Speculation:
-    answer = unjudged(move, model, options)
+    answer = undecided_move(move, model, options)
     if move.obstacle:
         return replace(answer, hoist="unsafe", reason=move.obstacle)
-    trials = _Trials(move, model, options, check)
-    verdict = trials.without(move.marks, explain=True)
+    variants = _Variants(move, model, options, check)
+    verdict = variants.without(move.annotations, explain=True)
     if verdict.verdict == "refuted":
-        remedy = tuple(map(str, trials.remedy()))
+        remedy = tuple(map(str, variants.remedy()))
         return replace(answer, hoist="unsafe", witness=verdict.counterexample, remedy=remedy)
     if verdict.verdict != "holds":
         unsupported = "unsupported: " * (verdict.verdict == "unsupported")
         return replace(answer, reason=unsupported + verdict.reason)
-    needed, doubt = trials.fewest(move.marks)
-    verdict = trials.without(needed)
+    needed, undecided = variants.fewest(move.annotations)
+    verdict = variants.without(needed)
     return replace(
         answer,
         hoist="drop" if needed else "safe",
         drop=tuple(map(str, needed)),
-        reason=doubt and f"fewer might do, but {doubt}",
+        reason=undecided and f"fewer might do, but {undecided}",
         complete=verdict.complete,
         bounds=verdict.bounds,
         warnings=verdict.warnings,
     )
 
 
-class _Trials:
-    """One move, checked with different marks dropped. Dropping more never makes it worse."""
+class _Variants:
+    """One move, checked with different annotations dropped. Dropping more never makes it worse."""
 
     def __init__(self, move: Move, model: Model, options: CheckOptions, check: Checker) -> None:
         self.move, self.model, self.options, self.check = move, model, options, check
-        self._verdicts: dict[frozenset[Mark], Verdict] = {}
+        self._verdicts: dict[frozenset[Annotation], Verdict] = {}
 
-    def without(self, marks: Sequence[Mark], explain: bool = False) -> Verdict:
-        if (key := frozenset(marks)) not in self._verdicts:
+    def without(self, annotations: Sequence[Annotation], explain: bool = False) -> Verdict:
+        if (key := frozenset(annotations)) not in self._verdicts:
             options = replace(self.options, explain=explain and self.options.explain)
-            self._verdicts[key] = self.check(self.move.pair(marks), self.model, options)
+            self._verdicts[key] = self.check(self.move.pair(annotations), self.model, options)
         return self._verdicts[key]
 
-    def fewest(self, enough: Sequence[Mark]) -> tuple[list[Mark], str]:
+    def fewest(self, enough: Sequence[Annotation]) -> tuple[list[Annotation], str]:
         """A subset that is enough too, and why one of those might be spared, if it might."""
         if self.without([]).verdict == "holds":
             return [], ""
-        needed, doubt = list(enough), ""
-        # From the last, so that `noundef` is named sooner than a mark that it makes fatal.
-        for mark in reversed(enough):
-            rest = [each for each in needed if each != mark]
+        needed, undecided = list(enough), ""
+        # From the last, so that `noundef` is named sooner than an annotation that it makes fatal.
+        for annotation in reversed(enough):
+            rest = [each for each in needed if each != annotation]
             verdict = self.without(rest)
             if verdict.verdict == "holds":
                 needed = rest
             elif verdict.verdict != "refuted":
-                doubt = verdict.reason
-        return needed, doubt
+                undecided = verdict.reason
+        return needed, undecided
 
-    def remedy(self) -> list[Mark]:
+    def remedy(self) -> list[Annotation]:
         """An operand's poison may be all that makes the instruction undefined."""
-        further = [mark for each in self.move.operands for mark in poison_marks(each)]
-        if not further or self.without([*self.move.marks, *further]).verdict != "holds":
+        further = [
+            annotation for each in self.move.operands for annotation in poison_annotations(each)
+        ]
+        if not further or self.without([*self.move.annotations, *further]).verdict != "holds":
             return []
-        return self.fewest([*self.move.marks, *further])[0]
+        return self.fewest([*self.move.annotations, *further])[0]

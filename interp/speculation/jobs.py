@@ -9,7 +9,7 @@ from functools import partial
 from interp.check import CheckOptions, Pair, Verdict
 from interp.check.jobs.deciding import check_all
 from interp.pool import Lost, in_parallel
-from interp.speculation.analysis import Speculation, judge, unjudged
+from interp.speculation.analysis import Speculation, decide, undecided_move
 from interp.speculation.moves import Move
 from semantics.models import Model
 
@@ -19,11 +19,13 @@ def speculate_all(
 ) -> Iterator[list[Speculation]]:
     """For each move in turn, its answer under each model and each variant of the options."""
     ways = [(model, options) for model in models for options in variants]
-    tasks = [partial(judge, move, *way, _check) for move in moves for way in ways]
+    tasks = [partial(decide, move, *way, _check) for move in moves for way in ways]
     answers = in_parallel(tasks, jobs)
     for move in moves:
         yield [
-            replace(unjudged(move, *way), reason=each.reason) if isinstance(each, Lost) else each
+            replace(undecided_move(move, *way), reason=each.reason)
+            if isinstance(each, Lost)
+            else each
             for way, each in zip(ways, answers, strict=False)
         ]
 

@@ -11,9 +11,9 @@ from interp.ir import Block, Function, Instruction, Local, Module, Operand, Para
 from interp.ir.flow import Dominance, immediate_post_dominators, natural_loops, successors
 from interp.ir.words import FUNCLETS, TERMINATORS
 from interp.machine.starting import choose_function
-from interp.rewrites.annotations import Mark, label, ub_marks
+from interp.rewrites.annotations import Annotation, label, ub_annotations
 from interp.rewrites.editing import Editor, intrinsic, result, substitute
-from interp.rewrites.speculatable import is_speculatable_unmarked, may_hoist
+from interp.rewrites.speculatable import is_speculatable_if_stripped, may_hoist
 from semantics.errors import InputError
 from semantics.types import I1, TOKEN, Type
 
@@ -38,22 +38,22 @@ class Move:
         return (*self.operands, self.instruction)
 
     @property
-    def marks(self) -> list[Mark]:
+    def annotations(self) -> list[Annotation]:
         """Those that imply UB, on all that moves."""
-        return [mark for each in self.moved for mark in ub_marks(each)]
+        return [annotation for each in self.moved for annotation in ub_annotations(each)]
 
     def passes_table(self) -> bool:
-        """What the static predicate says of it, its marks aside."""
+        """What the static predicate says of it, its annotations aside."""
         if self.destination is None:
-            return is_speculatable_unmarked(self.instruction, self.module)
+            return is_speculatable_if_stripped(self.instruction, self.module)
         editor = Editor(self.function, self.module)
         return not self.obstacle and all(may_hoist(editor, i, self.destination) for i in self.moved)
 
-    def pair(self, dropped: Iterable[Mark] = ()) -> Pair:
+    def pair(self, dropped: Iterable[Annotation] = ()) -> Pair:
         source = self.function
         editor, twins = self._copy()
-        for mark in dropped:
-            mark.remove_from(twins[mark.owner])
+        for annotation in dropped:
+            annotation.remove_from(twins[annotation.owner])
         if self.destination is None:
             _change_operands(editor, twins[self.instruction], really=True)
             before, originals = self._copy()

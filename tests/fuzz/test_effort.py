@@ -1,9 +1,9 @@
 """Where a campaign spends its effort: on which classes, first inputs and failures."""
 
 from interp.check.verdict import CLASSES
-from interp.fuzz import ledger, tasks
+from interp.fuzz import recording, tasks
 from interp.fuzz.campaign import prepare
-from interp.fuzz.judging import Failure
+from interp.fuzz.oracle import Failure
 from interp.fuzz.plan import Plan, Setup
 from interp.ir import parse_module
 
@@ -36,23 +36,23 @@ def test_every_class_is_tried_often_and_some_programs_get_all():
 
 
 def test_only_the_classes_that_break_a_rewrite_are_tried_first():
-    def stripes(name):
-        return set(prepare(Plan(rewrite=name), print).setup.stripes)
+    def fixed_inputs(name):
+        return set(prepare(Plan(rewrite=name), print).setup.fixed_inputs)
 
-    assert stripes("memcpy-to-integer") == {"poison", "pointers"}
-    assert stripes("memcpy-to-byte-type") == set()
+    assert fixed_inputs("memcpy-to-integer") == {"poison", "pointers"}
+    assert fixed_inputs("memcpy-to-byte-type") == set()
 
 
 def test_the_first_inputs_take_both_sides_of_a_branch():
-    judge = tasks.judge_for(Setup(Plan(rewrite="promote-integer"), stripes=("poison",)))
-    (trial,) = judge.without_search().trials([parse_module(SKIPS_WHEN_TRUE)], [CLASSES])
-    assert [(each.kind, each.classes) for each in trial.failures] == [("memory", ("poison",))]
+    oracle = tasks.oracle_for(Setup(Plan(rewrite="promote-integer"), fixed_inputs=("poison",)))
+    (result,) = oracle.without_search().results([parse_module(SKIPS_WHEN_TRUE)], [CLASSES])
+    assert [(each.kind, each.classes) for each in result.failures] == [("memory", ("poison",))]
 
 
 def test_look_alikes_are_shrunk_ever_more_seldom():
     def shrunk(models):
         failure = Failure("value", "key", "", "", "", 1, models)
-        return [times for times in range(1, 300) if ledger.deserves_shrinking(failure, times)]
+        return [times for times in range(1, 300) if recording.deserves_shrinking(failure, times)]
 
     assert shrunk(("llvm",)) == [1, 2, 4, 16, 64, 256]
     assert shrunk(()) == [1]

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from interp.fuzz.dice import Dice
 from interp.fuzz.generator import EVERYTHING, focus_on, generate
 from interp.fuzz.mutation import mutate, read_corpus
+from interp.fuzz.randomness import RandomSource
 from interp.fuzz.reductions import reductions, renamed
-from interp.fuzz.transformers import Breakdown, _Command
+from interp.fuzz.transformers import TransformFailure, _Command
 from interp.ir import parse_module, print_module, verify
 from interp.rewrites import BUILT_IN
 from interp.rewrites.pairing import rewritten, size
@@ -17,12 +17,12 @@ CORPUS = Path(__file__).parent / "corpus"
 
 @pytest.fixture(scope="module")
 def sample():
-    return [generate(Dice.seeded(0, index)) for index in range(300)]
+    return [generate(RandomSource.seeded(0, index)) for index in range(300)]
 
 
 def test_a_seed_fixes_the_program(sample):
     texts = [print_module(program) for program in sample]
-    assert print_module(generate(Dice.seeded(0, 7))) == texts[7]
+    assert print_module(generate(RandomSource.seeded(0, 7))) == texts[7]
     assert len(set(texts)) > 280
 
 
@@ -39,7 +39,7 @@ def test_programs_have_what_matters(sample):
 
 def test_llvm_accepts_the_programs(sample, llvm_tool):
     results = _Command(f"{llvm_tool('opt')} -passes=verify", 60)(sample)
-    assert [each for each in results if isinstance(each, Breakdown)] == []
+    assert [each for each in results if isinstance(each, TransformFailure)] == []
     assert list(map(size, results)) == list(map(size, sample))
 
 
@@ -68,10 +68,10 @@ def test_reductions_are_valid_and_no_larger(sample):
 
 def test_mutants_differ_and_llvm_accepts_them(llvm_tool):
     parents = [parse_module(parent.text) for parent in read_corpus(CORPUS, pytest.fail)]
-    mutants = [mutate(Dice.seeded(i), parents[i % len(parents)]) for i in range(150)]
+    mutants = [mutate(RandomSource.seeded(i), parents[i % len(parents)]) for i in range(150)]
     assert len(set(map(print_module, mutants))) > 100
     results = _Command(f"{llvm_tool('opt')} -passes=verify", 60)(mutants)
-    assert [each for each in results if isinstance(each, Breakdown)] == []
+    assert [each for each in results if isinstance(each, TransformFailure)] == []
 
 
 def test_a_corpus_names_what_it_leaves_out(tmp_path):

@@ -141,7 +141,7 @@ def judged(text, model, only=None):
     moves = [*find_moves(module, None), *find_moves(module, None, other_operands=True)]
     for move in moves:
         if move.passes_table() and only in (None, move.instruction.name):
-            pair = move.pair(move.marks)
+            pair = move.pair(move.annotations)
             yield move, check_pair(pair, parse_model(model), OPTIONS)
 
 

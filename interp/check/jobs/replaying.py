@@ -73,7 +73,7 @@ def _can_be_read_again(path: str) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class _Origin:
+class _PairSource:
     """Where another command can get a pair."""
 
     operands: tuple[str, ...]  # for `check`
@@ -89,7 +89,7 @@ class Replays:
 
     def __init__(self, out: str | None = None) -> None:
         self._out, self._always_saves = out, out is not None
-        self._origins: dict[tuple[Module, Module, bool], _Origin] = {}
+        self._origins: dict[tuple[Module, Module, bool], _PairSource] = {}
 
     def attach(self, checked: Checked, opt: str | None = None, given: str = "") -> Checked:
         """`opt` is what made the target, from the file `given` if that is not the source's."""
@@ -108,21 +108,21 @@ class Replays:
             command = shell_words(words + [w for _, arg in example.arguments for w in ("-a", arg)])
         return replace(checked, replay=command)
 
-    def _origin(self, pair: Pair, opt: str | None, given: str, runs: bool) -> _Origin:
+    def _origin(self, pair: Pair, opt: str | None, given: str, runs: bool) -> _PairSource:
         """`run` needs the target alone, and `check` both sides."""
         source, target = pair.source_module.path, pair.target_module.path
         if not self._always_saves and (runs or _can_be_read_again(source)):
             if opt is None and _can_be_read_again(target):
-                return _Origin(tuple(map(as_operand, dict.fromkeys([source, target]))), target)
+                return _PairSource(tuple(map(as_operand, dict.fromkeys([source, target]))), target)
             if opt is not None and not runs:
-                return _Origin((as_operand(source), "--opt", opt))
+                return _PairSource((as_operand(source), "--opt", opt))
             if opt is not None and (command := _pipe(opt, given, pair.target_module.text)):
-                return _Origin((), made_by=command)
+                return _PairSource((), made_by=command)
         try:
             files = self._save(pair, given)
         except OSError as error:
             raise InputError(f"cannot write {error.filename}: {error.strerror}") from None
-        return _Origin(tuple(map(as_operand, files)), files[-1])
+        return _PairSource(tuple(map(as_operand, files)), files[-1])
 
     def _save(self, pair: Pair, given: str) -> list[str]:
         """As `check` would find it in a folder. No file is overwritten."""

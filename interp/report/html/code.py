@@ -15,7 +15,7 @@ _MOST_LINES = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class ListingLine:
     number: int  # 0 where lines are left out
     text: str
     is_blamed: bool
@@ -26,7 +26,7 @@ class Line:
 class Listing:
     role: str
     path: str
-    lines: list[Line]
+    lines: list[ListingLine]
 
 
 def listing(
@@ -35,7 +35,7 @@ def listing(
     alone = _lines_alone(function, twin) if twin else set()
     functions = involved(module, function, blamed)
     lines = [line for each in functions for line in excerpt(module, each, blamed, _MOST_LINES)]
-    shown = [Line(number, text, number in blamed, number in alone) for number, text in lines]
+    shown = [ListingLine(number, text, number in blamed, number in alone) for number, text in lines]
     return Listing(role, module.path, shown)
 
 

@@ -15,7 +15,7 @@ from interp.check import Cell
 from interp.check.jobs.deciding import WORST_FIRST, Checked, worst
 from interp.check.jobs.gathering import Gathered
 from interp.fuzz.folder import Campaign
-from interp.fuzz.ledger import headline
+from interp.fuzz.recording import headline
 from interp.fuzz.review import Reviewed
 from interp.ir import Module
 from interp.report import comparison, matrix, runs, verdicts
@@ -23,14 +23,14 @@ from interp.report.counterexamples import input_rows
 from interp.report.html.bytemaps import KINDS, byte_map
 from interp.report.html.code import both_listings, listing
 from interp.report.text import count, harmless
-from interp.rewrites.matrix import Entry, Row
+from interp.rewrites.matrix import MatrixEntry, MatrixRow
 from interp.run.results import RunResult
 
 _HELPERS = (
     both_listings,
     byte_map,
     input_rows,
-    matrix.marks,
+    matrix.signs,
     matrix.severity,
     runs.bytes_text,
     runs.label_of,
@@ -47,9 +47,9 @@ _HELPERS = (
 
 def matrix_page(
     models: Sequence[str],
-    rows: Sequence[Row],
+    rows: Sequence[MatrixRow],
     inputs: Sequence[str],
-    opened: Callable[[Entry, Cell], list[Checked]],
+    opened: Callable[[MatrixEntry, Cell], list[Checked]],
 ) -> str:
     return _render(
         "matrix",

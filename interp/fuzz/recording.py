@@ -8,7 +8,7 @@ from pathlib import Path
 
 from interp.check.verdict import CLASSES
 from interp.fuzz.folder import Campaign, Finding, Folder
-from interp.fuzz.judging import Failure, Trial
+from interp.fuzz.oracle import Failure, ProgramResult
 from interp.fuzz.plan import Plan
 
 _MOST_REASONS = 50
@@ -17,18 +17,22 @@ _MOST_REASONS = 50
 def deserves_shrinking(failure: Failure, times_seen: int) -> bool:
     """The 1st, 2nd, 4th, 16th, 64th... refutation of one look: a second fault may hide among them.
 
-    Shrinking does not change how a breakdown looks, so the first of those is enough.
+    Shrinking does not change how a crash or hang looks, so the first of those is enough.
     """
     is_power_of_four = times_seen.bit_count() == 1 and times_seen.bit_length() % 2 == 1
     return (is_power_of_four or times_seen == 2) if failure.models else times_seen == 1
 
 
 def enter(
-    campaign: Campaign, folder: Folder, trial: Trial, shrunk: Sequence[Failure | None], origin: str
+    campaign: Campaign,
+    folder: Folder,
+    result: ProgramResult,
+    shrunk: Sequence[Failure | None],
+    origin: str,
 ) -> list[Finding]:
     """Gives the findings that are new. `shrunk` has None for a failure taken as a duplicate."""
     known = len(campaign.findings)
-    for failure, small in zip(trial.failures, shrunk, strict=True):
+    for failure, small in zip(result.failures, shrunk, strict=True):
         times, number = campaign.seen.get(failure.key, (0, 0))
         if small is not None:
             number = _finding_for(campaign, folder, small, origin).number
@@ -36,11 +40,11 @@ def enter(
         campaign.seen[failure.key] = (times + 1, number)
     totals = campaign.totals
     totals.programs += 1
-    totals.changed += trial.changed
-    totals.decided += trial.decided
-    totals.defined += trial.defined
-    totals.failing += bool(trial.failures)
-    if reason := trial.unchecked:
+    totals.changed += result.changed
+    totals.decided += result.decided
+    totals.defined += result.defined
+    totals.failing += bool(result.failures)
+    if reason := result.unchecked:
         if reason not in totals.unchecked and len(totals.unchecked) >= _MOST_REASONS:
             reason = "other reasons"
         totals.unchecked[reason] = totals.unchecked.get(reason, 0) + 1

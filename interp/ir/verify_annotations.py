@@ -53,7 +53,7 @@ def _check_intrinsic(name: str, signature: FunctionType) -> None:
         raise Fault(f"{base} cannot have the type {signature}", f"@{spell(name)}")
 
 
-def check_marks(instruction: Instruction, module: Module) -> None:
+def check_annotations(instruction: Instruction, module: Module) -> None:
     if instruction.call:
         _check_call(instruction, module)
     for kind, node in instruction.metadata.items():

@@ -11,7 +11,7 @@ from itertools import permutations
 
 from interp.check import CheckOptions, Verdict, check_pair
 from interp.check.refinement.encoding import Lead
-from interp.fuzz.transformers import Breakdown, Transformer
+from interp.fuzz.transformers import Transformer, TransformFailure
 from interp.ir import Function, Instruction, Module, print_function, print_instruction, print_module
 from interp.ir.reader import collector_paused
 from interp.rewrites.editing import intrinsic
@@ -30,7 +30,7 @@ _PLUMBING = {"getelementptr", "insertvalue", "ret"}
 
 @dataclass(frozen=True, slots=True)
 class Failure:
-    """`kind` is a counterexample's or a breakdown's. Equal `key`s mean the same fault."""
+    """`kind` is a counterexample's or a crash or hang's. Equal `key`s mean the same fault."""
 
     kind: str
     key: str
@@ -38,7 +38,7 @@ class Failure:
     program: str
     reproducer: str  # `@src` and `@tgt`, where there are both
     instructions: int  # of the source
-    models: tuple[str, ...] = ()  # none for a breakdown; two for a difference between them
+    models: tuple[str, ...] = ()  # none for a crash or hang; two for a difference between them
     edit: str = ""
     classes: tuple[str, ...] = ()
     arguments: tuple[str, ...] = ()  # of `run` or `compare`, options first
@@ -47,7 +47,7 @@ class Failure:
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class ProgramResult:
     """What became of one program."""
 
     changed: bool = False
@@ -57,7 +57,7 @@ class Trial:
     failures: tuple[Failure, ...] = ()
 
 
-class Judge:
+class Oracle:
     """With `compares`, each model is held against each other on the unchanged program."""
 
     def __init__(
@@ -66,23 +66,25 @@ class Judge:
         models: Sequence[Model],
         options: CheckOptions,
         compares: bool = False,
-        stripes: tuple[str, ...] = (),
+        fixed_inputs: tuple[str, ...] = (),
     ) -> None:
         self.transform = transform
         self._options = options
         self._compares = compares
-        self._stripes, self._skips_search = stripes, False
+        self._fixed_inputs, self._skips_search = fixed_inputs, False
         self._questions = list(permutations(models, 2 if compares else 1))
 
-    def trials(self, programs: Sequence[Module], inputs: Sequence[tuple[str, ...]]) -> list[Trial]:
+    def results(
+        self, programs: Sequence[Module], inputs: Sequence[tuple[str, ...]]
+    ) -> list[ProgramResult]:
         """Each program has its own classes of input."""
-        return list(map(self._trial, programs, self.transform(programs), inputs))
+        return list(map(self._result, programs, self.transform(programs), inputs))
 
     def failures_like(self, old: Failure, programs: Sequence[Module]) -> Iterator[Failure | None]:
         """For each program, how it fails under the same models or breaks down in the same way."""
         for program, target in zip(programs, self.transform(programs), strict=True):
-            if isinstance(target, Breakdown):
-                failure = _from_breakdown(program, target)
+            if isinstance(target, TransformFailure):
+                failure = _from_transform(program, target)
                 yield failure if failure.key == old.key else None
             elif old.models and (self._compares or differs(program, target)):
                 options = replace(self._options, inputs=old.searched)
@@ -94,14 +96,14 @@ class Judge:
     def still_fails(self, old: Failure, program: Module) -> Failure | None:
         return next(self.failures_like(old, [program]))
 
-    def within_steps(self, steps: int) -> Judge:
+    def within_steps(self, steps: int) -> Oracle:
         """The same, but giving up on a program that runs more instructions than this."""
         settings, other = self._options.settings, copy(self)
         limits = replace(settings.limits, steps=min(steps, settings.limits.steps))
         other._options = replace(self._options, settings=replace(settings, limits=limits))
         return other
 
-    def without_search(self) -> Judge:
+    def without_search(self) -> Oracle:
         """The same, but asking only whether a program fails on the input that is tried first."""
         other = copy(self)
         other._skips_search = True
@@ -123,23 +125,27 @@ class Judge:
     def _question(self, failure: Failure) -> tuple[Model, ...]:
         return next(q for q in self._questions if tuple(m.name for m in q) == failure.models)
 
-    def _trial(self, program: Module, target: Module | Breakdown, inputs: tuple[str, ...]) -> Trial:
-        if isinstance(target, Breakdown) and target.kind == "unchecked":
-            return Trial(changed=True, unchecked=target.message)
-        if isinstance(target, Breakdown):
-            return Trial(failures=(_from_breakdown(program, target),))
+    def _result(
+        self, program: Module, target: Module | TransformFailure, inputs: tuple[str, ...]
+    ) -> ProgramResult:
+        if isinstance(target, TransformFailure) and target.kind == "unchecked":
+            return ProgramResult(changed=True, unchecked=target.message)
+        if isinstance(target, TransformFailure):
+            return ProgramResult(failures=(_from_transform(program, target),))
         if not self._compares and not differs(program, target):
-            return Trial()
+            return ProgramResult()
         options = replace(self._options, inputs=inputs)
         readable = inputs if _reaches_callers_memory(program) else {"values"}.intersection(inputs)
-        stripes = next((name for name in self._stripes if name in readable), "")
+        fixed_inputs = next((name for name in self._fixed_inputs if name in readable), "")
         answers = [
-            self._ask(program, target, models, options, Lead(None, stripes, self._skips_search))
+            self._ask(
+                program, target, models, options, Lead(None, fixed_inputs, self._skips_search)
+            )
             for models in self._questions
         ]
         verdicts = [verdict for verdict, _ in answers]
         unchecked = next(filter(None, map(self._why_unchecked, verdicts)), "")
-        return Trial(
+        return ProgramResult(
             changed=True,
             decided=not unchecked and all(v.verdict in ("holds", "refuted") for v in verdicts),
             defined=any(v.source_defined or v.verdict == "refuted" for v in verdicts),
@@ -205,9 +211,9 @@ def _reaches_callers_memory(program: Module) -> bool:
     return bool(program.variables) or any(isinstance(each, PointerType) for each in types)
 
 
-def _from_breakdown(program: Module, breakdown: Breakdown) -> Failure:
-    key, text = f"{breakdown.kind}: {_general(breakdown.cause)}", print_module(program)
-    return Failure(breakdown.kind, key, breakdown.message, text, text, size(program))
+def _from_transform(program: Module, broken: TransformFailure) -> Failure:
+    key, text = f"{broken.kind}: {_general(broken.cause)}", print_module(program)
+    return Failure(broken.kind, key, broken.message, text, text, size(program))
 
 
 def _general(message: str) -> str:

@@ -9,14 +9,14 @@ from typing import TypeVar
 _Item = TypeVar("_Item")
 
 
-class Dice:
+class RandomSource:
     """A roll of zero gives the simplest outcome, which is what Hypothesis shrinks towards."""
 
     def __init__(self, below: Callable[[int], int]) -> None:
         self.below = below
 
     @classmethod
-    def seeded(cls, *seed: object) -> Dice:
+    def seeded(cls, *seed: object) -> RandomSource:
         # Only `random` is promised to give the same numbers in every release of Python.
         fraction = random.Random(" ".join(map(str, seed))).random
         return cls(lambda limit: int(fraction() * limit))
