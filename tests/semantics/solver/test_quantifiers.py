@@ -4,7 +4,7 @@ import random
 import pytest
 
 from semantics.errors import Undecided
-from semantics.solver import sampling
+from semantics.solver import quantifiers, sampling
 from semantics.solver.pipeline import Budget, Formula, find_solution, is_solution, simplest
 from semantics.terms import (
     CHOICE,
