@@ -83,7 +83,9 @@ def run_opt(
         raise OptUnreadable(f"{words[0]} printed what is not valid IR", str(error)) from None
 
 
-def run_raw(words: list[str], text: bytes, timeout: float) -> subprocess.CompletedProcess[bytes]:
+def run_raw(
+    words: list[str], text: bytes, timeout: float | None
+) -> subprocess.CompletedProcess[bytes]:
     """As `subprocess.run`, but what a wrapper script started ends with it."""
     pipe = subprocess.PIPE
     process = subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=pipe, process_group=0)

@@ -23,6 +23,19 @@ class Pair:
 
 
 @dataclass(frozen=True, slots=True)
+class Step:
+    """One run of one pass. `number` is as `-opt-bisect-limit` counts."""
+
+    number: int
+    name: str
+    unit: str  # a function, a loop, a cycle of the call graph or the module, in opt's words
+
+    @property
+    def function(self) -> str:
+        return self.unit.rpartition(" in function ")[2].removeprefix("(").removesuffix(")")
+
+
+@dataclass(frozen=True, slots=True)
 class CheckOptions:
     """`work` limits effort without a clock, so that the verdict is the same on every machine."""
 

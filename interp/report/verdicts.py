@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from itertools import chain
 
-from interp.check.jobs.deciding import WORST_FIRST, Checked, Culprit, Step, worst
-from interp.check.verdict import CLASSES, Counterexample
+from interp.check.jobs.deciding import WORST_FIRST, Checked, Culprit, worst
+from interp.check.verdict import CLASSES, Counterexample, Step
 from interp.ir import Function, Module
 from interp.report.counterexamples import counterexample_lines
 from interp.report.listings import involved, listing_lines

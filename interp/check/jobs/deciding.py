@@ -8,6 +8,7 @@ from functools import partial
 
 from interp.analysis.code import reachable_functions, reachable_globals
 from interp.check import Cell, CheckOptions, Pair, Verdict, check_pair, classify
+from interp.check.verdict import Step
 from interp.ir import ParseError, spell
 from interp.pool import Lost, in_parallel
 from semantics.errors import InputError, LimitReached, Undecided, Unsupported
@@ -26,19 +27,6 @@ _INTERNAL_FUNCTION = (
     "this function is internal, so a pass that sees all its callers may change it in ways that "
     "none of them can tell; their verdicts cover its body too"
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Step:
-    """One run of one pass. `number` is as `-opt-bisect-limit` counts."""
-
-    number: int
-    name: str
-    unit: str  # a function, a loop, a cycle of the call graph or the module, in opt's words
-
-    @property
-    def function(self) -> str:
-        return self.unit.rpartition(" in function ")[2].removeprefix("(").removesuffix(")")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,1 @@
+"""Checking an `opt` pipeline pass by pass."""
