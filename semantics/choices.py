@@ -13,7 +13,7 @@ from semantics.values import NO_FRAGMENT, NO_PROVENANCE, Bytes, Scalar, Value, m
 V = TypeVar("V", bound=Value)
 
 # Choices that one execution makes as ordinary hardware does, so that a program prints the same.
-AS_HARDWARE = frozenset({"fmuladd", "nan", "nsz", "rounding", "spurious failure"})
+AS_HARDWARE = frozenset({"denormal", "fmuladd", "nan", "nsz", "rounding", "spurious failure"})
 
 
 class Choices:

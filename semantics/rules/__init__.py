@@ -7,6 +7,7 @@ that LLVM requires to be constants, such as a shuffle's mask, must be given as c
 from __future__ import annotations
 
 import re
+from dataclasses import fields
 
 from semantics.errors import Unsupported
 from semantics.layout import DataLayout
@@ -73,11 +74,10 @@ def rule_for(operation: Operation, model: Model, layout: DataLayout) -> Rule | N
     builder = _builder_for(operation.name)
     if builder is None:
         return None
-    operand_types = tuple(operation.operand_types)
-    if any(map(_is_scalable, (operation.type, *operand_types))):
+    if any(map(_is_scalable, (operation.type, *operation.operand_types))):
         raise Unsupported(f"{operation.name} on scalable vectors")
-    details = operation.flags, operation.predicate, operation.indices
-    return builder(RuleSite(operation.name, operation.type, operand_types, *details, model, layout))
+    details = {field.name: getattr(operation, field.name) for field in fields(Operation)}
+    return builder(RuleSite(**details, model=model, layout=layout))
 
 
 def atomic_update(operation: str, type: Type, model: Model, layout: DataLayout) -> Rule:

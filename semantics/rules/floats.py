@@ -7,17 +7,18 @@ from dataclasses import replace
 from functools import partial, reduce
 
 from semantics.context import Context
-from semantics.rules import exponents
+from semantics.rules import exponents, float_identities
 from semantics.rules.fast_math import (
-    FloatKernel,
+    choice_for,
     excluded,
-    float_rule,
     format_of,
     fp_class_test,
     is_signalling,
     is_zero,
     magnitude,
+    packed,
 )
+from semantics.rules.float_operation import FloatKernel, float_rule, number_in, sign_rule
 from semantics.rules.integer_intrinsics import signed_limit, with_pairs
 from semantics.rules.lanes import any_poison, as_lanes, as_scalar, lanewise, pick, strict, total
 from semantics.rules.operation import Builder, Flags, LaneRule, Result, Rule, RuleSite
@@ -65,41 +66,54 @@ def _plain(function: Callable[..., Term]) -> FloatKernel:
     return lambda ctx, fmt, *operands: function(fmt, *operands)
 
 
-def _arithmetic(signature: str, kernel: FloatKernel, nans: str = "any") -> Builder:
+def _arithmetic(signature: str, kernel: FloatKernel, kind: str = "rounding") -> Builder:
     def build(site: RuleSite) -> Rule:
         site.match(signature)
         fmt, floats = format_of(site.type), signature.count("F") - 1
-        return lanewise(site, float_rule(kernel, site.flags, fmt, fmt, floats=floats, nans=nans))
+        return lanewise(site, float_rule(kernel, site, fmt, fmt, floats=floats, kind=kind))
 
     return build
 
 
-def fneg(ctx: Context, fmt: Format, x: Term) -> Term:
-    return x ^ fmt.sign_bit
+def _on_sign(signature: str, function: Callable[..., Term]) -> Builder:
+    def build(site: RuleSite) -> Rule:
+        site.match(signature)
+        return lanewise(site, sign_rule(function, site))
+
+    return build
 
 
-def fabs(ctx: Context, fmt: Format, x: Term) -> Term:
-    return magnitude(x).zext(fmt.bits)
+def fneg(x: Term) -> Term:
+    return x ^ 1 << x.width - 1
 
 
-def copysign(ctx: Context, fmt: Format, x: Term, sign: Term) -> Term:
+def fabs(x: Term) -> Term:
+    return magnitude(x).zext(x.width)
+
+
+def copysign(x: Term, sign: Term) -> Term:
     return concat([magnitude(x), sign.sign()])
 
 
 def fmuladd(ctx: Context, fmt: Format, a: Term, b: Term, c: Term) -> Term:
-    fused, separate = fp.fma(fmt, a, b, c), fp.fadd(fmt, fp.fmul(fmt, a, b), c)
-    return fused if same(fused, separate) else ite(ctx.frozen(1, "fmuladd"), fused, separate)
+    fused = float_identities.fma(fmt, a, b, c)
+    separate = float_identities.fadd(fmt, float_identities.fmul(fmt, a, b), c)
+    if same(fused, separate):
+        return fused
+    return ite(choice_for(ctx, (a, b, c), 1, "fmuladd"), fused, separate)
 
 
-def _extremum(name: str, flags: Flags, fmt: Format) -> LaneRule:
+def _extremum(name: str, site: RuleSite) -> LaneRule:
     """The least or greatest of any number of operands, as `minnum` or one of its five kin."""
+    fmt, flags = format_of(site.type), site.flags
     least, propagates = name.startswith("min"), name.endswith("imum")
 
     def better(ctx: Context, a: Term, b: Term) -> Term:
         low, high = (a, b) if least else (b, a)
         zeros = is_zero(a) & is_zero(b) & (a.sign() ^ b.sign())
         # Here `nsz` only frees the order of opposite zeros.
-        tie = ctx.frozen(1, "nsz") if "nsz" in flags and zeros is not FALSE else low.sign()
+        is_free = "nsz" in flags and zeros is not FALSE
+        tie = choice_for(ctx, (a, b), 1, "nsz") if is_free else low.sign()
         by_nan = is_nan(fmt, a if propagates else b)
         return ite(by_nan | flt(fmt, low, high) | zeros & tie, a, b)
 
@@ -111,21 +125,21 @@ def _extremum(name: str, flags: Flags, fmt: Format) -> LaneRule:
         if signals is FALSE:
             return best
         # A signalling NaN may swallow what it meets, and operands meet in any order.
-        index = ctx.frozen(len(operands).bit_length(), "nan")
+        index = choice_for(ctx, operands, len(operands).bit_length(), "nan")
         survivor = pick(index, [Scalar(x) for x in (best, *operands)])
         return ite(signals, as_scalar(survivor).bits, best)
 
-    return float_rule(kernel, flags - {"nsz"}, fmt, fmt)
+    return float_rule(kernel, replace(site, flags=flags - {"nsz"}), fmt, fmt, kind="selecting")
 
 
 def _binary_extremum(name: str, site: RuleSite) -> Rule:
     site.match("F F F")
-    return lanewise(site, _extremum(name, site.flags, format_of(site.type)))
+    return lanewise(site, _extremum(name, site))
 
 
 def _reduce_extremum(name: str, site: RuleSite) -> Rule:
     site.require([site.vector(type).element for type in site.operand_types] == [site.type])
-    fold = _extremum(name, site.flags, format_of(site.type))
+    fold = _extremum(name, site)
     return lambda ctx, operands: fold(ctx, as_lanes(operands[0]))
 
 
@@ -151,7 +165,7 @@ def _fcmp(site: RuleSite) -> Rule:
     relation = _ORDERED[_NEGATION_OF.get(site.predicate, site.predicate)]
 
     def fcmp(ctx: Context, operands: Sequence[Scalar]) -> Scalar:
-        a, b = operands[0].bits, operands[1].bits
+        a, b = (number_in(site, fmt, operand.bits) for operand in operands)
         holds = ~relation(fmt, a, b) if negated else relation(fmt, a, b)
         poison = any_poison(operands, excluded(flags, fmt, (a, b)))
         return Scalar(ctx.inexact(holds) if "reassoc" in flags else holds, poison)
@@ -175,7 +189,8 @@ def _convert(site: RuleSite) -> Rule:
     site.match("G F")
     source, target = format_of(site.operand_types[0]), format_of(site.type)
     kernel = _plain(lambda fmt, x: fp.fconvert(fmt, target, x))
-    return lanewise(site, float_rule(kernel, site.flags, source, target))
+    kind = "rounding" if target.bits < source.bits else "exact"
+    return lanewise(site, float_rule(kernel, site, source, target, kind=kind))
 
 
 def _from_integer(signed: bool, site: RuleSite) -> Rule:
@@ -185,7 +200,7 @@ def _from_integer(signed: bool, site: RuleSite) -> Rule:
     def convert(flags: Flags, x: Term) -> Result:
         bits = fp.from_int(fmt, x, signed)
         poison = excluded(flags - {"nnan"}, fmt, [bits])
-        return bits, poison | x.sign() if "nneg" in flags else poison
+        return packed(fmt, bits), poison | x.sign() if "nneg" in flags else poison
 
     return lanewise(site, strict(convert, site.flags))
 
@@ -195,6 +210,7 @@ def _to_integer(signed: bool, site: RuleSite) -> Rule:
     fmt, width = format_of(site.operand_types[0]), site.lane_bits(site.type)
 
     def convert(flags: Flags, x: Term) -> Result:
+        x = number_in(site, fmt, x)
         return fp.to_int(fmt, x, width, signed), ~fp.fits_int(fmt, x, width, signed)
 
     return lanewise(site, strict(convert))
@@ -205,6 +221,7 @@ def _to_integer_saturating(signed: bool, site: RuleSite) -> Rule:
     fmt, width = format_of(site.operand_types[0]), site.lane_bits(site.type)
 
     def convert(x: Term) -> Term:
+        x = number_in(site, fmt, x)
         limit = signed_limit(x.sign(), width) if signed else (~x.sign()).sext(width)
         outside = ite(is_nan(fmt, x), const(width, 0), limit)
         return ite(fp.fits_int(fmt, x, width, signed), fp.to_int(fmt, x, width, signed), outside)
@@ -217,7 +234,7 @@ def _round_to_integer(mode: str, site: RuleSite) -> Rule:
     fmt, width = format_of(site.operand_types[0]), site.lane_bits(site.type)
 
     def rule(ctx: Context, operands: Sequence[Scalar]) -> Scalar:
-        whole = fp.fround(fmt, operands[0].bits, mode)
+        whole = fp.fround(fmt, number_in(site, fmt, operands[0].bits), mode)
         bits, fits = fp.to_int(fmt, whole, width, True), fp.fits_int(fmt, whole, width, True)
         if fits is not TRUE:
             bits = ite(fits, bits, ctx.frozen(width, "out of range"))
@@ -234,13 +251,12 @@ def _frexp(site: RuleSite) -> Rule:
     site.match("I F", result=exponent_type)
     fmt, width = format_of(fraction_type), site.lane_bits(exponent_type)
     site.require(width > fmt.exponent_bits)
-    fraction_of = float_rule(_plain(exponents.fraction), site.flags, fmt, fmt)
+    fraction_of = float_rule(_plain(exponents.fraction), site, fmt, fmt, kind="exact")
 
     def rule(ctx: Context, operands: Sequence[Scalar]) -> Value:
         fraction = as_scalar(fraction_of(ctx, operands))
-        return fraction, Scalar(
-            exponents.exponent(ctx, fmt, operands[0].bits, width), fraction.poison
-        )
+        power = exponents.exponent(ctx, fmt, number_in(site, fmt, operands[0].bits), width)
+        return fraction, Scalar(power, fraction.poison)
 
     return with_pairs(site, lanewise(site, rule))
 
@@ -248,11 +264,11 @@ def _frexp(site: RuleSite) -> Rule:
 _EXTREMA = ("minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum")
 
 RULES: dict[str, Builder] = {
-    "fneg": _arithmetic("F F", fneg, nans="exact"),
-    "fadd": _arithmetic("F F F", _plain(fp.fadd)),
-    "fsub": _arithmetic("F F F", _plain(fp.fsub)),
-    "fmul": _arithmetic("F F F", _plain(fp.fmul)),
-    "fdiv": _arithmetic("F F F", _plain(fp.fdiv)),
+    "fneg": _on_sign("F F", fneg),
+    "fadd": _arithmetic("F F F", _plain(float_identities.fadd)),
+    "fsub": _arithmetic("F F F", _plain(float_identities.fsub)),
+    "fmul": _arithmetic("F F F", _plain(float_identities.fmul)),
+    "fdiv": _arithmetic("F F F", _plain(float_identities.fdiv)),
     "frem": _arithmetic("F F F", _plain(fp.frem)),
     "fcmp": _fcmp,
     "fptrunc": _convert,
@@ -263,12 +279,12 @@ RULES: dict[str, Builder] = {
     "fptoui": partial(_to_integer, False),
     "llvm.fptosi.sat": partial(_to_integer_saturating, True),
     "llvm.fptoui.sat": partial(_to_integer_saturating, False),
-    "llvm.fabs": _arithmetic("F F", fabs, nans="exact"),
-    "llvm.copysign": _arithmetic("F F F", copysign, nans="exact"),
+    "llvm.fabs": _on_sign("F F", fabs),
+    "llvm.copysign": _on_sign("F F F", copysign),
     "llvm.sqrt": _arithmetic("F F", _plain(fp.fsqrt)),
-    "llvm.fma": _arithmetic("F F F F", _plain(fp.fma)),
+    "llvm.fma": _arithmetic("F F F F", _plain(float_identities.fma)),
     "llvm.fmuladd": _arithmetic("F F F F", fmuladd),
-    "llvm.canonicalize": _arithmetic("F F", _plain(lambda fmt, x: x), nans="quiet"),
+    "llvm.canonicalize": _arithmetic("F F", _plain(lambda fmt, x: x), kind="canonical"),
     "llvm.ldexp": _arithmetic("F F I", _plain(exponents.ldexp)),
     "llvm.frexp": _frexp,
     "llvm.is.fpclass": _is_fpclass,
@@ -277,7 +293,7 @@ RULES: dict[str, Builder] = {
     "llvm.lrint": partial(_round_to_integer, _ROUNDINGS["rint"]),
     "llvm.llrint": partial(_round_to_integer, _ROUNDINGS["rint"]),
     **{
-        f"llvm.{name}": _arithmetic("F F", _plain(partial(fp.fround, mode=mode)))
+        f"llvm.{name}": _arithmetic("F F", _plain(partial(fp.fround, mode=mode)), kind="exact")
         for name, mode in _ROUNDINGS.items()
     },
     **{f"llvm.{name}": partial(_binary_extremum, name) for name in _EXTREMA},

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from semantics.context import Context
 from semantics.errors import Unsupported
+from semantics.float_environment import DEFAULT_ENVIRONMENT, FloatEnvironment
 from semantics.layout import DataLayout
 from semantics.models import Model
 from semantics.terms import Term
@@ -40,6 +41,8 @@ class Operation:
     flags: Flags = frozenset()
     predicate: str = ""
     indices: tuple[int, ...] = ()
+    ulps: float = 0.0  # the error that `!fpmath` allows
+    floats: FloatEnvironment = DEFAULT_ENVIRONMENT
 
 
 @dataclass(frozen=True, slots=True)

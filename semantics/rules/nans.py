@@ -1,0 +1,77 @@
+"""The bits of a NaN result, by LangRef's "Behavior of Floating-Point NaN values"."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from semantics.context import Chooser
+from semantics.rules.fast_math import choice_for
+from semantics.terms import FALSE, TRUE, Term, any_of, concat, const, ite, same
+from semantics.terms.floats import Format, is_nan
+
+
+def choose_nan(
+    ctx: Chooser,
+    source: Format,
+    target: Format,
+    operands: Sequence[Term],
+    quiets: bool = False,
+    extra_payloads: str = "",
+) -> Term:
+    """Either sign, with the preferred payload, an operand's, or one of the target's extra ones."""
+    width = target.fraction_bits
+    preferred = const(width, 1 << (width - 1))
+    nans = [(is_nan(source, without_nan_choice(source, x)), x) for x in operands]
+    # In one order, so that commuted operands give one term.
+    nans.sort(key=lambda pair: pair[0].digest if pair[0].value is None else 0)
+    offers = [
+        (nan, fraction)
+        for nan, x in nans
+        if nan is not FALSE and not same(fraction := _aligned_fraction(source, width, x), preferred)
+    ]
+    may_signal = not quiets and any(fraction.sign() is not TRUE for _, fraction in offers)
+    if extra_payloads == "sparc":
+        offers.append((TRUE, const(width, -1)))
+    elif extra_payloads == "wasm":
+        usual = 1 << source.fraction_bits - 1
+        unusual = any_of(nan & x.trunc(source.fraction_bits).ne(usual) for nan, x in nans)
+        if unusual is not FALSE:
+            offers.append((unusual, concat([choice_for(ctx, operands, width - 1, "nan"), TRUE])))
+    choice = choice_for(ctx, operands, 1 + len(offers) + may_signal, "nan")
+    chosen = preferred
+    for at, (nan, fraction) in enumerate(offers, start=1):
+        chosen = ite(nan & choice.extract(at, 1), fraction, chosen)
+    quiet = chosen.sign() | ~choice.sign() if may_signal else TRUE
+    bits = [chosen.trunc(width - 1), quiet, const(target.exponent_bits, -1), choice.extract(0, 1)]
+    result = concat(bits)
+    # A fraction that was cut down to nothing would be an infinity's.
+    return ite(is_nan(target, result), result, const(target.bits, target.nan))
+
+
+def without_nan_choice(fmt: Format, x: Term) -> Term:
+    """The same number, or some NaN if it is one.
+
+    Arithmetic on that is free of the choices that earlier operations made, so two functions that
+    compute alike share all of it.
+    """
+    if x.value is not None:
+        return x
+    for flip in (0, fmt.sign_bit):
+        if (y := x ^ flip).op == "ite":
+            condition, nan, number = y.args
+            if _is_always_nan(fmt, nan) and condition is is_nan(fmt, number):
+                return number ^ flip
+    return x
+
+
+def _is_always_nan(fmt: Format, x: Term) -> bool:
+    if x.ones & fmt.nan == fmt.nan:
+        return True
+    return x.op == "ite" and x.args[2].value == fmt.nan and x.args[0] is is_nan(fmt, x.args[1])
+
+
+def _aligned_fraction(fmt: Format, width: int, x: Term) -> Term:
+    spare = fmt.fraction_bits - width
+    if spare >= 0:
+        return x.extract(spare, width)
+    return concat([const(-spare, 0), x.trunc(fmt.fraction_bits)])
