@@ -28,7 +28,8 @@ TOOL = re.compile(
     r"(?<![\w./-])(?:[A-Za-z][\w+-]*-22|rustc|csmith|chromium|hyperfine)(?![\w./-])|^lit\b"
 )
 HERE_DOCUMENT = re.compile(r"(?<!<)<<\s*['\"]?(\w+)")
-LINK = re.compile(r"\]\((?!\w+:)([^)#\s]*)(?:#[^)]*)?\)")
+LINK = re.compile(r"\]\((?!\w+:)([^)#\s]*)(?:#([^)]*))?\)")
+HEADING = re.compile(r"^#+ (.*)$", re.MULTILINE)
 
 
 def blocks(text):
@@ -125,10 +126,19 @@ def test_page_shows_what_the_commands_print(page, tmp_path, monkeypatch, llvm_to
             run_python(block, place, namespace)
 
 
+def anchors(page):
+    headings = HEADING.findall(BLOCK.sub("", page.read_text(encoding="utf-8")))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
+def test_links_lead_to_files_and_headings(page):
+    def exists(path, anchor):
+        target = page.parent / path if path else page
+        return target.exists() and (not anchor or anchor in anchors(target))
+
     prose = re.sub(r"`[^`\n]*`", "", BLOCK.sub("", page.read_text(encoding="utf-8")))
-    assert [link for link in LINK.findall(prose) if not (page.parent / link).exists()] == []
+    assert [link for link in LINK.findall(prose) if not exists(*link)] == []
 
 
 @pytest.mark.parametrize(
