@@ -6,6 +6,7 @@ from collections import Counter
 
 from interp.analysis.code import callee_name, reachable_functions
 from interp.check.refinement.encoding import Problem
+from interp.check.refinement.opaque import opaque_change
 from interp.check.verdict import Pair
 from interp.ir import Function, Instruction, Module, spell
 from interp.machine.operations import flags_of
@@ -43,7 +44,9 @@ def claims_fresh_result(pair: Pair) -> bool:
 def unchecked_claim(problem: Problem) -> str:
     pair = problem.pair
     added = pair.target.attributes.keys() - pair.source.attributes.keys()
-    names = ["speculatable"] * ("speculatable" in added)
+    if reason := opaque_change(pair):
+        return reason
+    names = []
     if "norecurse" in added and _may_recurse(pair.target_module, pair.target):
         names.append("norecurse")
     names += [flag for flag in sorted(REWRITE_FLAGS) if _gains(flag, *problem.code)]
