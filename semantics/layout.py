@@ -21,7 +21,7 @@ _DEFAULTS = (
     "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32:64-f16:16-f32:32-f64:64-f128:128-v64:64-v128:128-a:0:64"
 )
 _NUMBER = r"[0-9]{1,8}"
-_POINTER = re.compile(rf"p([uef]*)({_NUMBER})?(?:\([^()]*\))?((?::{_NUMBER}){{2,4}})")
+_POINTER = re.compile(rf"p([uefzo]*)({_NUMBER})?(?:\([^()]*\))?((?::{_NUMBER}){{2,4}})")
 _SCALAR = re.compile(rf"([ifv](?=[1-9])|a)({_NUMBER})?((?::{_NUMBER}){{1,2}})")
 _SPACE = re.compile(rf"([AGP])({_NUMBER})")
 _NON_INTEGRAL = re.compile(rf"ni(:{_NUMBER})+")
@@ -59,6 +59,7 @@ class DataLayout:
         self.alloca_space = self.global_space = self.program_space = 0
         self._pointers: dict[int, _Pointer] = {}
         self._non_integral: set[int] = set()
+        self._null_is_ones: set[int] = set()
         self._alignments: dict[str, dict[int, _Alignment]] = {kind: {} for kind in "ifva"}
         self._vectors_align_as_elements = False
         self._shapes: dict[Type, _Shape] = {}
@@ -82,6 +83,9 @@ class DataLayout:
 
     def is_non_integral(self, space: int) -> bool:
         return space in self._non_integral
+
+    def null_is_zero(self, space: int) -> bool:
+        return space not in self._null_is_ones
 
     def bits(self, type: Type) -> int:
         return self._shape(type).bits
@@ -177,7 +181,10 @@ class DataLayout:
         if not 0 < index_bits <= bits < 1 << 24:
             raise InputError(f"the data layout has an impossible pointer or index width: {part!r}")
         self._pointers[space] = _Pointer(bits, index_bits, _alignment(part, numbers[1:3]))
-        if flags:
+        if "z" in flags and "o" in flags:
+            raise InputError(f"the data layout makes null both all zeros and all ones: {part!r}")
+        (self._null_is_ones.add if "o" in flags else self._null_is_ones.discard)(space)
+        if set(flags) - set("zo"):
             self._non_integral.add(space)
 
 

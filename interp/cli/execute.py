@@ -58,7 +58,7 @@ def command(
     from interp.report.program import execution_record, stop_lines, survival_lines
     from interp.report.text import harmless, json_line
 
-    program = load_program([load_module(path, settings) for path in (file, *others)])
+    program = load_program([load_module(path, settings, lazy=True) for path in (file, *others)])
     settings = replace(settings, limits=replace(settings.limits, steps=max_steps or ENDLESS))
     options = Options(settings, seed, warmth=None) if no_compile else Options(settings, seed)
     gc.freeze()

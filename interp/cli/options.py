@@ -184,11 +184,13 @@ def write_page(path: str, page: str) -> None:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
-def load_module(path: str, settings: Settings | None = None, salvage: bool = False) -> Module:
+def load_module(
+    path: str, settings: Settings | None = None, salvage: bool = False, lazy: bool = False
+) -> Module:
     """Reads text or bitcode, from standard input for `-`, and prints its warnings."""
     nesting = (settings or Settings()).limits.nesting
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000 + _FRAMES_PER_LEVEL * nesting))
-    module = read_module(path, max_nesting=nesting, salvage=salvage)
+    module = read_module(path, max_nesting=nesting, salvage=salvage, lazy=lazy)
     for warning in module.warnings:
         click.echo(f"warning: {warning}", err=True)
     return module

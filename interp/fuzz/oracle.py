@@ -13,7 +13,7 @@ from interp.check import CheckOptions, Verdict, check_pair
 from interp.check.refinement.encoding import Lead
 from interp.fuzz.transformers import Transformer, TransformFailure
 from interp.ir import Function, Instruction, Module, print_function, print_instruction, print_module
-from interp.ir.reader import collector_paused
+from interp.ir.lexer import collector_paused
 from interp.rewrites.editing import intrinsic
 from interp.rewrites.pairing import join, pair_in, size, subject
 from semantics.models import Model

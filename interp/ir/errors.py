@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from interp.ir.nodes import Span
 from semantics.errors import InputError
 
 _SHOWN_COLUMNS = 96
@@ -32,10 +31,6 @@ class ParseError(InputError):
         self.column = column
         self.cause = _harmless(cause)
         self.source = source
-
-    @classmethod
-    def at(cls, path: str, text: str, span: Span, cause: str) -> ParseError:
-        return cls(path, span.line, span.column, cause, source_line(text, span.line))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ParseError, (self.path, self.line, self.column, self.cause, self.source)

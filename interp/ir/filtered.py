@@ -18,7 +18,7 @@ from interp.ir.nodes import (
 )
 
 # These say all that they mean by being there.
-_MARKERS = ("noundef", "nonnull", "invariant.load", "freeze_bits", "uninit_is_poison")
+MARKERS = ("noundef", "nonnull", "invariant.load", "freeze_bits", "uninit_is_poison")
 _DEBUG_ONLY = ("llvm.dbg.", "llvm.experimental.noalias.scope.decl")
 _DEMANGLED = re.compile(
     r'^(?:define|declare) [^@\n]*+@([^"\n]{1,2000}\)(?: const| volatile| &&?){0,3})\(', re.MULTILINE
@@ -44,7 +44,7 @@ def drop_missing_metadata(module: Module, missing: set[str]) -> None:
         for kind, node in attachments:
             if not is_missing(node):
                 result.append((kind, node))
-            elif kind in _MARKERS:
+            elif kind in MARKERS:
                 result.append((kind, MetadataTuple()))
             else:
                 lost.add(f"!{kind}")

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from bisect import bisect_right
 from collections.abc import Container, Iterator
+from contextlib import contextmanager
 from itertools import accumulate, islice
 
-from interp.ir.errors import ParseError
+from interp.ir.errors import Fault, ParseError, source_line
 from interp.ir.literals import read_name, unquote_text
 from interp.ir.nodes import Span
 
@@ -38,9 +40,13 @@ class TokenCursor:
     """The empty token marks the end of the text."""
 
     def __init__(self, text: str, path: str, max_nesting: int) -> None:
-        self.text = text
         self.path = path
         self.max_nesting = max_nesting
+        self.start_on(text)
+
+    def start_on(self, text: str, first_line: int = 1) -> None:
+        """`text` may be a part of the file, which starts on that line."""
+        self.text, self.first_line = text, first_line
         gap = _LEADING_GAP.match(text)
         start = gap.end() if gap else 0
         parts = _TOKEN_AND_GAP.split(text[start:])
@@ -54,11 +60,12 @@ class TokenCursor:
     def span(self, index: int) -> Span:
         offset = self.offsets[index]
         line = bisect_right(self.line_starts, offset)
-        return Span(line, offset - self.line_starts[line - 1] + 1)
+        return Span(line + self.first_line - 1, offset - self.line_starts[line - 1] + 1)
 
     def error(self, cause: str, index: int | None = None) -> ParseError:
         span = self.span(self.at if index is None else index)
-        return ParseError.at(self.path, self.text, span, cause)
+        source = source_line(self.text, span.line - self.first_line + 1)
+        return ParseError(self.path, span.line, span.column, cause, source)
 
     def expected(self, what: str) -> ParseError:
         token = self.tokens[self.at]
@@ -172,3 +179,27 @@ class TokenCursor:
     def text_since(self, index: int) -> str:
         """The source from the token at `index` to the last one taken."""
         return self.text[self.offsets[index] : self.offsets[self.at - 1] + len(self.peek(-1))]
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Parsing makes no cycles, so the collector would only rescan the growing module."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@contextmanager
+def parsing(cursor: TokenCursor) -> Iterator[None]:
+    """Gives each fault its place."""
+    try:
+        with collector_paused():
+            yield
+    except Fault as fault:
+        raise cursor.error(fault.cause, max(cursor.at - 1, 0)) from None
+    except RecursionError:
+        raise cursor.error("this is nested deeper than Python's recursion limit allows") from None

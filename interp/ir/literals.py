@@ -9,7 +9,7 @@ from interp.ir.errors import Fault
 MAX_INTEGER_BITS = 1 << 23
 
 _BARE_NAME = re.compile(r'[-a-zA-Z$._][-a-zA-Z$._0-9]*|[0-9]+|"[0-9]+"')
-_ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
+_LONE_BACKSLASH = re.compile(rb"\\(?![0-9a-fA-F]{2})")
 _INTEGER = re.compile(r"-?[0-9]+|[us]0x[0-9a-fA-F]+")
 _BYTE_SPELLINGS = [
     chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:02X}" for byte in range(256)
@@ -58,15 +58,15 @@ def unquote(token: str) -> bytes:
         data = token[1:-1].encode("utf-8", "surrogateescape")
     except UnicodeEncodeError:
         raise Fault("this string is not valid Unicode") from None
-    return _ESCAPE.sub(_unescape, data) if "\\" in token else data
+    if "\\" not in token:
+        return data
+    # In whole passes, since an object for each escape would take 50 times the string's size.
+    data = _LONE_BACKSLASH.sub(rb"\\5C", data.replace(b"\\\\", b"\\5C"))
+    return data.replace(b"\\", b"\\x").decode("unicode_escape").encode("latin-1")
 
 
 def unquote_text(token: str) -> str:
     return unquote(token).decode("utf-8", "surrogateescape")
-
-
-def _unescape(escape: re.Match[bytes]) -> bytes:
-    return b"\\" if escape[1] == b"\\" else bytes((int(escape[1], 16),))
 
 
 def read_integer(token: str) -> int | None:

@@ -236,6 +236,11 @@ class Function:
             yield from block.instructions
 
 
+def is_parsed(function: Function) -> bool:
+    """False while the body of a lazily read function has not been used."""
+    return isinstance(function.blocks, list)
+
+
 @dataclass(slots=True, eq=False)
 class GlobalVariable:
     name: str
@@ -270,6 +275,15 @@ class Alias:
     attachments: tuple[tuple[str, Metadata], ...] = ()
 
 
+@dataclass(frozen=True, slots=True)
+class PassDump:
+    """How a module came to be in a file of `opt`'s dumps."""
+
+    passes: str  # those that ran since the snapshot before
+    changed: tuple[str, ...] = ()  # the functions that differ from that snapshot's
+    omitted: dict[str, str] = field(default_factory=dict)  # function -> what its dump lacks
+
+
 @dataclass(slots=True, eq=False)
 class Module:
     path: str = "<text>"
@@ -289,6 +303,8 @@ class Module:
     summaries: list[str] = field(default_factory=list)  # ThinLTO's `^0 = ...`, as written
     # The functions that `salvage` left only declared, and the fault in each.
     unreadable: dict[str, InputError] = field(default_factory=dict)
+    dump: PassDump | None = None  # if it is one snapshot of several in its `text`
+    history: tuple[Module, ...] = ()  # of the last snapshot: those before it
 
     def definitions(self) -> dict[str, Function]:
         """The functions that the text defines, readable or not."""

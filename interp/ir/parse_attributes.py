@@ -87,8 +87,10 @@ class AttributeParser(TypeParser):
                 return self._captures()
         if self.peek() != "(":
             return None
-        if name not in words.TYPE_ATTRIBUTES:
+        if name in words.ATTRIBUTES_WITH_TEXT:
             return self._parenthesised_text()
+        if name not in words.TYPE_ATTRIBUTES:
+            raise self.error(f"`{name}` takes no argument")
         self.at += 1
         type = self.type()
         self.expect(")")

@@ -15,7 +15,7 @@ UNNAMED_ADDR = ("unnamed_addr", "local_unnamed_addr")
 
 
 class FunctionParser(InstructionParser):
-    _next_number = 0
+    next_number = 0
 
     def linkage(self) -> str:
         return words.OLD_LINKAGES.get(self.accept_any(words.OLD_LINKAGES)) or self.accept_any(
@@ -55,7 +55,7 @@ class FunctionParser(InstructionParser):
         self._trailer(function)
         if is_definition:
             attachments += self._attachments()
-            self._body(function)
+            self.body(function)
         repeated = []
         for kind, node in attachments:
             if kind in function.metadata:
@@ -80,7 +80,7 @@ class FunctionParser(InstructionParser):
         self.fit_attributes(result_attributes, type, None)
         function = Function(self.name("@"), type, [], result_attributes=result_attributes)
         function.linkage, function.qualifiers, function.convention = linkage, qualifiers, convention
-        self._next_number = 0
+        self.next_number = 0
         for _ in self.items("(", ")"):
             if function.variadic:
                 raise self.error("nothing can follow `...`")
@@ -111,16 +111,16 @@ class FunctionParser(InstructionParser):
     def _numbered(self, name: str | None, index: int) -> str:
         """The name, or the next number. Numbers may skip, but never go back."""
         if name is None:
-            name = str(self._next_number)
+            name = str(self.next_number)
         elif not is_number(name):
             return name
-        elif int(name) < self._next_number:
-            cause = f"numbers must rise, so this must be %{self._next_number} or more, not %{name}"
+        elif int(name) < self.next_number:
+            cause = f"numbers must rise, so this must be %{self.next_number} or more, not %{name}"
             raise self.error(cause, index)
-        self._next_number = int(name) + 1
+        self.next_number = int(name) + 1
         return name
 
-    def _body(self, function: Function) -> None:
+    def body(self, function: Function) -> None:
         self.expect("{")
         self.old_personality = None
         while not function.blocks or not self.accept("}"):

@@ -25,19 +25,31 @@ _THREAD_MODELS = ("localdynamic", "initialexec", "localexec")
 
 
 class ModuleParser(FunctionParser):
-    def __init__(self, text: str, path: str, max_nesting: int) -> None:
-        super().__init__(text, Module(path, text), path, max_nesting)
+    def __init__(self, text: str, module: Module, max_nesting: int, first_line: int = 1) -> None:
+        """It adds to `module`, whose text `text` is, or is a part of."""
+        super().__init__(text, module, module.path, max_nesting)
+        self.first_line = first_line
         self._groups: dict[str, Attributes] = {}
         self._global_names: set[str] = set()
 
     def parse(self) -> Module:
         self.find_type_definitions()
+        self.parse_entities()
+        self.resolve(self.module)
+        return self.module
+
+    def parse_entities(self) -> None:
         while self.peek():
             self._entity()
+
+    def missing_metadata(self, module: Module) -> set[str]:
+        return {ref.name for ref in self.metadata_refs.values() if ref.name not in module.metadata}
+
+    def resolve(self, module: Module) -> None:
+        """Completes what was read with what may stand after it, and upgrades it."""
         lacks_groups = self._merge_groups()
         self._settle_ambiguous_calls()
-        module = self.module
-        missing = {ref.name for ref in self.metadata_refs.values()} - module.metadata.keys()
+        missing = self.missing_metadata(module)
         upgrade.upgrade_intrinsics(module, self.direct_calls)
         if missing:
             drop_missing_metadata(module, missing)
@@ -45,7 +57,9 @@ class ModuleParser(FunctionParser):
             declare_missing_callees(module, self.direct_calls)
         if "metadata" in self.tokens:
             upgrade.drop_old_debug_info(module)
-        return module
+        for function in module.functions.values():
+            if isinstance(align := function.attributes.pop("align", None), int):
+                function.align = align
 
     def _entity(self) -> None:
         token, start = self.peek(), self.at
@@ -229,9 +243,6 @@ class ModuleParser(FunctionParser):
                     missing.setdefault(name, index)
                 attributes.update(self._groups.get(name, ()))
             upgrade.upgrade_function_attributes(attributes)
-        for function in self.module.functions.values():
-            if isinstance(align := function.attributes.pop("align", None), int):
-                function.align = align
         if missing:
             names = ", ".join(f"#{name}" for name in list(missing)[:8]) + ", ..." * (
                 len(missing) > 8

@@ -133,6 +133,8 @@ class OperandParser(AttributeParser):
             leaf = Local(type, read_name(token[1:]))
         elif token[:1] == "@" and isinstance(type, PointerType):
             leaf = GlobalRef(type, read_name(token[1:]))
+        elif token == "null" and self._has_null_of_ones(type):
+            leaf = Verbatim(type, "null in an address space where it is all ones", token)
         elif _keyword_fits(token, type):
             leaf = Keyword(type, token)
         elif isinstance(type, IntType | ByteType):
@@ -147,6 +149,9 @@ class OperandParser(AttributeParser):
             self.at -= 1
             raise self.expected(f"a value of type {type}")
         return leaf
+
+    def _has_null_of_ones(self, type: Type) -> bool:
+        return isinstance(type, PointerType) and not self.module.layout.null_is_zero(type.space)
 
     def _integer(self, type: IntType | ByteType, token: str) -> Operand | None:
         if token in ("true", "false"):

@@ -50,7 +50,7 @@ class TypeParser(TokenCursor):
         self._definitions: dict[str, int] = {}
         self._ends: dict[str, int] = {}
         self._in_progress: set[str] = set()
-        self._has_typed_pointers = "*" in text and "*" in self.tokens
+        self.has_typed_pointers = "*" in text and "*" in self.tokens
 
     def warn(self, message: str, index: int) -> None:
         self.module.warnings.append(f"{self.path}:{self.span(index).line}: {message}")
@@ -67,7 +67,7 @@ class TypeParser(TokenCursor):
     def type(self) -> Type:
         self.pointee = None
         type = self._known.get(self.tokens[self.at])
-        if self._has_typed_pointers and (end := self._skippable_pointee()):
+        if self.has_typed_pointers and (end := self._skippable_pointee()):
             self.at = end
             type = self._with_suffixes(types.I8)
             self.pointee = None

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from dataclasses import replace
 
-from interp.ir.errors import Fault, ParseError
+from interp.ir.errors import ParseError
 from interp.ir.filtered import quote_demangled_names
-from interp.ir.lexer import DEFAULT_MAX_NESTING, TokenCursor
+from interp.ir.lazy import parse_lazily
+from interp.ir.lexer import DEFAULT_MAX_NESTING, parsing
 from interp.ir.nodes import Module, Operand
 from interp.ir.parse_module import ModuleParser
 from interp.ir.parse_operands import OperandParser
 from interp.ir.salvage import SalvagingParser
+from interp.ir.snapshots import has_snapshots, read_snapshots
 from interp.ir.verifier import verify, verify_constant
 from semantics.errors import InputError
 from semantics.types import Type
@@ -30,60 +31,79 @@ def parse_module(
     *,
     max_nesting: int = DEFAULT_MAX_NESTING,
     salvage: bool = False,
+    lazy: bool = False,
 ) -> Module:
     """Parses and verifies. Types, constants and metadata may nest `max_nesting` levels deep.
 
     With `salvage`, a fault within a function goes into `Module.unreadable` and is not raised.
+    With `lazy`, a body that LLVM printed is read, and may raise, when its blocks are first used.
+    Of several dumps by `opt`, this is the last, with the others in its `history`.
     """
     text = text.removeprefix("\ufeff")
+    if has_snapshots(text):
+        *earlier, last = read_snapshots(text, path, max_nesting)
+        return replace(last, history=tuple(earlier))
+    if lazy and (module := parse_lazily(text, Module(path, text), max_nesting)):
+        return module
     try:
         return _parse_mending(text, path, max_nesting)
     except ParseError:
         if salvage:
             with suppress(ParseError):
-                return _parse(SalvagingParser(text, path, max_nesting))
+                return _parse(SalvagingParser(text, Module(path, text), max_nesting))
         raise
 
 
 def _parse_mending(text: str, path: str, max_nesting: int) -> Module:
     try:
-        return _parse(ModuleParser(text, path, max_nesting))
+        return _parse(ModuleParser(text, Module(path, text), max_nesting))
     except ParseError:
         mended = quote_demangled_names(text)
         if mended == text:
             raise
-    module = _parse(ModuleParser(mended, path, max_nesting))
+    module = _parse(ModuleParser(mended, Module(path, mended), max_nesting))
     module.warnings.append(f"{path}: demangled names are read as if they were quoted")
     return module
 
 
 def _parse(parser: ModuleParser) -> Module:
-    with collector_paused(), _located(parser):
+    with parsing(parser):
         module = parser.parse()
         verify(module)
     return module
 
 
 def read_module(
-    path: str | os.PathLike[str], *, max_nesting: int = DEFAULT_MAX_NESTING, salvage: bool = False
+    path: str | os.PathLike[str],
+    *,
+    max_nesting: int = DEFAULT_MAX_NESTING,
+    salvage: bool = False,
+    lazy: bool = False,
 ) -> Module:
     """Reads text or bitcode from a file, or from standard input if the path is `-`."""
+    name, text = read_text(path)
+    return parse_module(text, name, max_nesting=max_nesting, salvage=salvage, lazy=lazy)
+
+
+def read_text(path: str | os.PathLike[str]) -> tuple[str, str]:
+    """The name by which messages call a file, and its IR."""
     name = os.fspath(path)
     try:
-        if name == "-":
-            name, data = "<stdin>", sys.stdin.buffer.read()
-        else:
+        if name != "-":
             with open(name, "rb") as file:
                 data = file.read()
+        elif sys.stdin is None:
+            raise InputError("standard input is closed")
+        else:
+            name = "<stdin>"
+            data = sys.stdin.buffer.read()
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from None
     if data.startswith(_BITCODE_MAGIC):
         data = _disassemble(data, name)
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):  # What PowerShell's `>` writes.
-        text = data.decode("utf-16", "replace")
-    else:
-        text = data.decode("utf-8", "surrogateescape")
-    return parse_module(text, name, max_nesting=max_nesting, salvage=salvage)
+        return name, data.decode("utf-16", "replace")
+    return name, data.decode("utf-8", "surrogateescape")
 
 
 def parse_constant(
@@ -92,7 +112,7 @@ def parse_constant(
     """A constant of the given type, which the text may repeat in front of it."""
     parser = OperandParser(text, module, "<argument>", max_nesting)
     parser.refuses_overflow = True
-    with _located(parser):
+    with parsing(parser):
         _skip_leading_type(parser, type)
         constant = parser.value(type)
         if parser.peek():
@@ -117,28 +137,6 @@ def _skip_leading_type(parser: OperandParser, wanted: Type) -> None:
         parser.at = parser.depth = 0
     elif found is not wanted:
         raise parser.error(f"expected a constant of type {wanted}, not {found}", 0)
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Parsing makes no cycles, so the collector would only rescan the growing module."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@contextmanager
-def _located(cursor: TokenCursor) -> Iterator[None]:
-    try:
-        yield
-    except Fault as fault:
-        raise cursor.error(fault.cause, max(cursor.at - 1, 0)) from None
-    except RecursionError:
-        raise cursor.error("this is nested deeper than Python's recursion limit allows") from None
 
 
 def _disassemble(bitcode: bytes, name: str) -> bytes:

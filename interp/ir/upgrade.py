@@ -17,6 +17,7 @@ from interp.ir.nodes import (
     Module,
     Number,
     Operand,
+    is_parsed,
 )
 from semantics.types import I1, I32, VOID, FunctionType
 
@@ -114,6 +115,11 @@ def _callee(call: Instruction) -> str:
 
 def _is_old_marker(name: str, signature: FunctionType) -> bool:
     return base_name(name) in _LIFETIME and _modern(name, signature)[1] is not signature
+
+
+def old_marker(function: Function) -> str:
+    """The name without types, if this is a lifetime marker that takes a size."""
+    return base_name(function.name) if _is_old_marker(function.name, function.signature) else ""
 
 
 def _replacements(old: Function, markers: dict[str, Function]) -> list[Function]:
@@ -237,7 +243,7 @@ def drop_old_debug_info(module: Module) -> None:
             )
         )
 
-    for function in module.functions.values():
+    for function in filter(is_parsed, module.functions.values()):
         for block in function.blocks:
             block.instructions = [i for i in block.instructions if not is_old(i)]
             for instruction in block.instructions:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from interp.ir import nodes, words
 from interp.ir.errors import Fault, ParseError, source_line
@@ -28,11 +28,19 @@ from semantics.types import LABEL, VOID, PointerType, Type
 _PADS = ("landingpad", "catchswitch", "catchpad", "cleanuppad")
 
 
-def verify(module: Module) -> None:
-    """Raises ParseError at the first fault."""
+def verify(module: Module, bodies: Collection[Function] | None = None) -> None:
+    """Raises ParseError at the first fault. With `bodies`, no other function's is looked at."""
     verifier = _Verifier(module)
     try:
-        verifier.check_module()
+        verifier.check_module(bodies)
+    except Fault as fault:
+        raise _locate(fault, module, verifier.span) from None
+
+
+def verify_function(function: Function, module: Module) -> None:
+    verifier = _Verifier(module)
+    try:
+        verifier.check_function(function)
     except Fault as fault:
         raise _locate(fault, module, verifier.span) from None
 
@@ -76,18 +84,18 @@ class _Verifier:
         self._block_names: dict[str, set[str]] = {}
         self._is_defined_by: dict[tuple[str, str], bool] = {}
 
-    def check_module(self) -> None:
+    def check_module(self, bodies: Collection[Function] | None) -> None:
         for variable in self.module.variables.values():
             self.span = variable.span
             self._check_variable(variable)
         self._check_aliases()
         for function in self.module.functions.values():
-            self.check_function(function)
+            self.check_function(function, bodies is None or function in bodies)
 
-    def check_function(self, function: Function) -> None:
+    def check_function(self, function: Function, with_body: bool = True) -> None:
         self.span = function.span
         self._check_heading(function)
-        if function.blocks:
+        if function.blocks and with_body:
             self._check_body(function)
 
     def check_constant(self, constant: Operand) -> None:

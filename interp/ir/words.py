@@ -81,6 +81,7 @@ VALUE_ATTRIBUTES = TYPE_ATTRIBUTES | _set(
     "nofree nofreeobj nonnull noundef range readnone readonly returned signext swiftasync "
     "swifterror swiftself writable writeonly zeroext"
 )
+ATTRIBUTES_WITH_TEXT = _set("allockind dead_on_return denormal_fpenv uwtable vscale_range")
 FUNCTION_ATTRIBUTES = _set(
     "align alignstack allockind allocsize alwaysinline argmemonly builtin cold convergent "
     "coro_elide_safe coro_only_destroy_when_complete denormal_fpenv "

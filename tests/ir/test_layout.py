@@ -6,7 +6,7 @@ import weakref
 import pytest
 
 from interp.ir import parse_module
-from semantics.errors import Unsupported
+from semantics.errors import InputError, Unsupported
 from semantics.layout import DataLayout
 from semantics.types import I1, I8, I64, PTR, VOID, PointerType, StructType, VectorType
 
@@ -73,3 +73,24 @@ def test_types_out_of_use_are_let_go_and_the_rest_stay_one_object():
         VectorType(count, I1)
     assert dropped() is None
     assert StructType(fields=(VectorType(7001, I8, False),)) is kept
+
+
+def test_the_flags_for_null_leave_a_space_integral():
+    layout = DataLayout("pz1:64:64-po3:32:32")
+    assert [layout.null_is_zero(space) for space in (0, 1, 3)] == [True, True, False]
+    assert layout.pointer_bits(3) == 32
+    assert not layout.is_non_integral(1) and not layout.is_non_integral(3)
+    with pytest.raises(InputError, match="both"):
+        DataLayout("pzo1:64:64")
+
+
+def test_a_null_of_all_ones_is_not_taken_for_zero():
+    from interp import run
+
+    text = """target datalayout = "po3:32:32"
+    define i32 @f() {
+      %v = ptrtoint ptr addrspace(3) null to i32
+      ret i32 %v
+    }"""
+    assert run(text).kind == "unsupported"
+    assert run(text.replace("po3", "pz3")).value == "i32 0"
