@@ -4,7 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from semantics.terms import UNDEF, Term, const, postorder, substitute, variables
+from semantics.terms import (
+    FALSE,
+    TRUE,
+    UNDEF,
+    Term,
+    all_of,
+    any_of,
+    const,
+    ite,
+    postorder,
+    substitute,
+    variables,
+)
 
 _LARGEST_MASK = 256  # nodes; a larger term is left to the solver
 
@@ -12,6 +24,20 @@ _LARGEST_MASK = 256  # nodes; a larger term is left to the solver
 def pin(terms: Sequence[Term], filler: int = 0) -> list[Term]:
     """The member of each set in which every undef is `filler`."""
     return substitute(terms, {each: const(each.width, filler) for each in variables(terms, UNDEF)})
+
+
+def depends_on_undef(terms: Sequence[Term]) -> Term:
+    """Where some undef flows into the terms, past every mask and choice. It holds no undef."""
+    flows: dict[Term, Term] = {}
+    for node in postorder(terms, UNDEF):
+        inner = [flows.get(arg, FALSE) for arg in node.args]
+        flow = any_of(inner) if inner else TRUE
+        if node.op == "ite" and not node.args[0].kinds & UNDEF:
+            flow = ite(node.args[0], inner[1], inner[2])
+        elif node.op == "and":
+            flow &= all_of(arg.any() for arg in node.args if not arg.kinds & UNDEF)
+        flows[node] = flow
+    return any_of(flows.get(term, FALSE) for term in terms)
 
 
 def is_mask(term: Term) -> bool:

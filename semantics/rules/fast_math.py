@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from semantics.context import Chooser
 from semantics.errors import Unsupported
 from semantics.rules.operation import Flags
-from semantics.terms import FALSE, TRUE, UNDEF, Term, any_of, concat, const, ite
+from semantics.terms import FALSE, TRUE, Term, any_of, concat, const, ite
 from semantics.terms.floats import Format, is_nan
 from semantics.types import PPC_FP128, X86_FP80, FloatType, Type, lane_type
-from semantics.undef import pin
+from semantics.undef import depends_on_undef
 
 VALUE_FLAGS = frozenset({"nnan", "ninf", "nsz"})
 REWRITE_FLAGS = frozenset({"reassoc", "arcp", "contract", "afn"})
@@ -100,24 +100,25 @@ def excluded(flags: Flags, fmt: Format, values: Sequence[Term]) -> Term:
 
 
 def choice_for(ctx: Chooser, operands: Sequence[Term], width: int, origin: str) -> Term:
-    """A choice of the operation's own. Each member of an undef operand gets one for itself.
+    """A choice of the operation's own. Where an operand is undef, each use makes it again.
 
     So a result is one value if the operands are, and `x * 1.0` can be `x` for every member of `x`.
     """
     fixed = ctx.frozen(width, origin)
-    sets = [x for x in operands if x.kinds & UNDEF]
-    is_another = any_of(x.ne(first) for x, first in zip(sets, pin(sets), strict=True))
-    if fixed.value is not None or is_another is FALSE:
+    if fixed.value is not None or (is_set := depends_on_undef(operands)) is FALSE:
         return fixed
-    return ite(is_another, ctx.undef(width), fixed)
+    return ite(is_set, ctx.undef(width), fixed)
 
 
-def either_zero(ctx: Chooser, x: Term) -> Term:
-    """`nsz`: the sign of a zero operand may be flipped."""
-    zero = is_zero(x)
-    if zero is FALSE:
-        return x
-    return concat([magnitude(x), x.sign() ^ (zero & choice_for(ctx, [x], 1, "nsz"))])
+def either_zero(ctx: Chooser, operands: Sequence[Term]) -> list[Term]:
+    """`nsz`: the sign of each zero operand may be flipped."""
+
+    def flipped(x: Term) -> Term:
+        if (zero := is_zero(x)) is FALSE:
+            return x
+        return x ^ concat([const(x.width - 1, 0), zero & choice_for(ctx, operands, 1, "nsz")])
+
+    return [flipped(x) for x in operands]
 
 
 def flushed(fmt: Format, x: Term, mode: Term, when: Term = TRUE) -> Term:

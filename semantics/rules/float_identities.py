@@ -5,11 +5,51 @@ A result may be any NaN where IEEE 754 gives one, since its bits are chosen afte
 
 from __future__ import annotations
 
-from semantics.terms import Term, const
+from collections.abc import Callable
+
+from semantics.terms import Term, const, ite
 from semantics.terms import floats as fp
 from semantics.terms.floats import Format
 
+Binary = Callable[[Format, Term, Term], Term]
 
+
+def _by_cases(operation: Binary) -> Binary:
+    """LLVM folds a `select` into an operand, with the operation's identity as one of its arms."""
+
+    def split(fmt: Format, a: Term, b: Term) -> Term:
+        identities = (0, _bias(fmt) << fmt.fraction_bits)
+        for at, x in enumerate((a, b)):
+            if x.op == "ite" and any(
+                arm.value is not None and arm.value & ~fmt.sign_bit in identities
+                for arm in x.args[1:]
+            ):
+                cases = [(a, arm) if at else (arm, b) for arm in x.args[1:]]
+                return ite(x.args[0], *(operation(fmt, *case) for case in cases))
+        return operation(fmt, a, b)
+
+    return split
+
+
+def _sign_last(operation: Binary) -> Binary:
+    """A product or quotient is the same wherever a negation stands."""
+
+    def negated(fmt: Format, a: Term, b: Term) -> Term:
+        if a.value is not None and b.value is not None:
+            return operation(fmt, a, b)
+        (a, first), (b, second) = _without_negation(fmt, a), _without_negation(fmt, b)
+        return operation(fmt, a, b) ^ (first ^ second)
+
+    return negated
+
+
+def _without_negation(fmt: Format, x: Term) -> tuple[Term, int]:
+    is_negation = x.op == "xor" and x.args[1].value == fmt.sign_bit
+    flip = fmt.sign_bit if is_negation else (x.value or 0) & fmt.sign_bit
+    return x ^ flip, flip
+
+
+@_by_cases
 def fadd(fmt: Format, a: Term, b: Term) -> Term:
     for x, other in ((a, b), (b, a)):
         if other.value == fmt.sign_bit:
@@ -17,22 +57,26 @@ def fadd(fmt: Format, a: Term, b: Term) -> Term:
     return fp.fadd(fmt, a, b)
 
 
+@_by_cases
 def fsub(fmt: Format, a: Term, b: Term) -> Term:
     return fadd(fmt, a, b ^ fmt.sign_bit)
 
 
+@_by_cases
+@_sign_last
 def fmul(fmt: Format, a: Term, b: Term) -> Term:
     for x, factor in ((a, b), (b, a)):
         if x.value is None and (power := _power_of_two(fmt, factor)) in (0, 1):
-            x ^= factor.ones & fmt.sign_bit
             return fp.fadd(fmt, x, x) if power else x
     return fp.fmul(fmt, a, b)
 
 
+@_by_cases
+@_sign_last
 def fdiv(fmt: Format, a: Term, b: Term) -> Term:
     if a.value is not None or (power := _power_of_two(fmt, b)) is None or power == _bias(fmt):
         return fp.fdiv(fmt, a, b)
-    reciprocal = b.ones & fmt.sign_bit | _bias(fmt) - power << fmt.fraction_bits
+    reciprocal = _bias(fmt) - power << fmt.fraction_bits
     return fmul(fmt, a, const(fmt.bits, reciprocal))
 
 

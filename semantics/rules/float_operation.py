@@ -25,7 +25,7 @@ from semantics.rules.fast_math import (
     unpacked,
 )
 from semantics.rules.lanes import any_poison
-from semantics.rules.nans import choose_nan, without_nan_choice
+from semantics.rules.nans import choose_nan, in_one_order, without_nan_choice
 from semantics.rules.operation import LaneRule, Operation
 from semantics.terms import FALSE, TRUE, Term, concat, const, ite, same
 from semantics.terms.floats import Format, is_nan
@@ -67,7 +67,7 @@ def float_rule(
         if "nsz" in flags and _sign_of_zero_matters(
             lambda *xs: kernel(ctx, source, *xs, *others), seen
         ):
-            seen = [either_zero(ctx, x) for x in seen]
+            seen = either_zero(ctx, seen)
         bits = kernel(ctx, source, *seen, *others)
         if varies:
             bits = ctx.inexact(bits)
@@ -77,9 +77,11 @@ def float_rule(
         if excludes:
             poison |= excluded(flags, source, numbers) | excluded(flags, target, [bits])
         if "nnan" not in flags and (nan := is_nan(target, bits)) is not FALSE:
-            bits = ite(nan, choose_nan(ctx, source, target, inputs, is_canonical, extra), bits)
+            offered = in_one_order(inputs, numbers)
+            chosen = choose_nan(ctx, source, target, offered, bits.sign(), is_canonical, extra)
+            bits = ite(nan, chosen, bits)
         if source == target == X87 and not is_canonical:
-            return Scalar(_x87_encoding(ctx, bits, terms[:floats]), poison)
+            return Scalar(_x87_encoding(ctx, bits, in_one_order(terms[:floats], numbers)), poison)
         return Scalar(packed(target, bits), poison)
 
     return rule
@@ -96,7 +98,7 @@ def sign_rule(function: Callable[..., Term], site: Operation) -> LaneRule:
         if flags & VALUE_FLAGS:
             poison |= excluded(flags, fmt, terms)
             if "nsz" in flags and _sign_of_zero_matters(function, terms):
-                terms = [either_zero(ctx, x) for x in terms]
+                terms = either_zero(ctx, terms)
         bits = function(*terms)
         return Scalar(ctx.inexact(bits) if flags & REWRITE_FLAGS else bits, poison)
 
@@ -119,7 +121,7 @@ def _x87_encoding(ctx: Context, result: Term, operands: Sequence[Term]) -> Term:
         keeps = is_noncanonical(x) & magnitude(unpacked(X87, x)).eq(magnitude(result))
         if keeps is not FALSE:
             kept = concat([magnitude(x), result.sign()])
-            bits = ite(keeps & choice_for(ctx, [x], 1, "nan"), kept, bits)
+            bits = ite(keeps & choice_for(ctx, operands, 1, "nan"), kept, bits)
     return bits
 
 

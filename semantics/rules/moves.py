@@ -26,7 +26,7 @@ def with_fast_math(site: RuleSite, rule: Rule) -> Rule:
 
     def mark(ctx: Context, leaf: Scalar | Bytes) -> Value:
         x = as_scalar(leaf)
-        bits = either_zero(ctx, x.bits) if "nsz" in flags else x.bits
+        bits = either_zero(ctx, [x.bits])[0] if "nsz" in flags else x.bits
         return Scalar(bits, x.is_poison | excluded(flags, fmt, [x.bits]))
 
     return lambda ctx, operands: map_leaves(partial(mark, ctx), rule(ctx, operands))

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from semantics.context import Chooser
-from semantics.rules.fast_math import choice_for
-from semantics.terms import FALSE, TRUE, Term, any_of, concat, const, ite, same
+from semantics.rules.fast_math import choice_for, magnitude
+from semantics.terms import CHOICE, FALSE, TRUE, Term, any_of, concat, const, ite, same
 from semantics.terms.floats import Format, is_nan
+from semantics.undef import pin
 
 
 def choose_nan(
@@ -15,15 +16,17 @@ def choose_nan(
     source: Format,
     target: Format,
     operands: Sequence[Term],
+    sign: Term,
     quiets: bool = False,
     extra_payloads: str = "",
 ) -> Term:
-    """Either sign, with the preferred payload, an operand's, or one of the target's extra ones."""
+    """Either sign, with the preferred payload, an operand's, or one of the target's extra ones.
+
+    `sign` is only the one to try first.
+    """
     width = target.fraction_bits
     preferred = const(width, 1 << (width - 1))
     nans = [(is_nan(source, without_nan_choice(source, x)), x) for x in operands]
-    # In one order, so that commuted operands give one term.
-    nans.sort(key=lambda pair: pair[0].digest if pair[0].value is None else 0)
     offers = [
         (nan, fraction)
         for nan, x in nans
@@ -38,6 +41,9 @@ def choose_nan(
         if unusual is not FALSE:
             offers.append((unusual, concat([choice_for(ctx, operands, width - 1, "nan"), TRUE])))
     choice = choice_for(ctx, operands, 1 + len(offers) + may_signal, "nan")
+    if choice.value is None:
+        # The solver tries zero first, so let that be the likeliest: an operand, unchanged.
+        choice = ~choice ^ (~sign).zext(choice.width)
     chosen = preferred
     for at, (nan, fraction) in enumerate(offers, start=1):
         chosen = ite(nan & choice.extract(at, 1), fraction, chosen)
@@ -46,6 +52,14 @@ def choose_nan(
     result = concat(bits)
     # A fraction that was cut down to nothing would be an infinity's.
     return ite(is_nan(target, result), result, const(target.bits, target.nan))
+
+
+def in_one_order(operands: Sequence[Term], numbers: Sequence[Term]) -> list[Term]:
+    """Sorted by the numbers that they are, so that commuted operands give terms of one shape."""
+    if len(operands) < 2 or all(x.value is not None for x in numbers):
+        return list(operands)
+    keys = [0 if x.kinds & CHOICE else magnitude(x).digest for x in pin(numbers)]
+    return [operands[at] for at in sorted(range(len(keys)), key=keys.__getitem__)]
 
 
 def without_nan_choice(fmt: Format, x: Term) -> Term:
@@ -57,17 +71,23 @@ def without_nan_choice(fmt: Format, x: Term) -> Term:
     if x.value is not None:
         return x
     for flip in (0, fmt.sign_bit):
-        if (y := x ^ flip).op == "ite":
-            condition, nan, number = y.args
-            if _is_always_nan(fmt, nan) and condition is is_nan(fmt, number):
-                return number ^ flip
+        if (arms := _by_nan(x ^ flip)) is not None:
+            tested, if_nan, otherwise = arms
+            if tested is is_nan(fmt, otherwise) and _is_always_nan(fmt, if_nan):
+                return otherwise ^ flip
     return x
 
 
 def _is_always_nan(fmt: Format, x: Term) -> bool:
     if x.ones & fmt.nan == fmt.nan:
         return True
-    return x.op == "ite" and x.args[2].value == fmt.nan and x.args[0] is is_nan(fmt, x.args[1])
+    arms = _by_nan(x)
+    return arms is not None and arms[2].value == fmt.nan and arms[0] is is_nan(fmt, arms[1])
+
+
+def _by_nan(x: Term) -> tuple[Term, Term, Term] | None:
+    """`is_nan` is a negation, so the simplifier has swapped the arms of a choice on it."""
+    return (~x.args[0], x.args[2], x.args[1]) if x.op == "ite" else None
 
 
 def _aligned_fraction(fmt: Format, width: int, x: Term) -> Term:
