@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 import shlex
@@ -10,18 +9,18 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterator
 from typing import IO
 
 from interp.ir import Module, ParseError, parse_module, print_module
+from interp.pool.subprocesses import kill, started
 from semantics.errors import InputError
 
 MOST_OUTPUT = 1 << 28  # bytes
+HANG_AFTER = 60.0  # seconds
 
 _IS_OPT = re.compile(r"(.*-)?opt(-[0-9.]+)?(\.exe)?")
 _COMPLAINT_BYTES = 1 << 16
 _COMPLAINT_LINES = 6
-_RUNNING: set[int] = set()  # process groups
 
 
 class OptError(InputError):
@@ -67,7 +66,7 @@ def command_words(command: str) -> list[str]:
 
 
 def run_opt(
-    command: str, module: Module, timeout: float | None = 60.0, salvage: bool = False
+    command: str, module: Module, timeout: float | None = HANG_AFTER, salvage: bool = False
 ) -> Module:
     """What the command makes of the module, which it gets on standard input."""
     words = command_words(command)
@@ -88,8 +87,7 @@ def run_raw(
 ) -> subprocess.CompletedProcess[bytes]:
     """As `subprocess.run`, but what a wrapper script started ends with it."""
     pipe = subprocess.PIPE
-    process = subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=pipe, process_group=0)
-    with process, _ending_group(process.pid):
+    with started(words, stdin=pipe, stdout=pipe, stderr=pipe) as process:
         printed = process.communicate(text, timeout)
     return subprocess.CompletedProcess(words, process.returncode, *printed)
 
@@ -100,14 +98,11 @@ def _run(words: list[str], text: bytes, timeout: float | None) -> bytes:
         given.write(text)
         given.seek(0)
         try:
-            process = subprocess.Popen(
-                words, stdin=given, stdout=subprocess.PIPE, stderr=complaints, process_group=0
-            )
+            with started(words, stdin=given, stdout=subprocess.PIPE, stderr=complaints) as process:
+                output, is_late = _collect(process, timeout)
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", None) or error
             raise OptNotFound(f"cannot run {words[0]}: {reason}") from None
-        with process, _ending_group(process.pid):
-            output, is_late = _collect(process, timeout)
         complaint = _start_of(complaints)
     if is_late:
         raise OptHung(f"{words[0]} did not finish in {timeout:g} s", complaint)
@@ -125,7 +120,7 @@ def _collect(process: subprocess.Popen[bytes], timeout: float | None) -> tuple[b
 
     def expire() -> None:
         late.set()
-        _kill(process.pid)
+        kill(process)
 
     timer = threading.Timer(timeout or 0, expire)
     try:
@@ -137,28 +132,6 @@ def _collect(process: subprocess.Popen[bytes], timeout: float | None) -> tuple[b
         return output, late.is_set()
     finally:
         timer.cancel()
-
-
-@contextlib.contextmanager
-def _ending_group(group: int) -> Iterator[None]:
-    """No process of the group outlives this."""
-    try:
-        _RUNNING.add(group)
-        yield
-    finally:
-        _kill(group)
-        _RUNNING.discard(group)
-
-
-def kill_running() -> None:
-    """For a process that is about to end without unwinding."""
-    for group in list(_RUNNING):
-        _kill(group)
-
-
-def _kill(group: int) -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, signal.SIGKILL)
 
 
 def _start_of(file: IO[bytes]) -> str:

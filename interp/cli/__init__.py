@@ -7,7 +7,7 @@ import os
 import sys
 from difflib import get_close_matches
 from importlib import import_module
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 import click
 
@@ -46,10 +46,15 @@ class _Commands(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
 
+    def main(self, *args: Any, **named: Any) -> Any:
+        """Around click's own handling, since --help prints too."""
+        _prepare_streams()
+        try:
+            return super().main(*args, **named)
+        except OSError as cause:
+            _fail_to_write(cause)
+
     def invoke(self, ctx: click.Context) -> Any:
-        for stream in (sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):  # names in IR may be any bytes
-                stream.reconfigure(errors="backslashreplace")
         try:
             try:
                 return super().invoke(ctx)
@@ -66,13 +71,45 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             _fail("interrupted", _INTERRUPTED)
         except BrokenPipeError:
-            # Python flushes once more as it exits, and would complain again.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _discard(sys.stdout)
             sys.exit(_PIPE_CLOSED)
 
 
+def _prepare_streams() -> None:
+    """A closed descriptor is filled, or the next file to be opened would be taken for it."""
+    for descriptor in range(3):
+        try:
+            os.fstat(descriptor)
+        except OSError:
+            os.set_inheritable(os.open(os.devnull, os.O_RDWR), True)
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
+    if sys.stdout is None:
+        _fail("error: standard output is closed", BAD_INPUT)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # names in IR may be any bytes
+            stream.reconfigure(errors="backslashreplace")
+
+
+def _fail_to_write(cause: OSError) -> NoReturn:
+    """Status 1 would read as refuted."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _discard(sys.stdout)
+    where = cause.filename or "cannot write the output"
+    _fail(f"error: {where}: {cause.strerror or cause}", BAD_INPUT)
+
+
+def _discard(stream: TextIO) -> None:
+    """Python flushes once more as it exits, and would complain again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def _fail(message: str, status: int) -> NoReturn:
-    click.echo(message, err=True)
+    try:
+        click.echo(message, err=True)
+    except OSError:
+        _discard(sys.stderr)
     sys.exit(status)
 
 

@@ -24,6 +24,7 @@ from interp.cli.options import (
 )
 from interp.cli.pairs import gather_and_say, say, search_options
 from interp.machine.settings import Settings
+from interp.pool import Jobs
 from interp.report import verdicts as report
 from interp.report.progress import Progress
 from interp.report.text import json_line
@@ -56,7 +57,7 @@ def command(
     first_bad_pass: bool,
     function: str | None,
     models: list[Model],
-    jobs: int,
+    jobs: Jobs,
     out: str | None,
     as_json: bool,
     html: str | None,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import signal
 import sys
 from dataclasses import fields
@@ -18,7 +17,9 @@ from interp.cli import FOUND, UNDECIDED
 from interp.cli.options import (
     Amount,
     Decorator,
+    Duration,
     html_option,
+    jobs_options,
     json_option,
     models_option,
     write_page,
@@ -28,23 +29,13 @@ from interp.fuzz.folder import Campaign, open_folder, read_campaign
 from interp.fuzz.plan import Plan
 from interp.fuzz.transformers import rewrite_file
 from interp.machine.settings import MOST_THREADS, PROVENANCE_MODES, TARGETS
-from interp.pool import cores
+from interp.pool import Jobs
+from interp.pool.cluster import ClusterGone
 from interp.report import fuzz as report
 from interp.report.text import harmless
 
 _DEFAULT_PROGRAMS = 1000
 _DEFAULTS = {each.name: each.default for each in fields(Plan)}
-_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
-
-
-class _Duration(click.ParamType):  # type: ignore[type-arg, unused-ignore]
-    name = "TIME"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: Any) -> float:
-        found = re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]+)?)([smh]?)", str(value).strip())
-        if not found or not float(found[1]):
-            self.fail(f"{value!r} is not a time such as 30, 90s, 10m or 8h", param, ctx)
-        return float(found[1]) * _UNITS[found[2]]
 
 
 def _planned(flag: str, **more: Any) -> Decorator:
@@ -59,15 +50,14 @@ def _planned(flag: str, **more: Any) -> Decorator:
 @click.option("--list", "lists", is_flag=True, help="List the built-in rewrites.")
 @models_option()
 @click.option("--programs", type=Amount(), help=f"How many.  [default: {_DEFAULT_PROGRAMS}]")
-@click.option("--time", "seconds", type=_Duration(), help="How long, as in 90s, 10m or 8h.")
+@click.option("--time", "seconds", type=Duration(), help="How long, as in 90s, 10m or 8h.")
 @click.option("--max-findings", type=Amount(), help="Stop at this many distinct findings.")
 @_planned("--seed", type=int, metavar="N", help="A seed gives the same findings for any --jobs.")
 @_planned("--corpus", metavar="DIR", help="Mutate the .ll files here, and generate nothing.")
 @click.option("--out", metavar="DIR", help="The campaign's folder.  [default: llpoison-fuzz/N]")
 @click.option("--resume", metavar="DIR", help="Go on with the campaign in this folder.")
 @click.option("--report", "shown", metavar="DIR", help="Show this campaign, and run nothing.")
-@click.option("-j", "--jobs", type=Amount(most=1024), help="Processes.  [default: one a core]")
-@click.option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address.")
+@jobs_options
 @click.option("--inputs", metavar="CLASS,...", help=f"Of {', '.join(CLASSES)}.  [default: all]")
 @_planned("--every-class", is_flag=True, help="On each program. Most otherwise get three of five.")
 @_planned("--provenance", type=click.Choice(PROVENANCE_MODES), help="As for check.")
@@ -76,7 +66,7 @@ def _planned(flag: str, **more: Any) -> Decorator:
 @_planned("--samples", type=Amount(most=1 << 20), help="Inputs to try on each program.")
 @_planned("--work", type=Amount(), help="The effort that one check may take.")
 @_planned("--solver", is_flag=True, help="Also ask z3, which decides more and is slower.")
-@_planned("--hang-after", type=_Duration(), help="One call of the transformation may take this.")
+@_planned("--hang-after", type=Duration(), help="One call of the transformation may take this.")
 @json_option
 @html_option
 def command(
@@ -87,8 +77,7 @@ def command(
     out: str | None,
     resume: str | None,
     shown: str | None,
-    jobs: int | None,
-    cluster: str | None,
+    jobs: Jobs,
     as_json: bool,
     html: str | None,
     **settings: Any,
@@ -109,8 +98,6 @@ def command(
     if shown is not None:
         _show(Path(shown), as_json, html)
         return
-    if jobs and cluster:
-        raise click.UsageError("--jobs is for local cores: a cluster has its own workers")
     if resume is None:
         plan, goal = _plan(settings), _DEFAULT_PROGRAMS
     else:
@@ -121,7 +108,7 @@ def command(
             raise click.UsageError("this campaign ran by time: give --time or --programs")
         programs = goal
     stop_at = StopCondition(programs, seconds, max_findings)
-    _run(plan, Path(out) if out else None, stop_at, jobs or cores(), cluster, as_json, html)
+    _run(plan, Path(out) if out else None, stop_at, 0 if jobs == 1 else jobs, as_json, html)
 
 
 def _plan(settings: dict[str, Any]) -> Plan:
@@ -175,8 +162,7 @@ def _run(
     plan: Plan,
     out: Path | None,
     stop_at: StopCondition,
-    jobs: int,
-    cluster: str | None,
+    jobs: Jobs,
     as_json: bool,
     html: str | None,
 ) -> None:
@@ -189,7 +175,9 @@ def _run(
         try:
             for finding in campaign.findings:
                 progress.found(campaign, finding)
-            run_campaign(prepared, campaign, folder, stop_at, progress, jobs, cluster)
+            run_campaign(prepared, campaign, folder, stop_at, progress, jobs)
+        except ClusterGone as error:
+            raise ClusterGone(f"{error}: go on with --resume") from None
         except KeyboardInterrupt:
             progress.close()
             click.echo(summary(campaign, folder.path, False))
@@ -201,5 +189,4 @@ def _run(
     _write_html(html, campaign, folder.path)
     if emptiness := report.emptiness(campaign):
         _note(f"warning: {emptiness}")
-    is_undecided = emptiness is not None and campaign.totals.changed
-    sys.exit(FOUND if campaign.findings else UNDECIDED if is_undecided else 0)
+    sys.exit(FOUND if campaign.findings else UNDECIDED if emptiness else 0)

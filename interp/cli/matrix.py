@@ -17,6 +17,7 @@ from interp.cli import BAD_INPUT, UNDECIDED
 from interp.cli.options import html_option, json_option, models_option, settings_options, write_page
 from interp.cli.pairs import gather_and_say, search_options
 from interp.machine.settings import Settings
+from interp.pool import Jobs
 from interp.report import matrix as report
 from interp.report.cells import opened_lines
 from interp.report.progress import Progress
@@ -48,7 +49,7 @@ def command(
     form: str,
     as_json: bool,
     html: str | None,
-    jobs: int,
+    jobs: Jobs,
     settings: Settings,
     **search: Any,
 ) -> None:

@@ -22,6 +22,7 @@ Decorator = Callable[[Callback], Callback]
 
 _NEGATIVE = re.compile(r"-(?:[0-9.]|inf|[qs]?nan)")
 _AMOUNT = re.compile(r"([0-9][0-9_]{0,24})(?:([kmgt])(i?b)?)?", re.IGNORECASE)
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
 _FRAMES_PER_LEVEL = 12  # Python frames that one level of a nested type or constant may take
 _MOST_NESTING = 1000  # what an 8 MiB stack holds with room to spare
 
@@ -51,6 +52,16 @@ class Amount(click.ParamType):  # type: ignore[type-arg, unused-ignore]
         if not 0 < amount <= self.most:
             self.fail(f"{value} is not from 1 to {self.most}", param, ctx)
         return amount
+
+
+class Duration(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    name = "TIME"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: Any) -> float:
+        found = re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]+)?)([smh]?)", str(value).strip())
+        if not found or not float(found[1]):
+            self.fail(f"{value!r} is not a time such as 30, 90s, 10m or 8h", param, ctx)
+        return float(found[1]) * _UNITS[found[2]]
 
 
 # Field of Limits -> its option, its type and its help.
@@ -108,6 +119,22 @@ def models_option(default: str = DEFAULT_MODEL.name) -> Decorator:
         callback=lambda ctx, param, names: parse_models(names),
         help=f"A model, all, or switches as in uninit=undef,load=keep.  [default: {default}]",
     )
+
+
+def jobs_options(callback: Callback) -> Callback:
+    """--jobs and --cluster. Passes `jobs`, as the pool takes it."""
+
+    @click.option("-j", "--jobs", type=Amount(most=1024), help="Processes.  [default: one a core]")
+    @click.option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address.")
+    @wraps(callback)
+    def with_jobs(*args: Any, jobs: int | None, cluster: str | None, **params: Any) -> Any:
+        from interp.pool import cores
+
+        if jobs and cluster:
+            raise click.UsageError("--jobs is for local cores: a cluster has its own workers")
+        return callback(*args, jobs=cluster or jobs or cores(), **params)
+
+    return with_jobs
 
 
 def settings_options(

@@ -14,9 +14,8 @@ from interp.check.jobs.deciding import reading_fault
 from interp.check.jobs.gathering import Files, Gathered, gather, named_by_file
 from interp.check.verdict import CLASSES, CheckOptions
 from interp.cli import BAD_INPUT
-from interp.cli.options import Amount, Callback, load_module
+from interp.cli.options import Amount, Callback, Decorator, jobs_options, load_module
 from interp.machine.settings import Settings
-from interp.pool import cores
 from interp.report.progress import Progress
 from interp.report.text import harmless
 
@@ -36,7 +35,7 @@ def _seconds(ctx: click.Context, param: click.Parameter, seconds: float) -> floa
 
 def search_options(callback: Callback) -> Any:
     """Passes `inputs`, `timeout`, `loop_bound` and `jobs`."""
-    options = [
+    options: list[Decorator] = [
         click.option(
             "--inputs",
             default="all",
@@ -57,13 +56,7 @@ def search_options(callback: Callback) -> Any:
             type=Amount(most=1 << 20),
             help="Unroll bound: iterations of each loop.  [default: raised while there is time]",
         ),
-        click.option(
-            "-j",
-            "--jobs",
-            type=Amount(most=1024),
-            default=cores,
-            help="Processes.  [default: one a core]",
-        ),
+        jobs_options,
     ]
     for option in reversed(options):
         callback = option(callback)

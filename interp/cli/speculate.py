@@ -15,6 +15,7 @@ from interp.cli.options import json_option, load_module, models_option, settings
 from interp.cli.pairs import search_options
 from interp.ir import Module, print_module
 from interp.machine.settings import Settings
+from interp.pool import Jobs
 from interp.report.progress import Progress
 from interp.report.speculation import speculation_lines, speculation_record
 from interp.report.text import json_line
@@ -53,7 +54,7 @@ def command(
     inputs: tuple[str, ...],
     timeout: float,
     loop_bound: int | None,
-    jobs: int,
+    jobs: Jobs,
     as_json: bool,
     settings: list[Settings],
 ) -> None:

@@ -12,12 +12,13 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from importlib.util import decode_source
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from interp.fuzz import recording, tasks
 from interp.fuzz.folder import Campaign, Finding, Folder, read_campaign
@@ -26,14 +27,25 @@ from interp.fuzz.mutation import Parent, read_corpus
 from interp.fuzz.oracle import Failure, ProgramResult, differs
 from interp.fuzz.plan import Plan, Setup
 from interp.fuzz.transformers import TransformFailure, rewrite_file, try_command
-from interp.fuzz.workers import Workers, start_workers
 from interp.ir import Module
+from interp.pool import Jobs, Lost, Pool, open_pool
 from semantics.errors import InputError
 
 _BATCH, _OPT_BATCH = 20, 50
 _MOST_WAITING = 25  # batches for each task in flight, behind one that is slow
 _SAVE_SECONDS = 1.0
 _MOST_RESTARTS = 3
+_Result = TypeVar("_Result")
+
+
+class _WorkerDied(Exception):
+    """The campaign starts again from its record."""
+
+
+def _result(workers: Pool, task: Future[_Result]) -> _Result:
+    if isinstance(result := workers.result(task), Lost):
+        raise _WorkerDied
+    return result
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,8 +128,7 @@ def run_campaign(
     folder: Folder,
     stop_at: StopCondition,
     listener: Listener,
-    jobs: int = 1,
-    cluster: str | None = None,
+    jobs: Jobs = 0,
 ) -> None:
     """Brings the campaign up to `stop_at`. However this ends, the folder is up to date."""
     campaign.goal = stop_at.programs
@@ -127,9 +138,9 @@ def run_campaign(
     try:
         while not (run.has_enough() or run.is_late()):
             try:
-                with start_workers(jobs, cluster) as workers:
+                with open_pool(jobs) as workers:
                     run.drive(workers)
-            except BrokenExecutor:
+            except _WorkerDied:
                 restarts = 1 if campaign.totals.programs > reached else restarts + 1
                 reached = campaign.totals.programs
                 if restarts > _MOST_RESTARTS:
@@ -190,7 +201,7 @@ class _CampaignRunner:
             self._saved = now
             self._folder.save(self._campaign)
 
-    def drive(self, workers: Workers) -> None:
+    def drive(self, workers: Pool) -> None:
         """A program is first tried, then sifted for what to shrink, then entered.
 
         When the time is up, what has been tried is still entered, since it may have failed.
@@ -199,27 +210,27 @@ class _CampaignRunner:
         tried: deque[ProgramResult] = deque()
         sifted: deque[tuple[ProgramResult, list[Future[Failure] | None]]] = deque()
         seen = {key: times for key, (times, _) in self._campaign.seen.items()}
-        recipes, ahead = self._batches(), workers.ahead()
+        recipes, ahead = self._batches(), workers.capacity()
         running: set[Future[Any]] = set()
         while not self.has_enough():
             running = {future for future in running if not future.done()}
             waiting, is_late = len(batches) + len(sifted) // _BATCH, self.is_late()
             has_room = len(running) < ahead and waiting < _MOST_WAITING * ahead and not is_late
             if sifted and all(task is None or task.done() for task in sifted[0][1]):
-                self._enter(*sifted.popleft())
+                self._enter(workers, *sifted.popleft())
             elif tried:
                 result, index = tried.popleft(), self._campaign.totals.programs + len(sifted)
                 sifted.append((result, self._sift(workers, result, index, seen)))
                 running.update(filter(None, sifted[-1][1]))
             elif batches and batches[0].done():
-                tried += batches.popleft().result()
+                tried += _result(workers, batches.popleft())
             elif is_late and not sifted:
                 break
             elif has_room and (batch := next(recipes, None)):
-                batches.append(workers.executor.submit(tasks.try_batch, self._setup, batch))
+                batches.append(workers.submit(partial(tasks.try_batch, self._setup, batch)))
                 running.add(batches[-1])
             elif not wait(running, _SAVE_SECONDS, FIRST_COMPLETED).done:
-                ahead = workers.ahead()
+                ahead = workers.capacity()
 
     def _batches(self) -> Iterator[list[tuple[int, str | None, bool]]]:
         size = _OPT_BATCH if self._setup.plan.opt else _BATCH
@@ -235,7 +246,7 @@ class _CampaignRunner:
         return self._parents[index % len(self._parents)] if self._parents else None
 
     def _sift(
-        self, workers: Workers, result: ProgramResult, index: int, seen: dict[str, int]
+        self, workers: Pool, result: ProgramResult, index: int, seen: dict[str, int]
     ) -> list[Future[Failure] | None]:
         shrinking: list[Future[Failure] | None] = []
         for place, failure in enumerate(result.failures):
@@ -243,13 +254,15 @@ class _CampaignRunner:
             task = None
             if recording.deserves_shrinking(failure, seen[failure.key]):
                 self._folder.write(_pending(index, place), failure.reproducer)
-                task = workers.executor.submit(tasks.shrink_failure, self._setup, failure)
+                task = workers.submit(partial(tasks.shrink_failure, self._setup, failure))
             shrinking.append(task)
         return shrinking
 
-    def _enter(self, result: ProgramResult, shrinking: list[Future[Failure] | None]) -> None:
+    def _enter(
+        self, workers: Pool, result: ProgramResult, shrinking: list[Future[Failure] | None]
+    ) -> None:
         campaign, index = self._campaign, self._campaign.totals.programs
-        shrunk = [task.result() if task else None for task in shrinking]
+        shrunk = [_result(workers, task) if task else None for task in shrinking]
         parent = self._parent(index)
         with _uninterrupted():
             new = recording.enter(

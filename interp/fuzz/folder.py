@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import json
 import os
 import shutil
@@ -12,6 +11,8 @@ from dataclasses import asdict, dataclass, field, fields
 from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
+
+from filelock import FileLock, Timeout
 
 from interp.fuzz.plan import Plan
 from semantics.errors import InputError
@@ -151,14 +152,12 @@ def open_folder(path: Path | None) -> Iterator[Folder]:
         path.mkdir(parents=True, exist_ok=True)
         if not Folder(path).has_campaign() and any(x.name[0] != "." for x in path.iterdir()):
             raise InputError(f"{path} is not empty and holds no campaign: give --out a new folder")
-        lock = (path / ".lock").open("w")
+        lock = FileLock(path / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"another campaign is running in {path}") from None
     except OSError as error:
         raise InputError(f"cannot use the folder {error.filename}: {error.strerror}") from None
     with lock:
-        try:
-            fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
-            raise InputError(f"another campaign is running in {path}") from None
         yield Folder(path)
 
 

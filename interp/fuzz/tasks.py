@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections import Counter
 from dataclasses import replace
 from functools import lru_cache
@@ -19,8 +18,6 @@ from interp.ir import Module, parse_module
 
 _CANDIDATES_PER_CALL = 16
 _PROBES = 24
-# The term graph is one per process, and a Dask worker may have several threads.
-_ONE_AT_A_TIME = threading.Lock()
 
 
 @lru_cache(maxsize=1)
@@ -68,12 +65,10 @@ def with_fixed_inputs(setup: Setup) -> Setup:
 
 
 def try_batch(setup: Setup, batch: list[tuple[int, str | None, bool]]) -> list[ProgramResult]:
-    with _ONE_AT_A_TIME:
-        programs = [program(setup, *recipe) for recipe in batch]
-        inputs = [classes(setup.plan, index) for index, _, _ in batch]
-        return oracle_for(setup).results(programs, inputs)
+    programs = [program(setup, *recipe) for recipe in batch]
+    inputs = [classes(setup.plan, index) for index, _, _ in batch]
+    return oracle_for(setup).results(programs, inputs)
 
 
 def shrink_failure(setup: Setup, failure: Failure) -> Failure:
-    with _ONE_AT_A_TIME:
-        return shrink(oracle_for(setup), failure, _CANDIDATES_PER_CALL if setup.plan.opt else 1)
+    return shrink(oracle_for(setup), failure, _CANDIDATES_PER_CALL if setup.plan.opt else 1)

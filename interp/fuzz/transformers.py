@@ -115,12 +115,12 @@ def _deadline(seconds: float | None) -> AbstractContextManager[None]:
     if seconds is None:
         return nullcontext()
     is_main = threading.current_thread() is threading.main_thread()
-    return _by_signal(seconds) if is_main else _by_timer(seconds)
+    return _by_signal(seconds) if is_main and hasattr(signal, "SIGALRM") else _by_timer(seconds)
 
 
 @contextmanager
 def _by_timer(seconds: float) -> Iterator[None]:
-    """For a Dask worker's thread, which gets no signals. It cannot end a call into C."""
+    """Where there are no signals, as in a Dask worker's thread. It cannot end a call into C."""
     thread, late = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(_Late)
     timer = threading.Timer(seconds, ctypes.pythonapi.PyThreadState_SetAsyncExc, (thread, late))
     timer.start()

@@ -14,12 +14,10 @@ from typing import Any, cast
 
 from interp.ir import upgrade
 from interp.ir.errors import ParseError
-from interp.ir.intrinsics import declaration
 from interp.ir.lexer import parsing
-from interp.ir.nodes import Block, Function, Module, Span, is_parsed
+from interp.ir.nodes import Block, Function, Module, is_parsed
 from interp.ir.parse_module import ModuleParser
 from interp.ir.verifier import verify, verify_function
-from semantics.types import PTR, VOID, FunctionType
 
 _HEADING = re.compile(r"\ndefine [^\n]* \{\r?(?=\n)")
 _TOP_LEVEL = re.compile(r"\n[ \t]*+(?:[}@$!]|define |declare |attributes )")
@@ -100,13 +98,13 @@ class _LazyParser(ModuleParser):
 
     def resolve_outline(self) -> None:
         """No body may add a declaration later, while someone is looping over the functions."""
-        functions = self.module.functions
-        markers = [upgrade.old_marker(each) for each in functions.values()]
+        functions, written = self.module.functions, dict(self.module.functions)
         self.resolve(self.module)
-        for name in filter(None, markers):
-            added = declaration(f"{name}.p0", FunctionType(VOID, (PTR,)), Span())
-            functions.setdefault(added.name, added)
-        self._intrinsics = {n: f for n, f in functions.items() if n.startswith("llvm.")}
+        for marker in filter(None, map(upgrade.modern_marker, written.values())):
+            functions.setdefault(marker.name, marker)
+        self._intrinsics = {  # Calls of the others are upgraded.
+            n: f for n, f in written.items() if n.startswith("llvm.") and functions.get(n) is f
+        }
 
     def _read(
         self, function: Function, number: int, start: int, end: int, text: str

@@ -117,9 +117,11 @@ def _is_old_marker(name: str, signature: FunctionType) -> bool:
     return base_name(name) in _LIFETIME and _modern(name, signature)[1] is not signature
 
 
-def old_marker(function: Function) -> str:
-    """The name without types, if this is a lifetime marker that takes a size."""
-    return base_name(function.name) if _is_old_marker(function.name, function.signature) else ""
+def modern_marker(old: Function) -> Function | None:
+    """Today's declaration, if this is a lifetime marker that takes a size."""
+    if not _is_old_marker(old.name, old.signature):
+        return None
+    return declaration(*_modern(old.name, old.signature), old.span)
 
 
 def _replacements(old: Function, markers: dict[str, Function]) -> list[Function]:

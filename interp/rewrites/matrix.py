@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from interp.check import Cell, CheckOptions, Pair
 from interp.check.jobs.deciding import Checked, classify_all
 from interp.check.jobs.replaying import Replays, replay_command
+from interp.pool import Jobs
 from semantics.errors import InputError
 from semantics.models import Model
 
@@ -47,7 +48,7 @@ def compute(
     entries: Sequence[MatrixEntry],
     models: Sequence[Model],
     options: CheckOptions,
-    jobs: int = 0,
+    jobs: Jobs = 0,
     on_done: Callable[[], object] = lambda: None,
 ) -> Iterator[MatrixRow]:
     cells = classify_all([each.pair for each in entries], models, options, jobs, on_done)

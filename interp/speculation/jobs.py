@@ -8,14 +8,14 @@ from functools import partial
 
 from interp.check import CheckOptions, Pair, Verdict
 from interp.check.jobs.deciding import check_all
-from interp.pool import Lost, in_parallel
+from interp.pool import Jobs, Lost, in_parallel
 from interp.speculation.analysis import Speculation, decide, undecided_move
 from interp.speculation.moves import Move
 from semantics.models import Model
 
 
 def speculate_all(
-    moves: Sequence[Move], models: Sequence[Model], variants: Sequence[CheckOptions], jobs: int = 0
+    moves: Sequence[Move], models: Sequence[Model], variants: Sequence[CheckOptions], jobs: Jobs = 0
 ) -> Iterator[list[Speculation]]:
     """For each move in turn, its answer under each model and each variant of the options."""
     ways = [(model, options) for model in models for options in variants]

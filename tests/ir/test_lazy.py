@@ -37,7 +37,8 @@ def test_clangs_output_reads_the_same(source, llvm_tool):
     words = [llvm_tool("clang"), "-S", "-emit-llvm", "-O1", "-g", "-o", "-", SOURCES / source]
     text = subprocess.run(words, capture_output=True, text=True, check=True).stdout
     lazy, whole = parse_module(text, lazy=True), parse_module(text)
-    assert not any(map(is_parsed, lazy.definitions().values()))
+    # One that takes the address of its own block may have been needed already.
+    assert sum(map(is_parsed, lazy.definitions().values())) <= 1 < len(lazy.definitions())
     assert print_module(lazy) == print_module(whole)
     for name, function in whole.functions.items():
         spans = [each.span for each in lazy.functions[name].instructions()]

@@ -8,6 +8,7 @@ from dataclasses import replace
 from interp.check import CheckOptions, Pair
 from interp.check.jobs.deciding import Checked, check_all
 from interp.check.jobs.replaying import Replays
+from interp.pool import Jobs
 from semantics.models import Model
 
 
@@ -18,7 +19,7 @@ def check_and_trace(
     opt: str | None,
     finds_pass: bool,
     out: str | None,
-    jobs: int,
+    jobs: Jobs,
     on_done: Callable[[], object],
 ) -> Iterator[list[Checked]]:
     """`opt` made the targets, if anything did. Refuted pairs are saved in `out`."""
@@ -30,7 +31,7 @@ def check_and_trace(
         yield row
 
 
-def _with_culprit(whole: Checked, opt: str, replays: Replays, jobs: int) -> Checked:
+def _with_culprit(whole: Checked, opt: str, replays: Replays, jobs: Jobs) -> Checked:
     from interp.check.jobs.passes import first_bad_pass
 
     if whole.verdict.verdict not in ("refuted", "unknown"):

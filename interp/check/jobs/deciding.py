@@ -10,7 +10,7 @@ from interp.analysis.code import reachable_functions, reachable_globals
 from interp.check import Cell, CheckOptions, Pair, Verdict, check_pair, classify
 from interp.check.verdict import Step
 from interp.ir import ParseError, spell
-from interp.pool import Lost, in_parallel
+from interp.pool import Jobs, Lost, in_parallel
 from semantics.errors import InputError, LimitReached, Undecided, Unsupported
 from semantics.models import Model
 
@@ -65,7 +65,7 @@ def check_all(
     pairs: Sequence[Pair],
     models: Sequence[Model],
     variants: Sequence[CheckOptions],
-    jobs: int = 0,
+    jobs: Jobs = 0,
     on_done: Callable[[], object] = lambda: None,
 ) -> Generator[list[Checked]]:
     """For each pair in turn, its verdict under each model and each variant of the options."""
@@ -87,7 +87,7 @@ def classify_all(
     pairs: Sequence[Pair],
     models: Sequence[Model],
     options: CheckOptions,
-    jobs: int = 0,
+    jobs: Jobs = 0,
     on_done: Callable[[], object] = lambda: None,
 ) -> Iterator[list[Cell]]:
     """For each pair in turn, its row of the matrix."""

@@ -11,12 +11,13 @@ from interp.analysis.code import reachable_functions
 from interp.check.jobs.deciding import Checked, Culprit, check_all
 from interp.check.pipeline.steps import changes, snapshots_of, stopping_after
 from interp.check.verdict import Step
+from interp.pool import Jobs
 from semantics.models import parse_model
 
 _OPT_SECONDS = 120
 
 
-def first_bad_pass(whole: Checked, opt: str, jobs: int = 0) -> Culprit:
+def first_bad_pass(whole: Checked, opt: str, jobs: Jobs = 0) -> Culprit:
     """`whole` is the verdict on all that `opt` does to the function."""
     module, function = whole.pair.source_module, whole.pair.source
     reached = [each.name for each in reachable_functions(module, function) if each.blocks]
