@@ -15,7 +15,7 @@ from typing import Any, cast
 from interp.ir import upgrade
 from interp.ir.errors import ParseError
 from interp.ir.lexer import parsing
-from interp.ir.nodes import Block, Function, Module, is_parsed
+from interp.ir.nodes import Block, Function, Module
 from interp.ir.parse_module import ModuleParser
 from interp.ir.verifier import verify, verify_function
 
@@ -62,7 +62,7 @@ def parse_lazily(text: str, module: Module, max_nesting: int, first_line: int = 
             if bodies or parser.missing_metadata(module):
                 return None
             parser.resolve_outline()
-            verify(module, [each for each in module.functions.values() if is_parsed(each)])
+            verify(module, bodies=False)
     except ParseError:
         return None
     return module
@@ -89,8 +89,7 @@ class _LazyParser(ModuleParser):
 
     def body(self, function: Function) -> None:
         if (place := self.bodies.pop(function.span.line, None)) is None:
-            super().body(function)
-            return
+            raise self.error("this body is not laid out as LLVM prints one")
         self.expect("{")
         self.expect("}")
         read = partial(self._read, function, self.next_number, *place)

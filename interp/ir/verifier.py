@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from interp.ir import nodes, words
 from interp.ir.errors import Fault, ParseError, source_line
@@ -28,8 +28,8 @@ from semantics.types import LABEL, VOID, PointerType, Type
 _PADS = ("landingpad", "catchswitch", "catchpad", "cleanuppad")
 
 
-def verify(module: Module, bodies: Collection[Function] | None = None) -> None:
-    """Raises ParseError at the first fault. With `bodies`, no other function's is looked at."""
+def verify(module: Module, bodies: bool = True) -> None:
+    """Raises ParseError at the first fault."""
     verifier = _Verifier(module)
     try:
         verifier.check_module(bodies)
@@ -84,13 +84,13 @@ class _Verifier:
         self._block_names: dict[str, set[str]] = {}
         self._is_defined_by: dict[tuple[str, str], bool] = {}
 
-    def check_module(self, bodies: Collection[Function] | None) -> None:
+    def check_module(self, bodies: bool) -> None:
         for variable in self.module.variables.values():
             self.span = variable.span
             self._check_variable(variable)
         self._check_aliases()
         for function in self.module.functions.values():
-            self.check_function(function, bodies is None or function in bodies)
+            self.check_function(function, bodies)
 
     def check_function(self, function: Function, with_body: bool = True) -> None:
         self.span = function.span
