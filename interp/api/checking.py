@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Sequence
 
 from interp.api.sources import Argument, Source, load, several, spell_argument
+from interp.api.targets import choose_transform, reviewed
 from interp.check import CLASSES, Cell, CheckOptions, Verdict
+from interp.check.jobs.baseline import Baseline
 from interp.check.jobs.deciding import check_all, classify_all
-from interp.check.jobs.gathering import optimised, pairs_of
-from interp.check.pairs import as_read_for
+from interp.check.jobs.gathering import Gathered, pairs_of
+from interp.check.opt import HANG_AFTER
 from interp.machine.settings import Settings
+from interp.rewrites import Rewrite
 from interp.rewrites.matrix import built_in
 from semantics.errors import InputError
 from semantics.models import DEFAULT_MODEL, Model, parse_model, parse_models
@@ -20,6 +24,10 @@ def check_refinement(
     target: Source | None = None,
     *,
     opt: str | None = None,
+    rewrite: Rewrite | str | None = None,
+    run_lines: bool = False,
+    baseline: str | os.PathLike[str] | None = None,
+    hang_after: float = HANG_AFTER,
     function: str | None = None,
     model: str | Model = DEFAULT_MODEL,
     inputs: Iterable[str] = CLASSES,
@@ -31,15 +39,18 @@ def check_refinement(
 ) -> list[Verdict]:
     """A verdict for each `@srcX` and its `@tgtX`.
 
-    With `target`, or with a command `opt` that makes it, for each function and its namesake.
-    With `arguments`, for that input alone. Bad IR or arguments raise `InputError`.
+    With `target`, or with an `opt`, a `rewrite` or `run_lines` to make it, for each function and
+    its namesake. With `arguments`, for that input alone. Bad IR or arguments raise `InputError`.
     """
-    if target is not None and opt is not None:
+    transform = choose_transform(opt, rewrite, run_lines, hang_after, function)
+    if target is not None and transform is not None:
         raise InputError("give a target or opt, not both")
-    module = load(source, settings)
-    other = optimised(module, opt) if opt is not None else None
-    module = module if other is None else as_read_for(module, other)
-    other = other if target is None else load(target, settings)
+    found = Gathered()
+    found.add(
+        load(source, settings), transform if target is None else load(target, settings), function
+    )
+    if found.errors:
+        raise InputError(found.errors[0])
     is_concrete = arguments is not None or bool(memory)
     options = CheckOptions(
         several(inputs),
@@ -48,9 +59,13 @@ def check_refinement(
         arguments=tuple(map(spell_argument, arguments or ())) if is_concrete else None,
         memory=several(memory),
         settings=settings or Settings(),
+        hang_after=hang_after,
     )
-    pairs, _ = pairs_of(module, other, function)
-    return [checked.verdict for (checked,) in check_all(pairs, [parse_model(model)], [options])]
+    models, known = [parse_model(model)], None if baseline is None else Baseline(baseline)
+    rows = [reviewed(row, models, known) for row in check_all(found.pairs, models, [options])]
+    if known is not None:
+        known.save()
+    return [checked.verdict for (checked,) in rows]
 
 
 def matrix(

@@ -32,8 +32,11 @@ def execute(
     """
     settings = Settings(provenance=provenance, limits=limits)
     others = [link] if isinstance(link, str | os.PathLike) else link
-    program = load_program([load(each, settings) for each in (source, *others)])
+    modules = [load(each, settings, lazy=True) for each in (source, *others)]
+    program = load_program(modules)
     words = [os.fsencode(word) for word in (program.first.path, *arguments)]
     options = Options(settings, seed, WARMTH if compiled else None)
     given = BytesIO(stdin.encode() if isinstance(stdin, str) else stdin)
-    return run_under_each(program, words, [parse_model(model)], options, given)[0]
+    (execution,) = run_under_each(program, words, [parse_model(model)], options, given)
+    execution.warnings = tuple(each for module in modules for each in module.warnings)
+    return execution

@@ -24,9 +24,11 @@ def run(
     """Every execution of one call under one model. Bad IR or arguments raise `InputError`."""
     module = load(source, settings)
     chosen, texts = choose_function(module, function), [spell_argument(each) for each in arguments]
-    return run_function(
+    result = run_function(
         module, chosen, texts, parse_model(model), settings, memory=several(memory), trace=trace
     )
+    result.warnings = tuple(module.warnings)
+    return result
 
 
 def compare(

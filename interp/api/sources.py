@@ -16,14 +16,17 @@ Argument: TypeAlias = str | int | float | bool | bytes | None
 _Item = TypeVar("_Item")
 
 
-def load(source: Source, settings: Settings | None = None) -> Module:
-    """A module from a path or from IR. A string is IR if it has a line break or a `{`."""
+def load(source: Source, settings: Settings | None = None, *, lazy: bool = False) -> Module:
+    """A module from a path or from IR. A string is IR if it has a line break or a `{`.
+
+    With `lazy`, a body is read, and may raise, only when it is first used.
+    """
     if isinstance(source, Module):
         return source
     nesting = (settings or Settings()).limits.nesting
     if isinstance(source, str) and ("\n" in source or "{" in source and not os.path.exists(source)):
-        return parse_module(source, max_nesting=nesting)
-    return read_module(source, max_nesting=nesting)
+        return parse_module(source, max_nesting=nesting, lazy=lazy)
+    return read_module(source, max_nesting=nesting, lazy=lazy)
 
 
 def several(given: str | Iterable[_Item]) -> tuple[str | _Item, ...]:

@@ -18,9 +18,10 @@ from interp.fuzz.mutation import mutate, read_corpus
 from interp.fuzz.oracle import Oracle, differs
 from interp.fuzz.plan import Plan
 from interp.fuzz.randomness import RandomSource
-from interp.fuzz.transformers import TransformFailure, find_rewrite, from_function
+from interp.fuzz.transformers import TransformFailure, from_function
 from interp.ir import Module, parse_module, print_module
 from interp.rewrites import Rewrite
+from interp.rewrites.loading import find_rewrite
 from interp.rewrites.pairing import isolate, rewritten
 from semantics.errors import InputError
 from semantics.models import Model, parse_models

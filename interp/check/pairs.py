@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import PurePath
 
 from interp.check.verdict import Pair
@@ -25,12 +26,19 @@ def pairs_in(module: Module) -> list[Pair]:
 
 def as_read_for(source: Module, made: Module) -> Module:
     """`opt` infers a missing data layout and upgrades an old one before its first pass."""
-    return replace(source, layout=made.layout, triple=source.triple or made.triple)
+    return replace(source, layout=made.layout, triple=made.triple or source.triple)
+
+
+def _has_inferred_layout(source: Module, target: Module) -> bool:
+    """Whether the target's layout is what `opt` may have made of the source's, from a triple."""
+    ours, theirs = (set(each.layout.text.split("-")) for each in (source, target))
+    is_upgraded = source.triple == target.triple and ours < theirs
+    return bool(target.triple) and (not source.layout.text or is_upgraded)
 
 
 def namesakes(source: Module, target: Module) -> list[Pair]:
     """Each function that both modules define."""
-    if source.triple and source.triple == target.triple and not source.layout.text:
+    if _has_inferred_layout(source, target):
         source = as_read_for(source, target)
     twins = target.definitions()
     pairs = [
@@ -41,3 +49,15 @@ def namesakes(source: Module, target: Module) -> list[Pair]:
     if not pairs:
         raise InputError(f"{source.path} and {target.path} define no function of the same name")
     return pairs
+
+
+def snapshot_pairs(last: Module) -> list[Pair]:
+    """In a file of `opt`'s dumps, each function that a pass changed, against itself before."""
+    pairs, modules = [], (*last.history, replace(last, history=()))
+    for before, after in pairwise(modules):
+        assert after.dump is not None
+        for name in after.dump.changed:
+            label = f"@{spell(name)} after {after.dump.passes}"
+            sides = before, before.functions[name], after, after.functions[name]
+            pairs.append(Pair(label, *sides, step=after.dump.passes))
+    return pairs or namesakes(modules[-1], modules[-1])

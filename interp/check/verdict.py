@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from interp.check.opt import HANG_AFTER
 from interp.ir import Function, Module
 from interp.machine.settings import Settings
 from semantics.errors import InputError
@@ -20,6 +21,8 @@ class Pair:
     source: Function
     target_module: Module
     target: Function
+    opt: str | None = None  # the command that made the target
+    step: str = ""  # the RUN line or the pass, where one file gives a function several targets
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +52,7 @@ class CheckOptions:
     arguments: tuple[str, ...] | None = None  # concrete ones, in place of a search
     memory: tuple[str, ...] = ()  # the buffers and globals that go with them
     settings: Settings = Settings()
+    hang_after: float = HANG_AFTER  # seconds for one run of a pair's `opt`
 
     def __post_init__(self) -> None:
         for name in self.inputs:
@@ -110,4 +114,6 @@ class Verdict:
     sampled: int = 0  # inputs tried by numpy
     source_defined: bool | None = None  # whether some input lets the source return; None if unknown
     seconds: float = 0.0
+    cause: str = ""  # the built-in transformation that accounts for the counterexample
+    in_baseline: bool = False  # whether a baseline already records this failure
     only_sampled: bool = False  # unknown only because the solver was off

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from interp.api.running import run
 from interp.cli.options import (
     Callback,
     Decorator,
@@ -20,13 +21,11 @@ from interp.cli.options import (
     write_page,
 )
 from interp.machine.settings import Settings
-from interp.machine.starting import choose_function
 from interp.report.comparison import comparison_lines, note_lines
 from interp.report.runs import run_lines, run_record
 from interp.report.text import json_line
 from interp.report.traces import trace_lines
 from interp.run.results import RunResult
-from interp.run.running import run_function
 from semantics.models import Model
 
 _NOTATION = """\b
@@ -74,9 +73,16 @@ def call_and_print(
     html: str | None = None,
 ) -> list[RunResult]:
     module = load_module(file, settings[0])
-    chosen = choose_function(module, function)
     results = [
-        run_function(module, chosen, arguments, model, each, memory=memory, trace=trace)
+        run(
+            module,
+            *arguments,
+            function=function,
+            model=model,
+            memory=memory,
+            settings=each,
+            trace=trace,
+        )
         for model in models
         for each in settings
     ]

@@ -8,10 +8,12 @@ from typing import Any
 
 import click
 
+from interp.api.targets import choose_transform, reviewed
 from interp.check import CheckOptions
+from interp.check.jobs.baseline import Baseline
 from interp.check.jobs.checking import check_and_trace
 from interp.check.jobs.deciding import Checked, worst
-from interp.check.jobs.gathering import Gathered, files_against, files_of
+from interp.check.jobs.gathering import Gathered, Transform, files_against, files_of
 from interp.cli import BAD_INPUT, FOUND, UNDECIDED
 from interp.cli.options import (
     function_option,
@@ -22,7 +24,7 @@ from interp.cli.options import (
     settings_options,
     write_page,
 )
-from interp.cli.pairs import gather_and_say, say, search_options
+from interp.cli.pairs import gather_and_say, hang_after_option, say, search_options
 from interp.machine.settings import Settings
 from interp.pool import Jobs
 from interp.report import verdicts as report
@@ -34,6 +36,12 @@ from semantics.models import Model
 @click.command()
 @click.argument("paths", nargs=-1, required=True, metavar="FILE [TGT_FILE]")
 @click.option("--opt", metavar="COMMAND", help="Makes the target: IR in, IR out, and no shell.")
+@click.option("--rewrite", metavar="NAME", help="Makes the target: built in, or FILE.py:FUNCTION.")
+@click.option("--run-lines", is_flag=True, help="Make the targets as the file's RUN lines do.")
+@hang_after_option
+@click.option(
+    "--baseline", metavar="FILE", help="Fail only on what is not recorded here, or record it."
+)
 @click.option("--first-bad-pass", is_flag=True, help="Name the pass of --opt that is at fault.")
 @function_option
 @models_option()
@@ -54,6 +62,9 @@ from semantics.models import Model
 def command(
     paths: tuple[str, ...],
     opt: str | None,
+    rewrite: str | None,
+    run_lines: bool,
+    baseline: str | None,
     first_bad_pass: bool,
     function: str | None,
     models: list[Model],
@@ -71,42 +82,53 @@ def command(
       llpoison check old.ll new.ll         each function against its namesake
       llpoison check folder                every .ll file in it; X.src.ll goes with X.tgt.ll
       llpoison check f.ll --opt 'opt -O2'  each function against what the command makes of it
+      llpoison check test.ll --run-lines   the same for the opt of each RUN line
+      llpoison check dumps.ll              each dump of -print-after-all against the one before
 
     Exit status: 1 if anything is refuted, else 2 if some input could not be read, else 3 if
     anything is unknown or unsupported, else 0.
     """
-    if first_bad_pass and opt is None:
+    if first_bad_pass and opt is None and not run_lines:
         raise click.UsageError("--first-bad-pass needs --opt")
     if not search["arguments"] and not search["memory"]:
         search["arguments"] = None
     variants = [CheckOptions(settings=each, **search) for each in settings]
-    found = _gather(paths, settings[0], opt, function)
+    known = None if baseline is None else Baseline(baseline)
+    transform = choose_transform(opt, rewrite, run_lines, search["hang_after"], function)
+    found = _gather(paths, settings[0], transform, function)
     rows = []
     with Progress(len(found.pairs) * len(models) * len(variants), "checks") as progress:
         printer = _VerdictPrinter(
-            progress, as_json, len(found.pairs) > 1 or bool(opt or found.errors)
+            progress,
+            as_json,
+            len(found.pairs) > 1 or bool(transform or found.errors or found.pairs[0].step),
         )
         for row in check_and_trace(
-            found.pairs, models, variants, opt, first_bad_pass, out, jobs, progress.advance
+            found.pairs, models, variants, first_bad_pass, out, jobs, progress.advance
         ):
-            printer.print(row)
-            rows.append(row)
+            rows.append(reviewed(row, models, known))
+            printer.print(rows[-1])
     if not as_json and len(rows) + len(found.errors) > 1:
         click.echo("\n".join(["", *report.summary_lines(rows, len(found.errors))]))
     if html is not None:
         from interp.report.html import check_page
 
-        write_page(html, check_page(paths, opt, rows, found))
-    verdicts = set(map(worst, rows))
+        write_page(html, check_page(paths, opt or rewrite, rows, found))
+    if known is not None:
+        known.save()
+        say("note", report.baseline_notes(known, rows))
+    new = ([each for each in row if not each.verdict.in_baseline] for row in rows)
+    verdicts = set(map(worst, filter(None, new)))
     undecided = UNDECIDED if verdicts - {"holds"} else 0
     sys.exit(FOUND if "refuted" in verdicts else BAD_INPUT if found.has_bad_input else undecided)
 
 
 def _gather(
-    paths: Sequence[str], settings: Settings, opt: str | None, function: str | None
+    paths: Sequence[str], settings: Settings, transform: Transform | None, function: str | None
 ) -> Gathered:
-    if opt is not None or len(paths) == 1:
-        return gather_and_say(files_of(paths, opt), paths, settings, opt, function)
+    if transform is not None or len(paths) == 1:
+        files = files_of(paths, alone=transform is not None)
+        return gather_and_say(files, paths, settings, transform, function)
     if len(paths) > 2:
         raise click.UsageError("give a file, a source and a target, or a folder of many")
     files, notes = files_against(*paths)

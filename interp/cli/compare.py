@@ -15,8 +15,8 @@ from interp.cli.options import html_option
 def command(**params: Any) -> None:
     """Run one function of FILE under every model, side by side.
 
-    Shows each result and the final buffers, and marks where the models part. FILE may be - for
-    standard input.
+    Shows each result and the final buffers, and marks where the models differ. FILE may be -
+    for standard input.
     """
     if is_undecided(call_and_print(**params)):
         sys.exit(UNDECIDED)

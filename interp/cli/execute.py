@@ -58,7 +58,8 @@ def command(
     from interp.report.program import execution_record, stop_lines, survival_lines
     from interp.report.text import harmless, json_line
 
-    program = load_program([load_module(path, settings, lazy=True) for path in (file, *others)])
+    modules = [load_module(path, settings, lazy=True) for path in (file, *others)]
+    program = load_program(modules)
     settings = replace(settings, limits=replace(settings.limits, steps=max_steps or ENDLESS))
     options = Options(settings, seed, warmth=None) if no_compile else Options(settings, seed)
     gc.freeze()
@@ -69,6 +70,7 @@ def command(
     executions = run_under_each(program, words, models, options, stdin, streams)
     if as_json:
         for execution in executions:
+            execution.warnings = tuple(each for module in modules for each in module.warnings)
             click.echo(json_line(execution_record(execution)))
     else:
         lines = survival_lines(executions) if len(models) > 1 else stop_lines(executions[0])

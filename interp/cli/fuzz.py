@@ -27,12 +27,12 @@ from interp.cli.options import (
 from interp.fuzz.campaign import StopCondition, open_campaign, prepare, run_campaign
 from interp.fuzz.folder import Campaign, open_folder, read_campaign
 from interp.fuzz.plan import Plan
-from interp.fuzz.transformers import rewrite_file
 from interp.machine.settings import MOST_THREADS, PROVENANCE_MODES, TARGETS
 from interp.pool import Jobs
 from interp.pool.cluster import ClusterGone
 from interp.report import fuzz as report
 from interp.report.text import harmless
+from interp.rewrites.loading import rewrite_file
 
 _DEFAULT_PROGRAMS = 1000
 _DEFAULTS = {each.name: each.default for each in fields(Plan)}

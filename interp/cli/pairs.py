@@ -11,10 +11,11 @@ from typing import Any
 import click
 
 from interp.check.jobs.deciding import reading_fault
-from interp.check.jobs.gathering import Files, Gathered, gather, named_by_file
+from interp.check.jobs.gathering import Files, Gathered, Transform, gather, named_by_file
+from interp.check.opt import HANG_AFTER
 from interp.check.verdict import CLASSES, CheckOptions
 from interp.cli import BAD_INPUT
-from interp.cli.options import Amount, Callback, Decorator, jobs_options, load_module
+from interp.cli.options import Amount, Callback, Decorator, Duration, jobs_options, load_module
 from interp.machine.settings import Settings
 from interp.report.progress import Progress
 from interp.report.text import harmless
@@ -63,19 +64,29 @@ def search_options(callback: Callback) -> Any:
     return callback
 
 
+hang_after_option = click.option(
+    "--hang-after",
+    type=Duration(),
+    default=HANG_AFTER,
+    show_default=True,
+    help="One run of the transformation may take this long, as in 90s or 10m.",
+)
+
+
 def gather_and_say(
     files: Sequence[Files],
     paths: Sequence[str],
     settings: Settings,
-    opt: str | None = None,
+    transform: Transform | None = None,
     function: str | None = None,
 ) -> Gathered:
     """Prints what was left out. `paths` are those that the user gave."""
     with Progress(len(files), "files read") as progress:
         read = partial(load_module, settings=settings, salvage=True)
-        found = gather(progress.over(files), read, opt, function)
+        found = gather(progress.over(files), read, transform, function)
     say("error", [*found.errors, *found.faults])
     if not found.pairs or len(files) == 1 and all(map(reading_fault, found.pairs)):
+        say("note", found.notes * (not found.pairs))
         sys.exit(BAD_INPUT)
     say("note", found.notes)
     if len(files) > 1:

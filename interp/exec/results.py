@@ -49,6 +49,7 @@ class Execution:
     depth: int = 0  # of the whole stack, of which `stack` may hold only the innermost calls
     involved: Involved | None = None
     notes: list[str] = field(default_factory=list)
+    warnings: tuple[str, ...] = ()  # from reading the IR
     digest: int = 0  # of standard output, whether or not it was kept
     compiled: tuple[str, ...] = ()  # the functions of which some part was compiled
 

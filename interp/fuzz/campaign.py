@@ -26,9 +26,10 @@ from interp.fuzz.generator import focus_on
 from interp.fuzz.mutation import Parent, read_corpus
 from interp.fuzz.oracle import Failure, ProgramResult, differs
 from interp.fuzz.plan import Plan, Setup
-from interp.fuzz.transformers import TransformFailure, rewrite_file, try_command
+from interp.fuzz.transformers import TransformFailure, try_command
 from interp.ir import Module
 from interp.pool import Jobs, Lost, Pool, open_pool
+from interp.rewrites.loading import rewrite_file
 from semantics.errors import InputError
 
 _BATCH, _OPT_BATCH = 20, 50

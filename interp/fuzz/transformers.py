@@ -2,20 +2,11 @@
 
 from __future__ import annotations
 
-import ctypes
-import os
-import signal
 import sys
-import threading
-import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
-from importlib import import_module
-from pathlib import Path
 from textwrap import shorten
-from types import ModuleType
 
 from interp.check import opt as external
 from interp.fuzz.plan import Setup
@@ -28,9 +19,10 @@ from interp.ir import (
     print_operand,
     verify,
 )
-from interp.rewrites import BUILT_IN, Rewrite
+from interp.rewrites import Rewrite
+from interp.rewrites.loading import RewriteHung, deadline, describe, find_rewrite
 from interp.rewrites.pairing import isolate, rewritten, subject
-from semantics.errors import InputError, Unsupported
+from semantics.errors import Unsupported
 
 _MEMBER = "src."
 _MOST_CAUSE = 240  # characters
@@ -60,105 +52,21 @@ def transformer(setup: Setup) -> Transformer:
     return from_function(find_rewrite(plan.rewrite, setup.code), plan.hang_after)
 
 
-def rewrite_file(name: str) -> Path | None:
-    place = name.rpartition(":")[0]
-    return Path(place) if place.endswith(".py") else None
-
-
-def find_rewrite(name: str, code: str | None = None) -> Rewrite:
-    """By a built-in name, FILE.py:FUNCTION or MODULE:FUNCTION. `code` stands in for the file."""
-    built_in = {each.name: each.rewrite for each in BUILT_IN}
-    if name in built_in:
-        return built_in[name]
-    place, _, function = name.rpartition(":")
-    if not place:
-        hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name, built_in, 1))
-        raise InputError(
-            f"unknown rewrite {name!r}.{hint} `llpoison fuzz --list` names the built-in ones; "
-            "your own is FILE.py:FUNCTION or MODULE:FUNCTION"
-        )
-    path = rewrite_file(name)
-    try:
-        with redirect_stdout(sys.stderr):
-            module = _load_file(path, code) if path else import_module(place)
-    except Exception as error:
-        raise InputError(f"cannot load {place}: {_describe(error)}") from None
-    found: Rewrite | None = getattr(module, function, None)
-    if not callable(found):
-        raise InputError(f"{place} has no function {function!r}")
-    return found
-
-
-def _load_file(path: Path, code: str | None) -> ModuleType:
-    module = sys.modules["llpoison_rewrite"] = ModuleType("llpoison_rewrite")
-    module.__file__ = str(path)
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))  # for the files beside it
-    exec(compile(path.read_bytes() if code is None else code, path, "exec"), vars(module))
-    return module
-
-
-def _describe(error: BaseException) -> str:
-    """With the last place outside this package, which is the user's to mend."""
-    package = str(Path(__file__).parents[1])
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [f for f in frames if not f.filename.startswith((package, "<"))]
-    place = f" ({os.path.basename(own[-1].filename)}:{own[-1].lineno})" if own else ""
-    return f"{type(error).__name__}: {error}{place}"
-
-
-class _Late(BaseException):
-    """Not an Exception, which the rewrite might catch."""
-
-
-def _deadline(seconds: float | None) -> AbstractContextManager[None]:
-    if seconds is None:
-        return nullcontext()
-    is_main = threading.current_thread() is threading.main_thread()
-    return _by_signal(seconds) if is_main and hasattr(signal, "SIGALRM") else _by_timer(seconds)
-
-
-@contextmanager
-def _by_timer(seconds: float) -> Iterator[None]:
-    """Where there are no signals, as in a Dask worker's thread. It cannot end a call into C."""
-    thread, late = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(_Late)
-    timer = threading.Timer(seconds, ctypes.pythonapi.PyThreadState_SetAsyncExc, (thread, late))
-    timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()
-
-
-@contextmanager
-def _by_signal(seconds: float) -> Iterator[None]:
-    def expire(*_: object) -> None:
-        raise _Late
-
-    previous = signal.signal(signal.SIGALRM, expire)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
-
-
 def from_function(rewrite: Rewrite, seconds: float | None = None) -> Transformer:
     def apply(program: Module) -> Module | TransformFailure:
         try:
-            with _deadline(seconds), redirect_stdout(sys.stderr):
+            with deadline(seconds), redirect_stdout(sys.stderr):
                 target = rewritten(program, rewrite)
-        except _Late:
+        except RewriteHung:
             return TransformFailure("hang", f"the rewrite did not finish in {seconds:g} s")
         except (Exception, SystemExit) as error:
-            what = _describe(error)
+            what = describe(error)
             cause = f"{type(error).__name__} {what.rpartition(' (')[2]}"
             return TransformFailure("crash", f"the rewrite raised {what}", cause)
         try:
             verify(target)
         except Exception as error:  # A Python function can build what no text could say.
-            cause = error.cause if isinstance(error, ParseError) else _describe(error)
+            cause = error.cause if isinstance(error, ParseError) else describe(error)
             return TransformFailure("invalid", f"the rewrite made invalid IR: {cause}", cause)
         return _comparable(program, target)
 

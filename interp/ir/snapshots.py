@@ -69,20 +69,22 @@ def read_snapshots(text: str, path: str, max_nesting: int) -> list[Module]:
 
 
 def _dumps(text: str) -> Iterator[_Dump]:
-    """A loop is dumped without its function, so its pass is named with that function's next."""
+    """A loop is dumped without its function, so its changes go with that function's next dump."""
     starts = list(_START.finditer(text))
-    skipped: dict[str, list[str]] = {}
+    skipped: set[str] = set()
     passes, unit, at, line = "", "", 0, 1
     for start in (*starts, None):
         chunk = text[at : start.start() if start else None]
         body = chunk.lstrip("\r\n")
         if _DEFINED.search(body) or body.startswith("; ModuleID"):
-            before = skipped.pop(unit.rpartition(" in function ")[2].strip("()"), [])
+            name = unit.rpartition(" in function ")[2].strip("()")
+            passes = "loop passes and " * (name in skipped) + passes
+            skipped.discard(name)
             first = line + chunk.count("\n") - body.count("\n")
-            yield _Dump(" and ".join([*before, passes]), unit, body, first)
+            yield _Dump(passes, unit, body, first)
             passes = ""
         elif "; Loop:" in body:
-            skipped.setdefault(unit.rpartition(" in function ")[2], []).append(passes)
+            skipped.add(unit.rpartition(" in function ")[2])
         if start is not None:
             at, line = start.end(), line + chunk.count("\n")
             if named := _PASS.fullmatch(start[1] or ""):

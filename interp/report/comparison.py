@@ -39,7 +39,7 @@ def comparison_lines(results: Sequence[RunResult]) -> list[str]:
         headers = [""] * bool(parted) + [subject, *(n + " *" * (n in parted) for n in page)]
         lines += [table(rows, headers), ""]
     if parted:
-        lines.append(f"The {subject}s part at *, into {len(outcomes)} groups.")
+        lines.append(f"The {subject}s differ at *, and form {len(outcomes)} groups.")
     else:
         lines.append(f"All {len(results)} {subject}s agree.")
     return lines + _explanations(results, labels)

@@ -27,7 +27,7 @@ def counterexample_lines(example: Counterexample, replay: str = "") -> list[str]
     for index, (label, text) in enumerate(inputs):
         values += hang(_head("" if index else "input", label, margin), text)
     for index, answer in enumerate(example.answers):
-        values += hang(f"{_INDENT}{'' if index else 'outside':{_ROLE}}", answer)
+        values += hang(f"{_INDENT}{'' if index else 'calls':{_ROLE}}", answer)
     for difference in example.differences:
         values += _difference_lines(difference, margin)
     paragraphs = values, _blame_lines(example), _replay_lines(replay)

@@ -28,7 +28,7 @@ def execution_record(execution: Execution) -> dict[str, object]:
         record |= {"reason": execution.reason, "stack": [asdict(each) for each in execution.stack]}
     if execution.involved is not None:
         record["involved"] = asdict(execution.involved)
-    return record | {"notes": execution.notes}
+    return record | {"notes": execution.notes, "warnings": execution.warnings}
 
 
 def stop_lines(execution: Execution, models: str = "") -> list[str]:

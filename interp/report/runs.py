@@ -64,7 +64,7 @@ def run_record(result: RunResult) -> dict[str, object]:
             }
             for step in result.trace
         ]
-    return record | {"notes": result.notes}
+    return record | {"notes": result.notes, "warnings": result.warnings}
 
 
 def run_lines(result: RunResult) -> list[str]:

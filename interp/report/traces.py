@@ -1,4 +1,4 @@
-"""Each instruction with its value, and a column for each run where the runs part."""
+"""Each instruction with its value, and a column for each run where the runs differ."""
 
 from __future__ import annotations
 

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from itertools import chain
 
-from interp.check.jobs.deciding import WORST_FIRST, Checked, Culprit, worst
+from interp.check.jobs.baseline import Baseline
+from interp.check.jobs.deciding import WORST_FIRST, Checked, Culprit, reading_warnings, worst
 from interp.check.verdict import CLASSES, Counterexample, Step
 from interp.ir import Function, Module
 from interp.report.counterexamples import counterexample_lines
@@ -40,6 +41,9 @@ def verdict_record(checked: Checked) -> dict[str, object]:
         "source_defined": verdict.source_defined,
         "seconds": round(verdict.seconds, 4),
         "counterexample": counterexample_record(checked),
+        "cause": verdict.cause or None,
+        "in_baseline": verdict.in_baseline,
+        "opt": pair.opt,
     }
     if (culprit := checked.culprit) is not None:
         record["first_bad_pass"] = culprit.step and {
@@ -87,6 +91,11 @@ def remarks(checked: Checked) -> list[tuple[str, str]]:
     if verdict.verdict == "unknown" and verdict.tried:
         sampled = f"; {verdict.sampled:,} sampled inputs showed no fault" * (verdict.sampled > 1)
         found.append(("tried", ", ".join(verdict.tried) + sampled))
+    if verdict.cause:
+        from interp.rewrites.causes import KNOWN_CAUSES
+
+        found.append(("known cause", f"{verdict.cause}. {KNOWN_CAUSES[verdict.cause].summary}"))
+    found += [("baseline", "this is recorded there, so it does not count")] * verdict.in_baseline
     found += [("warning", each) for each in verdict.warnings]
     return found + (_culprit_remarks(checked.culprit) if checked.culprit else [])
 
@@ -149,9 +158,11 @@ def verdict_lines(checked: Checked, under: str = "", is_named: bool = False) -> 
         lines = [*hang("", head), *hang("  ", gist(checked))]
     word = paint(verdict.verdict, COLOURS[verdict.verdict], bold=True)
     lines[0] = lines[0].replace(f"{name}{verdict.verdict}", f"{name}{word}", 1)
-    lines += [line for label, said in remarks(checked) for line in hang(f"  {label}: ", said)]
+    said_on_reading = reading_warnings(checked.pair)
+    for label, said in remarks(checked):
+        lines += hang(f"  {label}: ", said) * (said not in said_on_reading)
     shown = evidence(checked)
-    if (example := shown.verdict.counterexample) is None:
+    if (example := shown.verdict.counterexample) is None or verdict.in_baseline:
         return lines
     if example.headline != gist(checked):
         lines += hang("  after that pass: ", example.headline)
@@ -213,3 +224,18 @@ def summary_lines(rows: Sequence[Sequence[Checked]], failed_files: int = 0) -> l
             more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
             lines += hang(f"  {label}: ", ", ".join(names[:_MOST_NAMED]) + more)
     return lines
+
+
+def baseline_notes(baseline: Baseline, rows: Sequence[Sequence[Checked]]) -> list[str]:
+    if baseline.is_new:
+        return [f"recorded {count(len(baseline), 'failure')} in {baseline.path}"]
+    failures = [each.verdict for row in rows for each in row if each.verdict.verdict != "holds"]
+    new = [f"{each.name} under {each.model}" for each in failures if not each.in_baseline]
+    notes = [
+        f"{baseline.path} records {len(failures) - len(new)} of {count(len(failures), 'failure')}"
+    ]
+    notes += [f"new: {each}" for each in new[:_MOST_NAMED]]
+    if mended := baseline.mended:
+        listed = ", ".join(mended[:_MOST_NAMED])
+        notes.append(f"no longer refuted: {listed}; delete {baseline.path} to record it afresh")
+    return notes

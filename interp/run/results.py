@@ -95,6 +95,7 @@ class RunResult:
     trace: tuple[Traced, ...] = ()
     notes: list[str] = field(default_factory=list)
     steps: int = 0
+    warnings: tuple[str, ...] = ()  # from reading the IR
 
     @property
     def value(self) -> str | None:

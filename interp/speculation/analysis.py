@@ -48,6 +48,7 @@ def undecided_move(move: Move, model: Model, options: CheckOptions) -> Speculati
         table=("drop" if move.annotations else "safe") if move.passes_table() else "unsafe",
         destination=f"%{spell(move.destination.name)}" if move.destination else None,
         operands=tuple(map(label, move.operands)),
+        warnings=tuple(move.module.warnings),
     )
 
 

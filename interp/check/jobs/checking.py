@@ -16,17 +16,16 @@ def check_and_trace(
     pairs: Sequence[Pair],
     models: Sequence[Model],
     variants: Sequence[CheckOptions],
-    opt: str | None,
     finds_pass: bool,
     out: str | None,
     jobs: Jobs,
     on_done: Callable[[], object],
 ) -> Iterator[list[Checked]]:
-    """`opt` made the targets, if anything did. Refuted pairs are saved in `out`."""
+    """Refuted pairs are saved in `out`."""
     replays = Replays(out)
     for bare in check_all(pairs, models, variants, jobs, on_done):
-        row = [replays.attach(each, opt) for each in bare]
-        if opt is not None and finds_pass:
+        row = [replays.attach(each, each.pair.opt) for each in bare]
+        if (opt := row[0].pair.opt) is not None and finds_pass:
             row = [_with_culprit(each, opt, replays, jobs) for each in row]
         yield row
 

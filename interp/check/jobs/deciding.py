@@ -79,7 +79,7 @@ def check_all(
             if isinstance(answer, InputError) and len(pairs) == 1:
                 raise answer
             verdict = answer if isinstance(answer, Verdict) else _failed(pair, model, answer)
-            row.append(Checked(pair, options, _with_caveat(pair, verdict)))
+            row.append(Checked(pair, options, _as_read(pair, _with_caveat(pair, verdict))))
         yield row
 
 
@@ -107,6 +107,34 @@ def reading_fault(pair: Pair) -> InputError | None:
             if function.name in module.unreadable:
                 return module.unreadable[function.name]
     return None
+
+
+def reading_warnings(pair: Pair) -> tuple[str, ...]:
+    """What the parser had to guess or to drop."""
+    return tuple(dict.fromkeys((*pair.source_module.warnings, *pair.target_module.warnings)))
+
+
+def _warned(pair: Pair, verdict: Verdict) -> Verdict:
+    return replace(verdict, warnings=(*verdict.warnings, *reading_warnings(pair)))
+
+
+def _as_read(pair: Pair, verdict: Verdict) -> Verdict:
+    """What a dump of one function leaves out may be what a pass relied on, or got wrong."""
+    verdict = _warned(pair, verdict)
+    omitted = [
+        module.dump.omitted[each.name]
+        for module, root in ((pair.source_module, pair.source), (pair.target_module, pair.target))
+        if module.dump
+        for each in reachable_functions(module, root)
+        if each.name in module.dump.omitted
+    ]
+    if not omitted or verdict.verdict not in ("holds", "refuted"):
+        return verdict
+    lack = f"the dump leaves out {omitted[0]}: give opt -print-module-scope"
+    if verdict.verdict == "holds":
+        return replace(verdict, complete=False, bounds=(*verdict.bounds, lack))
+    reason = f"there is a counterexample, but {lack}"
+    return replace(verdict, verdict="unknown", counterexample=None, reason=reason)
 
 
 def _with_caveat(pair: Pair, verdict: Verdict) -> Verdict:
@@ -144,7 +172,8 @@ def _classify(pair: Pair, model: Model, options: CheckOptions) -> Cell:
     if fault := reading_fault(pair):
         return _undecided_cell(pair, model, fault)
     try:
-        return classify(pair, model, options)
+        cell = classify(pair, model, options)
+        return replace(cell, verdicts=tuple(_warned(pair, each) for each in cell.verdicts))
     except Exception as error:
         return _undecided_cell(pair, model, error)
 

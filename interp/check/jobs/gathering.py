@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from interp.check.jobs.deciding import reading_fault
-from interp.check.pairs import as_read_for, namesakes, pairs_in
+from interp.check.opt import HANG_AFTER, OptError, OptHung, OptNotFound, run_opt
+from interp.check.pairs import as_read_for, namesakes, pairs_in, snapshot_pairs
 from interp.check.verdict import Pair
 from interp.ir import Function, Module, print_instruction, spell
 from semantics.errors import InputError
@@ -25,6 +26,15 @@ class CannotStart(InputError):
     """The user's command, which would fare no better on the next file."""
 
 
+@dataclass(frozen=True, slots=True)
+class Transformed:
+    """What was made of a module. `label` tells it from the others that were."""
+
+    module: Module
+    opt: str | None = None
+    label: str = ""
+
+
 @dataclass(slots=True)
 class Gathered:
     pairs: list[Pair] = field(default_factory=list)
@@ -36,11 +46,37 @@ class Gathered:
     def has_bad_input(self) -> bool:
         return bool(self.errors or self.faults)
 
+    def add(self, source: Module, target: Module | Transform | None, function: str | None) -> None:
+        """The pairs of one module: within it, against another, or against what is made of it."""
+        if not source.definitions() and not source.unreadable:
+            raise InputError(f"{source.path} defines no function")
+        if target is None or isinstance(target, Module):
+            pairs, notes = pairs_of(source, target, function)
+            self._keep(pairs, notes + _mistaken(pairs))
+            return
+        source = replace(source, history=())
+        for made in target(source, self):
+            pairs, notes = pairs_of(as_read_for(source, made.module), made.module, function)
+            pairs = [
+                replace(each, name=each.name + made.label, opt=made.opt, step=made.label.strip())
+                for each in pairs
+            ]
+            self._keep(pairs, notes + _left_alone(pairs, made.label))
 
-def files_of(paths: Sequence[str], opt: str | None = None) -> list[Files]:
-    """Folders are searched to any depth, and `X.src.ll` goes with `X.tgt.ll`."""
+    def _keep(self, pairs: list[Pair], notes: list[str]) -> None:
+        self.pairs += pairs
+        self.notes += notes
+        self.faults += dict.fromkeys(str(fault) for fault in map(reading_fault, pairs) if fault)
+
+
+# It may add notes and errors about targets that it could not make.
+Transform = Callable[[Module, Gathered], Iterable[Transformed]]
+
+
+def files_of(paths: Sequence[str], alone: bool = False) -> list[Files]:
+    """Folders are searched to any depth, and unless `alone`, `X.src.ll` goes with `X.tgt.ll`."""
     files = [file for path in paths for file in (_below(path) if os.path.isdir(path) else [path])]
-    if opt is not None:
+    if alone:
         return [(file, None) for file in files]
     twins = {file: _twin(file) for file in files}
     targets = set(twins.values())
@@ -86,38 +122,32 @@ def files_against(source: str, target: str) -> tuple[list[Files], list[str]]:
 def gather(
     files: Iterable[Files],
     read: Reader,
-    opt: str | None = None,
+    transform: Transform | None = None,
     function: str | None = None,
 ) -> Gathered:
     """A file that gives no pair is recorded, and does not stop the others."""
     gathered = Gathered()
     for path, twin in files:
         try:
-            source = read(path)
-            if not source.definitions() and not source.unreadable:
-                raise InputError(f"{source.path} defines no function")
-            target = optimised(source, opt) if opt is not None else read(twin) if twin else None
-            if opt is not None and target is not None:
-                source = as_read_for(source, target)
-            pairs, notes = pairs_of(source, target, function)
+            gathered.add(read(path), read(twin) if twin else transform, function)
         except CannotStart:
             raise
         except InputError as error:
             gathered.errors.append(str(error))
-        else:
-            gathered.pairs += pairs
-            gathered.notes += notes + (_mistaken(pairs) if opt is None else _left_alone(pairs))
-            gathered.faults += dict.fromkeys(str(f) for f in map(reading_fault, pairs) if f)
     return gathered
 
 
-def optimised(module: Module, opt: str) -> Module:
-    from interp.check.opt import OptError, OptNotFound, run_opt
+def by_opt(opt: str, seconds: float = HANG_AFTER) -> Transform:
+    return lambda module, _: [Transformed(optimised(module, opt, seconds), opt)]
 
+
+def optimised(module: Module, opt: str, seconds: float = HANG_AFTER) -> Module:
     try:
-        made = run_opt(opt, module, salvage=True)
+        made = run_opt(opt, module, seconds, salvage=True)
     except OptNotFound as error:
         raise CannotStart(str(error)) from None
+    except OptHung as error:
+        raise InputError(f"{module.path}: {error.message} (--hang-after)") from None
     except OptError as error:
         raise InputError(f"{module.path}: {error}") from None
     for name, fault in module.unreadable.items():
@@ -129,19 +159,23 @@ def optimised(module: Module, opt: str) -> Module:
 def _mistaken(pairs: Sequence[Pair]) -> list[str]:
     """`check *.ll` may give two files that each hold a pair."""
     source, target = pairs[0].source_module, pairs[0].target_module
-    if source is target or not {"src", "tgt"} <= {pair.source.name for pair in pairs}:
+    if (
+        source.dump
+        or source is target
+        or not {"src", "tgt"} <= {pair.source.name for pair in pairs}
+    ):
         return []
     return [f"{target.path} is taken for the target of {source.path}; check a pair's file alone"]
 
 
-def _left_alone(pairs: Sequence[Pair]) -> list[str]:
+def _left_alone(pairs: Sequence[Pair], label: str) -> list[str]:
     """That a function refines itself says nothing about the command."""
     notes = []
     if all(instruction_texts(pair.source) == instruction_texts(pair.target) for pair in pairs):
         notes.append("the command changed no instruction")
     if any("optnone" in pair.source.attributes for pair in pairs):
         notes.append("most passes skip optnone: give clang -O2 -Xclang -disable-llvm-passes")
-    return [f"{pairs[0].source_module.path}: {note}" for note in notes]
+    return [f"{pairs[0].source_module.path}{label}: {note}" for note in notes]
 
 
 def instruction_texts(function: Function) -> list[str]:
@@ -154,7 +188,10 @@ def pairs_of(
 ) -> tuple[list[Pair], list[str]]:
     """The pairs, and a note for each function that was left without a counterpart."""
     try:
-        pairs = pairs_in(source) if target is None else namesakes(source, target)
+        if target is not None:
+            pairs = namesakes(replace(source, history=()), replace(target, history=()))
+        else:
+            pairs = snapshot_pairs(source) if source.dump else pairs_in(source)
     except InputError as error:
         raise next(iter(source.unreadable.values()), error) from None
     if function is None:
@@ -171,6 +208,10 @@ def pairs_of(
 
 def _unpaired(source: Module, target: Module | None) -> Iterator[str]:
     ours = source.definitions()
+    if target is None and source.dump:
+        if not any(each.dump and each.dump.changed for each in (*source.history, source)):
+            yield f"{source.path}: no function changes after its first dump"
+        return
     if target is None:
         for name in ours:
             other = {"src": "tgt", "tgt": "src"}.get(name[:3])

@@ -14,14 +14,12 @@ from interp.check.verdict import Step
 from interp.pool import Jobs
 from semantics.models import parse_model
 
-_OPT_SECONDS = 120
-
 
 def first_bad_pass(whole: Checked, opt: str, jobs: Jobs = 0) -> Culprit:
     """`whole` is the verdict on all that `opt` does to the function."""
     module, function = whole.pair.source_module, whole.pair.source
     reached = [each.name for each in reachable_functions(module, function) if each.blocks]
-    snapshots = snapshots_of(opt, module, _OPT_SECONDS, reached)
+    snapshots = snapshots_of(opt, module, whole.options.hang_after, reached)
     steps = list(changes(module, function.name, snapshots, whole.pair.name))
     model, held = parse_model(whole.verdict.model), 0
     undecided: list[Step] = []

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import os
 import shlex
+import subprocess
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path, PurePath
 
 from interp.check.jobs.deciding import Checked
+from interp.check.opt import command_words, run_raw
 from interp.check.verdict import Counterexample, Pair
-from interp.ir import Module
+from interp.ir import Module, print_module
 from interp.run.running import run_function
 from semantics.errors import InputError, LimitReached, Undecided, Unsupported
 from semantics.models import parse_model
 
-_OPT_SECONDS, _RUN_SECONDS = 60, 5
+_RUN_SECONDS = 5
 
 
 def replay_command(
@@ -98,7 +101,7 @@ class Replays:
             return checked
         runs = _run_shows(checked, example)
         if (key := (pair.source_module, pair.target_module, runs)) not in self._origins:
-            self._origins[key] = self._origin(pair, opt, given or pair.source_module.path, runs)
+            self._origins[key] = self._origin(checked, opt, given or pair.source_module.path, runs)
         origin = self._origins[key]
         if runs:
             command = replay_command(origin.file, pair.target.name, model, example, origin.made_by)
@@ -108,15 +111,17 @@ class Replays:
             command = shell_words(words + [w for _, arg in example.arguments for w in ("-a", arg)])
         return replace(checked, replay=command)
 
-    def _origin(self, pair: Pair, opt: str | None, given: str, runs: bool) -> _PairSource:
+    def _origin(self, checked: Checked, opt: str | None, given: str, runs: bool) -> _PairSource:
         """`run` needs the target alone, and `check` both sides."""
+        pair, seconds = checked.pair, checked.options.hang_after
         source, target = pair.source_module.path, pair.target_module.path
-        if not self._always_saves and (runs or _can_be_read_again(source)):
+        is_snapshot = pair.source_module.dump or pair.target_module.dump
+        if not (self._always_saves or is_snapshot) and (runs or _can_be_read_again(source)):
             if opt is None and _can_be_read_again(target):
                 return _PairSource(tuple(map(as_operand, dict.fromkeys([source, target]))), target)
             if opt is not None and not runs:
                 return _PairSource((as_operand(source), "--opt", opt))
-            if opt is not None and (command := _pipe(opt, given, pair.target_module.text)):
+            if opt is not None and (command := _pipe(opt, given, pair.target_module.text, seconds)):
                 return _PairSource((), made_by=command)
         try:
             files = self._save(pair, given)
@@ -126,15 +131,13 @@ class Replays:
 
     def _save(self, pair: Pair, given: str) -> list[str]:
         """As `check` would find it in a folder. No file is overwritten."""
-        import tempfile
-
         self._out = self._out or tempfile.mkdtemp(prefix="llpoison-")
         os.makedirs(self._out, exist_ok=True)
         stem = PurePath(given).stem.removesuffix(".src").strip("<>.")
         sides = {".src.ll": pair.source_module, ".tgt.ll": pair.target_module}
         if pair.source_module is pair.target_module:
             sides = {".ll": pair.target_module}
-        texts = {end: each.text.encode("utf-8", "surrogateescape") for end, each in sides.items()}
+        texts = {end: _text_of(each) for end, each in sides.items()}
         for number in count(1):
             name = stem + f"-{number}" * (number > 1)
             files = {Path(self._out, name + end): text for end, text in texts.items()}
@@ -145,17 +148,18 @@ class Replays:
         return list(map(str, files))
 
 
-def _pipe(opt: str, path: str, expected: str) -> str:
+def _text_of(module: Module) -> bytes:
+    text = print_module(module) if module.dump else module.text
+    return text.encode("utf-8", "surrogateescape")
+
+
+def _pipe(opt: str, path: str, expected: str, seconds: float) -> str:
     """The command on the file as it is, which may differ from the IR that it was given."""
-    import subprocess
-
-    from interp.check.opt import command_words, run_raw
-
     if not _can_be_read_again(path):
         return ""
     words = command_words(opt)
     try:
-        done = run_raw(words, Path(path).read_bytes(), _OPT_SECONDS)
+        done = run_raw(words, Path(path).read_bytes(), seconds)
     except (OSError, subprocess.TimeoutExpired):
         return ""
     is_same = done.stdout.decode("utf-8", "surrogateescape") == expected

@@ -100,7 +100,7 @@ def compare_page(
         code=listing("function", module, function, {each.line for each in places}, None),
         groups=[([label for label, _ in each], each[0][1]) for each in groups.values()],
         access=_access,
-        notes=dict.fromkeys(note for result in results for note in result.notes),
+        notes=dict.fromkeys(note for each in results for note in (*each.warnings, *each.notes)),
     )
 
 

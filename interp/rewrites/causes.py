@@ -1,0 +1,71 @@
+"""Naming the cause of a refutation, where it is one of the transformations under study."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+
+from interp.check import CheckOptions, Pair, Verdict, check_pair
+from interp.check.jobs.deciding import Checked
+from interp.check.jobs.gathering import instruction_texts
+from interp.ir import copy_function
+from interp.ir.verifier import verify_function
+from interp.rewrites.catalogue import BUILT_IN, Transformation
+from semantics.errors import InputError, LimitReached, Undecided, Unsupported
+from semantics.models import Model
+
+# Those that LLVM's passes make today, the more particular first.
+_MADE_BY_LLVM = (
+    "memcpy-to-integer",
+    "speculate-store",
+    "promote-integer",
+    "remove-store-undef",
+    "fresh-load-to-undef",
+    "drop-uninit-phi-arm",
+    "remove-load-store",
+    "forward-store",
+    "merge-equal-loads",
+    "duplicate-load",
+    "widen-load",
+)
+_SECONDS = 2.0  # for one check on one input
+KNOWN_CAUSES = {name: each for name in _MADE_BY_LLVM for each in BUILT_IN if each.name == name}
+
+
+def with_cause(checked: Checked, model: Model) -> Checked:
+    cause = known_cause(checked.pair, model, checked.options, checked.verdict)
+    return replace(checked, verdict=replace(checked.verdict, cause=cause))
+
+
+def known_cause(pair: Pair, model: Model, options: CheckOptions, verdict: Verdict) -> str:
+    """The transformation that accounts for all that goes wrong on the counterexample, if one does.
+
+    Applied to the source it must fail there in the same way, and the target must refine its result.
+    """
+    if (example := verdict.counterexample) is None:
+        return ""
+    arguments = tuple(text for _, text in example.arguments)
+    timeout = options.timeout and _SECONDS
+    options = replace(options, arguments=arguments, memory=example.memory, timeout=timeout)
+    options = replace(options, explain=False)
+    for name, transformation in KNOWN_CAUSES.items():
+        with suppress(InputError, LimitReached, Undecided, Unsupported):
+            if (first := _applied(pair, transformation)) is None:
+                continue
+            alone = check_pair(first, model, options).counterexample
+            rest = replace(pair, source_module=first.target_module, source=first.target)
+            is_alike = alone is not None and alone.kind == example.kind
+            if is_alike and check_pair(rest, model, options).verdict == "holds":
+                return name
+    return ""
+
+
+def _applied(pair: Pair, transformation: Transformation) -> Pair | None:
+    """The source against what the transformation makes of it, if that is something else."""
+    function, old = copy_function(pair.source), pair.source_module
+    module = replace(old, functions=old.functions | {function.name: function})
+    transformation.rewrite(function, module)
+    if instruction_texts(function) == instruction_texts(pair.source):
+        return None
+    verify_function(function, module)
+    return Pair(pair.name, old, pair.source, module, function)

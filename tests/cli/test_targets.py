@@ -1,0 +1,206 @@
+"""The ways in which `check` comes by its targets, and the baseline."""
+
+import json
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from interp import InputError, check_refinement, run
+from interp.check.jobs.run_lines import _options_of, _Skipped, options_in
+
+COPY = """
+define void @copy(ptr %to, ptr %from) {
+  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 4, i1 false)
+  ret void
+}
+define i32 @sum(i32 %x) nounwind {
+  %a = add i32 %x, 0
+  ret i32 %a
+}
+declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+"""
+
+
+@pytest.fixture
+def opt(llvm_tool):
+    Path("copy.ll").write_text(COPY)
+    return llvm_tool("opt")
+
+
+def verdicts(result):
+    return {each["name"]: each["verdict"] for each in result.records}
+
+
+def dump(opt, options, file="copy.ll"):
+    subprocess.run(f"{opt} {options} -S {file} > dumps.ll 2>&1", shell=True, check=True)
+
+
+@pytest.mark.parametrize(
+    "printing", ["-print-after-all", "-print-after-all -print-module-scope", "-print-changed"]
+)
+def test_each_dump_is_held_against_the_one_before(printing, opt, llpoison):
+    dump(opt, f"-passes=sroa,instcombine,dce {printing}")
+    result = llpoison("check", "dumps.ll", "--json")
+    assert verdicts(result) == {
+        "@copy after InstCombinePass": "refuted",
+        "@sum after InstCombinePass": "holds",
+    }
+    replay = shlex.split(result.records[0]["counterexample"]["replay"])
+    assert "[pp pp pp pp]" in llpoison(*replay[1:]).stdout
+    last = run("dumps.ll", "[00*4]", "[pp 00 00 00]", function="copy")
+    assert last.memory[0].text == "[pp pp pp pp]"
+
+
+def test_a_dump_that_lacks_metadata_refutes_and_proves_nothing(opt, llpoison):
+    Path("range.ll").write_text("""
+    define i1 @f(ptr %p) {
+      %v = load i8, ptr %p, !range !0
+      %c = icmp ult i8 %v, 9
+      ret i1 %c
+    }
+    !0 = !{i8 0, i8 4}""")
+    dump(opt, "-passes=dce,instcombine -print-after-all", "range.ll")
+    (record,) = llpoison("check", "dumps.ll", "--json").records
+    assert record["verdict"] == "unknown" and "-print-module-scope" in record["reason"]
+    dump(opt, "-passes=dce,instcombine -print-after-all -print-module-scope", "range.ll")
+    assert llpoison("check", "dumps.ll", "--json").records[0]["complete"]
+
+
+def test_a_pasted_banner_makes_no_dump():
+    text = "; *** IR Dump After X on f ***\ndefine i8 @src() {\n ret i8 0\n}\n"
+    assert check_refinement(text + text.replace("src", "tgt"))[0].complete
+
+
+def test_a_fault_in_a_dump_has_its_line_in_the_file():
+    one = "; *** IR Dump After X on f ***\ndefine i8 @f() {\n  ret i8 0\n}\n"
+    with pytest.raises(InputError, match="<text>:7:10: %x is not defined"):
+        check_refinement(one + one.replace("i8 0", "i8 %x"))
+
+
+@pytest.mark.parametrize("triple", ["", 'target triple = "x86_64-linux-gnu"'])
+def test_a_layout_that_opt_inferred_is_the_sources_too(triple, opt):
+    Path("copy.ll").write_text(triple + COPY)
+    dump(opt, "-passes=instsimplify -mtriple=riscv32")
+    assert [each.verdict for each in check_refinement("copy.ll", "dumps.ll")] == ["holds"] * 2
+
+
+def test_a_command_that_hangs_is_given_up(opt, llpoison):
+    result = llpoison("check", "copy.ll", "--opt", "sleep 200", "--hang-after", "0.2")
+    assert result.exit_code == 2 and "did not finish in 0.2 s (--hang-after)" in result.stderr
+
+
+def test_each_run_line_is_checked_and_nothing_else_runs(opt, llpoison):
+    lines = [
+        "opt -passes=instcombine -S < %s -o made -pass-remarks-output=made | FileCheck %s",
+        "opt %s \\",
+        "  -p instsimplify -time-trace 2>made && touch made",
+        "touch made; ./opt -passes=dce %s",
+        "opt -passes=no-such-pass %s",
+    ]
+    Path("test.ll").write_text("".join(f"; RUN: {line}\r\n" for line in lines) + COPY)
+    result = llpoison("check", "test.ll", "--run-lines", "--opt", opt, "-f", "copy", "--json")
+    assert verdicts(result) == {
+        "@copy (-passes=instcombine)": "refuted",
+        "@copy (-p=instsimplify)": "holds",
+    }
+    assert "test.ll:4: this RUN line is skipped" in result.stderr
+    assert "error: test.ll:5: " in result.stderr
+    assert {each.name for each in Path().iterdir()} == {"copy.ll", "test.ll"}
+
+
+@pytest.mark.parametrize(
+    ("line", "options"),
+    [
+        ("opt -O2 -mtriple riscv64 -mattr=+v -S %s", "-O2 -mtriple=riscv64 -mattr=+v"),
+        (
+            "opt -p=gvn -enable-load-pre=0 -slp-threshold -9 <%s",
+            "-p=gvn -enable-load-pre=0 -slp-threshold=-9",
+        ),
+        ("llvm-as < %s | opt -passes='loop(licm)' -o - | llvm-dis", "-passes=loop(licm)"),
+        ("opt -O1 --o=x -stats -info-output-file 1 -ir-dump-directory=d -save-stats %s", "-O1"),
+        ("opt -O1 -print-changed=dot-cfg -exec-on-ir-change=sh -view-slp-tree %s", "-O1"),
+        ("opt -load-pass-plugin=x.so -passes=x %s", None),
+        ("opt --load x.so %s", None),
+        ("opt -passes=dot-cfg %s", None),
+        ("opt -passes='function(view-cfg)' %s", None),
+        ("opt -passes=insert-gcov-profiling %s", None),
+        ("opt -lowertypetests-read-summary=x %s", None),
+        ("opt @options %s", None),
+        ("opt -passes=dce $(touch made) %s", None),
+        ("not opt -passes=verify %s", None),
+        ("sed s/a/b/ %s | opt -O2", None),
+    ],
+)
+def test_the_options_that_are_passed_on(line, options, opt):
+    kinds = _options_of((opt,), 60)
+    if options is None:
+        with pytest.raises(_Skipped):
+            options_in(line, kinds)
+    else:
+        assert " ".join(options_in(line, kinds)) == options
+
+
+OWN = """
+from interp.ir import Number
+
+def wrong(function, module):
+    for each in function.instructions():
+        if each.opcode == "add":
+            each.operands[1] = Number(each.type, 1)
+
+def crashes(function, module):
+    function.blocks[9]
+
+def invalid(function, module):
+    function.blocks[0].instructions.pop()
+"""
+
+
+def test_a_rewrite_makes_the_target(llpoison):
+    Path("copy.ll").write_text(COPY)
+    Path("own.py").write_text(OWN)
+    built_in = llpoison("check", "copy.ll", "--rewrite", "memcpy-to-integer", "--json")
+    assert verdicts(built_in) == {"@copy": "refuted", "@sum": "holds"}
+    own = llpoison("check", "copy.ll", "--rewrite", "own.py:wrong", "--json")
+    assert verdicts(own) == {"@copy": "holds", "@sum": "refuted"}
+    assert own.records[1]["cause"] is None
+    assert "i32 1" in llpoison(*shlex.split(own.records[1]["counterexample"]["replay"])[1:]).stdout
+    for name, message in ("crashes", "IndexError.*own.py:10"), ("invalid", "made invalid IR"):
+        with pytest.raises(InputError, match=message):
+            check_refinement("copy.ll", rewrite=f"own.py:{name}")
+
+
+def test_a_baseline_lets_only_new_refutations_fail(opt, llpoison):
+    def check(command):
+        return llpoison("check", "copy.ll", "--opt", command, "--baseline", "known.json", "--json")
+
+    good = f"{opt} -passes=instcombine"
+    for _ in ("recorded", "compared"):
+        result = check(good)
+        assert result.exit_code == 0
+        assert (
+            result.records[0]["cause"] == "memcpy-to-integer" and result.records[0]["in_baseline"]
+        )
+    recorded = Path("known.json").read_text()
+    assert [each["function"] for each in json.loads(recorded)["failures"]] == ["copy"]
+    # Another function goes wrong, or the same one does so on plain values.
+    for edit, name in ("s/ret i32 %x/ret i32 1/", "@sum"), ("s/store i32 %./store i32 7/", "@copy"):
+        result = check(f"sh -c \"{good} -S | sed '{edit}'\"")
+        assert result.exit_code == 1 and f"new: {name} under llvm" in result.stderr
+    assert result.records[0]["cause"] is None
+    assert "no longer refuted: @copy" in check("cat").stderr
+    assert Path("known.json").read_text() == recorded
+
+
+@pytest.mark.parametrize("text", ["", "[]", '{"format": 9}', '{"format": 1, "failures": [{}]}'])
+def test_what_is_no_baseline_is_refused_and_kept(text):
+    Path("known.json").write_text(text)
+    with pytest.raises(InputError, match="known.json"):
+        check_refinement(COPY, opt="cat", baseline="known.json")
+    assert Path("known.json").read_text() == text
+
+
+def test_fuzzing_a_command_that_changes_nothing_is_undecided(llpoison):
+    assert llpoison("fuzz", "--opt", "cat", "--programs", "3", "-j1").exit_code == 3
