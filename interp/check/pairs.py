@@ -20,7 +20,10 @@ def pairs_in(module: Module) -> list[Pair]:
         if suffix != name and (target := defined.get(f"tgt{suffix}")):
             pairs.append(Pair(f"{stem}:{name}" if suffix else stem, module, source, module, target))
     if not pairs:
-        raise InputError(f"{module.path}: no @src has a @tgt; give a second file, or --opt")
+        raise InputError(
+            f"{module.path}: no @src has a @tgt; add one, or use `llpoison check` with a second "
+            "file or with --opt"
+        )
     return pairs
 
 

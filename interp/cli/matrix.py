@@ -12,9 +12,16 @@ import click
 
 from interp.check import CheckOptions
 from interp.check.jobs.gathering import files_of
-from interp.check.jobs.replaying import Replays, shell_words
+from interp.check.jobs.replaying import Replays, as_operand, shell_words
 from interp.cli import BAD_INPUT, UNDECIDED
-from interp.cli.options import html_option, json_option, models_option, settings_options, write_page
+from interp.cli.options import (
+    given_options,
+    html_option,
+    json_option,
+    models_option,
+    settings_options,
+    write_page,
+)
 from interp.cli.pairs import gather_and_say, search_options
 from interp.machine.settings import Settings
 from interp.pool import Jobs
@@ -125,6 +132,10 @@ def _opened(rows: Iterable[MatrixRow], options: CheckOptions, replays: Replays) 
 
 
 def _suggest(files: Sequence[str], rows: Sequence[MatrixRow]) -> None:
-    if cell := next((cell for row in rows for cell in row.cells if cell.breaks), None):
-        options = shell_words(["--show", cell.name, "-m", cell.model])
-        click.echo(f"\nTo see why, {'add' if files else 'run: llpoison matrix'} {options}")
+    """A whole command, which asks the same question. Standard input cannot be read again."""
+    cell = next((cell for row in rows for cell in row.cells if cell.breaks), None)
+    if cell is None or "-" in files:
+        return
+    words = ["llpoison", "matrix", *map(as_operand, files), "--show", cell.name, "-m", cell.model]
+    words += given_options(without=("models", "show", "form", "html", "jobs", "cluster"))
+    click.echo(f"\nTo see why, run: {shell_words(words)}")

@@ -203,6 +203,18 @@ def _settings_options(base: Settings, all_targets: bool) -> dict[str, Decorator]
     return options
 
 
+def given_options(without: Collection[str]) -> list[str]:
+    """The options with values that the user gave to this command, to be given again."""
+    context, words = click.get_current_context(), []
+    for option in context.command.params:
+        name = option.name or ""
+        is_given = context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
+        if is_given and isinstance(option, click.Option) and name not in without:
+            value = context.params[name]
+            words += [option.opts[-1], ",".join(value) if isinstance(value, tuple) else str(value)]
+    return words
+
+
 def write_page(path: str, page: str) -> None:
     try:
         with open(path, "w", encoding="utf-8") as file:

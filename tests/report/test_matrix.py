@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -49,7 +50,8 @@ def test_terminal(llpoison):
         "  poison    broken by a poison argument or byte",
         "  pointers  broken by a pointer that is stored in memory",
         "",
-        "To see why, add --show memcpy -m llvm",
+        "To see why, run: llpoison matrix memcpy.ll proved.ll wrong-value.ll --show memcpy -m llvm "
+        "--timeout 300.0",
     ]
     assert result.exit_code == 0
 
@@ -128,3 +130,10 @@ def test_a_name_is_one_span_of_code_in_markdown(llpoison, odd_file, odd_name):
     _, name, cell, _ = re.split(r"(?<!\\)\|", output.splitlines()[2])
     assert name.replace(r"\|", "|") == f" `` {odd_name}:src{odd_name} `` "
     assert cell == " poison, pointers "
+
+
+def test_the_advice_asks_the_same_question(llpoison, odd_file):
+    output = llpoison("matrix", odd_file, "--inputs", "uninit,undef", "--target", "gpu").stdout
+    words = shlex.split(output.rpartition("To see why, run: llpoison ")[2])
+    shown = llpoison(*words).stdout
+    assert "refuted under poison-on-uninit, by uninit" in shown and "--target gpu" in shown
