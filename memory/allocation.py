@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from zlib import crc32
 
 from memory.contents import Contents
 from semantics.choices import Choices
@@ -10,11 +11,29 @@ from semantics.terms import FALSE, TRUE, Term, const, ite
 from semantics.terms.linear import split_constant
 
 PAGE = 4096
+SPACE_BITS, FAMILY_BITS = 24, 32
+GLOBAL_SPACE, SHARED_SPACE, CONSTANT_SPACE, PRIVATE_SPACE = 1, 3, 4, 5  # the same on both GPUs
+
+
+def family(name: str) -> Term:
+    """The `"alloc-family"` of that name. Only a deallocator of the same one may free a block."""
+    return const(FAMILY_BITS, crc32(name.encode()) ^ crc32(b"malloc"))
+
+
+MALLOC = family("malloc")
+_CHANGING = (
+    "alive",
+    "in_lifetime",
+    "exposed",
+    "escaped",
+    "escaped_for_write",
+    "escaped_by_address",
+)
 
 
 @dataclass(slots=True, eq=False)
 class Allocation:
-    """Any fact may be a term: paths merge, and in `check` the caller's objects are inputs.
+    """Any fact may be a term, since paths merge and the caller's objects may be inputs.
 
     `kind` is stack, byval, heap, new, mapping, global, function or caller.
     """
@@ -31,12 +50,16 @@ class Allocation:
     in_lifetime: Term = TRUE  # false for a stack slot outside its lifetime markers
     writable: Term = TRUE
     freeable: Term = FALSE
+    family: Term = MALLOC
     executable: Term = FALSE
     exposed: Term = FALSE  # by ptrtoint
-    escaped: Term = FALSE  # to a function without a body, which kept the pointer
+    # Whether external code has kept a pointer to it, may write through that, and knows its address.
+    escaped: Term = FALSE
+    escaped_for_write: Term = FALSE
+    escaped_by_address: Term = FALSE
     pages: tuple[Term, Term] | None = None  # of a mapping: a bit a page, readable and writable
     mapped: Term | None = None  # of a mapping: a bit for each page that is not unmapped
-    is_symbolic: bool = False  # one of the caller's in `check`, whose number may be a term
+    is_symbolic: bool = False  # a non-local one whose number may be a term; see `Memory`
     is_open_ended: bool = False  # only declared, so the real object may be larger
     made_at: object = None
     freed_at: object = None
@@ -46,6 +69,15 @@ class Allocation:
     def is_local(self) -> bool:
         """Whether the running program made it, so that it is new to the caller."""
         return self.kind not in ("global", "function", "caller")
+
+    @property
+    def is_on_stack(self) -> bool:
+        return self.kind in ("stack", "byval")
+
+    @property
+    def is_defined_here(self) -> bool:
+        """Whether the program made it, or the module has its initialiser."""
+        return self.is_local or getattr(self.made_at, "initializer", None) is not None
 
     def copy_for(self, owner: object) -> Allocation:
         return replace(self, contents=self.contents.copy(), owner=owner)
@@ -57,7 +89,7 @@ class Allocation:
         else:
             contents = self.contents.merged(condition, other.contents, choices)
         result = replace(self, contents=contents, freed_at=self.freed_at or other.freed_at)
-        for fact in ("alive", "in_lifetime", "exposed", "escaped"):
+        for fact in _CHANGING:
             setattr(result, fact, ite(condition, getattr(self, fact), getattr(other, fact)))
         if self.pages and other.pages:
             readable, writable = (

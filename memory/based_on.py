@@ -1,4 +1,4 @@
-"""What a pointer was derived through: a parameter with promises, or a capability's bounds."""
+"""Based-on tags: which parameters a pointer was derived through, and what that leaves it."""
 
 from __future__ import annotations
 
@@ -12,10 +12,11 @@ from semantics.terms import FALSE, TRUE, UNDEF, Term, any_of, const, ite
 from semantics.values import Bytes, Scalar, Value, map_leaves
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class BasedOnTag:
     based_on: dict[int, Term]  # earlier tags, and the condition under which this is based on each
-    floor: Term | None  # the lowest address that a capability may reach
+    floor: Term | None  # the lowest address that a capability may access
+    revoked: tuple[Term, Term] = FALSE, FALSE  # when it may no longer be read, or written, through
 
 
 def with_one_tag(value: Value, choices: Choices) -> Value:
@@ -35,17 +36,20 @@ class BasedOnTags:
     def __init__(self) -> None:
         self._tags: dict[int, BasedOnTag] = {}
         self._count = 0
+        self.has_revoked = False
 
-    def derive(self, pointer: Scalar, floor: Term | None = None) -> tuple[Scalar, int]:
-        """The same pointer, seen through a new tag."""
+    def derive(
+        self, pointer: Scalar, floor: Term | None = None, apart_from: int = 0
+    ) -> tuple[Scalar, int]:
+        """The same pointer with a new tag, based on all that it was but the tag `apart_from`."""
         assert pointer.provenance is not None
         self._count += 1
         if self._count >> TAG_BITS:
-            raise LimitReached(f"more than {1 << TAG_BITS} pointers were passed with promises")
+            raise LimitReached(f"more than {1 << TAG_BITS} pointers were passed with attributes")
         based_on: dict[int, Term] = {}
         for when, number, tag in self._cases(pointer.provenance):
             for older, condition in (*tag.based_on.items(), (number, TRUE)):
-                if older in self._tags:
+                if older in self._tags and older != apart_from:
                     based_on[older] = based_on.get(older, FALSE) | when & condition
         self._tags[self._count] = BasedOnTag(
             based_on, self.floor(pointer) if floor is None else floor
@@ -54,10 +58,28 @@ class BasedOnTags:
         return Scalar(pointer.bits, pointer.poison, provenance), self._count
 
     def forget(self, number: int) -> None:
-        """Drops a tag whose promise has ended, unless pointers still need it to find others."""
+        """Drops the tag of a call that has ended, unless pointers that have it still need it."""
         tag = self._tags[number]
-        if not tag.based_on and tag.floor is None:
+        if not tag.based_on and tag.floor is None and tag.revoked[True] is FALSE:
             del self._tags[number]
+
+    def revoke(self, number: int, reading: Term, writing: Term) -> None:
+        """Under these conditions, pointers based on the tag lose their right to each."""
+        tag = self._tags[number]
+        tag.revoked = tag.revoked[False] | reading, tag.revoked[True] | writing
+        self.has_revoked |= writing is not FALSE
+
+    def is_revoked(self, provenance: Term, writing: bool) -> Term:
+        if not self.has_revoked:
+            return FALSE
+        return any_of(
+            [
+                when & based & self._tags[each].revoked[writing]
+                for when, own, tag in self._cases(provenance)
+                for each, based in (*tag.based_on.items(), (own, TRUE))
+                if each in self._tags
+            ]
+        )
 
     def is_based_on(self, provenance: Term, number: int) -> Term:
         return any_of(

@@ -58,6 +58,16 @@ class Sweep:
     source: ByteSource
     extent: Extent | None = None
 
+    @classmethod
+    def over(cls, extent: Extent, byte_at: Callable[[Term], Bytes]) -> Sweep:
+        """`byte_at` is given a byte's distance from the start."""
+
+        def covers(place: Place) -> Term:
+            inside = (place.offset - extent.offset).ult(extent.count)
+            return extent.when & place.number.eq(extent.number) & inside
+
+        return cls(covers, lambda place: byte_at(place.offset - extent.offset), extent)
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Entry:

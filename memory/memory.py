@@ -17,7 +17,7 @@ _GONE = Contents(blank)
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Change:
-    """Some of the caller's unknown allocations were freed or exposed, on the path `guard`."""
+    """Some symbolic allocations were freed, exposed or hidden, on the path `guard`."""
 
     fact: str
     affects: Callable[[Term], Term]
@@ -26,9 +26,10 @@ class Change:
 
 
 class Memory:
-    """In `check`, the caller's allocations are not listed: `describe` makes a new record of one.
+    """The one interface to memory. `allocations` has those that are known one by one.
 
-    They share one `Contents`, whose places carry the allocation's number.
+    Where the caller's memory is an input, its allocations are symbolic: `describe` makes a record
+    for any number, and they share the contents `non_local`, whose places carry that number.
     """
 
     def __init__(self) -> None:
@@ -108,6 +109,8 @@ class Memory:
             hit = change.guard & change.affects(number)
             if change.fact == "exposed":
                 allocation.exposed |= hit
+            elif change.fact == "hidden":
+                allocation.exposed &= ~hit
             elif hit.value != 0:
                 allocation.alive &= ~hit
                 allocation.freed_at = change.where
@@ -128,6 +131,13 @@ class Memory:
             self.change_non_local("exposed", allocation.number.eq, guard & when, None)
         elif allocation.exposed is not TRUE:
             self.own(allocation).exposed |= when
+
+    def hide(self, allocation: Allocation, when: Term, guard: Term) -> None:
+        """Takes back an exposure."""
+        if allocation.is_symbolic:
+            self.change_non_local("hidden", allocation.number.eq, guard & when, None)
+        elif allocation.number.ones in self.allocations:
+            self.own(allocation).exposed &= ~when
 
     def change_non_local(
         self, fact: str, affects: Callable[[Term], Term], guard: Term, where: object

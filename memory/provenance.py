@@ -1,12 +1,13 @@
 """How a provenance is laid out.
 
-The low bits number an allocation. Above them is a tag: a record, kept by the machine, of what
-the pointer was derived through, such as a `noalias` parameter. The top bit is a capability's tag.
+The low bits number an allocation. Above them is a based-on tag, which says what the pointer
+was derived through, such as a `noalias` parameter. The top bit is a capability's tag.
 """
 
 from __future__ import annotations
 
-from semantics.terms import Term, concat, const
+from memory.cases import possible_values
+from semantics.terms import FALSE, Term, any_of, concat, const
 from semantics.values import PROVENANCE_BITS
 
 NUMBER_BITS = 32
@@ -15,8 +16,8 @@ CAPABILITY_TAG = 1 << PROVENANCE_BITS - 1
 
 # Numbers 1 to 255 are the caller's allocations in `check`, so that one symbolic byte names any.
 CALLER_BITS = 8
-EXPOSED = 1 << CALLER_BITS  # from inttoptr: may reach any exposed allocation
-ANYWHERE = EXPOSED + 1  # from integer bytes under --provenance wildcard: may reach any live one
+EXPOSED = 1 << CALLER_BITS  # from inttoptr: may access any exposed allocation
+ANYWHERE = EXPOSED + 1  # from integer bytes under --provenance wildcard: may access any live one
 FIRST_NUMBER = 2 * EXPOSED
 
 
@@ -26,6 +27,15 @@ def provenance(number: int) -> Term:
 
 def number_in(provenance: Term) -> Term:
     return provenance.trunc(NUMBER_BITS)
+
+
+def is_wildcard(number: Term) -> Term:
+    """Whether the pointer came from an integer, so that its address decides its allocation."""
+    if number.zeros & EXPOSED & ANYWHERE:
+        return FALSE
+    patterns = possible_values(number)
+    possible = [n for n in (EXPOSED, ANYWHERE) if any(n & ~open == ones for ones, open in patterns)]
+    return any_of([number.eq(each) for each in possible])
 
 
 def tag_in(provenance: Term) -> Term:

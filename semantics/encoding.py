@@ -38,6 +38,7 @@ class LoadMetadata:
 
 
 PLAIN_LOAD = LoadMetadata()
+POISON_BYTE = Bytes(const(8, 0), const(8, -1), const(8, 0))
 
 
 def plain(bits: Term) -> Bytes:

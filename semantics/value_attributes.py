@@ -1,4 +1,4 @@
-"""ValueAttributes that make a value poison, whether they come as attributes or as metadata."""
+"""What attributes or metadata say of one value, and the poison that violating it gives."""
 
 from __future__ import annotations
 
@@ -13,13 +13,13 @@ from semantics.values import Bytes, Scalar, Value
 
 @dataclass(frozen=True, slots=True)
 class ValueAttributes:
-    """What is claimed of one value. A value lies in one range of each group of `ranges`."""
+    """A value lies in one range of each group of `ranges`."""
 
     ranges: tuple[Sequence[tuple[int, int]], ...] = ()
     nonnull: bool = False
     align: int = 1
     nofpclass: int = 0
-    spoilt: Term = FALSE  # a claim about something else, whose breach poisons this value
+    spoilt: Term = FALSE  # a violation elsewhere that poisons this value
     # These three are undefined behaviour to violate, so whoever has the memory checks them.
     noundef: bool = False
     dereferenceable: int = 0
@@ -27,8 +27,8 @@ class ValueAttributes:
 
     @property
     def may_poison(self) -> bool:
-        is_claimed = bool(self.ranges or self.nonnull or self.align > 1 or self.nofpclass)
-        return is_claimed or self.spoilt is not FALSE
+        is_constrained = bool(self.ranges or self.nonnull or self.align > 1 or self.nofpclass)
+        return is_constrained or self.spoilt is not FALSE
 
     @property
     def needs_defined(self) -> bool:
@@ -43,18 +43,18 @@ def excluded_classes(flags: Container[str]) -> int:
     return 0b11 * ("nnan" in flags) | 0b1000000100 * ("ninf" in flags)
 
 
-def apply_attributes(value: Value, type: Type, marks: ValueAttributes) -> Value:
-    """The value, with poison in each lane that breaks a claim."""
+def apply_attributes(value: Value, type: Type, attributes: ValueAttributes) -> Value:
+    """The value, with poison in each lane that violates an attribute."""
     if isinstance(value, tuple):
         members = zip(value, member_types(type), strict=True)
         return tuple(
-            apply_attributes(member, member_type, marks) for member, member_type in members
+            apply_attributes(member, member_type, attributes) for member, member_type in members
         )
-    broken = _breaks(value, lane_type(type), marks)
+    broken = _violates(value, lane_type(type), attributes)
     if isinstance(value, Bytes):
         poison = value.poison | broken.sext(value.bits.width)
         return Bytes(value.bits, poison, value.unwritten, value.fragments)
-    # A mark uses the value, so a partly poison one counts as wholly poison.
+    # An attribute uses the value, so a partly poison one counts as wholly poison.
     return Scalar(value.bits, value.is_poison | broken, value.provenance)
 
 
@@ -63,14 +63,14 @@ def is_aligned(address: Term, align: int) -> Term:
     return address.trunc(low).eq(0) if low else TRUE
 
 
-def _breaks(leaf: Scalar | Bytes, type: Type, marks: ValueAttributes) -> Term:
-    bits, broken = leaf.bits, marks.spoilt
-    for group in marks.ranges:
+def _violates(leaf: Scalar | Bytes, type: Type, attributes: ValueAttributes) -> Term:
+    bits, broken = leaf.bits, attributes.spoilt
+    for group in attributes.ranges:
         broken |= ~any_of([(bits - low).ult(high - low) for low, high in group])
-    if marks.nonnull:
+    if attributes.nonnull:
         broken |= bits.eq(0)
-    if marks.align > 1:
-        broken |= ~is_aligned(bits, marks.align)
-    if marks.nofpclass and isinstance(type, FloatType):
-        broken |= fp_class_test(bits, type, marks.nofpclass)
+    if attributes.align > 1:
+        broken |= ~is_aligned(bits, attributes.align)
+    if attributes.nofpclass and isinstance(type, FloatType):
+        broken |= fp_class_test(bits, type, attributes.nofpclass)
     return broken

@@ -13,6 +13,7 @@ from interp.ir import (
     GlobalRef,
     Instruction,
     Local,
+    MetadataTuple,
     Module,
     Operand,
     Splat,
@@ -133,9 +134,23 @@ def callee_name(instruction: Instruction) -> str:
     return site.callee.name if site is not None and isinstance(site.callee, GlobalRef) else ""
 
 
+def listed_callees(call: Instruction, module: Module) -> list[GlobalRef]:
+    """The functions of its `!callees`."""
+    node = module.resolve(call.metadata.get("callees"))
+    members = node.members if isinstance(node, MetadataTuple) else ()
+    return [each for each in members if isinstance(each, GlobalRef)]
+
+
+def used_by(function: Function, module: Module) -> Iterator[Operand]:
+    for each in function.instructions():
+        yield from all_operands(each)
+        if "callees" in each.metadata:
+            yield from listed_callees(each, module)
+
+
 def reachable_globals(module: Module, roots: Iterable[Function]) -> list[str]:
     """The variables, aliases and functions that these functions may come to use."""
-    operands = [o for root in roots for each in root.instructions() for o in all_operands(each)]
+    operands = [each for root in roots for each in used_by(root, module)]
     return globals_in(module, operands)
 
 
@@ -154,7 +169,7 @@ def globals_in(module: Module, operands: Iterable[Operand]) -> list[str]:
         elif isinstance(operand, GlobalRef) and operand.name not in names:
             names[operand.name] = None
             if function := module.functions.get(operand.name):
-                pending += [o for each in function.instructions() for o in all_operands(each)]
+                pending += used_by(function, module)
             elif alias := module.aliases.get(operand.name):
                 pending.append(alias.target)
             elif initializer := module.variables[operand.name].initializer:

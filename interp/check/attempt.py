@@ -11,8 +11,7 @@ from interp.check.refinement.attributes import termination_claims, unchecked_cla
 from interp.check.refinement.encoding import Encoding, InputSpace, Problem
 from interp.check.refinement.query import RefinementQuery
 from interp.check.verdict import CLASSES, Counterexample
-from interp.machine.explorer import ENDLESS
-from interp.machine.machine import FAST_MATH
+from interp.machine.approximations import FAST_MATH
 from interp.machine.outcome import Stop
 from semantics.errors import OnlySampled, Undecided
 from semantics.models import Model
@@ -81,8 +80,8 @@ class Attempts:
         return Conclusion("unknown", "one input alone was tried") if lead.is_all else None
 
     def refutation(self, encoding: Encoding, counterexample: Counterexample) -> Conclusion:
-        if doubt := self._doubt(encoding, counterexample.kind):
-            return Conclusion("unknown", doubt)
+        if reason := self._approximation(encoding, counterexample.kind):
+            return Conclusion("unknown", reason)
         return Conclusion("refuted", counterexample=counterexample)
 
     def _query(self, space: InputSpace, budget: Budget) -> RefinementQuery:
@@ -102,13 +101,15 @@ class Attempts:
         solution = query.find_failure(budget)
         if solution is None:
             return self._without_counterexample(query, budget)
-        if excuses := query.excuses():
-            if FAST_MATH in excuses and not space.approximates:
+        if approximations := query.approximations():
+            if FAST_MATH in approximations and not space.approximates:
                 loose = self._decide(replace(space, approximates=True), budget)
-                return loose if loose.is_final else Conclusion("unknown", FAST_MATH)
-            solution = query.solve(query.failure() & ~any_of(excuses.values()), budget)
+                return loose if loose.is_final else Conclusion("unknown", FAST_MATH.description)
+            solution = query.solve(query.failure() & ~any_of(approximations.values()), budget)
             if solution is None:
-                return Conclusion("unknown", f"it fails only where {next(iter(excuses))}")
+                return Conclusion(
+                    "unknown", f"it fails only where {next(iter(approximations)).description}"
+                )
         counterexample = confirm(query, *solution, self.whole_budget)
         if counterexample is not None:
             return self.refutation(query.encoding, counterexample)
@@ -116,22 +117,20 @@ class Attempts:
             return self._decide(replace(space, exact_constants=True), budget)
         return Conclusion("unknown", "a counterexample did not survive being run")
 
-    def _doubt(self, encoding: Encoding, kind: str) -> str:
+    def _approximation(self, encoding: Encoding, kind: str) -> str:
         if len(encoding.target.environment.acquires) > len(encoding.source.environment.acquires):
             return "the target acquires more than the source, which may have raced there"
         if kind == "undef" and any("nsz" in each.flags for each in self.problem.code[0]):
             return "LangRef does not say whether nsz chooses again at each use of an undef"
         if kind != "ub" and self.problem.statics.may_be_merged():
             return "equal unnamed_addr constants may share an address, which is not modelled"
-        return self.problem.callees.doubt(kind)
+        return self.problem.callees.approximation(kind)
 
     def _without_counterexample(self, query: RefinementQuery, budget: Budget) -> Conclusion:
         """It holds, unless some input takes either side where nothing was compared."""
         source, target = query.encoding.source.outcome, query.encoding.target.outcome
         defined = ~query.source_ub
-        loops = any(
-            stop.reason != ENDLESS for stop in _of_kind(source.stops + target.stops, "bound")
-        )
+        loops = bool(_of_kind(source.stops + target.stops, "bound"))
         for outcome, given in ((source, defined), (target, query.counts)):
             stops = _of_kind(outcome.stops, "unsupported", "limit")
             if stop := query.first_possible(stops, given, budget):
@@ -139,13 +138,15 @@ class Attempts:
                 return Conclusion(verdict, _located(stop), goes_further=loops)
         if reason := self._open_question(query, budget):
             return Conclusion("unknown", reason, goes_further=loops)
-        if query.solve(query.counts & target.stopped("bound"), budget):
-            reason = f"in the target alone, {_located(_of_kind(target.stops, 'bound')[0])}"
+        if query.solve(query.counts & target.stopped("bound", "endless"), budget):
+            reason = (
+                f"in the target alone, {_located(_of_kind(target.stops, 'bound', 'endless')[0])}"
+            )
             return Conclusion("unknown", reason, goes_further=loops)
         bounds = self._bounds(query, defined, budget)
         claim = unchecked_claim(self.problem)
         if bounds and (promises := termination_claims(self.problem.pair)):
-            if self.source_defined and not any(stop.reason == ENDLESS for stop in source.stops):
+            if self.source_defined and not _of_kind(source.stops, "endless"):
                 bounds += (f"beyond that, the target's new {promises[0]} is not checked",)
             else:
                 claim = f"the target adds {promises[0]}, and the source may never return"
@@ -153,17 +154,17 @@ class Attempts:
         return replace(found, goes_further=loops and bool(bounds))
 
     def _open_question(self, query: RefinementQuery, budget: Budget) -> str:
-        unexcused = query.counts & ~any_of(query.excuses().values())
-        stops = _of_kind(query.encoding.target.outcome.stops, "excuse", "race")
-        if stop := query.first_possible(stops, unexcused, budget):
+        exact = query.counts & ~any_of(query.approximations().values())
+        stops = _of_kind(query.encoding.target.outcome.stops, "approximation", "race")
+        if stop := query.first_possible(stops, exact, budget):
             return f"in the target alone, {_located(stop)}"
         for reason, differs in query.comparison.open_questions():
-            if query.solve(differs & unexcused & query.target_ends, budget):
+            if query.solve(differs & exact & query.target_ends, budget):
                 return reason
         return ""
 
     def _bounds(self, query: RefinementQuery, defined: Term, budget: Budget) -> tuple[str, ...]:
-        stops = _of_kind(query.encoding.source.outcome.stops, "bound")
+        stops = _of_kind(query.encoding.source.outcome.stops, "bound", "endless")
         try:
             stop = query.first_possible(stops, defined, budget.part(0.5))
         except Undecided:
@@ -183,7 +184,7 @@ class Attempts:
             elif outcome.stopped("race") is not FALSE:
                 self.warnings = ("the source's threads race on every input on which they return",)
             elif outcome.stopped("unsupported", "limit") is FALSE:
-                within = " within the bound" * (outcome.stopped("bound") is not FALSE)
+                within = " within the bound" * (outcome.stopped("bound", "endless") is not FALSE)
                 self.warnings = (f"the source never returns{within}",)
 
 

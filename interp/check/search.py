@@ -38,8 +38,11 @@ def check_pair(
     search = Search(Problem(pair, options, lead), (model, target_model or model))
     is_same = target_model in (None, model) and is_unchanged(pair)
     found = search.run_briefly() if is_same else search.run()
-    if found.verdict == "holds" and not is_same:
-        found = replace(found, bounds=found.bounds + thread_bounds(search.attempts.problem))
+    problem = search.attempts.problem
+    if found.verdict == "holds" and not is_same and problem.given is None:
+        found = replace(
+            found, bounds=found.bounds + thread_bounds(pair, problem.instructions, problem.threads)
+        )
     return Verdict(
         pair.name,
         model.name,

@@ -11,6 +11,8 @@ from interp.exec.regions import Pointer, ProgramWorld
 from interp.machine import access
 from interp.machine.allocating import allocate, release
 from interp.machine.loads import decoded, store_value
+from interp.shims import Library
+from memory.access import Access
 from semantics.bytes import read_uninit
 from semantics.encoding import encode, plain
 from semantics.terms import const
@@ -39,6 +41,7 @@ class Process:
         self.data, self.flags = world.arena.data, world.arena.flags
         self.word = machine.layout.pointer_bits(0) // 8
         self.calling = ""  # the function of libc that is running, for messages
+        self.library = Library()
         self.exit_handlers: list[tuple[Pointer, list[Pointer]]] = []
         self.state: dict[object, Any] = {}
 
@@ -136,7 +139,7 @@ class Process:
                 )
                 for word, fault in faults:
                     reason = f"@{self.calling} reads a byte that is {word}"
-                    machine.ub_if(fault, reason, accesses[0].touched)
+                    machine.ub_if(fault, reason, accesses[0])
                 yield pin([loaded.bits])[0].ones
             address += 1
 
@@ -199,7 +202,7 @@ class Process:
         what = f"the write of @{self.calling}"
         store_value(self.machine, self.value(at), self.value(pointer), PTR, what)
 
-    def _reach(self, pointer: Pointer, count: int, writing: bool) -> list[access.Access]:
+    def _reach(self, pointer: Pointer, count: int, writing: bool) -> list[Access]:
         what = f"the {'write' if writing else 'read'} of @{self.calling}"
         return access.check_access(self.machine, self.value(pointer), 0, count, what, writing)
 

@@ -13,21 +13,23 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from interp.analysis.escapes import private_slots, split_loads
 from interp.exec.arena import Area, Arena, ArenaContents
-from interp.ir import CallSite, Function, Instruction
-from interp.machine.allocating import GLOBAL_SPACE, OVERHEAD, PRIVATE_SPACE, SPACE_BITS, TOMBSTONES
-from interp.machine.world import World
-from memory.allocation import Allocation
+from interp.ir import Function, Instruction
+from interp.machine.allocating import OVERHEAD
+from interp.machine.approximations import WILDCARD_PROVENANCE
+from interp.run.external_calls import without_name
+from interp.run.host import TOMBSTONES, RunHost
+from memory.allocation import GLOBAL_SPACE, MALLOC, PRIVATE_SPACE, SPACE_BITS, Allocation, family
 from memory.contents import Contents, blank, zeroed
 from memory.planes import DATA, FLAGS, UNWRITTEN
 from memory.provenance import ANYWHERE, EXPOSED, NUMBER_BITS
 from semantics.errors import LimitReached, Unsupported
+from semantics.solver.pipeline import find
 from semantics.terms import FALSE, TRUE, Term, const
 
 if TYPE_CHECKING:
     from interp.analysis.code import Code
     from interp.machine.calls import Call
     from interp.machine.machine import Machine
-    from interp.machine.state import Frame
     from semantics.values import Value
 
 Pointer: TypeAlias = "tuple[Region, int]"
@@ -115,7 +117,7 @@ NULL = Region(0, 0, 0, None)
 NULL_POINTER: Pointer = NULL, 0
 
 
-class ProgramWorld(World):
+class ProgramWorld(RunHost):
     largest_dense = -1  # so the machine makes no planes of its own: `place` gives the arena's
 
     def attach(self, machine: Machine) -> None:
@@ -126,12 +128,11 @@ class ProgramWorld(World):
         size = min(self.arena.size, space)
         border = min(_PRIVATE_BYTES, size // 4)
         self.private, self.public = Area(border >> 12, border), Area(border, size)
-        self.voucher: Callable[[Frame, CallSite | None], bool] | None = None
+        self.voucher: Callable[[Call], bool] | None = None
         self.spare = machine.limits.memory
         self.by_number: dict[int, Region] = {}  # those that the machine has met
         self.by_base: dict[int, Region] = {}  # those that are public and alive
         self.tombstones: deque[Region] = deque()
-        machine.tombstones = deque(maxlen=0)  # it is `end` that forgets the dead
 
     def create(self, origin: Origin, size: int, pool: list[int]) -> Region:
         """A region of never-written bytes. The pool is the one that `pool_for` gives."""
@@ -203,6 +204,7 @@ class ProgramWorld(World):
             alive=FALSE if region.status == DEAD else TRUE,
             in_lifetime=FALSE if region.status == DORMANT else TRUE,
             freeable=FALSE if on_stack else TRUE,
+            family=family("_Znwm") if origin.kind == "new" else MALLOC,
             exposed=TRUE if region.exposed else FALSE,
             made_at=origin.made_at,
             freed_at=getattr(region, "freed_at", None),
@@ -231,7 +233,11 @@ class ProgramWorld(World):
             return None
         return allocation.made_at if isinstance(allocation.made_at, Function) else None
 
-    def place(self, machine: Machine, allocation: Allocation, address_bits: int) -> Term:
+    def resolve(self, condition: Term) -> Term:
+        return FALSE if find(condition, self.machine.budget) is None else TRUE
+
+    def place(self, allocation: Allocation, address_bits: int) -> Term:
+        machine = self.machine
         size = allocation.size.value
         assert size is not None
         is_private = allocation.kind == "stack" and machine.instruction in self.private_slots(
@@ -255,13 +261,13 @@ class ProgramWorld(World):
     def vacate(self, allocation: Allocation) -> None:
         self.end(self.by_number[allocation.number.ones], allocation.freed_at)
 
-    def allocations_at(self, machine: Machine, address: Term) -> Iterable[Allocation]:
+    def allocations_at(self, address: Term) -> Iterable[Allocation]:
         if address.value is None:
             return [each.allocation or self.publish(each) for each in self.by_base.values()]
         region = self.region_at(address.value)
         return [region.allocation or self.publish(region)] if region else []
 
-    def reach_of_cast(self, cast: Instruction, address: Term) -> int:
+    def provenance_of_cast(self, cast: Instruction, address: Term) -> int:
         frames = self.machine.state.frames
         if frames and address.value is not None and self.is_pointer_load(frames[-1].code, cast):
             return self.reach_of_loaded(address.value)
@@ -275,12 +281,12 @@ class ProgramWorld(World):
         region = self.region_at(address)
         return EXPOSED if region is None or region.is_exposed() else ANYWHERE
 
-    def vouches_for(self, frame: Frame, site: CallSite | None) -> bool:
-        return self.voucher is not None and self.voucher(frame, site)
+    def needs_watching(self, call: Call) -> bool:
+        return self.voucher is None or not self.voucher(call)
 
-    def call_unknown(self, machine: Machine, call: Call) -> Value | None:
+    def call_external(self, call: Call) -> Value | None:
         if call.callee is None:
-            raise Unsupported("a call to a function of which only the address is known")
+            raise Unsupported(without_name(call))
         raise Unsupported(f"a call to @{call.name}, which has no body and is not built in")
 
     def _reserve(self, number: int, origin: Origin, size: int, pool: list[int]) -> Region:
@@ -312,4 +318,4 @@ class ProgramWorld(World):
 
     def _has_noted_wildcards(self) -> bool:
         """The first access through such a pointer is the machine's, which says so."""
-        return any("wildcard" in note for note in self.machine.outcome.notes)
+        return WILDCARD_PROVENANCE in self.machine.outcome.approximations

@@ -24,15 +24,16 @@ from interp.exec.startup import (
 )
 from interp.exec.stepper import run_frames
 from interp.ir import Function, Module
-from interp.machine.frames import enter
+from interp.machine.calling import enter
 from interp.machine.machine import Machine, PathEnded
-from interp.machine.outcome import Site, Touched
+from interp.machine.outcome import Site
 from interp.machine.settings import Settings
 from interp.machine.starting import add_watchers
 from interp.run.describe import Describer
-from interp.run.running import involved
+from interp.run.running import involved, notes_of
 from interp.shims import STANDARD, libc
 from interp.shims.libc.sorting import sorting_for
+from memory.access import Access
 from semantics.choices import SeededChoices
 from semantics.errors import InputError, LimitReached, Undecided, Unsupported
 from semantics.models import Model
@@ -98,15 +99,14 @@ def _python_stack(depth: int) -> Iterator[None]:
 class _ProgramRun:
     def __init__(self, program: Program, model: Model, console: Console, options: Options) -> None:
         self.program, self.main = program, program.module.functions["main"]
-        world, choices = ProgramWorld(), SeededChoices(options.seed)
+        world = ProgramWorld(SeededChoices(options.seed))
         self.machine = machine = Machine(
-            program.module, self.main, model, options.settings, world, choices, STANDARD, Budget()
+            program.module, self.main, model, options.settings, world, STANDARD, Budget()
         )
-        machine.follows_one_path = True
         world.attach(machine)
         add_watchers(machine, threads=1)
         self.process = Process(machine, world, console)
-        machine.library = libc.library(self.process)
+        machine.library = self.process.library = libc.library(self.process)
         self.tier = Tier.for_process(self.process, options.warmth)
         self.execution = Execution(model.name)
 
@@ -121,14 +121,14 @@ class _ProgramRun:
         except PathEnded:
             stop = machine.outcome.stops[-1]
             self._stopped(stop.kind, stop.reason, stop.site)
-            if stop.touched is not None:
-                self._describe(stop.touched)
+            if stop.access is not None:
+                self._describe(stop.access)
         except (Unsupported, LimitReached, Undecided) as cause:
             kind = "unsupported" if isinstance(cause, Unsupported) else "limit"
             self._stopped(kind, str(cause), machine.site)
         self.process.world.arena.retire()
         self.process.console.flush()
-        execution.notes, execution.digest = machine.outcome.notes, self.process.console.digest
+        execution.notes, execution.digest = notes_of(machine), self.process.console.digest
         execution.compiled = tuple(self.tier.compiled) if self.tier else ()
         return execution
 
@@ -173,7 +173,7 @@ class _ProgramRun:
         machine = self.machine
         machine.function, machine.instruction = function, None
         frames = machine.state.frames = []
-        enter(machine, function, arguments, None)
+        enter(machine, function, arguments)
         run_frames(machine, self.tier, frames, machine.limits.depth)
         return machine.state.results[0]
 
@@ -186,7 +186,7 @@ class _ProgramRun:
         places = (place_of(self.program, each) for each in sites[:_MOST_FRAMES])
         execution.stack, execution.depth = tuple(filter(None, places)), len(sites)
 
-    def _describe(self, touched: Touched) -> None:
+    def _describe(self, touched: Access) -> None:
         found = involved(touched, Describer(self.machine, TRUE, Budget()))
         allocation = touched.allocation
         self.execution.involved = replace(

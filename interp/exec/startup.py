@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from interp.exec.process import Process, after
 from interp.exec.regions import NULL_POINTER, Pointer
 from interp.ir import Aggregate, Function, GlobalVariable, Number
-from interp.machine.constants import initialise
+from interp.machine.operands import initialise, value_of
 from interp.machine.pointers import pointer_to
 from interp.machine.statics import Static, static_allocation, unreadable
 from interp.shims.libc.stdio import STREAM_VARIABLES, streams
@@ -33,7 +33,7 @@ def define_statics(process: Process) -> None:
         machine.next_number += 1
         allocation.contents = Contents(zeroed)
         bits = machine.layout.index_bits(static.space)
-        allocation.base = process.world.place(machine, allocation, bits)
+        allocation.base = process.world.place(allocation, bits)
         machine.state.memory.add(allocation)
         machine.globals[static.name] = pointer_to(machine, allocation, static.space)
         if isinstance(static, GlobalVariable):
@@ -44,7 +44,7 @@ def define_statics(process: Process) -> None:
 
 
 def _is_built_in(process: Process, static: Static) -> bool:
-    return isinstance(static, Function) and static.name in process.machine.library
+    return isinstance(static, Function) and static.name in process.library
 
 
 def _fill(process: Process, variable: GlobalVariable, allocation: Allocation) -> None:
@@ -72,7 +72,7 @@ def listed_functions(process: Process, name: str) -> list[Pointer]:
                     if not isinstance(function.type, PointerType):
                         place = f"{machine.module.path}:{variable.span.line}"
                         raise InputError(f"{place}: @{name} lists {function.type}, not functions")
-                    pointer = process.pointer(machine.operand(function), f"an entry of @{name}")
+                    pointer = process.pointer(value_of(machine, function), f"an entry of @{name}")
                     entries.append((priority.bits if isinstance(priority, Number) else 0, pointer))
     return [pointer for _, pointer in sorted(entries, key=lambda entry: entry[0]) if pointer[1]]
 

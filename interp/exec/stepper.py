@@ -9,8 +9,8 @@ from semantics.errors import LimitReached
 
 if TYPE_CHECKING:
     from interp.exec.jit.tier import Tier
+    from interp.machine.frame import Frame
     from interp.machine.machine import Machine
-    from interp.machine.state import Frame
 
 
 def run_frames(

@@ -1,1 +1,4 @@
-"""Runs functions: frames, stepping, forking, calls, library functions and threads."""
+"""Runs functions: state, stepping, calls, unwinding and threads.
+
+All that depends on who is running it is asked of a `Host`.
+"""

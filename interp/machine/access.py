@@ -2,74 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from dataclasses import replace
 
-from interp.machine.outcome import Touched
+from interp.machine.machine import Machine
 from interp.machine.pointers import (
     NULL_IS_VALID,
     address_in,
     is_capability,
-    is_wildcard,
     null_is_valid,
     number_of,
     targets,
 )
-from memory.allocation import Allocation
+from interp.machine.watching import Watcher
+from memory.access import Access
 from memory.contents import Place, Sweep, blank, choose
-from memory.footprint import Extent
-from memory.provenance import number_in, tag_in
+from memory.provenance import is_wildcard
 from semantics.terms import FALSE, TRUE, Term, any_of, const
 from semantics.value_attributes import is_aligned
 from semantics.values import NO_PROVENANCE, Bytes, Value
 
-if TYPE_CHECKING:
-    from interp.machine.machine import Machine
-    from interp.machine.watching import Watcher
-
 LONGEST_CHUNK = 64  # bytes that a copy moves as one term; a longer one is looked up byte by byte
-_LONGEST_WATCHED = 1 << 16  # bytes of a copy that a promise can follow
-
-
-@dataclass(frozen=True, slots=True)
-class Access:
-    """The part of an access that falls on one allocation, where `when` holds."""
-
-    when: Term
-    allocation: Allocation
-    offset: Term
-    count: Term
-    provenance: Term
-    writing: bool
-    align: int = 1
-    atomic: bool = False
-    is_external: bool = False  # made by code without a body, somewhere in these bytes
-    frees: bool = False
-
-    def place(self, count: int) -> Place:
-        return Place(self.allocation.number, self.offset, count, self.align)
-
-    @property
-    def touched(self) -> Touched:
-        return Touched(self.allocation, self.offset, self.count)
-
-    @property
-    def is_wildcard(self) -> Term:
-        return is_wildcard(number_in(self.provenance))
-
-    @property
-    def is_foreign(self) -> Term:
-        """Whether the pointer bears no trace of a parameter, as when unknown code gave it."""
-        return tag_in(self.provenance).eq(0)
-
-    def refreshed(self, machine: Machine, when: Term = TRUE) -> Access:
-        """The same bytes as they are now, where `when` holds too."""
-        allocation = machine.state.memory.current(self.allocation)
-        return replace(self, allocation=allocation, when=self.when & when)
-
-    def extent(self, when: Term) -> Extent:
-        return Extent(self.when & when, self.allocation.number, self.offset, self.count)
+_LONGEST_WATCHED = 1 << 16  # bytes of a copy that a scope can follow
 
 
 def check_access(
@@ -83,7 +37,7 @@ def check_access(
     when: Term = TRUE,
     atomic: bool = False,
 ) -> list[Access]:
-    """Checks an access and tells the promises in force of it. `what` names it in messages."""
+    """Checks an access and tells the listeners of it. `what` names it in messages."""
     accesses = validate(machine, pointer, space, count, what, writing, align, when, atomic)
     for access in accesses:
         announce(machine, access)
@@ -107,24 +61,40 @@ def validate(
     pointer = machine.definite(pointer, f"the pointer of {what}", when)
     assert pointer.provenance is not None
     width = machine.offset_bits
-    count = const(width, count) if isinstance(count, int) else count.resize(width)
+    if isinstance(count, int):
+        count = const(width, count)
+    elif count.width > width:
+        machine.ub_if(when & count.lshr(width).any(), f"{what} is longer than any allocation")
+    count = count.resize(width)
     address, number = address_in(machine, pointer, space), number_of(pointer)
     cases = targets(machine, number, address)
     if (lost := when & ~any_of([case for case, _ in cases])) is not FALSE:
         _report_lost(machine, lost, number, address, what)
+    if machine.tags.has_revoked:
+        revoked = when & machine.tags.is_revoked(pointer.provenance, writing)
+        machine.ub_if(revoked, f"{what} goes through a pointer whose provenance was not captured")
+    volatile = machine.instruction is not None and "volatile" in machine.instruction.flags
     accesses = []
     for case, allocation in cases:
         offset = allocation.offset_of(address)
         access = Access(
-            when & case, allocation, offset, count, pointer.provenance, writing, align, atomic
+            when & case,
+            allocation,
+            offset,
+            count,
+            pointer.provenance,
+            writing,
+            align,
+            atomic,
+            volatile,
         )
         _check_allocation(machine, access, space, what)
         accesses.append(access)
     if align > 1:
         misaligned = when & ~is_aligned(address, align)
         if misaligned is not FALSE:
-            touched = accesses[0].touched if len(accesses) == 1 else None
-            machine.ub_if(misaligned, f"{what} is not aligned to {align}", touched)
+            only = accesses[0] if len(accesses) == 1 else None
+            machine.ub_if(misaligned, f"{what} is not aligned to {align}", only)
     if is_capability(machine, space):
         machine.ub_if(
             when & ~pointer.provenance.sign(), f"{what} faults: the capability has no tag"
@@ -137,9 +107,9 @@ def validate(
 
 def announce(machine: Machine, access: Access) -> None:
     for watcher in machine.listeners:
-        watcher.accessed(machine, access)
+        watcher.accessed(access)
     if machine.observer is not None:
-        machine.observer.accessed(machine, access)
+        machine.observer.accessed(access)
 
 
 def read(machine: Machine, accesses: list[Access], count: int) -> Bytes:
@@ -157,7 +127,7 @@ def _read(
             FALSE if allocation.in_lifetime is TRUE else (~allocation.in_lifetime).sext(8 * count)
         )
         for watcher in watchers:
-            if (mask := watcher.unreadable(machine, access, count)) is not None:
+            if (mask := watcher.poisoned_bits(access, count)) is not None:
                 dead = mask if dead is FALSE else dead | mask
         if dead is not FALSE:
             part = Bytes(part.bits, part.poison | dead, part.unwritten & ~dead, part.fragments)
@@ -166,28 +136,30 @@ def _read(
 
 
 def write(machine: Machine, accesses: list[Access], data: Bytes, when: Term = TRUE) -> None:
-    """For an access that was reached unconditionally; `when` makes the write itself conditional."""
+    """For an access that was checked unconditionally; `when` makes the write itself conditional."""
     state = machine.state
     for access in accesses:
         for watcher in machine.watchers:
-            watcher.storing(machine, access, data, when)
+            watcher.storing(access, data, when)
         contents = state.memory.own(access.allocation).contents
         place = access.place(data.bits.width // 8)
         contents.write(place, data, _needed(access, accesses) & when, state.guard, machine.choices)
         if data.fragments is not None:
             for watcher in machine.listeners:
-                watcher.stored(machine, access, data)
+                watcher.stored_pointer(access, data)
 
 
 def fill(machine: Machine, accesses: list[Access], byte: Bytes) -> None:
-    """memset, of an access that was reached for writing."""
+    """memset, of an access that was checked for writing."""
     choices = machine.choices
     for access in accesses:
         contents = machine.state.memory.own(access.allocation).contents
         if (span := _known_span(access)) and (planes := contents.writable_planes()):
             planes.fill(*span, byte, choices)
         else:
-            contents.append(_sweep(access, lambda _: choices.use(byte)), machine.state.guard)
+            contents.append(
+                Sweep.over(access.extent(TRUE), lambda _: choices.use(byte)), machine.state.guard
+            )
 
 
 def copy(machine: Machine, to: list[Access], source: list[Access]) -> None:
@@ -195,15 +167,15 @@ def copy(machine: Machine, to: list[Access], source: list[Access]) -> None:
     if not to or not source:
         return
     count, watchers = to[0].count.value, machine.listeners
-    minded = any_of([each.when & w.minds_copy(machine, each) for w in watchers for each in source])
-    if minded is FALSE and _copy_planes(machine, to[0], source[0]):
+    watched = any_of([each.when & w.watches_copy(each) for w in watchers for each in source])
+    if watched is FALSE and _copy_planes(machine, to[0], source[0]):
         return
-    if count and count <= (LONGEST_CHUNK if minded is FALSE else _LONGEST_WATCHED):
+    if count and count <= (LONGEST_CHUNK if watched is FALSE else _LONGEST_WATCHED):
         _copy_chunks(machine, to, source, count)
         return
-    if minded is not FALSE:
+    if watched is not FALSE:
         what = "a copy of unknown or great length, of bytes that an attribute restricts"
-        machine.stop_if("unsupported", minded & to[0].count.any(), what)
+        machine.stop_if("unsupported", watched & to[0].count.any(), what)
     frozen = [(each, each.allocation.copy_for(None)) for each in source]
     for access in to:
 
@@ -215,7 +187,7 @@ def copy(machine: Machine, to: list[Access], source: list[Access]) -> None:
             return machine.choices.use(_read(machine, moved, 1, ()))
 
         contents = machine.state.memory.own(access.allocation).contents
-        contents.append(_sweep(access, byte_at), machine.state.guard)
+        contents.append(Sweep.over(access.extent(TRUE), byte_at), machine.state.guard)
 
 
 def _copy_chunks(machine: Machine, to: list[Access], source: list[Access], count: int) -> None:
@@ -228,7 +200,7 @@ def _copy_chunks(machine: Machine, to: list[Access], source: list[Access], count
     chunks = [read(machine, chunk(source, at), min(LONGEST_CHUNK, count - at)) for at in starts]
     when = to[0].when if len(to) == 1 and to[0].allocation.is_local else TRUE
     for start, data in zip(starts, chunks, strict=True):
-        targets = [each.refreshed(machine) for each in to] if start else to
+        targets = [each.in_memory(machine.state.memory) for each in to] if start else to
         write(machine, chunk(targets, start), machine.choices.use(data), when)
 
 
@@ -250,16 +222,8 @@ def _known_span(access: Access) -> tuple[int, int] | None:
     return (start, count) if start + count <= access.allocation.size.ones else None
 
 
-def _sweep(access: Access, byte_at: Callable[[Term], Bytes]) -> Sweep:
-    def covers(place: Place) -> Term:
-        inside = (place.offset - access.offset).ult(access.count)
-        return access.when & place.number.eq(access.allocation.number) & inside
-
-    return Sweep(covers, lambda place: byte_at(place.offset - access.offset), access.extent(TRUE))
-
-
 def _needed(access: Access, accesses: list[Access]) -> Term:
-    """With one allocation to reach, an access that misses it is UB, so its condition can go."""
+    """With one allocation to access, an access that misses it is UB, so its condition can go."""
     return TRUE if len(accesses) == 1 else access.when
 
 
@@ -267,13 +231,12 @@ def _report_lost(machine: Machine, lost: Term, number: Term, address: Term, what
     if null_is_valid(machine):
         machine.stop_if("unsupported", lost & number.eq(0), NULL_IS_VALID)
     is_volatile = machine.instruction is not None and "volatile" in machine.instruction.flags
-    is_by_address = machine.environment is None and is_wildcard(number) is TRUE
-    if is_volatile and (address.value == 0 or is_by_address):
+    if is_volatile and (address.value == 0 or lost is TRUE and is_wildcard(number) is TRUE):
         machine.stop_if("unsupported", lost, "a volatile access to what may be a device")
     if address.value == 0:
         reason = "a null pointer"
     elif number.value is None:
-        reason = "a pointer that reaches no allocation"
+        reason = "a pointer to no allocation"
     elif number.value == 0:
         reason = "a pointer without provenance"
     elif is_wildcard(number) is TRUE:
@@ -285,23 +248,10 @@ def _report_lost(machine: Machine, lost: Term, number: Term, address: Term, what
 
 def _check_allocation(machine: Machine, access: Access, space: int, what: str) -> None:
     allocation = access.allocation
-    ended = "whose frame has ended" if allocation.kind in ("stack", "byval") else "that was freed"
-    outside = ~allocation.holds(access.offset, access.count)
     if allocation.is_open_ended:
-        beyond = f"{what} past the declared size of {allocation.name}, which is defined elsewhere"
-        machine.stop_if("unsupported", access.when & outside & ~access.offset.sign(), beyond)
-    faults = [(~allocation.alive, f"is to an allocation {ended}"), (outside, "is out of bounds")]
-    if access.writing:
-        faults.append((~allocation.writable, "writes to read-only memory"))
-        faults.append((~allocation.in_lifetime, "writes to a stack slot outside its lifetime"))
-    if allocation.pages is not None:
-        allowed = allocation.permits(access.offset, access.count, access.writing)
-        faults.append((~allowed, "is to a page whose protection forbids it"))
-    if machine.target == "gpu" and space:
-        wrong_space = allocation.space.ne(space)
-        faults.append(
-            (wrong_space, f"goes through address space {space}, which the object is not in")
-        )
-    for fault, reason in faults:
+        is_beyond = ~allocation.holds(access.offset, access.count) & ~access.offset.sign()
+        reason = f"{what} past the declared size of {allocation.name}, which is defined elsewhere"
+        machine.stop_if("unsupported", access.when & is_beyond, reason)
+    for fault, reason in access.faults(space if machine.target == "gpu" else 0):
         if fault is not FALSE:
-            machine.ub_if(access.when & fault, f"{what} {reason}", access.touched)
+            machine.ub_if(access.when & fault, f"{what} {reason}", access)

@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from memory.allocation import Allocation
+from interp.machine.frame import Activation
+from interp.machine.machine import Machine
+from memory.allocation import GLOBAL_SPACE, PRIVATE_SPACE, SPACE_BITS, Allocation
 from memory.contents import Contents, blank, zeroed
 from memory.planes import UNWRITTEN, Planes
 from memory.provenance import NUMBER_BITS
 from semantics.errors import LimitReached
 from semantics.terms import FALSE, TRUE, Term, const
 
-if TYPE_CHECKING:
-    from interp.machine.machine import Machine
-
-SPACE_BITS = 24
-GLOBAL_SPACE, SHARED_SPACE, CONSTANT_SPACE, PRIVATE_SPACE = 1, 3, 4, 5  # the same on both GPUs
-TOMBSTONES = 4096  # dead allocations that are remembered, to say where they were freed
 OVERHEAD = 64  # charged for each allocation, so that empty ones count towards the limit too
 
 
@@ -37,8 +31,7 @@ def allocate(
     too_large = size.zext(size.width + address_bits).uge(1 << address_bits - 2)
     if too_large is TRUE:
         raise LimitReached(f"{size.value or 'so many'} bytes do not fit in the address space")
-    left_out = "limit" if machine.environment is None else "excluded"
-    machine.stop_if(left_out, too_large, "an allocation does not fit in the address space")
+    machine.host.out_of_range(too_large, "an allocation does not fit in the address space")
     if machine.next_number >> NUMBER_BITS:
         raise LimitReached(f"more than {1 << NUMBER_BITS} allocations were made")
     size = size.resize(machine.offset_bits)
@@ -48,7 +41,7 @@ def allocate(
     allocation = Allocation(
         number, kind, name, size, size, const(SPACE_BITS, home), contents, align
     )
-    allocation.base = machine.world.place(machine, allocation, address_bits)
+    allocation.base = machine.host.place(allocation, address_bits)
     allocation.freeable = TRUE if kind in ("heap", "new") else FALSE
     allocation.made_at = machine.site
     machine.state.memory.add(allocation)
@@ -74,12 +67,14 @@ def release(machine: Machine, allocation: Allocation, when: Term = TRUE) -> None
     if when is TRUE and state.guard is TRUE and allocation.is_local:
         if _is_dense(machine, allocation.size):
             machine.bytes_in_use -= allocation.size.ones + OVERHEAD
-        machine.world.vacate(allocation)
-        if machine.environment is None and not machine.has_forked:
-            machine.tombstones.append(allocation.number.ones)
-            if len(machine.tombstones) > TOMBSTONES:
-                del state.memory.allocations[machine.tombstones.popleft()]
+        machine.host.vacate(allocation)
+
+
+def release_slots(machine: Machine, activation: Activation) -> None:
+    for number in activation.slots:
+        if slot := machine.state.memory.allocations.get(number):
+            release(machine, slot)
 
 
 def _is_dense(machine: Machine, size: Term) -> bool:
-    return size.value is not None and size.value <= machine.world.largest_dense
+    return size.value is not None and size.value <= machine.host.largest_dense

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from interp.ir import Instruction, Local, Number
-from interp.machine.constants import block_address
+from interp.machine.machine import Machine
+from interp.machine.operands import block_address, value_of
 from interp.machine.operations import rule_of
 from interp.machine.state import State
 from semantics.terms import FALSE, TRUE, Term, any_of
-
-if TYPE_CHECKING:
-    from interp.machine.machine import Machine
 
 
 def br(machine: Machine, instruction: Instruction) -> None:
     if not instruction.operands:
         jump(machine, instruction.labels[0])
         return
-    condition = machine.definite(machine.operand(instruction.operands[0]), "the branch condition")
+    condition = machine.definite(value_of(machine, instruction.operands[0]), "the branch condition")
     if condition.bits.value is not None:
         jump(machine, instruction.labels[condition.bits is FALSE])
     else:
@@ -29,13 +25,13 @@ def br(machine: Machine, instruction: Instruction) -> None:
 
 def switch(machine: Machine, instruction: Instruction) -> None:
     condition, *cases = instruction.operands
-    bits = machine.definite(machine.operand(condition), "the switch condition").bits
+    bits = machine.definite(value_of(machine, condition), "the switch condition").bits
     matches = [bits.eq(case.bits) for case in cases if isinstance(case, Number)]
     _fan_out(machine, list(zip(instruction.labels, [~any_of(matches), *matches], strict=True)))
 
 
 def indirectbr(machine: Machine, instruction: Instruction) -> None:
-    bits = machine.definite(machine.operand(instruction.operands[0]), "the branch target").bits
+    bits = machine.definite(value_of(machine, instruction.operands[0]), "the branch target").bits
     function = machine.state.frames[-1].code.function.name
     edges = [(to, bits.eq(block_address(function, to, bits.width))) for to in instruction.labels]
     strays = ~any_of([condition for _, condition in edges])
@@ -58,7 +54,9 @@ def jump(machine: Machine, label: str) -> None:
         incoming = instruction.operands[instruction.labels.index(origin)]
         # A phi only names a set again. Each use of it chooses, so it need not.
         value = (
-            frame.registers[incoming.name] if type(incoming) is Local else machine.operand(incoming)
+            frame.registers[incoming.name]
+            if type(incoming) is Local
+            else value_of(machine, incoming)
         )
         if instruction.flags:
             rule = machine.rules.get(instruction) or rule_of(machine, instruction, "phi")
@@ -66,7 +64,7 @@ def jump(machine: Machine, label: str) -> None:
             value = rule(machine, [value])
         phis.append((instruction, value))
     if machine.observer is not None:
-        machine.observer.jumped(machine, origin, label, phis)
+        machine.observer.jumped(origin, label, phis)
     for instruction, value in phis:
         frame.registers[instruction.name or ""] = value
     frame.block, frame.index = block, len(phis)
@@ -92,12 +90,8 @@ def _fan_out(machine: Machine, edges: list[tuple[str, Term]]) -> None:
     if not open_edges:
         machine.leave_if(TRUE)
     if len(open_edges) > 1:
-        machine.has_forked = True
         for label, condition in open_edges[1:]:
-            machine.state = origin.fork(condition)
-            with machine.path_may_end():
+            with machine.forked(condition, narrows=False):
                 jump(machine, label)
-                machine.forks.append(machine.state)
-        machine.state = origin
         origin.narrow(open_edges[0][1])
     jump(machine, open_edges[0][0])

@@ -8,14 +8,13 @@ from itertools import count
 from math import inf
 
 from interp.ir import Instruction
-from interp.machine import calls, control, loads
-from interp.machine.frames import enter, ret
+from interp.machine import calling, control, loads, unwinding
 from interp.machine.machine import Machine, PathEnded, Undetermined
-from interp.machine.operations import compute
+from interp.machine.operands import evaluate
 from interp.machine.outcome import Outcome
 from interp.machine.state import State
-from interp.machine.threads import Warp
-from interp.shims.varargs import va_arg
+from interp.machine.varargs import va_arg
+from interp.machine.warp import Warp
 from semantics.choices import terms_of
 from semantics.errors import LimitReached
 from semantics.terms import FALSE, TRUE
@@ -33,15 +32,15 @@ HANDLERS: dict[str, Callable[[Machine, Instruction], Value | None]] = {
     "switch": control.switch,
     "indirectbr": control.indirectbr,
     "unreachable": control.unreachable,
-    "call": calls.call,
-    "invoke": calls.call,
-    "ret": ret,
+    "call": calling.call,
+    "invoke": calling.call,
+    "ret": calling.ret,
+    "resume": unwinding.resume,
     "va_arg": va_arg,
 }
-ENDLESS = "a loop never ends"
 _CHECKPOINT = 256  # steps between looks at the clock and the limits
 _SLOW_VALUE = 2048  # lanes and nodes of a value after which the clock is read at once
-_FIRST_DOUBT = 4096  # steps after which a long path is tested for being possible at all
+_FIRST_TEST = 4096  # steps after which a long path is tested for being possible at all
 _RENAMING_PER_STEP = 4  # term nodes that take about as long to copy as a step takes
 
 
@@ -51,7 +50,7 @@ def step(machine: Machine) -> bool:
     frame = state.frames[-1]
     machine.instruction = instruction = frame.block.instructions[frame.index]
     machine.steps += 1
-    result = HANDLERS.get(instruction.opcode, compute)(machine, instruction)
+    result = HANDLERS.get(instruction.opcode, evaluate)(machine, instruction)
     if state.decisions:
         state.decisions = {}
     if result is None:
@@ -59,7 +58,7 @@ def step(machine: Machine) -> bool:
     if result and (type(result) is not Scalar or result.bits.value is None):
         _hold_to_limits(machine, result)
     if machine.observer is not None:
-        machine.observer.executed(machine, instruction, result)
+        machine.observer.executed(instruction, result)
     if instruction.name is not None:
         frame.registers[instruction.name] = result
     if instruction.opcode == "invoke":
@@ -82,7 +81,7 @@ class Explorer:
         self.machine = machine
         self._agenda: list[tuple[tuple[object, ...], int, State]] = []
         self._serial = count()
-        self._checkpoint, self._doubt = 0, _FIRST_DOUBT
+        self._checkpoint, self._next_test = 0, _FIRST_TEST
         self._last_iteration: object = None
         self._written_off = 0  # steps that went on paths which were cut short
 
@@ -114,7 +113,7 @@ class Explorer:
         machine, stacks = self.machine, []
         for arguments in threads:
             machine.state.frames = []
-            enter(machine, machine.function, arguments, None)
+            calling.enter(machine, machine.function, arguments)
             stacks.append(machine.state.frames)
         if len(stacks) > 1:
             machine.state.warp = Warp.starting(stacks)
@@ -122,7 +121,7 @@ class Explorer:
 
     def _schedule(self, state: State, has_stepped: bool = True) -> None:
         if state.warp is not None and has_stepped and not state.decisions:
-            state.warp.pass_turn(state)
+            state.pass_turn(state.warp)
         if state.guard is FALSE:
             return
         serial = next(self._serial)
@@ -175,10 +174,10 @@ class Explorer:
             if not self.machine.may_iterate(iterations + 1, "a loop"):
                 raise PathEnded
         elif self.machine.loop_bound is not None and self._is_stuck(state):
-            self.machine.stop("bound", ENDLESS)
+            self.machine.stop("endless", "a loop never ends")
 
     def _is_stuck(self, state: State) -> bool:
-        """Whether a loop that only computes has come round with nothing changed."""
+        """Whether a loop that only computes has iterated with nothing changed."""
         frame = state.frames[-1]
         if frame.block.name not in frame.code.pure_loops or state.warp is not None:
             return False
@@ -208,7 +207,7 @@ class Explorer:
         self._checkpoint = machine.steps + min(
             1 if is_renaming else _CHECKPOINT, machine.limits.steps - spent
         )
-        if machine.steps >= self._doubt:
-            self._doubt = 2 * machine.steps
+        if machine.steps >= self._next_test:
+            self._next_test = 2 * machine.steps
             if machine.state.guard is not TRUE and not machine.may_hold(TRUE):
                 raise PathEnded

@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
-from interp.ir import Instruction
-from interp.machine.access import Access, check_access, read, write
+from interp.ir import Instruction, MetadataTuple
+from interp.machine.access import check_access, read, write
 from interp.machine.allocating import allocate
-from interp.machine.pointers import CAPABILITY_SPACE, pointer_to, space_of
+from interp.machine.approximations import ALIAS_METADATA, unchecked
+from interp.machine.effects import Use, captured
+from interp.machine.machine import Machine
+from interp.machine.operands import value_of
+from interp.machine.pointers import CAPABILITY_SPACE, pointer_to, revoke_uncaptured, space_of
 from interp.machine.threads import pass_ordering
 from interp.machine.value_attributes import enforce, metadata_attributes, value_attributes
+from memory.access import Access
 from memory.provenance import ANYWHERE, CAPABILITY_TAG, provenance
 from semantics.encoding import PLAIN_LOAD, LoadMetadata, decode, encode, is_indefinite
 from semantics.rules import atomic_update
 from semantics.terms import FALSE, TRUE, Term, ite
 from semantics.types import Type
 from semantics.values import POSITION_BITS, Bytes, Scalar, Value, map_leaves
-
-if TYPE_CHECKING:
-    from interp.machine.machine import Machine
 
 _ALIAS_METADATA = frozenset({"tbaa", "alias.scope", "noalias"})
 _ACQUIRING = frozenset({"acquire", "acq_rel", "seq_cst"})
@@ -33,7 +34,7 @@ def alloca(machine: Machine, instruction: Instruction) -> Value:
     count = TRUE
     if instruction.operands:
         count = machine.definite(
-            machine.operand(instruction.operands[0]), "the count of alloca"
+            value_of(machine, instruction.operands[0]), "the count of alloca"
         ).bits
     size = count.zext(count.width + each.bit_length()) * each
     align, space = instruction.align or layout.preferred_alignment(type), space_of(instruction.type)
@@ -47,13 +48,13 @@ def alloca(machine: Machine, instruction: Instruction) -> Value:
 
 def load(machine: Machine, instruction: Instruction) -> Value:
     type = instruction.type
-    pointer = machine.operand(instruction.operands[0])
-    accesses = _reach(machine, instruction, 0, pointer, type, "the load", writing=False)
+    pointer = value_of(machine, instruction.operands[0])
+    accesses = _check(machine, instruction, 0, pointer, type, "the load", writing=False)
     data = _read(machine, accesses, type)
-    if "volatile" in instruction.flags and machine.environment and data:
-        data = machine.environment.volatile_load(instruction, pointer, accesses, data)
+    if "volatile" in instruction.flags and data:
+        data = machine.host.volatile_load(instruction, pointer, accesses, data)
     if instruction.metadata:
-        value = _marked_load(machine, instruction, accesses, data)
+        value = _load_with_metadata(machine, instruction, accesses, data)
     else:
         value = decoded(machine, data, type)
     _synchronise(machine, instruction, _ACQUIRING)
@@ -61,10 +62,12 @@ def load(machine: Machine, instruction: Instruction) -> Value:
 
 
 def store(machine: Machine, instruction: Instruction) -> Value:
-    value, pointer = map(machine.operand, instruction.operands)
+    value, pointer = (value_of(machine, each) for each in instruction.operands)
     type = instruction.operands[0].type
     _synchronise(machine, instruction, _RELEASING)
-    accesses = _reach(machine, instruction, 1, pointer, type, "the store", writing=True)
+    accesses = _check(machine, instruction, 1, pointer, type, "the store", writing=True)
+    if "captures" in instruction.metadata:
+        value = _with_captured_provenance(machine, instruction, value)
     _observe_volatile(machine, instruction, [value, pointer])
     _write(machine, accesses, value, type)
     return ()
@@ -72,14 +75,14 @@ def store(machine: Machine, instruction: Instruction) -> Value:
 
 def fence(machine: Machine, instruction: Instruction) -> Value:
     for watcher in machine.watchers:
-        watcher.fenced(machine)
+        watcher.fenced()
     _synchronise(machine, instruction, _RELEASING)
     _synchronise(machine, instruction, _ACQUIRING)
     return ()
 
 
 def atomicrmw(machine: Machine, instruction: Instruction) -> Value:
-    _, operand = operands = [machine.operand(each) for each in instruction.operands]
+    _, operand = operands = [value_of(machine, each) for each in instruction.operands]
     type = instruction.type
     update = atomic_update(instruction.predicate, type, machine.model, machine.layout)
     accesses, old = _read_for_update(machine, instruction, operands)
@@ -89,7 +92,7 @@ def atomicrmw(machine: Machine, instruction: Instruction) -> Value:
 
 
 def cmpxchg(machine: Machine, instruction: Instruction) -> Value:
-    _, expected, new = operands = [machine.operand(each) for each in instruction.operands]
+    _, expected, new = operands = [value_of(machine, each) for each in instruction.operands]
     accesses, old = _read_for_update(machine, instruction, operands)
     seen = machine.choices.use(old)
     assert isinstance(seen, Scalar) and isinstance(expected, Scalar)
@@ -109,14 +112,26 @@ def store_value(machine: Machine, pointer: Value, value: Value, type: Type, what
 
 
 def decoded(
-    machine: Machine, data: Bytes | None, type: Type, marks: LoadMetadata = PLAIN_LOAD
+    machine: Machine, data: Bytes | None, type: Type, attributes: LoadMetadata = PLAIN_LOAD
 ) -> Value:
-    value = decode(data, type, machine.layout, machine.model, machine.choices, marks)
+    value = decode(data, type, machine.layout, machine.model, machine.choices, attributes)
     if machine.settings.provenance == "wildcard":
         value = map_leaves(_as_wildcard, value)
     return (
         map_leaves(partial(_without_tags, machine), value) if machine.target == "cheri" else value
     )
+
+
+def _with_captured_provenance(machine: Machine, store: Instruction, pointer: Value) -> Value:
+    """The copy that a store with `!captures` writes."""
+    node = machine.module.resolve(store.metadata["captures"])
+    members = node.members if isinstance(node, MetadataTuple) else ()
+    kept = captured(*(each.decode(errors="replace") for each in members if isinstance(each, bytes)))
+    if not isinstance(pointer, Scalar) or pointer.provenance is None or Use.PROVENANCE in kept:
+        return pointer
+    pointer, tag = machine.tags.derive(pointer)
+    revoke_uncaptured(machine, tag, kept, TRUE)
+    return pointer
 
 
 def _as_wildcard(leaf: Scalar | Bytes) -> Value:
@@ -139,25 +154,27 @@ def _without_tags(machine: Machine, leaf: Scalar | Bytes) -> Value:
     return Bytes(leaf.bits, leaf.poison, leaf.unwritten, fragments)
 
 
-def _marked_load(
+def _load_with_metadata(
     machine: Machine, instruction: Instruction, accesses: list[Access], data: Bytes | None
 ) -> Value:
     type, metadata = instruction.type, instruction.metadata
-    marks = value_attributes(metadata_attributes(instruction, machine.module))
-    if marks.needs_defined:
+    attributes = value_attributes(metadata_attributes(instruction, machine.module))
+    if attributes.needs_defined:
         indefinite = is_indefinite(data, type, machine.layout, machine.choices)
-        reason = "a load marked noundef reads poison, undef or never-written bytes"
-        machine.ub_if(indefinite, reason, accesses[0].touched if len(accesses) == 1 else None)
+        reason = "a load with !noundef reads poison, undef or never-written bytes"
+        machine.ub_if(indefinite, reason, accesses[0] if len(accesses) == 1 else None)
     if "invariant.load" in metadata:
         for watcher in machine.watchers:
-            watcher.loaded_invariant(machine, accesses)
+            watcher.loaded_invariant(accesses)
     if "invariant.group" in metadata:
-        machine.unchecked("!invariant.group")
+        machine.approximate(unchecked("!invariant.group"))
     proposed = LoadMetadata("uninit_is_poison" in metadata, "freeze_bits" in metadata)
-    return enforce(machine, decoded(machine, data, type, proposed), type, marks, "the loaded value")
+    return enforce(
+        machine, decoded(machine, data, type, proposed), type, attributes, "the loaded value"
+    )
 
 
-def _reach(
+def _check(
     machine: Machine,
     instruction: Instruction,
     position: int,
@@ -170,8 +187,10 @@ def _reach(
     layout, is_atomic = machine.layout, bool(instruction.orderings)
     count = layout.store_size(type)
     align = instruction.align or (count if is_atomic else layout.alignment(type))
-    if machine.environment is None and not _ALIAS_METADATA.isdisjoint(instruction.metadata):
-        machine.note("!tbaa and scoped alias metadata are ignored")
+    if not machine.host.checks_alias_metadata and not _ALIAS_METADATA.isdisjoint(
+        instruction.metadata
+    ):
+        machine.approximate(ALIAS_METADATA)
     space = space_of(instruction.operands[position].type)
     when = TRUE if count else FALSE
     return check_access(machine, pointer, space, count, what, writing, align, when, is_atomic)
@@ -197,19 +216,18 @@ def _read_for_update(
     type, what = instruction.operands[1].type, f"the {instruction.opcode}"
     _synchronise(machine, instruction, _RELEASING)
     _observe_volatile(machine, instruction, operands)
-    sources = _reach(machine, instruction, 0, operands[0], type, what, writing=False)
+    sources = _check(machine, instruction, 0, operands[0], type, what, writing=False)
     old = decoded(machine, _read(machine, sources, type), type)
-    return _reach(machine, instruction, 0, operands[0], type, what, writing=True), old
+    return _check(machine, instruction, 0, operands[0], type, what, writing=True), old
 
 
 def _observe_volatile(machine: Machine, instruction: Instruction, operands: list[Value]) -> None:
-    if "volatile" in instruction.flags and machine.environment:
-        machine.environment.volatile_access(instruction, operands)
+    if "volatile" in instruction.flags:
+        machine.host.volatile_access(instruction, operands)
 
 
 def _synchronise(machine: Machine, instruction: Instruction, orderings: frozenset[str]) -> None:
     if orderings.isdisjoint(instruction.orderings) or instruction.syncscope == "singlethread":
         return
     pass_ordering(machine, acquires=orderings is _ACQUIRING)
-    if machine.environment:
-        machine.environment.synchronise("acquire" if orderings is _ACQUIRING else "release")
+    machine.host.synchronise("acquire" if orderings is _ACQUIRING else "release")

@@ -2,41 +2,38 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn, Protocol
 
 from interp.analysis.code import Code
-from interp.ir import Function, Instruction, Local, Module, Number, Operand
-from interp.machine.constants import evaluate_constant
-from interp.machine.outcome import Outcome, Site, Stop, Touched
+from interp.ir import Function, Instruction, Module
+from interp.machine.approximations import Approximation
+from interp.machine.calls import Call
+from interp.machine.frame import Activation
+from interp.machine.host import Host
+from interp.machine.observer import Observer
+from interp.machine.outcome import Outcome, Site, Stop
 from interp.machine.settings import Settings
 from interp.machine.state import State
+from interp.machine.watching import Watcher
+from memory.access import Access
 from memory.based_on import BasedOnTags, with_one_tag
 from memory.memory import Memory
 from memory.provenance import FIRST_NUMBER
-from semantics.choices import Choices, terms_of
+from semantics.choices import terms_of
 from semantics.errors import LimitReached, Undecided, Unsupported
 from semantics.models import Model
 from semantics.rules import Rule
 from semantics.solver.pipeline import Budget, find
-from semantics.terms import FALSE, TRUE, UNDEF, Term, const
-from semantics.types import ArrayType, IntType, StructType, Type, VectorType
+from semantics.terms import FALSE, TRUE, UNDEF, Term
+from semantics.types import ArrayType, StructType, Type, VectorType
 from semantics.undef import pin
 from semantics.values import Scalar, Value
 
-if TYPE_CHECKING:
-    from interp.machine.environment import Environment
-    from interp.machine.observer import Observer
-    from interp.machine.watching import Watcher
-    from interp.machine.world import World
-    from interp.shims import Library
-
-_NODES_PER_ITERATION = 64  # charged to the term size for each undecided round of a loop
+_NODES_PER_ITERATION = 64  # charged to the term size for each undecided iteration of a loop
 MOST_MEMBERS = 1 << 16  # lanes and fields of one value in a register
 _MEMBER_BITS = 1024  # a wider integer counts as several
-FAST_MATH = "fast-math flags let a result vary"
 
 
 class PathEnded(Exception):
@@ -50,6 +47,22 @@ class Undetermined(Exception):
         self.condition = condition
 
 
+class Shim(Protocol):
+    """An intrinsic or a library function that is built in."""
+
+    @property
+    def checks_arguments(self) -> bool:
+        """Whether it holds its arguments to their attributes itself."""
+
+    @property
+    def run(self) -> Callable[[Machine, Call], Value | None]:
+        """Gives the result, or None if it moved control itself."""
+
+
+class Shims(Protocol):
+    def find(self, call: Call) -> Shim | None: ...
+
+
 class Machine:
     """One run of one function. It is the `Context` that instruction rules see."""
 
@@ -59,29 +72,26 @@ class Machine:
         function: Function,
         model: Model,
         settings: Settings,
-        world: World,
-        choices: Choices,
-        library: Library,
+        host: Host,
+        library: Shims,
         budget: Budget,
     ) -> None:
         self.module, self.layout, self.function = module, module.layout, function
         self.model, self.settings, self.limits = model, settings, settings.limits
-        self.world, self.choices, self.library, self.budget = world, choices, library, budget
+        self.host, self.choices, self.library, self.budget = host, host.choices, library, budget
         self.target = settings.target_for(module)
         self.offset_bits = max(64, self.layout.index_bits(0))
 
         # Set by whoever needs them, before the run.
-        self.environment: Environment | None = None  # answers calls to functions without a body
         self.observer: Observer | None = None
         self.watchers: list[Watcher] = []  # see every access, whichever function makes it
         self.loop_bound: int | None = None
         self.is_wanted: Callable[[Term], bool] | None = None  # may rule out the path of a guard
-        self.follows_one_path = False  # decide every stop at once, as `exec` does
-        self.approximates = False  # let an inexact float operation give anything
 
         self.outcome = Outcome()
         self.state = State([], Memory())
         self.instruction: Instruction | None = None
+        self.callee: Activation | None = None  # while one without a body runs
         self.forks: list[State] = []
         self.has_forked = False
         self.steps = 0
@@ -89,7 +99,6 @@ class Machine:
         self.globals: dict[str, Scalar] = {}
         self.next_number = FIRST_NUMBER
         self.bytes_in_use = 0
-        self.tombstones: deque[int] = deque()
         self.rules: dict[Instruction, Rule] = {}
         self.codes: dict[Function, Code] = {}
         self._admitted: dict[Type, int] = {}
@@ -108,16 +117,10 @@ class Machine:
 
     @property
     def listeners(self) -> tuple[Watcher, ...]:
+        """The scopes in force, and the watchers."""
         frames = self.state.frames
-        return (*(frames[-1].scopes if frames else ()), *self.watchers)
-
-    def operand(self, operand: Operand) -> Value:
-        """One use of an operand."""
-        if type(operand) is Local:
-            return self.choices.use(self.state.frames[-1].registers[operand.name])
-        if type(operand) is Number and type(operand.type) is IntType:
-            return Scalar(const(operand.type.bits, operand.bits))
-        return evaluate_constant(self, operand)
+        running = self.callee or frames[-1] if frames else None
+        return (*(running.scopes if running else ()), *self.watchers)
 
     def definite(self, value: Value, what: str, when: Term = TRUE) -> Scalar:
         """A value that must have just one member, such as a branch condition or an address."""
@@ -134,23 +137,31 @@ class Machine:
         bits, *provenance = pin(terms)
         return Scalar(bits, FALSE, *provenance)
 
-    def ub_if(self, condition: Term, reason: str, touched: Touched | None = None) -> None:
+    def ub_if(self, condition: Term, reason: str, access: Access | None = None) -> None:
         """Where it is only possible the path goes on, since nothing after UB matters."""
         if condition is not FALSE:
-            self.stop_if("ub", condition, reason, touched)
+            self.stop_if("ub", condition, reason, access)
 
     def stop_if(
-        self, kind: str, condition: Term, reason: str, touched: Touched | None = None
+        self, kind: str, condition: Term, reason: str, access: Access | None = None
     ) -> None:
-        if self.follows_one_path and condition.value is None:
-            condition = FALSE if find(condition, self.budget) is None else TRUE
-        when = self.state.guard & condition
-        if when is not FALSE:
-            self.outcome.stops.append(Stop(kind, when, reason, self.site, touched))
-            if self.observer is not None:
-                self.observer.stopped(self, self.outcome.stops[-1])
-        if condition is TRUE and kind not in ("excuse", "race"):
+        if condition.value is None:
+            condition = self.host.resolve(condition)
+        self.record(Stop(kind, self.state.guard & condition, reason, self.site, access))
+        if condition is TRUE and kind != "race":
             raise PathEnded
+
+    def record(self, stop: Stop) -> None:
+        if stop.when is not FALSE:
+            self.outcome.stops.append(stop)
+            if self.observer is not None:
+                self.observer.stopped(stop)
+
+    def approximate(self, approximation: Approximation, when: Term = TRUE) -> None:
+        """Goes on without the exact meaning, where `when` holds."""
+        if when is not FALSE:
+            self.outcome.approximations[approximation] = None
+            self.host.approximate(approximation, when)
 
     def stop(self, kind: str, reason: str) -> NoReturn:
         self.stop_if(kind, TRUE, reason)
@@ -166,6 +177,22 @@ class Machine:
         except (Unsupported, LimitReached) as cause:
             kind = "unsupported" if isinstance(cause, Unsupported) else "limit"
             self.outcome.stops.append(Stop(kind, self.state.guard, str(cause), self.site))
+
+    @contextmanager
+    def forked(self, condition: Term, narrows: bool = True) -> Iterator[None]:
+        """Runs the body on a new path where the condition holds, and narrows this to the rest."""
+        origin, self.has_forked = self.state, True
+        self.state = origin.fork(condition)
+        with self.path_may_end():
+            yield
+            self.forks.append(self.state)
+        self.state = origin
+        if narrows:
+            origin.narrow(~condition)
+
+    def forget_tag(self, tag: int) -> None:
+        if not self.has_forked:  # otherwise another path may still be inside the call
+            self.tags.forget(tag)
 
     def leave_if(self, condition: Term) -> None:
         """Ends the executions in which the condition holds, and narrows the path to the rest."""
@@ -184,7 +211,7 @@ class Machine:
     def may_hold(self, condition: Term) -> bool:
         """False only if no execution on this path satisfies the condition."""
         try:
-            possible = self.state.guard & condition & self.world.assumptions()
+            possible = self.state.guard & condition
             return find(possible, self.budget.part(0.1)) is not None
         except Undecided:
             self.budget.check()
@@ -193,13 +220,15 @@ class Machine:
     def may_iterate(self, iterations: int, what: str, going: Term = TRUE) -> bool:
         """Whether to iterate once more in a loop whose end is undecided, where `going` holds."""
         if self.loop_bound is not None and iterations > self.loop_bound:
-            self.stop_if("bound", going, f"{what} goes round more than {self.loop_bound} times")
+            self.stop_if("bound", going, f"{what} iterates more than {self.loop_bound} times")
             self.leave_if(going)
             return False
         if iterations > (most := self.limits.term_size // _NODES_PER_ITERATION) and self.may_hold(
             going
         ):
-            raise LimitReached(f"{what} is still undecided after {most} rounds (--max-term-size)")
+            raise LimitReached(
+                f"{what} is still undecided after {most} iterations (--max-term-size)"
+            )
         return (
             iterations < 4
             or iterations.bit_count() > 1
@@ -213,19 +242,6 @@ class Machine:
         self.budget.check()
         if self.steps > self.limits.steps:
             raise LimitReached(f"more than {self.limits.steps} steps (--max-steps)")
-
-    def note(self, text: str) -> None:
-        if text not in self.outcome.notes:
-            self.outcome.notes.append(text)
-
-    def unchecked(self, what: str, when: Term = TRUE) -> None:
-        """Meets a claim whose violation would be UB, but is not looked for."""
-        if when is FALSE:
-            return
-        if self.environment is None:
-            self.note(f"{what} is not checked")
-        else:
-            self.stop_if("excuse", when, f"{what} is not modelled")
 
     def admit(self, type: Type) -> int:
         """Refuses a type that is too large for a register. Gives its number of members."""
@@ -251,10 +267,4 @@ class Machine:
         return self.choices.undef(width)
 
     def inexact(self, bits: Term) -> Term:
-        if self.approximates:
-            return self.frozen(bits.width, "inexact")
-        if self.environment is None:
-            self.note("reassoc, arcp, contract and afn are not used: floats are computed exactly")
-        else:
-            self.stop_if("excuse", TRUE, FAST_MATH)
-        return bits
+        return self.host.inexact(bits)

@@ -1,36 +1,33 @@
-"""Instructions that only compute a value, whether they stand in a block or in a constant."""
+"""Finding and applying the rule of an instruction that only computes a value."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from interp.ir import Instruction
-from interp.machine.pointers import POINTER_OPERATIONS
+from interp.machine.machine import Machine
+from interp.machine.pointers import POINTER_OPERATIONS, inspected
 from interp.machine.value_attributes import enforce, metadata_attributes, value_attributes
 from semantics.context import Context
 from semantics.errors import Unsupported
 from semantics.rules import Operation, Rule, intrinsic_base, rule_for
-from semantics.types import FLOAT, FloatType, Type, lane_type
-from semantics.values import Value
-
-if TYPE_CHECKING:
-    from interp.machine.machine import Machine
+from semantics.types import FLOAT, FloatType, PointerType, Type, lane_type
+from semantics.values import Bytes, Scalar, Value, map_leaves
 
 
-def compute(machine: Machine, instruction: Instruction) -> Value:
+def compute(machine: Machine, instruction: Instruction, operands: Sequence[Value]) -> Value:
     rule = machine.rules.get(instruction) or rule_of(machine, instruction, instruction.opcode)
     if rule is None:
         raise Unsupported(f"the instruction {instruction.opcode}")
-    result = rule(machine, [machine.operand(operand) for operand in instruction.operands])
+    result = rule(machine, operands)
     if type(result) is tuple and instruction.opcode in ("shufflevector", "getelementptr"):
         # Each lane that copies an undef is a use of its own.
         return tuple(map(machine.choices.use, result))
     if instruction.opcode == "inttoptr":
-        marks = value_attributes(metadata_attributes(instruction, machine.module))
-        return enforce(machine, result, instruction.type, marks, "the result of inttoptr")
+        attributes = value_attributes(metadata_attributes(instruction, machine.module))
+        return enforce(machine, result, instruction.type, attributes, "the result of inttoptr")
     return result
 
 
@@ -52,6 +49,8 @@ def rule_of(machine: Machine, instruction: Instruction, name: str) -> Rule | Non
             name, instruction.type, types, flags, instruction.predicate, instruction.indices
         )
         rule = rule_for(operation, machine.model, machine.layout)
+        if rule is not None and name == "icmp" and isinstance(lane_type(types[0]), PointerType):
+            rule = partial(_compare_pointers, machine, rule)
     if rule is not None:
         machine.rules[instruction] = rule
     return rule
@@ -86,6 +85,15 @@ _MOVES_BITS = frozenset(
 
 def _freeze(machine: Machine, _: Context, operands: Sequence[Value]) -> Value:
     return machine.choices.freeze(operands[0])
+
+
+def _compare_pointers(
+    machine: Machine, rule: Rule, context: Context, operands: Sequence[Value]
+) -> Value:
+    def seen(leaf: Scalar | Bytes) -> Value:
+        return inspected(machine, leaf) if isinstance(leaf, Scalar) else leaf
+
+    return rule(context, [map_leaves(seen, each) for each in operands])
 
 
 def _on_pointers(

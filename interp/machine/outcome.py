@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from interp.ir import Function, Instruction
-from memory.allocation import Allocation
+from interp.machine.approximations import Approximation
+from memory.access import Access
 from memory.memory import Memory
 from semantics.terms import FALSE, Term, any_of
-from semantics.types import Type
 from semantics.values import Value
 
 
@@ -33,62 +33,25 @@ class Site:
 
 
 @dataclass(frozen=True, slots=True)
-class Touched:
-    """The bytes that an access was for."""
-
-    allocation: Allocation
-    offset: Term
-    count: Term
-
-
-@dataclass(frozen=True, slots=True)
 class Stop:
     """Why some executions do not count as ordinary ones.
 
-    `kind` is ub, unsupported or limit; bound, for a loop that `check` cut short; excluded, for
-    inputs that it leaves out; race; or excuse, for a licence that it does not model exactly.
+    | kind | the executions |
+    |---|---|
+    | ub, unsupported, limit | end there, as in the result of `run` |
+    | bound | pass the unroll bound |
+    | endless | are in a loop that is known never to end |
+    | excluded | are on inputs that are left out |
+    | race | have a data race, and go on |
+    | approximation | go on, but not exactly |
     """
 
     kind: str
     when: Term
     reason: str
     site: Site
-    touched: Touched | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Event:
-    """An observable call or access: the `index`-th of its thread, where `when` holds.
-
-    `sees` gives the condition under which the event depends on an allocation's bytes.
-    """
-
-    name: str
-    when: Term
-    index: Term
-    arguments: tuple[tuple[Type, Value], ...]
-    memory: Memory
-    sees: ReadSet
-    site: Site
-
-
-@dataclass(frozen=True, slots=True)
-class ReadSet:
-    """Which allocations other code reads: `local` ones by number, and the caller's as listed."""
-
-    local: dict[int, Term] = field(default_factory=dict)
-    pointed_at: tuple[tuple[Term, Term], ...] = ()  # a condition, and an allocation's number
-    elsewhere: Term = FALSE  # all of the caller's memory, except `hidden`
-    hidden: tuple[tuple[Term, Term], ...] = ()
-    unwinds: Term = FALSE  # after which the caller sees all of its memory
-
-    def includes(self, number: Term) -> Term:
-        """For one of the caller's allocations."""
-        pointed_at, hidden = (
-            any_of([when & number.eq(other) for when, other in listed])
-            for listed in (self.pointed_at, self.hidden)
-        )
-        return pointed_at | self.elsewhere & ~hidden
+    access: Access | None = None
+    approximation: Approximation | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,9 +72,8 @@ class Outcome:
     results: tuple[Value, ...] = ()  # one for each thread
     memory: Memory = field(default_factory=Memory)
     stops: list[Stop] = field(default_factory=list)
-    events: list[Event] = field(default_factory=list)
     meetings: list[Meeting] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    approximations: dict[Approximation, None] = field(default_factory=dict)  # in the order met
 
     def stopped(self, *kinds: str) -> Term:
         return any_of([stop.when for stop in self.stops if stop.kind in kinds])

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from interp.ir import Instruction
+from interp.machine.approximations import WILDCARD_PROVENANCE
+from interp.machine.effects import Use
+from interp.machine.machine import Machine
 from memory.allocation import Allocation
-from memory.cases import possible_values
-from memory.provenance import ANYWHERE, CAPABILITY_TAG, EXPOSED, number_in, provenance
+from memory.provenance import ANYWHERE, CAPABILITY_TAG, is_wildcard, number_in, provenance
 from semantics.addressing import getelementptr, stays_in_address_space
 from semantics.errors import Unsupported
 from semantics.terms import FALSE, TRUE, Term, all_of, any_of, ite
 from semantics.types import PointerType, Type, lane_type
 from semantics.undef import pin
 from semantics.values import NO_PROVENANCE, PROVENANCE_BITS, Scalar
-
-if TYPE_CHECKING:
-    from interp.machine.machine import Machine
 
 CAPABILITY_SPACE = 200
 
@@ -55,24 +54,15 @@ def number_of(pointer: Scalar) -> Term:
     return number_in(pointer.provenance)
 
 
-def is_wildcard(number: Term) -> Term:
-    """Whether the pointer came from an integer, so that its address decides what it reaches."""
-    if number.zeros & EXPOSED & ANYWHERE:
-        return FALSE
-    patterns = possible_values(number)
-    possible = [n for n in (EXPOSED, ANYWHERE) if any(n & ~open == ones for ones, open in patterns)]
-    return any_of([number.eq(each) for each in possible])
-
-
 def targets(machine: Machine, number: Term, address: Term) -> Cases:
-    """The allocations that a pointer may reach, each with the condition under which it does."""
+    """The allocations that a pointer may access, each with the condition under which it does."""
     cases = machine.state.memory.lookup(number)
     if cases and cases[0][0] is TRUE or (wild := is_wildcard(number)) is FALSE:
         return cases
     anywhere = number.eq(ANYWHERE)
     if anywhere is TRUE:
-        machine.note("integer bytes were loaded as a pointer, which --provenance wildcard allows")
-    for allocation in machine.world.allocations_at(machine, address):
+        machine.approximate(WILDCARD_PROVENANCE)
+    for allocation in machine.host.allocations_at(address):
         inside = allocation.offset_of(address).ult(allocation.size) | allocation.executable
         reached = wild & allocation.alive & inside & (anywhere | allocation.exposed)
         if allocation.kind == "function":
@@ -80,6 +70,21 @@ def targets(machine: Machine, number: Term, address: Term) -> Cases:
         if reached is not FALSE:
             cases.append((reached, allocation))
     return cases
+
+
+def inspected(machine: Machine, pointer: Scalar) -> Scalar:
+    """The pointer as an instruction sees it that looks at its address."""
+    for watcher in machine.listeners:
+        pointer = watcher.inspected(pointer)
+    return pointer
+
+
+def revoke_uncaptured(machine: Machine, tag: int, captured: Use, when: Term) -> None:
+    """Pointers based on the tag keep only the provenance that was captured."""
+    reading, writing = (
+        when & (each not in captured) for each in (Use.READ_PROVENANCE, Use.PROVENANCE)
+    )
+    machine.tags.revoke(tag, reading, writing)
 
 
 def _in_bounds(machine: Machine, pointer: Scalar, addresses: Sequence[Term]) -> Term:
@@ -127,13 +132,17 @@ def _ptrtoint(machine: Machine, instruction: Instruction, operands: Sequence[Any
     _require_integral(machine, instruction.operands[0].type)
     number, poison = pin([number_of(pointer), pointer.is_poison])
     for when, allocation in machine.state.memory.lookup(number):
+        for watcher in machine.listeners:
+            watcher.exposing(pointer, allocation, when & ~poison)
         machine.state.memory.expose(allocation, when & ~poison, machine.state.guard)
     width = machine.layout.bits(lane_type(instruction.type))
-    return Scalar(pointer.bits.resize(width), pointer.is_poison)
+    return Scalar(inspected(machine, pointer).bits.resize(width), pointer.is_poison)
 
 
 def _ptrtoaddr(machine: Machine, instruction: Instruction, operands: Sequence[Any]) -> Scalar:
-    address = address_in(machine, operands[0], space_of(instruction.operands[0].type))
+    address = address_in(
+        machine, inspected(machine, operands[0]), space_of(instruction.operands[0].type)
+    )
     width = machine.layout.bits(lane_type(instruction.type))
     return Scalar(address.resize(width), operands[0].is_poison)
 
@@ -141,8 +150,8 @@ def _ptrtoaddr(machine: Machine, instruction: Instruction, operands: Sequence[An
 def _inttoptr(machine: Machine, instruction: Instruction, operands: Sequence[Any]) -> Scalar:
     _require_integral(machine, instruction.type)
     bits = operands[0].bits.resize(machine.layout.pointer_bits(space_of(instruction.type)))
-    reach = provenance(machine.world.reach_of_cast(instruction, bits))
-    origin = ite(pin([bits])[0].eq(0) & pin([bits], -1)[0].eq(0), NO_PROVENANCE, reach)
+    wildcard = provenance(machine.host.provenance_of_cast(instruction, bits))
+    origin = ite(pin([bits])[0].eq(0) & pin([bits], -1)[0].eq(0), NO_PROVENANCE, wildcard)
     return Scalar(bits, operands[0].is_poison, origin)
 
 
@@ -156,14 +165,10 @@ def _addrspacecast(machine: Machine, instruction: Instruction, operands: Sequenc
     pointer: Scalar = operands[0]
     assert pointer.provenance is not None
     before, after = space_of(instruction.operands[0].type), space_of(instruction.type)
-    # In `check` on a gpu, the tag marks what the function itself has cast into a named space.
-    marks_casts = machine.target == "gpu" and machine.environment is not None
-    if marks_casts and before:
-        _leave_out_strays(machine, pointer, before)
-    is_tagged = is_capability(machine, after) or marks_casts and after != 0
-    origin = (
-        pointer.provenance | CAPABILITY_TAG if is_tagged else pointer.provenance & ~CAPABILITY_TAG
-    )
+    origin = pointer.provenance & ~CAPABILITY_TAG
+    if is_capability(machine, after):
+        origin |= CAPABILITY_TAG
+    origin = machine.host.cast_provenance(pointer, before, after, origin)
     old, width = address_in(machine, pointer, before), machine.layout.index_bits(after)
     address, poison = _resized(machine, old, pointer.provenance, width), pointer.is_poison
     if width < old.width:  # what could not be cast back is too far from its allocation to be used
@@ -179,23 +184,11 @@ def _resized(machine: Machine, address: Term, origin: Term, width: int) -> Term:
     resized = address.resize(width)
     if width <= address.width:
         return resized
-    are_low = machine.environment is not None and machine.environment.windows_are_low
     for when, allocation in machine.state.memory.lookup(number_in(origin)):
         base = allocation.base.resize(width)
-        if are_low:
-            when &= base.lshr(address.width).any() & (origin.sign() | allocation.is_local)
+        when &= machine.host.restores_high_bits(allocation, origin, address.width)
         resized = ite(when, base + (address - base.trunc(address.width)).sext(width), resized)
     return resized
-
-
-def _leave_out_strays(machine: Machine, pointer: Scalar, space: int) -> None:
-    """A pointer from outside is into the space of its type. Only a cast could show otherwise."""
-    assert pointer.provenance is not None
-    origin, poison = pin([pointer.provenance, pointer.is_poison])
-    for when, allocation in machine.state.memory.lookup(number_in(origin)):
-        if not allocation.is_local:
-            strays = when & ~origin.sign() & ~poison & allocation.space.ne(space)
-            machine.stop_if("excluded", strays, "a pointer is not into the space of its type")
 
 
 POINTER_OPERATIONS: dict[str, Callable[[Machine, Instruction, Sequence[Any]], Scalar]] = {

@@ -48,8 +48,8 @@ def add_watchers(machine: Machine, threads: int) -> None:
     """Only those that the function gives cause for, since each slows every access."""
     functions = reachable_functions(machine.module, machine.function)
     if any("invariant.load" in each.metadata for f in functions for each in f.instructions()):
-        machine.watchers.append(Invariants())
+        machine.watchers.append(Invariants(machine))
     if any(map(may_break_tail_marker, functions)):
-        machine.watchers.append(TailCalls())
+        machine.watchers.append(TailCalls(machine))
     if threads > 1:
-        machine.watchers.append(Races())
+        machine.watchers.append(Races(machine))

@@ -3,61 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from math import inf
-from typing import TYPE_CHECKING
 
-from interp.analysis.code import Code
-from interp.ir import Block
-from interp.machine.outcome import Site
+from interp.machine.frame import Frame, merge_stacks
+from interp.machine.warp import COUNT_BITS, Warp
 from memory.memory import Memory
 from semantics.choices import Choices
 from semantics.rules import select
-from semantics.terms import TRUE, Term, all_of, const, ite
-from semantics.types import Type
-from semantics.value_attributes import NO_ATTRIBUTES, ValueAttributes
+from semantics.terms import FALSE, TRUE, Term, all_of, const, ite
 from semantics.values import Value
-
-if TYPE_CHECKING:
-    from interp.machine.threads import Warp
-    from interp.machine.watching import Scope
-
-COUNT_BITS = 24
-
-
-@dataclass(slots=True, eq=False)
-class Frame:
-    """While a callee runs, `index` stays at the call."""
-
-    code: Code
-    block: Block
-    registers: dict[str, Value]
-    caller: Site | None
-    index: int = 0
-    slots: list[int] = field(default_factory=list)  # allocations that end with the frame
-    scopes: tuple[Scope, ...] = ()  # promises in force here, the callers' included
-    own_scopes: tuple[Scope, ...] = ()
-    result_attributes: ValueAttributes = NO_ATTRIBUTES
-    extra_arguments: tuple[tuple[Type, Value], ...] = ()  # those that `...` took
-    # For bounding loops and recursion: how often each went round on a narrower path, and that path.
-    iterations: dict[str, tuple[int, Term]] = field(default_factory=dict)
-    recursion: tuple[int, Term] = (0, TRUE)
-    came_back_from: str | None = None  # set while it waits at the end of a iteration
-
-    def copy(self) -> Frame:
-        return replace(
-            self,
-            registers=self.registers.copy(),
-            slots=self.slots.copy(),
-            iterations=self.iterations.copy(),
-        )
-
-    def position(self) -> tuple[object, ...]:
-        rank = self.code.ranks[self.block.name]
-        if self.came_back_from is not None:
-            # After all else in the loop, so that the paths of one iteration merge before the next.
-            is_header = len(rank) > 1 and rank[-1] == rank[-2]
-            rank = (*(rank[:-1] if is_header else self.code.ranks[self.came_back_from]), inf)
-        return self.code.function.name, rank, self.block.name, self.index
 
 
 @dataclass(slots=True, eq=False)
@@ -70,6 +23,7 @@ class State:
     results: tuple[Value, ...] = ()
     events: Term = const(COUNT_BITS, 0)  # observable calls so far
     epoch: Term = const(COUNT_BITS, 0)  # those of them that may have written
+    counters: dict[str, Term] = field(default_factory=dict)  # the host's; replaced, never changed
     decisions: dict[Term, bool] = field(default_factory=dict)  # taken for the current instruction
     warp: Warp | None = None  # the other threads, if there are any
 
@@ -90,6 +44,26 @@ class State:
             self.wider += (self.guard,)
             self.guard &= condition
 
+    def given(self, condition: Term) -> Term:
+        """An earlier guard, or a condition under one, without what this path plainly settles."""
+        if condition is self.guard or condition in self.wider or condition in self.path:
+            return TRUE
+        return FALSE if self.guard & condition is FALSE else condition
+
+    def count(self, name: str, width: int) -> Term:
+        """How often this was called before on this path."""
+        before = self.counters.get(name, const(width, 0))
+        self.counters = self.counters | {name: before + 1}
+        return before
+
+    def pass_turn(self, warp: Warp) -> None:
+        """After one instruction of the running thread, makes the next thread this state's own."""
+        warp.pass_turn(self.frames, self.events, self.results)
+        if warp.groups:
+            self.frames, self.events = warp.stacks[warp.thread], warp.events[warp.thread]
+        else:
+            self.frames, self.results, self.warp = [], tuple(warp.results), None
+
     def merge(self, other: State, choices: Choices) -> None:
         """Takes in a path that has come to the same place."""
         shared = 0
@@ -106,29 +80,16 @@ class State:
         self.results = tuple(select(here, *pair) for pair in pairs)
         self.events = ite(here, self.events, other.events)
         self.epoch = ite(here, self.epoch, other.epoch)
+        if self.counters is not other.counters:
+            self.counters = {
+                name: ite(
+                    here, self.counters.get(name, each & 0), other.counters.get(name, each & 0)
+                )
+                for name, each in (self.counters | other.counters).items()
+            }
         self.guard = (*self.wider, self.guard)[shared]
         self.path, self.wider = self.path[:shared], self.wider[:shared]
         self.narrow(here | there)
 
     def _since(self, start: int) -> Term:
         return all_of(self.path[start:]) if start else self.guard
-
-
-def merge_stacks(frames: list[Frame], others: list[Frame], here: Term) -> None:
-    for frame, other in zip(frames, others, strict=True):
-        _merge_frames(frame, other, here, frame is frames[-1])
-
-
-def _merge_frames(frame: Frame, other: Frame, here: Term, is_top: bool) -> None:
-    names = frame.registers.keys() & other.registers.keys()
-    if is_top and (frame.index == 0 or frame.block.instructions[frame.index - 1].opcode == "phi"):
-        names &= frame.code.live[frame.block.name]
-    mine, theirs = frame.registers, other.registers
-    frame.registers = {
-        name: mine[name] if mine[name] is theirs[name] else select(here, mine[name], theirs[name])
-        for name in names
-    }
-    frame.slots = sorted({*frame.slots, *other.slots})
-    for header, iterations in other.iterations.items():
-        if iterations[0] > frame.iterations.get(header, (-1,))[0]:
-            frame.iterations[header] = iterations

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from interp.ir import Function, GlobalVariable
-from interp.machine.allocating import GLOBAL_SPACE, SPACE_BITS, fresh_contents
-from interp.machine.constants import initialise
+from interp.machine.allocating import fresh_contents
+from interp.machine.machine import Machine
+from interp.machine.operands import initialise
 from interp.machine.pointers import pointer_to
-from memory.allocation import Allocation
+from memory.allocation import GLOBAL_SPACE, SPACE_BITS, Allocation
 from memory.contents import Contents, Place, blank
 from memory.provenance import NUMBER_BITS
 from semantics.errors import LimitReached, Unsupported
 from semantics.layout import DataLayout
 from semantics.terms import FALSE, TRUE, const
 from semantics.values import Bytes
-
-if TYPE_CHECKING:
-    from interp.machine.machine import Machine
 
 _REPLACEABLE = ("weak", "linkonce", "common", "extern_weak")
 
@@ -35,7 +32,7 @@ def define_statics(machine: Machine, names: Iterable[str]) -> None:
         allocation = static_allocation(machine, static, machine.next_number)
         machine.next_number += 1
         address_bits = machine.layout.index_bits(static.space)
-        allocation.base = machine.world.place(machine, allocation, address_bits)
+        allocation.base = machine.host.place(allocation, address_bits)
         machine.state.memory.add(allocation)
         if static.linkage != "extern_weak":  # its address may be null
             machine.globals[name] = pointer_to(machine, allocation, static.space)

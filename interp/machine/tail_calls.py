@@ -2,32 +2,30 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from interp.ir import Function, Instruction
-from interp.machine.access import Access
-from interp.machine.state import Frame
+from interp.machine.frame import Frame
+from interp.machine.machine import Machine
 from interp.machine.watching import Watcher
-
-if TYPE_CHECKING:
-    from interp.machine.machine import Machine
+from memory.access import Access
 
 _MOST_REMEMBERED = 1024
 
 
 class TailCalls(Watcher):
-    def __init__(self) -> None:
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
         # By outermost frame and slot, so that deep recursion stays linear.
         self._depths: dict[tuple[Frame, int], int | None] = {}
 
-    def accessed(self, machine: Machine, access: Access) -> None:
-        if access.allocation.kind not in ("stack", "byval"):
+    def accessed(self, access: Access) -> None:
+        machine = self.machine
+        if not access.allocation.is_on_stack:
             return
         if frame := self._owner(machine.state.frames, access.allocation.number.ones):
             call = frame.block.instructions[frame.index]
             if _is_tail_call(call) and not _copies(machine, call, access):
                 reason = "a call marked tail accesses a stack slot of its caller"
-                machine.ub_if(access.when, reason, access.touched)
+                machine.ub_if(access.when, reason, access)
 
     def _owner(self, frames: list[Frame], slot: int) -> Frame | None:
         if not frames or slot in frames[-1].slots:

@@ -1,21 +1,13 @@
-"""Threads in lockstep. They part at a branch, and meet again at its immediate post-dominator."""
+"""Convergent calls, barriers and orderings, as the threads of a warp meet them."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
-
 from interp.analysis.code import callee_name, reachable_functions
 from interp.ir import Function, Instruction, Module
+from interp.machine.machine import Machine
+from interp.machine.operands import value_of
 from interp.machine.outcome import Meeting
-from interp.machine.races import Clocks
-from interp.machine.state import COUNT_BITS, Frame, State, merge_stacks
-from semantics.rules import select
-from semantics.terms import Term, const, ite
 from semantics.values import Value
-
-if TYPE_CHECKING:
-    from interp.machine.machine import Machine
 
 # LLVM knows these to be convergent, whatever their declarations say.
 CONVERGENT_INTRINSICS = tuple(
@@ -26,117 +18,6 @@ CONVERGENT_INTRINSICS = tuple(
         *("nvvm.vote", "nvvm.activemask", "nvvm.shfl", "nvvm.bar"),
     )
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Group:
-    """Threads that run together, until they reach `block` at this depth or return from it."""
-
-    threads: tuple[int, ...]
-    depth: int = 1
-    block: str | None = None
-
-
-@dataclass(slots=True)
-class Warp:
-    """The running thread's frames and counters are the state's own; these are everyone's."""
-
-    stacks: list[list[Frame]]
-    results: list[Value]
-    events: list[Term]
-    clocks: Clocks
-    groups: list[Group]
-    turn: int = 0  # the running thread's place in the top group
-    last_fork: tuple[int, str | None] = (1, None)  # where the current instruction's paths rejoin
-
-    @classmethod
-    def starting(cls, stacks: list[list[Frame]]) -> Warp:
-        count = len(stacks)
-        events, everyone = [const(COUNT_BITS, 0)] * count, Group(tuple(range(count)))
-        warp = cls(stacks, [()] * count, events, Clocks.starting(count), [everyone])
-        warp._look_ahead()
-        return warp
-
-    @property
-    def active(self) -> tuple[int, ...]:
-        return self.groups[-1].threads
-
-    @property
-    def thread(self) -> int:
-        return self.active[self.turn]
-
-    def copy(self) -> Warp:
-        return replace(
-            self,
-            stacks=[[frame.copy() for frame in stack] for stack in self.stacks],
-            results=self.results.copy(),
-            events=self.events.copy(),
-            groups=self.groups.copy(),
-        )
-
-    def position(self) -> tuple[object, ...] | None:
-        """Equal for paths that can be merged, and least for the one to run first.
-
-        None in the middle of an instruction. Paths on which threads have parted run before
-        those on which they have met again, so that they catch up.
-        """
-        if self.turn:
-            return None
-        order = (self.thread, *range(len(self.stacks)))
-        places = [[frame.position() for frame in self.stacks[thread]] for thread in order]
-        groups = [(each.threads, each.depth, each.block or "") for each in self.groups]
-        return 1 / (1 + len(groups)), places[0], groups, places, self.clocks
-
-    def merge(self, other: Warp, here: Term) -> None:
-        """All but the running thread, which is the state's to merge."""
-        for thread, stack in enumerate(self.stacks):
-            if thread != self.thread:
-                merge_stacks(stack, other.stacks[thread], here)
-                self.results[thread] = select(here, self.results[thread], other.results[thread])
-                self.events[thread] = ite(here, self.events[thread], other.events[thread])
-
-    def pass_turn(self, state: State) -> None:
-        """After one instruction of the running thread, makes the next one the state's own."""
-        thread = self.thread
-        self.stacks[thread], self.events[thread] = state.frames, state.events
-        if not state.frames:
-            self.results[thread] = state.results[0]
-        self.turn += 1
-        if self.turn == len(self.active):
-            self.turn = 0
-            self._regroup()
-        if not self.groups:
-            state.frames, state.results, state.warp = [], tuple(self.results), None
-            return
-        state.frames, state.events = self.stacks[self.thread], self.events[self.thread]
-
-    def _regroup(self) -> None:
-        places: dict[object, list[int]] = {}
-        for thread in self.active:
-            place = tuple((frame.block, frame.index) for frame in self.stacks[thread])
-            places.setdefault(place, []).append(thread)
-        if len(places) > 1:
-            self.groups += [
-                Group(tuple(each), *self.last_fork) for each in reversed(places.values())
-            ]
-        while self.groups and self._has_arrived(self.groups[-1]):
-            self.groups.pop()
-        if self.groups:
-            self._look_ahead()
-
-    def _has_arrived(self, group: Group) -> bool:
-        stack = self.stacks[group.threads[0]]
-        if len(stack) != group.depth:
-            return len(stack) < group.depth
-        return stack[-1].block.name == group.block
-
-    def _look_ahead(self) -> None:
-        stack = self.stacks[self.active[0]]
-        frame = stack[-1]
-        if frame.block.instructions[frame.index].call is not None:
-            self.last_fork = len(stack) + 1, None  # threads may call different functions
-        else:
-            self.last_fork = len(stack), frame.code.rejoins[frame.block.name]
 
 
 def thread_of(machine: Machine) -> int:
@@ -153,7 +34,7 @@ def meet(machine: Machine, name: str) -> dict[int, list[Value]]:
         # A peer that has had its turn has moved on, but its operands are still in its registers.
         state.frames = state.warp.stacks[peer] if state.warp and peer != thread else own
         try:
-            arguments[peer] = [machine.operand(operand) for operand in instruction.operands]
+            arguments[peer] = [value_of(machine, operand) for operand in instruction.operands]
         finally:
             state.frames = own
     if thread == min(arguments):

@@ -1,14 +1,16 @@
-"""What attributes and metadata claim of a value, and holding the value to it."""
+"""The attributes and metadata that constrain one value, and holding the value to them."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from interp.analysis.code import callee_name
-from interp.ir import Attributes, Function, Instruction, MetadataTuple, Module, Number
+from interp.ir import Attributes, Instruction, MetadataTuple, Module, Number
 from interp.machine.access import validate
+from interp.machine.approximations import unchecked
+from interp.machine.calls import Call
+from interp.machine.machine import Machine
 from interp.machine.pointers import space_of
 from memory.based_on import with_one_tag
 from semantics.choices import change_terms
@@ -25,51 +27,48 @@ from semantics.value_attributes import (
 )
 from semantics.values import Bytes, Scalar, Value, leaves, map_leaves
 
-if TYPE_CHECKING:
-    from interp.machine.machine import Machine
-
 _FLAGS = ("nonnull", "noundef")
 _AMOUNTS = ("align", "dereferenceable", "dereferenceable_or_null", "nofpclass")
 _NAMES = frozenset({"range", *_FLAGS, *_AMOUNTS})
 
 
 def value_attributes(*sources: Attributes) -> ValueAttributes:
-    """All that these attribute sets claim together."""
-    claims: list[dict[str, Any]] = [each for each in sources if not _NAMES.isdisjoint(each)]
-    if not claims:
+    """All that these attribute sets say together."""
+    found: list[dict[str, Any]] = [each for each in sources if not _NAMES.isdisjoint(each)]
+    if not found:
         return NO_ATTRIBUTES
-    ranges = [[each["range"]] for each in claims if isinstance(each.get("range"), tuple)]
-    ranges += [each["range"] for each in claims if isinstance(each.get("range"), list)]
+    ranges = [[each["range"]] for each in found if isinstance(each.get("range"), tuple)]
+    ranges += [each["range"] for each in found if isinstance(each.get("range"), list)]
     nofpclass = 0
-    for each in claims:
+    for each in found:
         nofpclass |= each.get("nofpclass", 0)
     return ValueAttributes(
         tuple(ranges),
-        nonnull=any("nonnull" in each for each in claims),
-        noundef=any("noundef" in each for each in claims),
+        nonnull=any("nonnull" in each for each in found),
+        noundef=any("noundef" in each for each in found),
         nofpclass=nofpclass,
-        align=max(each.get("align") or 1 for each in claims),
-        dereferenceable=max(each.get("dereferenceable", 0) for each in claims),
-        dereferenceable_or_null=max(each.get("dereferenceable_or_null", 0) for each in claims),
+        align=max(each.get("align") or 1 for each in found),
+        dereferenceable=max(each.get("dereferenceable", 0) for each in found),
+        dereferenceable_or_null=max(each.get("dereferenceable_or_null", 0) for each in found),
     )
 
 
 def metadata_attributes(instruction: Instruction, module: Module) -> Attributes:
-    """The value marks among an instruction's metadata, spelled as attributes."""
-    claims: Attributes = {}
+    """Those of an instruction's metadata that constrain its value, spelled as attributes."""
+    found: Attributes = {}
     for name in _NAMES.intersection(instruction.metadata):
         node = module.resolve(instruction.metadata[name])
         members = node.members if isinstance(node, MetadataTuple) else ()
         numbers = [member.bits for member in members if isinstance(member, Number)]
         if name in _FLAGS:
-            claims[name] = None
+            found[name] = None
         elif numbers:
             pairs = list(zip(numbers[::2], numbers[1::2], strict=False))
-            claims[name] = pairs if name == "range" else numbers[0]
-    return claims
+            found[name] = pairs if name == "range" else numbers[0]
+    return found
 
 
-def claimed_by_call(call: Instruction, module: Module) -> tuple[Attributes, ...]:
+def said_by_call(call: Instruction, module: Module) -> tuple[Attributes, ...]:
     """What a call says of its result, in attributes, metadata and flags."""
     assert call.call is not None
     classes = excluded_classes(call.flags)
@@ -78,40 +77,54 @@ def claimed_by_call(call: Instruction, module: Module) -> tuple[Attributes, ...]
     return call.call.result_attributes, metadata_attributes(call, module), of_flags
 
 
-def result_attributes_of(
-    machine: Machine, call: Instruction, callee: Function | None, arguments: Sequence[Value]
-) -> ValueAttributes:
-    declared = callee.result_attributes if callee else {}
-    marks = value_attributes(declared, *claimed_by_call(call, machine.module))
+def of_argument(machine: Machine, call: Call, index: int) -> ValueAttributes:
+    """`sret` and `byref` say that the pointer is dereferenceable, and `sret` that it is aligned."""
+    sets, layout = list(call.argument_attributes(index)), machine.layout
+    for each in sets[:2]:
+        if isinstance(type := each.get("sret") or each.get("byref"), Type):
+            sets.append({"dereferenceable": layout.store_size(type)})
+            if "sret" in each and not any("align" in other for other in sets):
+                sets.append({"align": layout.alignment(type)})
+    return value_attributes(*sets)
+
+
+def of_result(machine: Machine, made: Call) -> ValueAttributes:
+    call, declared = made.instruction, made.result_attributes[0]
+    attributes = value_attributes(declared, *said_by_call(call, machine.module))
     if call.flags.isdisjoint(VALUE_FLAGS) or is_pure_intrinsic(callee_name(call)):
-        return marks
+        return attributes
     if "nsz" in call.flags:
-        machine.unchecked("nsz on a call")
+        machine.approximate(unchecked("nsz on a call"))
     of_arguments, spoilt = ValueAttributes(nofpclass=excluded_classes(call.flags)), FALSE
-    for operand, argument in zip(call.operands, arguments, strict=True):
+    for operand, argument in zip(call.operands, made.arguments, strict=True):
         if of_arguments.nofpclass and isinstance(operand.type, FloatType):
-            marked = apply_attributes(argument, operand.type, of_arguments)
-            spoilt |= any_of([leaf.poison.any() for leaf in leaves(marked)])
-    return marks if spoilt is FALSE else replace(marks, spoilt=spoilt)
+            checked = apply_attributes(argument, operand.type, of_arguments)
+            spoilt |= any_of([leaf.poison.any() for leaf in leaves(checked)])
+    return attributes if spoilt is FALSE else replace(attributes, spoilt=spoilt)
 
 
-def enforce(machine: Machine, value: Value, type: Type, marks: ValueAttributes, what: str) -> Value:
-    """The value with the poison that its marks give, after the UB that they give."""
-    if marks is NO_ATTRIBUTES:
+def enforce(
+    machine: Machine, value: Value, type: Type, attributes: ValueAttributes, what: str
+) -> Value:
+    """The value with the poison that its attributes give, after the UB that they give."""
+    if attributes is NO_ATTRIBUTES:
         return value
-    if marks.may_poison:
-        value = apply_attributes(value, type, marks)
-    if marks.needs_defined:
+    if attributes.may_poison:
+        value = apply_attributes(value, type, attributes)
+    if attributes.needs_defined:
         value = with_one_tag(value, machine.choices)
         machine.ub_if(is_indefinite(machine, value), f"{what} is poison or undef, against noundef")
         value = settled(value)
     if isinstance(type, PointerType):
         assert isinstance(value, Scalar)
-        claims = (marks.dereferenceable, TRUE), (marks.dereferenceable_or_null, value.bits.any())
-        for count, when in claims:
+        counts = (
+            (attributes.dereferenceable, TRUE),
+            (attributes.dereferenceable_or_null, value.bits.any()),
+        )
+        for count, when in counts:
             if count:
-                claim = f"dereferenceable({count}) on {what}"
-                validate(machine, value, space_of(type), count, claim, when=when)
+                reason = f"dereferenceable({count}) on {what}"
+                validate(machine, value, space_of(type), count, reason, when=when)
     return value
 
 

@@ -1,59 +1,68 @@
-"""How the machine tells promises, race detection and the like what a program does."""
+"""How the machine tells attribute checks, race detection and the like what a program does."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from interp.machine.effects import Effect, Use
+from memory.access import Access
+from memory.allocation import Allocation
 from semantics.terms import FALSE, Term
 from semantics.values import Bytes, Scalar, Value
-
-if TYPE_CHECKING:
-    from interp.machine.access import Access
-    from interp.machine.machine import Machine
 
 
 class Watcher:
     """Is told what the program does. The default is to do nothing about it."""
 
-    def accessed(self, machine: Machine, access: Access) -> None:
-        """Before the bytes are read or written."""
+    def accessed(self, access: Access) -> None:
+        """Before the bytes are read, written or freed."""
 
-    def storing(self, machine: Machine, access: Access, data: Bytes, when: Term) -> None:
+    def storing(self, access: Access, data: Bytes, when: Term) -> None:
         """Before these bytes are written, as one value."""
 
-    def fenced(self, machine: Machine) -> None:
-        """At a fence, of whatever scope."""
-
-    def stored(self, machine: Machine, access: Access, data: Bytes) -> None:
+    def stored_pointer(self, access: Access, data: Bytes) -> None:
         """After bytes that may be part of a pointer were written."""
 
-    def did(self, machine: Machine, effect: str, when: Term) -> None:
-        """One of `effects.EVERYTHING` that is no access through a pointer."""
+    def fenced(self) -> None:
+        """At a fence, of whatever scope."""
 
-    def freed(self, machine: Machine, access: Access) -> None:
-        """Before an allocation is freed."""
+    def had_effect(self, effect: Effect, when: Term) -> None:
+        """For a side effect that is no access through a pointer."""
 
-    def kept(self, machine: Machine, pointer: Scalar, when: Term) -> None:
-        """Unknown code kept a copy of the pointer."""
+    def captured(self, pointer: Scalar, component: Use, when: Term) -> None:
+        """Code without a body kept that component of the pointer."""
 
-    def loaded_invariant(self, machine: Machine, accesses: list[Access]) -> None:
+    def exposing(self, pointer: Scalar, allocation: Allocation, when: Term) -> None:
+        """Before `ptrtoint` exposes the allocation."""
+
+    def inspected(self, pointer: Scalar) -> Scalar:
+        """The pointer as an instruction sees it that looks at its address."""
+        return pointer
+
+    def loaded_invariant(self, accesses: list[Access]) -> None:
         """A load with `!invariant.load` read these bytes."""
 
-    def unreadable(self, machine: Machine, access: Access, count: int) -> Term | None:
+    def poisoned_bits(self, access: Access, count: int) -> Term | None:
         """A mask of the bits that a read must see as poison."""
         return None
 
-    def minds_copy(self, machine: Machine, source: Access) -> Term:
-        """When a copy of these bytes must go through `unreadable` and `stored`, however long."""
+    def watches_copy(self, source: Access) -> Term:
+        """When a copy of these bytes must go through `poisoned_bits` and `stored_pointer`."""
         return FALSE
 
 
 class Scope(Watcher):
-    """A promise that holds during one call."""
+    """Holds one call to an attribute, from its entry until it returns or unwinds.
 
-    def returned(self, machine: Machine, value: Value) -> Value:
+    All paths through the call share it, so what it remembers carries its path's guard.
+    """
+
+    is_watching = True  # otherwise it need hear of nothing but the call's end
+
+    def returned(self, value: Value) -> Value:
         return value
 
-    def private(self) -> tuple[Term, Term] | None:
-        """A condition, and an allocation that unknown code then has no right to touch."""
+    def unwound(self) -> None:
+        """The call ends with an exception."""
+
+    def unshared_allocation(self) -> tuple[Term, Term] | None:
+        """A condition, and the number of an allocation that `noalias` then keeps from others."""
         return None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from interp.ir import Attributes, GlobalRef, Instruction, Local, Number, Operand
 from interp.ir.flow import predecessors
-from interp.machine.effects import permitted, permitted_through
+from interp.machine.effects import Effect, Use, permitted, permitted_through
 from interp.rewrites.editing import HARMLESS, Editor, intrinsic, operand_lists, result
 from semantics.errors import Unsupported
 from semantics.types import ArrayType, PointerType, StructType, Type
@@ -146,7 +146,7 @@ class Aliasing:
             return False
         if known.kind == "stack":
             return not any(intrinsic(i) == "stackrestore" for i in self._editor.homes)
-        if "reads arguments" not in permitted(self._editor.function.attributes):
+        if Effect.READ_ARGMEM not in permitted(self._editor.function.attributes):
             return False
         if any(map(is_opaque, self._editor.homes)):  # It may have been freed since the entry.
             return False
@@ -211,7 +211,7 @@ class Aliasing:
 def _argument(attributes: Attributes) -> _Object:
     size, align = attributes.get("dereferenceable", 0), attributes.get("align", 1)
     assert isinstance(size, int) and isinstance(align, int)
-    if "reads" not in permitted_through(attributes):
+    if Use.READ not in permitted_through(attributes):
         size = 0
     if "noalias" in attributes:
         return _Object("noalias", size, align, "writable" in attributes)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from interp.analysis.code import callee_name
 from interp.ir import Aggregate, Block, Instruction, Module, Number, Operand, Splat, words
-from interp.machine.effects import READS, WRITES, permitted
+from interp.machine.effects import Effect, permitted
 from interp.machine.threads import is_convergent
 from interp.rewrites.aliasing import Aliasing
 from interp.rewrites.annotations import POISON_ATTRIBUTES, UB_ATTRIBUTES, ub_annotations
@@ -62,11 +62,11 @@ def _call(instruction: Instruction, module: Module) -> bool:
     if not set().union(*written) <= _NEVER_UB.union(UB_ATTRIBUTES):
         return False
     effects = permitted(callee.attributes)
-    if "returns" not in effects & permitted(site.attributes):
+    if Effect.RETURN not in effects & permitted(site.attributes):
         return False
     return is_pure_intrinsic(callee.name) or (
         "speculatable" in callee.attributes
-        and effects.isdisjoint(READS | WRITES)
+        and not effects & (Effect.READ | Effect.WRITE)
         and (site.signature, site.convention) == (callee.signature, callee.convention)
     )
 

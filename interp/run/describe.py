@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from interp.ir import Number, String, print_operand
+from interp.machine.machine import Machine
 from interp.run.executions import Executions
 from interp.run.notation.syntax import (
     ANY_EXPOSED,
@@ -33,9 +33,6 @@ from semantics.types import (
     member_types,
 )
 from semantics.values import POSITION_BITS, Bytes, Scalar, Value, leaves
-
-if TYPE_CHECKING:
-    from interp.machine.machine import Machine
 
 KINDS = ("unsupported", "ub", "limit", "poison", "partly-poison", "undef", "arbitrary", "value")
 _MOST_ALTERNATIVES = 6

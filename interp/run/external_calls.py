@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from interp.machine.effects import READS, is_observable, permitted
+from interp.machine.approximations import Approximation
+from interp.machine.calls import Call
+from interp.machine.effects import Effect, is_observable, permitted
+from interp.machine.machine import Machine
 from interp.machine.value_attributes import is_indefinite
 from memory.provenance import number_in
 from semantics.encoding import build, leaf_of
@@ -14,10 +15,6 @@ from semantics.types import VOID, PointerType, Type
 from semantics.undef import pin
 from semantics.values import Bytes, Scalar, Value, leaves
 
-if TYPE_CHECKING:
-    from interp.machine.calls import Call
-    from interp.machine.machine import Machine
-
 _TRAPS = ("llvm.trap", "llvm.debugtrap", "llvm.ubsantrap")
 
 
@@ -26,25 +23,29 @@ def call_without_effects(machine: Machine, call: Call) -> Value:
     if call.name in _TRAPS:
         raise Unsupported(f"the program traps, by calling @{call.name}")
     if call.callee is None:
-        raise Unsupported("a call to a function of which only the address is known")
-    claims = call.callee.attributes, call.site.attributes
-    effects = permitted(claims[0]) & permitted(claims[1])
+        raise Unsupported(without_name(call))
+    attributes = call.callee.attributes, call.site.attributes
+    effects = permitted(attributes[0]) & permitted(attributes[1])
     refusal = f"a call to @{call.name}, which has no body"
     if is_observable(effects):
         raise Unsupported(refusal)
     if call.instruction.type == VOID:
-        machine.note(f"@{call.name} has no body, and its attributes leave it nothing to do")
+        machine.approximate(
+            Approximation(f"@{call.name} has no body, and its attributes leave it nothing to do")
+        )
         return ()
-    if effects & READS:
+    if effects & Effect.READ:
         raise Unsupported(f"{refusal} and whose result may depend on memory")
-    if machine.state.warp is not None and any("convergent" in each for each in claims):
+    if machine.state.warp is not None and any("convergent" in each for each in attributes):
         raise Unsupported(f"{refusal} and whose result may depend on other threads")
     for index, argument in enumerate(call.arguments):
-        if "returned" in call.claims(index):
+        if "returned" in call.attributes_of(index):
             return argument
     key = _key(machine, call, refusal)
-    machine.note(
-        f"@{call.name} has no body, so its result is arbitrary, but fixed by its arguments"
+    machine.approximate(
+        Approximation(
+            f"@{call.name} has no body, so its result is arbitrary, but fixed by its arguments"
+        )
     )
     made: list[Term] = []
 
@@ -57,6 +58,14 @@ def call_without_effects(machine: Machine, call: Call) -> Value:
 
     machine.admit(call.instruction.type)
     return build(call.instruction.type, arbitrary)
+
+
+def without_name(call: Call) -> str:
+    return (
+        call.label
+        if call.address is None
+        else "a call to a function of which only the address is known"
+    )
 
 
 def _key(machine: Machine, call: Call, refusal: str) -> list[Term]:

@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from interp.analysis.code import globals_in
 from interp.ir import Function, GlobalRef, Module, Operand, spell
-from interp.machine.allocating import GLOBAL_SPACE, SPACE_BITS, fresh_contents
+from interp.machine.allocating import fresh_contents
+from interp.machine.machine import Machine
 from interp.run.notation.addresses import place_all
 from interp.run.notation.building import ValueBuilder
 from interp.run.notation.cursor import NAME, TextCursor
 from interp.run.notation.syntax import BUFFER_ALIGNMENT, Argument, Buffer
 from interp.run.notation.values import ValueReader
-from memory.allocation import Allocation
+from memory.address_space import AddressSpace
+from memory.allocation import GLOBAL_SPACE, SPACE_BITS, Allocation
 from memory.provenance import CALLER_BITS, NUMBER_BITS
 from semantics.errors import InputError, LimitReached
 from semantics.terms import FALSE, TRUE, const
 from semantics.types import PTR
 from semantics.values import Value
-
-if TYPE_CHECKING:
-    from interp.machine.machine import Machine
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,13 +32,11 @@ class Inputs:
     buffers: dict[str, Buffer]
     globals: list[str]
 
-    def set_up(
-        self, machine: Machine, numbers: Mapping[str, int] | None = None
-    ) -> list[list[Value]]:
-        """Makes the buffers, with any allocation numbers given, and each thread's arguments."""
-        memory, made = machine.state.memory, self._allocate(machine, numbers or {})
+    def set_up(self, machine: Machine, space: AddressSpace | None = None) -> list[list[Value]]:
+        """Makes the buffers and each thread's arguments. `space` has the addresses, if picked."""
+        memory, made = machine.state.memory, self._allocate(machine)
         wishes = {_label(b): b.numbers["at"] for b in self.buffers.values() if "at" in b.numbers}
-        place_all(machine, list(made.values()), wishes)
+        place_all(machine, list(made.values()), wishes, space)
         builder = ValueBuilder(machine, made)
         for name, buffer in self.buffers.items():
             for when, allocation in memory.lookup(builder.locate(name)[1]):
@@ -50,12 +46,12 @@ class Inputs:
         types = self.function.signature.params
         return [list(map(builder.value, arguments, types)) for arguments in self.threads]
 
-    def _allocate(self, machine: Machine, numbers: Mapping[str, int]) -> dict[str, Allocation]:
+    def _allocate(self, machine: Machine) -> dict[str, Allocation]:
         memory, made = machine.state.memory, {}
-        unused = _unused_numbers(machine, {*numbers.values(), *memory.allocations})
+        unused = _unused_numbers(machine, set(memory.allocations))
         for name, buffer in self.buffers.items():
             if not buffer.is_global:
-                made[name] = _allocation(machine, buffer, numbers.get(name) or next(unused))
+                made[name] = _allocation(machine, buffer, next(unused))
                 memory.add(made[name])
         return made
 

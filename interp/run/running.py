@@ -11,19 +11,20 @@ from interp.analysis.code import reachable_globals
 from interp.ir import Function, GlobalVariable, Module
 from interp.machine.explorer import Explorer
 from interp.machine.machine import Machine
-from interp.machine.outcome import Site, Stop, Touched
+from interp.machine.outcome import Site, Stop
 from interp.machine.settings import Settings
 from interp.machine.starting import add_watchers, thread_count
 from interp.machine.statics import define_statics
-from interp.machine.world import World
 from interp.run.blame import Blame
 from interp.run.describe import KINDS, Describer
 from interp.run.executions import first_stop
+from interp.run.host import RunHost
 from interp.run.inputs import Inputs, parse_inputs
 from interp.run.notation.syntax import join_tokens, spell_name
 from interp.run.results import Cause, Involved, Location, MemoryDump, RunResult
 from interp.run.tracing import MOST_TRACED, Tracer
 from interp.shims import STANDARD
+from memory.access import Access
 from memory.allocation import Allocation
 from memory.contents import Place
 from semantics.choices import Choices
@@ -54,7 +55,7 @@ def run_function(
     settings = settings or Settings()
     threads = thread_count(module, function, settings)
     inputs = parse_inputs(module, function, arguments, memory, threads)
-    return _FunctionRun(module, inputs, model, settings, blame).result(Tracer() if trace else None)
+    return _FunctionRun(module, inputs, model, settings, blame).result(trace)
 
 
 class _FunctionRun:
@@ -68,11 +69,11 @@ class _FunctionRun:
         self.initial: dict[int, Allocation | None] = {}  # as they were, if small enough to keep
         self.shown: dict[int, MemoryDump] = {}
 
-    def result(self, tracer: Tracer | None) -> RunResult:
+    def result(self, traces: bool) -> RunResult:
         machine, answer = self.machine, self.answer
-        machine.observer = tracer
+        machine.observer = tracer = Tracer(machine) if traces else None
         self._execute(machine)
-        answer.notes, answer.steps = list(machine.outcome.notes), machine.steps
+        answer.notes, answer.steps = notes_of(machine), machine.steps
         try:
             if (stopped := first_stop(machine.outcome.stops, self._budget())) is not None:
                 self._describe_stop(*stopped)
@@ -92,14 +93,17 @@ class _FunctionRun:
         return f"{cause} (--max-seconds is {self.settings.limits.seconds:g})"
 
     def _new_machine(self) -> Machine:
-        parts = World(), Choices(), STANDARD, self._budget()
-        return Machine(self.module, self.inputs.function, self.model, self.settings, *parts)
+        host = RunHost(Choices())
+        what = self.module, self.inputs.function, self.model, self.settings
+        host.attach(Machine(*what, host, STANDARD, self._budget()))
+        return host.machine
 
     def _execute(self, machine: Machine) -> None:
         def set_up() -> list[list[Value]]:
             used = reachable_globals(self.module, [machine.function])
             define_statics(machine, sorted({*used, *self.inputs.globals}))
-            arguments = self.inputs.set_up(machine)
+            assert isinstance(machine.host, RunHost)
+            arguments = self.inputs.set_up(machine, machine.host.addresses)
             if machine is self.machine:
                 self.initial = {
                     number: each.copy_for(None) if each.size.ones <= _LARGEST_KEPT else None
@@ -123,7 +127,7 @@ class _FunctionRun:
         if stop.kind == "ub":
             with self._if_possible("the bytes involved"):
                 describer = Describer(self.machine, TRUE, self._budget(), witness)
-                answer.involved = involved(stop.touched, describer) if stop.touched else None
+                answer.involved = involved(stop.access, describer) if stop.access else None
             self._find_causes(witness, lambda blame: blame.behind_stop(stop))
 
     def _describe_return(self) -> None:
@@ -197,6 +201,10 @@ class _FunctionRun:
             self.answer.notes.append(f"{what} could not be worked out: {cause}")
 
 
+def notes_of(machine: Machine) -> list[str]:
+    return [each.description for each in machine.outcome.approximations]
+
+
 def _was_written(before: Allocation, after: Allocation) -> bool:
     """Shared planes are copied by the first write to them."""
     old, new = before.contents, after.contents
@@ -214,10 +222,10 @@ def _bytes(allocation: Allocation, start: int, count: int, describer: Describer)
     )
 
 
-def involved(touched: Touched, describer: Describer) -> Involved:
-    allocation = touched.allocation
-    size, count = describer.sample(allocation.size), describer.sample(touched.count)
-    offset, width = describer.sample(touched.offset), describer.machine.layout.index_bits(0)
+def involved(access: Access, describer: Describer) -> Involved:
+    allocation = access.allocation
+    size, count = describer.sample(allocation.size), describer.sample(access.count)
+    offset, width = describer.sample(access.offset), describer.machine.layout.index_bits(0)
     offset -= offset >> width - 1 << width
     start = max(min(offset, size) - _NEARBY, 0)
     end = min(max(offset, 0) + min(count, _NEARBY) + _NEARBY, size)

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from interp.machine.allocating import CONSTANT_SPACE, GLOBAL_SPACE, PRIVATE_SPACE, SHARED_SPACE
+from interp.machine.calls import Call
+from interp.machine.machine import Machine
 from interp.machine.pointers import number_of, space_of, targets
 from interp.machine.threads import meet, pass_barrier, pass_ordering, thread_of
 from interp.shims.registry import Library, integer
+from memory.allocation import CONSTANT_SPACE, GLOBAL_SPACE, PRIVATE_SPACE, SHARED_SPACE
 from semantics.encoding import poison_value
 from semantics.errors import Unsupported
 from semantics.rules import select
 from semantics.terms import FALSE, TRUE, Term, all_of, any_of, const, ite
 from semantics.types import StructType
 from semantics.values import Scalar, Value, leaves
-
-if TYPE_CHECKING:
-    from interp.machine.calls import Call
-    from interp.machine.machine import Machine
 
 BUILTINS = Library()
 _SPACE_TESTS = {
@@ -47,7 +43,7 @@ def _is_in_space(machine: Machine, call: Call) -> Value:
     cases = targets(machine, number_of(pointer), pointer.bits)
     space = _SPACE_TESTS[call.name]
     is_there = any_of([when & each.space.eq(space) for when, each in cases])
-    if machine.environment and machine.choices.side == "source" and _casts_from(machine, space):
+    if machine.choices.side == "source" and _casts_from(machine, space):
         # LLVM counts whatever was cast from a space as in it, even null, so it may fold to true.
         is_there |= ~any_of([when for when, _ in cases]) & machine.frozen(1, "space of null")
     return Scalar(is_there, pointer.is_poison)
@@ -89,11 +85,8 @@ def _grid_size(machine: Machine, call: Call) -> Value:
 
 
 def _launched_with(machine: Machine, call: Call, name: str) -> Term:
-    """In `run`, the block is the only one."""
     width = _width(machine, call)
-    if machine.environment is None:
-        return const(width, 0)
-    return machine.environment.launched_with(f"{name}.{call.name[-1]}", _BLOCK_BITS).resize(width)
+    return machine.host.launch_parameter(f"{name}.{call.name[-1]}", _BLOCK_BITS).resize(width)
 
 
 @BUILTINS.define("i:", f"{_REGISTER}.warpsize")
@@ -205,8 +198,7 @@ def _shuffle(machine: Machine, call: Call) -> Value:
 def _barrier(machine: Machine, call: Call) -> Value:
     peers = meet(machine, call.name)
     pass_barrier(machine)
-    if machine.environment is not None:
-        machine.environment.barrier(call, tuple(peers))
+    machine.host.barrier(call, tuple(peers))
     return ()
 
 
@@ -214,8 +206,7 @@ def _barrier(machine: Machine, call: Call) -> Value:
 def _fence(machine: Machine, call: Call) -> Value:
     for ordering in ("release", "acquire"):
         pass_ordering(machine, acquires=ordering == "acquire")
-        if machine.environment is not None:
-            machine.environment.synchronise(ordering)
+        machine.host.synchronise(ordering)
     return ()
 
 

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
-from interp.machine.access import Access, announce, copy, fill
+from interp.machine.access import announce, copy, fill
 from interp.machine.allocating import allocate, release
+from interp.machine.calls import Call
 from interp.machine.loads import store_value
+from interp.machine.machine import Machine
 from interp.machine.pointers import address_in, number_of, pointer_to, space_of, targets
 from interp.shims.registry import Library, integer
-from memory.allocation import PAGE, Allocation
+from memory.access import Access, faults_of_free, whole
+from memory.allocation import MALLOC, PAGE, Allocation, family
 from semantics.encoding import plain
 from semantics.errors import Unsupported
 from semantics.terms import FALSE, TRUE, Term, any_of, const, ite
 from semantics.types import PTR, PointerType
 from semantics.values import NO_PROVENANCE, Scalar, Value
 
-if TYPE_CHECKING:
-    from interp.machine.calls import Call
-    from interp.machine.machine import Machine
-
 BUILTINS = Library()
+_FAMILIES = {"heap": MALLOC, "new": family("_Znwm")}
 _PROT_READ, _PROT_WRITE, _MAP_FIXED, _MAP_ANONYMOUS = 1, 2, 0x10, 0x20 | 0x1000  # Linux | BSD
 
 
@@ -118,7 +118,7 @@ def _move(machine: Machine, call: Call, size: Term, align: int = 1) -> Value:
         count = ite(access.count.ult(new.size), access.count, new.size)
         source = Access(access.when, access.allocation, access.offset, count, NO_PROVENANCE, False)
         target = Access(access.when, new, access.offset, count, NO_PROVENANCE, True)
-        copy(machine, [target.refreshed(machine)], [source])
+        copy(machine, [target.in_memory(machine.state.memory)], [source])
     _dispose(machine, old)
     return _pointer(machine, call, new)
 
@@ -178,9 +178,10 @@ def _new(
     space = call.instruction.type.space if isinstance(call.instruction.type, PointerType) else 0
     natural = 2 * machine.layout.pointer_bits(0) // 8  # that of max_align_t on common targets
     name = f"%{call.instruction.name}" if call.instruction.name else f"@{call.name}"
-    return allocate(
-        machine, kind, name, size, max(align, 1 << natural.bit_length() - 1), space, zero
-    )
+    align = max(align, 1 << natural.bit_length() - 1)
+    allocation = allocate(machine, kind, name, size, align, space, zero)
+    allocation.family = _FAMILIES.get(kind, MALLOC)
+    return allocation
 
 
 def _owned(machine: Machine, call: Call, kind: str) -> list[Access]:
@@ -195,32 +196,15 @@ def _owned(machine: Machine, call: Call, kind: str) -> list[Access]:
     machine.ub_if(nowhere, f"@{call.name} is given a pointer that reaches no live allocation")
     accesses = []
     for when, allocation in cases:
-        start = const(machine.offset_bits, 0)
-        access = Access(
-            is_given & when,
-            allocation,
-            start,
-            allocation.size,
-            pointer.provenance,
-            True,
-            frees=True,
-        )
-        faults = (
-            (~allocation.alive, "memory that was already freed"),
-            (~allocation.freeable, "memory that is not on the heap"),
-            (TRUE & (allocation.kind not in (kind, "caller")), "memory from another allocator"),
-            (allocation.offset_of(address).any(), "a pointer that is not its allocation's start"),
-        )
-        for fault, cause in faults:
-            machine.ub_if(access.when & fault, f"@{call.name} is given {cause}", access.touched)
+        access = replace(whole(allocation, is_given & when, pointer.provenance, True), frees=True)
+        for fault, cause in faults_of_free(allocation, address, _FAMILIES[kind]):
+            machine.ub_if(access.when & fault, f"@{call.name} is given {cause}", access)
         accesses.append(access)
     return accesses
 
 
 def _dispose(machine: Machine, accesses: list[Access]) -> None:
     for access in accesses:
-        for watcher in machine.listeners:
-            watcher.freed(machine, access)
         announce(machine, access)
         release(machine, access.allocation, access.when)
 

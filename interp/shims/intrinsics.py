@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from interp.ir import Operand
 from interp.machine.access import check_access, read, validate
 from interp.machine.allocating import release
+from interp.machine.approximations import unchecked
+from interp.machine.calls import Call
 from interp.machine.loads import decoded
+from interp.machine.machine import Machine
+from interp.machine.operands import value_of
 from interp.machine.pointers import number_of, space_of
+from interp.machine.unwinding import type_id
 from interp.machine.value_attributes import enforce
 from interp.shims.registry import Library, integer
 from memory.contents import Contents, Sweep, blank
@@ -21,10 +25,6 @@ from semantics.types import I32
 from semantics.undef import pin
 from semantics.value_attributes import ValueAttributes
 from semantics.values import NO_PROVENANCE, Scalar, Value
-
-if TYPE_CHECKING:
-    from interp.machine.calls import Call
-    from interp.machine.machine import Machine
 
 BUILTINS = Library()
 
@@ -57,20 +57,19 @@ def _thread_local(machine: Machine, call: Call) -> Value:
 
 @BUILTINS.define("p:ip", "llvm.invariant.start")
 def _invariant_start(machine: Machine, call: Call) -> Value:
-    machine.unchecked("llvm.invariant.start")
+    machine.approximate(unchecked("llvm.invariant.start"))
     return Scalar(const(machine.layout.bits(call.instruction.type), 0), FALSE, NO_PROVENANCE)
 
 
 @BUILTINS.define("i:.", "llvm.is.constant")
 def _is_constant(machine: Machine, call: Call) -> Value:
     """The optimiser may answer either way; code generation says no."""
-    return Scalar(FALSE if machine.environment is None else machine.frozen(1, "is.constant"))
+    return Scalar(machine.host.optimiser_choice(1, "is.constant"))
 
 
 @BUILTINS.define("i:piii", "llvm.objectsize")
 def _objectsize(machine: Machine, call: Call) -> Value:
-    if machine.environment is not None:
-        raise Unsupported("llvm.objectsize, whose result the optimiser chooses")
+    machine.host.require_target("llvm.objectsize, whose result the optimiser chooses")
     unknown = 0 if integer(machine, call, 1) is TRUE else -1
     return Scalar(const(machine.layout.bits(call.instruction.type), unknown))
 
@@ -78,8 +77,7 @@ def _objectsize(machine: Machine, call: Call) -> Value:
 @BUILTINS.define("p:pi", "llvm.load.relative")
 def _load_relative(machine: Machine, call: Call) -> Value:
     """The table's initialiser has exposed whatever its entries lead to."""
-    if machine.environment is not None:
-        raise Unsupported("llvm.load.relative, whose result has no known provenance")
+    machine.host.require_target("llvm.load.relative, whose result has no known provenance")
     table = machine.definite(call.arguments[0], "the table of llvm.load.relative")
     width, offset = table.bits.width, integer(machine, call, 1)
     entry = replace(table, bits=table.bits + offset.sext(offset.width + width).trunc(width))
@@ -92,10 +90,12 @@ def _load_relative(machine: Machine, call: Call) -> Value:
 
 @BUILTINS.define("v:i?", "llvm.trap", "llvm.debugtrap", "llvm.ubsantrap")
 def _trap(machine: Machine, call: Call) -> Value | None:
-    if machine.environment is None:
-        return machine.world.call_unknown(machine, call)
-    machine.environment.trap(call)
-    return None
+    return machine.host.trap(call)
+
+
+@BUILTINS.define("i:p", "llvm.eh.typeid.for")
+def _type_id(machine: Machine, call: Call) -> Value:
+    return Scalar(type_id(machine.definite(call.arguments[0], "the type of llvm.eh.typeid.for")))
 
 
 @BUILTINS.define("v:i", "llvm.assume")
@@ -113,7 +113,7 @@ def _assume_bundle(machine: Machine, name: str, operands: list[Operand]) -> None
     if name == "noundef":
         enforce(
             machine,
-            machine.operand(operands[0]),
+            value_of(machine, operands[0]),
             operands[0].type,
             ValueAttributes(noundef=True),
             what,
@@ -121,7 +121,7 @@ def _assume_bundle(machine: Machine, name: str, operands: list[Operand]) -> None
         return
     if name not in ("nonnull", "align", "dereferenceable", "separate_storage"):
         raise Unsupported(f'the assumption "{name}"')
-    pointer, *rest = (machine.definite(machine.operand(each), what) for each in operands)
+    pointer, *rest = (machine.definite(value_of(machine, each), what) for each in operands)
     broken = FALSE
     if name == "nonnull":
         broken = pointer.bits.eq(0)

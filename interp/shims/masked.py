@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from interp.ir import Number
-from interp.machine.access import Access, check_access, read, write
+from interp.machine.access import check_access, read, write
+from interp.machine.calls import Call
 from interp.machine.loads import decoded
+from interp.machine.machine import Machine
 from interp.machine.pointers import space_of
 from interp.machine.value_attributes import enforce, settled
 from interp.shims.registry import Library
+from memory.access import Access
 from semantics.encoding import encode
 from semantics.errors import Unsupported
 from semantics.rules import select
@@ -19,10 +21,6 @@ from semantics.terms import Term, const
 from semantics.types import I1, PointerType, Type, VectorType, lane_type
 from semantics.value_attributes import ValueAttributes
 from semantics.values import Scalar, Value, leaves
-
-if TYPE_CHECKING:
-    from interp.machine.calls import Call
-    from interp.machine.machine import Machine
 
 BUILTINS = Library()
 

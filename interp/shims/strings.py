@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from interp.machine.access import Access, check_access, copy, fill, read
+from interp.machine.access import check_access, copy, fill, read
+from interp.machine.calls import Call
+from interp.machine.machine import Machine
 from interp.machine.pointers import space_of
-from interp.machine.value_attributes import enforce
+from interp.machine.value_attributes import enforce, of_argument
 from interp.shims.registry import Library, integer
+from memory.access import Access
 from semantics.bytes import as_bytes, read_uninit
 from semantics.terms import FALSE, TRUE, Term, any_of, const, ite
 from semantics.values import Bytes, Scalar, Value
-
-if TYPE_CHECKING:
-    from interp.machine.calls import Call
-    from interp.machine.machine import Machine
 
 BUILTINS = Library()
 _LONG = 1 << 16  # bytes, which take long enough to move that the clock is worth a look
@@ -32,9 +30,7 @@ def _memcpy(machine: Machine, call: Call) -> Value:
         overlaps = [
             a.extent(a.offset.ne(b.offset)).meets(b.extent(TRUE)) for a in to for b in source
         ]
-        machine.ub_if(
-            any_of(overlaps), "the ranges of memcpy overlap", to[0].touched if to else None
-        )
+        machine.ub_if(any_of(overlaps), "the ranges of memcpy overlap", to[0] if to else None)
     _observe_volatile(machine, call)
     copy(machine, to, source)
     return _destination(call)
@@ -45,7 +41,11 @@ def _memcpy(machine: Machine, call: Call) -> Value:
 def _memset(machine: Machine, call: Call) -> Value:
     to = _bytes_at(machine, call, 0, integer(machine, call, 2), True)
     value = enforce(
-        machine, call.arguments[1], call.type_of(1), call.marks(1), "the byte of memset"
+        machine,
+        call.arguments[1],
+        call.type_of(1),
+        of_argument(machine, call, 1),
+        "the byte of memset",
     )
     assert isinstance(value, Scalar)
     poison = value.poison if value.poison.width == 1 else value.poison.resize(8)
@@ -110,7 +110,7 @@ def _bytes_at(
     machine: Machine, call: Call, index: int, count: Term, writing: bool = False
 ) -> list[Access]:
     """A length of zero does nothing, whatever the pointer."""
-    marks, type = call.marks(index), call.type_of(index)
+    marks, type = of_argument(machine, call, index), call.type_of(index)
     pointer = enforce(machine, call.arguments[index], type, replace(marks, align=1), "the pointer")
     if count.ones > _LONG:
         machine.budget.check()
@@ -132,8 +132,8 @@ def _is_defined(accesses: list[Access]) -> Term:
 
 
 def _observe_volatile(machine: Machine, call: Call) -> None:
-    if len(call.arguments) > 3 and machine.environment and integer(machine, call, 3) is not FALSE:
-        machine.environment.volatile_access(call.instruction, call.arguments)
+    if len(call.arguments) > 3 and integer(machine, call, 3) is not FALSE:
+        machine.host.volatile_access(call.instruction, call.arguments)
 
 
 def _destination(call: Call) -> Value:

@@ -83,7 +83,7 @@ def test_a_late_load_of_an_unwritten_byte_follows_the_model(model, kind, handove
     "claim, effects, reason",
     [
         ("noalias", "", "noalias"),
-        ("", "memory(argmem: readwrite)", "outside memory"),
+        ("", "memory(argmem: readwrite)", "writes memory"),
         ("readonly", "", "writes through"),
     ],
 )
@@ -115,7 +115,7 @@ def test_a_promise_that_is_broken_late_is_found(claim, effects, reason):
             %q = extractelement <1 x ptr> %v, i32 0; br i1 %late, label %a, label %b
             a:; store i8 1, ptr %q; br label %b; b:; ret void; }""",
             "store ptr @g, ptr %block; call void @f(ptr %block, i1 %late)",
-            "outside memory",
+            "writes memory",
         ),
         *(
             (

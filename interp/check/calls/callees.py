@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from functools import cached_property, reduce
+from operator import or_
 
 from interp.analysis.code import callee_name, reachable_functions
+from interp.analysis.linkage import is_final
 from interp.check.verdict import Pair
-from interp.ir import CallSite, Function, Module
-from interp.machine.effects import WRITES, is_observable, permitted
+from interp.ir import Attributes, CallSite, Function, Instruction, Module, Verbatim, print_operand
+from interp.machine.calls import Call
+from interp.machine.effects import Effect, Use, is_observable, permitted, permitted_through
+from semantics.layout import DataLayout
+from semantics.types import Type
 
 _MATHS = """acos asin atan atan2 cbrt ceil copysign cos cosh exp exp10 exp2 expm1 fabs floor fmax
 fmin fmod frexp hypot ldexp log log10 log1p log2 logb modf nearbyint pow remainder rint round
@@ -25,51 +30,95 @@ KNOWN_TO_LLVM = frozenset(
 )
 
 
+_OF_PASSING = ("zeroext", "signext", "inreg", "nest", "swiftself", "swiftasync", "alignstack")
+_OF_POINTEE = ("byval", "byref", "sret")
+_ADDRESS = Use.ADDRESS | Use.ADDRESS_IS_NULL
+
+Sites = list[tuple[str, Module, CallSite]]
+
+
 class Callees:
-    """A callee is known by its name. All indirect calls share the empty one."""
+    """A callee is known by its `callee_key`. All indirect calls share the empty one."""
 
     def __init__(self, pair: Pair) -> None:
         self.pair = pair
 
     @cached_property
-    def _sites(self) -> tuple[list[tuple[str, Module, CallSite]], ...]:
+    def _sites(self) -> tuple[Sites, ...]:
         pair = self.pair
         sides = (pair.source_module, pair.source), (pair.target_module, pair.target)
-        return tuple(list(_calls_without_body(*side)) for side in sides)
+        return tuple(list(_calls(*side)) for side in sides)
 
     def declaration(self, name: str) -> Function | None:
-        """The source's is the truth, and whatever the target's adds is only a claim."""
+        """The source's is the truth, and whatever the target's adds has to be shown."""
         pair = self.pair
         return pair.source_module.functions.get(name) or pair.target_module.functions.get(name)
 
-    def possible(self, name: str) -> frozenset[str]:
+    def is_declared_alike(self, name: str) -> bool:
+        truth, own = self.declaration(name), self.pair.target_module.functions.get(name)
+        return truth is own or bool(truth and own and _attributes(truth) == _attributes(own))
+
+    def is_builtin(self, call: Call, caller: Function) -> bool:
+        declared, own = call.function_attributes
+        if call.is_intrinsic or "builtin" in own:
+            return True
+        is_off = not caller.attributes.keys().isdisjoint(
+            ('"no-builtins"', f'"no-builtin-{call.name}"')
+        )
+        is_own = call.callee is not None and bool(call.callee.blocks)
+        return not (is_off or is_own or "nobuiltin" in declared or "nobuiltin" in own)
+
+    def possible(self, name: str) -> Effect:
         """What its declaration allows."""
         declaration = self.declaration(name)
         effects = permitted(declaration.attributes if declaration else {})
-        if declaration and effects.isdisjoint(WRITES) and not self._is_convergent(declaration):
-            return effects - {"synchronises"}
+        if declaration and not effects & Effect.WRITE and not self._is_convergent(declaration):
+            effects &= ~Effect.SYNC
+        if declaration and "nocallback" in declaration.attributes:
+            effects &= ~Effect.RECURSE
+        if name.startswith("asm"):  # which runs to its end, unless it says otherwise
+            words = name.partition('"')[0].split()
+            effects &= ~Effect.RECURSE if "unwind" in words else ~(Effect.RECURSE | Effect.UNWIND)
         return effects
 
-    def effects(self, name: str) -> frozenset[str]:
+    def effects(self, name: str) -> Effect:
         """All that any call to it allows, so that both sides treat its calls in one way."""
         found = self._effects.get(name)
         # It may also be what an indirect call reaches.
         if not found or "" in self._effects:
             return self.possible(name)
-        return frozenset().union(*found)
+        return reduce(or_, found)
+
+    def source_has(
+        self, name: str, index: int | None, attribute: str, like: Sequence[Attributes] = ()
+    ) -> bool:
+        """Whether the source gives that argument or result the attribute, anywhere.
+
+        `captures` counts if it allows no more of the address than the attributes `like` do.
+        """
+        callee, sites = self.pair.source_module.functions.get(name), self._sites[0]
+        lists = [_attributes(callee)[1:]] if callee else []
+        lists += [[s.result_attributes, *s.argument_attributes] for n, _, s in sites if n == name]
+        at = 0 if index is None else index + 1
+        found = [each[at] for each in lists if at < len(each) and attribute in each[at]]
+        if attribute != "captures":
+            return bool(found)
+        return any(permitted_through(each) & _ADDRESS in permitted_through(*like) for each in found)
 
     def _is_convergent(self, callee: Function) -> bool:
         sites = (site for side in self._sites for name, _, site in side if name == callee.name)
         return "convergent" in callee.attributes or any("convergent" in s.attributes for s in sites)
 
     @cached_property
-    def _effects(self) -> dict[str, list[frozenset[str]]]:
-        found: dict[str, list[frozenset[str]]] = {}
-        for name, _, site in (each for side in self._sites for each in side):
-            found.setdefault(name, []).append(self.possible(name) & permitted(site.attributes))
+    def _effects(self) -> dict[str, list[Effect]]:
+        found: dict[str, list[Effect]] = {}
+        for name, module, site in (each for side in self._sites for each in side):
+            callee = module.functions.get(name)
+            if callee is None or not is_final(callee):
+                found.setdefault(name, []).append(self.possible(name) & permitted(site.attributes))
         return found
 
-    def doubt(self, kind: str) -> str:
+    def approximation(self, kind: str) -> str:
         """Why a counterexample of this kind may be no fault of the transformation, if so."""
         source, target = (Counter(self._special_calls(side)) for side in self._sites)
         for name, *_ in (*(source - target), *(target - source)):
@@ -79,19 +128,52 @@ class Callees:
                 return f"only some calls to @{name} have attributes that let them move"
         return ""
 
-    def _special_calls(self, side: list[tuple[str, Module, CallSite]]) -> Iterator[tuple[str, ...]]:
+    def _special_calls(self, side: Sites) -> Iterator[tuple[str, ...]]:
         for name, module, site in side:
             callee = module.functions.get(name)
             is_checked = name.startswith("__") and name.endswith("_chk")
-            if callee and (name in KNOWN_TO_LLVM or is_checked or "allockind" in callee.attributes):
-                own = [each.attributes for each in callee.parameters]
-                claims = callee.attributes, callee.result_attributes, own, site.argument_attributes
-                yield name, repr(claims)
+            if callee is None or callee.blocks:
+                continue
+            if name in KNOWN_TO_LLVM or is_checked or "allockind" in callee.attributes:
+                yield name, repr((_attributes(callee), site.argument_attributes))
 
 
-def _calls_without_body(module: Module, root: Function) -> Iterator[tuple[str, Module, CallSite]]:
+def callee_key(call: Instruction, callee: Function | None) -> str:
+    """The name that it is called by, or the text of inline assembly."""
+    assert call.call is not None
+    if isinstance(call.call.callee, Verbatim) and callee is None:
+        return " ".join(call.call.callee.text.split())
+    return callee.name if callee else ""
+
+
+def is_replaceable(call: Instruction, callee: Function | None, module: Module) -> bool:
+    """Whether the linker may put another body in the place of the callee's."""
+    alias = module.aliases.get(callee_name(call))
+    return any(each is not None and not is_final(each) for each in (callee, alias))
+
+
+def convention_of(call: Call, layout: DataLayout) -> Iterator[str]:
+    """All that decides how the arguments and the result are passed."""
+    yield call.site.convention or "ccc"
+    slots = [call.result_attributes, *map(call.argument_attributes, range(len(call.arguments)))]
+    for index, (declared, own) in enumerate(slots):
+        attributes, where = declared | own, f"argument {index}" if index else "the result"
+        yield from (f"{name} on {where}" for name in _OF_PASSING if name in attributes)
+        for name in _OF_POINTEE:
+            if isinstance(type := attributes.get(name), Type):
+                yield f"{name} of {layout.alloc_size(type)} bytes on {where}"
+    for tag, operands in call.site.bundles if call.callee is None else ():
+        yield f'the bundle "{tag}"({", ".join(map(print_operand, operands))})'
+
+
+def _attributes(function: Function) -> list[Attributes]:
+    parameters = (each.attributes for each in function.parameters)
+    return [function.attributes, function.result_attributes, *parameters]
+
+
+def _calls(module: Module, root: Function) -> Iterator[tuple[str, Module, CallSite]]:
     for function in reachable_functions(module, root):
         for instruction in function.instructions():
-            callee = module.functions.get(callee_name(instruction))
-            if instruction.call and not (callee and callee.blocks):
-                yield callee.name if callee else "", module, instruction.call
+            if instruction.call is not None:
+                callee = module.functions.get(callee_name(instruction))
+                yield callee_key(instruction, callee), module, instruction.call

@@ -1,4 +1,4 @@
-"""Which of a function's own allocations other code can reach, and when."""
+"""Which of a function's own allocations external code can reach, and when."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from memory.cases import possible_values
 from memory.contents import Contents, Place, Store
 from memory.memory import Memory
 from memory.planes import Planes
-from memory.provenance import NUMBER_BITS, number_in
+from memory.provenance import number_in
+from semantics.bytes import provenance_in
 from semantics.terms import CHOICE, FALSE, TRUE, Term, variable, variables
 from semantics.undef import pin
 from semantics.values import POSITION_BITS, Bytes, Value, leaves
@@ -21,11 +22,12 @@ Reachable = dict[int, Term]  # by allocation number
 class Escapes:
     """An exposed allocation is in reach only if something that depends on its address is too.
 
-    Other code could only guess the address, and the function may always have chosen another.
+    External code could only guess the address, and the function may always have chosen another.
     """
 
-    def __init__(self, machine: Machine, memory: Memory) -> None:
-        self.machine, self.memory = machine, memory
+    def __init__(self, machine: Machine, memory: Memory, writing: bool = False) -> None:
+        """With `writing`, only the pointers count that may be written through."""
+        self.machine, self.memory, self.writing = machine, memory, writing
         self.locals = {each.number.ones: each for each in memory.live() if each.is_local}
         self._exposed = {
             choice: each
@@ -43,7 +45,7 @@ class Escapes:
                 continue
             self._add_integer(found, leaf.bits, TRUE)
             if leaf.provenance is not None:
-                self._add_pointer(found, number_in(leaf.provenance), ~leaf.is_poison)
+                self._add_pointer(found, leaf.provenance, ~leaf.is_poison)
         return found
 
     def kept_earlier(self) -> Reachable:
@@ -115,12 +117,12 @@ class Escapes:
 
     def _add_bytes(self, found: Reachable, data: Bytes, when: Term) -> None:
         self._add_integer(found, data.bits, when)
-        for number in dict.fromkeys(
-            p.extract(POSITION_BITS, NUMBER_BITS) for p in data.fragments or ()
-        ):
-            self._add_pointer(found, number, when & ~data.poison.all())
+        for provenance in dict.fromkeys(map(provenance_in, data.fragments or ())):
+            self._add_pointer(found, provenance, when & ~data.poison.all())
 
-    def _add_pointer(self, found: Reachable, number: Term, when: Term) -> None:
+    def _add_pointer(self, found: Reachable, provenance: Term, when: Term) -> None:
+        number = number_in(provenance)
+        when &= ~self.machine.tags.is_revoked(provenance, self.writing)
         patterns = possible_values(number)
         for each in self.locals:
             if any(each & ~unknown == ones for ones, unknown in patterns):

@@ -1,136 +1,120 @@
-"""One call to a function without a body."""
+"""One call to a function without a body, or to inline assembly."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Any
 
+from interp.check.calls.callees import callee_key, convention_of
+from interp.check.calls.environment import Environment
 from interp.check.calls.escape import Reachable, join
-from interp.check.calls.side_effects import ALL_THROUGH, ModRef, SideEffects, among
+from interp.check.calls.events import ReadSet
+from interp.check.calls.objects import OwnObjects, View, pointer_name
+from interp.check.calls.side_effects import SideEffects
 from interp.check.inputs.arbitrary import Key
 from interp.check.inputs.unknowns import EITHER, OFFSETS, SOMETIMES
-from interp.machine.access import Access, read
-from interp.machine.allocating import allocate, release
+from interp.machine.access import read
+from interp.machine.allocating import allocate
+from interp.machine.approximations import Approximation, unchecked
 from interp.machine.calls import Call
-from interp.machine.effects import WRITES, is_observable, permitted, permitted_through
-from interp.machine.frames import copy_by_value
-from interp.machine.outcome import ReadSet
-from interp.machine.pointers import make_pointer, number_of, pointer_to
+from interp.machine.effects import Effect, Use, is_observable, permitted_through
+from interp.machine.pointers import make_pointer, pointer_to, revoke_uncaptured
 from interp.machine.threads import is_convergent, meet, pass_barrier, thread_of
+from interp.machine.unwinding import throw_if
+from memory.access import Access
 from memory.allocation import Allocation
-from memory.contents import Contents
+from memory.contents import Contents, Sweep
+from memory.memory import Memory
 from memory.provenance import CALLER_BITS, NUMBER_BITS
 from semantics.bytes import read_uninit
+from semantics.encoding import POISON_BYTE
 from semantics.errors import Unsupported
 from semantics.rules import select
 from semantics.terms import FALSE, TRUE, Term, all_of, any_of, concat, const, ite
-from semantics.types import PointerType, lane_type
+from semantics.types import PTR, VOID, PointerType, lane_type
 from semantics.undef import pin
 from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value, leaves
 
-if TYPE_CHECKING:
-    from interp.check.calls.environment import Environment
-
 OBSERVED = "observed"  # the origin of the source's choice of what a callee makes of poison
 _PROBES = 2
-_UNSUPPORTED = ("returns_twice", "inalloca", "preallocated", "swifterror")
+_ALIGNMENT_BITS = 12
+_RACING_CALLS = Approximation("calls to external functions by several threads may race")
 
 
-class UnknownCall:
-    """One that may write is answered by its place in the order of events. Any other is a function
-    of its arguments and of the bytes that it reads, whose places the input chooses.
+class ExternalCall:
+    """What a call that may write does is given by its place in the order of events.
+
+    Any other is a function of its arguments and of the bytes that it reads, at places that the
+    input chooses.
     """
 
     def __init__(self, environment: Environment, call: Call) -> None:
-        self.environment, self.inputs, self.machine = (
-            environment,
-            environment.inputs,
-            environment.machine,
-        )
-        self.call = call
-        self.who = f"@{call.name}" if call.name else "an indirect call"
-        self.declaration = environment.callees.declaration(call.name)
+        self.environment, self.call, self.who = environment, call, call.label
+        self.inputs, self.machine = environment.inputs, environment.machine
+        self.name = callee_key(call.instruction, call.callee)
+        self.declaration = environment.callees.declaration(self.name)
         self.declared = self.declaration.attributes if self.declaration else {}
-        own = call.callee.attributes if call.callee else {}
-        self.claims = own | call.site.attributes
-        allowed = permitted(own) & permitted(call.site.attributes)
-        self.mod_ref = ModRef(environment.callees.possible(call.name), allowed)
+        self.possible = environment.callees.possible(self.name)
         self.peers: dict[int, list[Value]] = {}
-        self.copies: list[Scalar] = []
 
     def run(self) -> Value:
         machine, call = self.machine, self.call
-        for claims in (self.claims, *map(call.claims, range(len(call.arguments)))):
-            for name in claims.keys() & _UNSUPPORTED:
-                raise Unsupported(f"the attribute {name}")
-        if "callees" in call.instruction.metadata:
-            machine.unchecked("!callees")
+        if any("returns_twice" in each for each in call.function_attributes):
+            raise Unsupported("the attribute returns_twice")
         if is_convergent(call.instruction, machine.module):
             self.peers = meet(machine, call.name)
-        if (
-            "synchronises" in self.mod_ref.possible
-            and self.mod_ref.possible & WRITES
-            and self.peers
-        ):
+        if Effect.SYNC in self.possible and self.possible & Effect.WRITE and self.peers:
             pass_barrier(machine)  # it may be one, and then the accesses around it do not race
-        self._copy_by_value_arguments()
-        effects = self.environment.callees.effects(call.name)
-        result = self._writing() if effects & WRITES else self._reading(is_observable(effects))
-        for pointer in self.copies:
-            release(machine, machine.state.memory.allocations[number_of(pointer).ones])
-        return result
-
-    @property
-    def _name(self) -> str:
-        return self.who + among(list(self.peers))
+        effects = self.environment.callees.effects(self.name)
+        return self._writing() if effects & Effect.WRITE else self._reading(is_observable(effects))
 
     def _writing(self) -> Value:
         environment, state = self.environment, self.machine.state
-        side_effects = self._side_effects("call", [environment.index()])
-        unwinds = side_effects.effect("unwinds")
-        self._record(self._look(side_effects, unwinds))
-        environment.let_write(side_effects)
-        if "writes hidden" in self.mod_ref.possible:
+        key = [environment.index()]
+        effects = self._side_effects(environment.objects(self.name, key), "call")
+        reads = self._look(effects)
+        self._record(effects, reads)
+        environment.let_write(effects)
+        effects.effect(Effect.RECURSE)
+        if Effect.WRITE_INACCESSIBLE in self.possible:
             state.epoch += 1
-        stops = self._may_stop(side_effects, unwinds)
         if state.warp is not None and not self.peers:
-            reason = "calls to unknown functions by several threads may race"
-            self.machine.stop_if("excuse", side_effects.changes_memory | stops, reason)
-        self.machine.leave_if(stops)
-        return self._result(side_effects, side_effects.label, side_effects.key)
+            may_stop = bool(self.possible & (Effect.DIVERGE | Effect.UNWIND))
+            self.machine.approximate(_RACING_CALLS, effects.changes_memory | may_stop)
+        self._end(effects, reads.elsewhere is not FALSE)
+        return self._result(effects, effects.label, key, may_allocate=True)
 
     def _reading(self, observable: bool) -> Value:
         machine = self.machine
-        side_effects = self._side_effects(self.who, [])
-        read_set = self._look(side_effects, FALSE)
-        key = [self._observed(leaf) for leaf in self._what_it_gets(side_effects, read_set)]
-        if "reads hidden" in self.mod_ref.possible:
-            key.append(
-                machine.state.epoch
-                & side_effects.flag("reads hidden").sext(machine.state.epoch.width)
-            )
+        effects = self._side_effects(self._own_objects([]), self.who)
+        reads = self._look(effects)
+        key = [self._observed(leaf) for leaf in self._what_it_gets(effects, reads)]
+        if Effect.READ_INACCESSIBLE in self.possible:
+            epoch = machine.state.epoch
+            key.append(epoch & effects.flag("reads inaccessible memory").sext(epoch.width))
         if self.peers:
             key.append(const(8, thread_of(machine)))
-        label = f"{self._name} given {'+'.join(str(each.width) for each in key)}"
-        if "speculatable" not in self.declared | self.claims:
+        widths = "+".join(str(each.width) for each in key)
+        label = f"{self.name or self.who}{list(self.peers)} given {widths}"
+        if not any(
+            "speculatable" in each for each in (self.declared, *self.call.function_attributes)
+        ):
             fails = self.inputs.get(f"{label} is undefined", 1, key, SOMETIMES)
             machine.ub_if(
                 fails, f"{self.who} is not speculatable, so it may have undefined behaviour"
             )
         elif "speculatable" not in self.declared:
-            machine.unchecked("speculatable on a call")
-        self.environment.let_write(side_effects)
+            machine.approximate(unchecked("speculatable on a call"))
+        self.environment.let_write(effects)
         fixed = [machine.choices.freeze(Scalar(each)).bits for each in key]
-        ending = SideEffects(
-            self.inputs, self.who, label, fixed, self.mod_ref, self.environment.side_effects
-        )
-        unwinds = ending.effect("unwinds")
         if observable:
-            read_set = replace(read_set, unwinds=unwinds)
-            self._record(read_set, ~self._repeats(label, concat([TRUE, *fixed])))
-        machine.leave_if(self._may_stop(ending, unwinds))
-        return self._result(side_effects, label, key)
+            self._record(None, reads, ~self._repeats(label, concat([TRUE, *fixed])))
+        self._end(self._side_effects(self._own_objects(fixed), label), False)
+        return self._result(effects, label, key, may_allocate=False)
+
+    def _own_objects(self, key: Key) -> OwnObjects:
+        return OwnObjects(self.machine, View(self.name, key, self.machine.state.guard))
 
     def _repeats(self, label: str, key: Term) -> Term:
         """A call that writes nothing is no new event if an identical one has returned."""
@@ -143,95 +127,128 @@ class UnknownCall:
         earlier.append((path, key))
         return repeats
 
-    def _side_effects(self, label: str, key: Key) -> SideEffects:
-        side_effects = SideEffects(
-            self.inputs, self.who, label, key, self.mod_ref, self.environment.side_effects
-        )
-        side_effects.may_be_barrier = bool(self.peers)
-        return side_effects
+    def _side_effects(self, objects: OwnObjects, label: str) -> SideEffects:
+        log = self.environment.side_effects
+        effects = SideEffects(self.inputs, objects, self.who, label, self.possible, log)
+        effects.may_be_barrier = bool(self.peers)
+        return effects
 
-    def _record(self, read_set: ReadSet, when: Term = TRUE) -> None:
-        call = self.call
-        arguments = self.environment.arguments_of(call)
+    def _record(self, effects: SideEffects | None, reads: ReadSet, when: Term = TRUE) -> None:
+        call, environment = self.call, self.environment
+        arguments = environment.arguments_of(call)
         if call.callee is None and call.address is not None:
             arguments += ((call.site.callee.type, call.address),)
-        self.environment.record(self._name, arguments, read_set, when)
+        view = effects.view if effects else None
+        event = environment.event(self.who, arguments, reads, view, tuple(self.peers))
+        if effects is not None:
+            self._hide_uninitialised(effects, reads, event.memory)
+        is_musttail = "musttail" in call.instruction.flags and len(self.machine.state.frames) == 1
+        convention = self.name, *convention_of(call, self.machine.layout)
+        environment.record(replace(event, convention=convention, is_musttail=is_musttail), when)
 
-    def _copy_by_value_arguments(self) -> None:
-        call = self.call
-        for index, argument in enumerate(call.arguments):
-            if "byval" in (claims := call.claims(index)):
-                what = f"argument {index + 1} of {self.who}"
-                copy = copy_by_value(self.machine, argument, call.type_of(index), claims, what)
-                call.arguments[index] = copy
-                self.copies.append(copy)
+    def _hide_uninitialised(self, effects: SideEffects, reads: ReadSet, memory: Memory) -> None:
+        """Through an argument with `initializes`, the callee sees those bytes as poison."""
+        for index, name, pointer, *_ in self._pointers():
+            ranges: Any = [
+                each.get("initializes", ()) for each in self.call.argument_attributes(index)
+            ]
+            accesses = effects.read_through.get(name, ())
+            others = [a for n, each in effects.read_through.items() if n != name for a in each]
+            for access in accesses if any(ranges) else ():
+                allocation = access.allocation
+                seen = any_of(a.when & a.allocation.number.eq(allocation.number) for a in others)
+                if allocation.is_local:
+                    seen |= reads.elsewhere & memory.current(allocation).escaped
+                else:
+                    seen |= replace(reads, pointed_at=()).includes(allocation.number)
+                start = allocation.offset_of(pin([pointer.bits])[0])
+                for low, high in dict.fromkeys(one for each in ranges for one in each):
+                    part = replace(access, offset=start + low, count=const(start.width, high - low))
+                    sweep = Sweep.over(part.extent(~seen), lambda _: POISON_BYTE)
+                    memory.own(allocation).contents.append(sweep, TRUE)
 
-    def _pointers(self) -> Iterator[tuple[str, Scalar, int, ModRef]]:
-        parameters = self.declaration.parameters if self.declaration else []
+    def _pointers(self) -> Iterator[tuple[int, str, Scalar, int, Use]]:
+        """Each with its argument's index, its name, its space, and what may be done with it."""
         for index, argument in enumerate(self.call.arguments):
-            declared = parameters[index].attributes if index < len(parameters) else {}
-            mod_ref = ModRef(
-                permitted_through(declared), permitted_through(self.call.claims(index))
-            )
-            if "byval" in self.call.claims(index):
-                mod_ref = ModRef(frozenset({"reads"}), ALL_THROUGH)
+            uses = permitted_through(self._declared_for(index))
+            if "byval" in self.call.attributes_of(index):
+                uses = Use.READ
+            if not self.possible & (Effect.WRITE | Effect.UNWIND) and self._is_void:
+                uses &= Use.ACCESS  # it has nowhere to leave what it learns
             lane = lane_type(self.call.type_of(index))
             space = lane.space if isinstance(lane, PointerType) else 0
             for number, leaf in enumerate(leaves(argument)):
                 if isinstance(leaf, Scalar) and leaf.provenance is not None:
-                    yield f"argument {index + 1}{f'.{number}' * bool(number)}", leaf, space, mod_ref
+                    yield index, pointer_name(index, number), leaf, space, uses
 
-    def _look(self, side_effects: SideEffects, unwinds: Term) -> ReadSet:
+    @property
+    def _is_void(self) -> bool:
+        return self.call.instruction.type is VOID
+
+    def _declared_for(self, index: int) -> dict[str, object]:
+        parameters = self.declaration.parameters if self.declaration else []
+        return parameters[index].attributes if index < len(parameters) else {}
+
+    def _look(self, effects: SideEffects) -> ReadSet:
         may_fault = "speculatable" not in self.declared
-        for name, pointer, space, mod_ref in self._pointers():
-            side_effects.use_pointer(name, pointer, space, mod_ref, may_fault)
+        for index, name, pointer, space, uses in self._pointers():
+            if "sret" in self.call.attributes_of(index):
+                effects.view.results.add(name)
+            effects.use_pointer(name, pointer, space, uses, may_fault)
         given: Reachable = {}
         for leaf in leaves(tuple(self.call.arguments)):
             if isinstance(leaf, Bytes) or leaf.provenance is None:
-                given = join(given, side_effects.escapes.named_by([leaf]))
-        return side_effects.look(given, unwinds)
+                given = join(given, effects.objects.escapes.named_by([leaf]))
+        return effects.look(given)
 
-    def _may_stop(self, side_effects: SideEffects, unwinds: Term) -> Term:
-        machine, mod_ref = self.machine, self.mod_ref
-        never_returns = "returns" not in mod_ref.possible
-        stops = unwinds | side_effects.effect("hangs", ~unwinds if never_returns else None)
-        if self.call.instruction.opcode == "invoke":
-            machine.stop_if("unsupported", unwinds, "an invoke that unwinds")
-        if never_returns:
-            return TRUE
-        if "returns" not in mod_ref.allowed:
-            machine.ub_if(~stops, f"{self.who} returns, against noreturn")
-            return TRUE
-        return stops
+    def _end(self, effects: SideEffects, may_read_all: bool) -> None:
+        """Leaves the path where the callee returns, and forks one where it unwinds."""
+        machine, environment = self.machine, self.environment
+        never_returns = Effect.RETURN not in self.possible
+        unwinds = effects.effect(Effect.UNWIND)
+        if never_returns and Effect.DIVERGE not in self.possible:
+            unwinds = TRUE & (Effect.UNWIND in self.possible)
+        if unwinds is not FALSE:
+            exception = self.inputs.value(PTR, f"{effects.label} throws", effects.key, True)
+            assert isinstance(exception, Scalar) and machine.callee is not None
+            frames = machine.state.frames
+            if all(each.block.instructions[each.index].opcode != "invoke" for each in frames):
+                log = machine.state.memory.non_local.log
+                environment.thrower = log, may_read_all and not machine.callee.scopes
+            try:
+                throw_if(machine, unwinds, exception)
+            finally:
+                environment.thrower = None
+        diverges = effects.effect(Effect.DIVERGE, TRUE if never_returns else None)
+        if never_returns and diverges is FALSE:
+            machine.stop("ub", f"the attributes of {self.who} leave it no way to end")
+        machine.leave_if(diverges)
 
-    def _what_it_gets(
-        self, side_effects: SideEffects, read_set: ReadSet
-    ) -> Iterator[Scalar | Bytes]:
+    def _what_it_gets(self, effects: SideEffects, reads: ReadSet) -> Iterator[Scalar | Bytes]:
         call, get = self.call, self.inputs.get
         own = [*call.arguments, *([call.address] if call.address and not call.callee else [])]
         yield from leaves((*own, *(value for each in self.peers.values() for value in each)))
         width = self.machine.offset_bits
         for probe in range(_PROBES):
-            for name, pointer, *_ in self._pointers():
-                if (accesses := side_effects.read_through.get(name)) is not None:
+            for _, name, pointer, *_ in self._pointers():
+                if (accesses := effects.read_through.get(name)) is not None:
                     distance = get(f"{self.who} looks at {name} {probe}", width, (), OFFSETS)
                     address = pin([pointer.bits])[0].resize(width) + distance
                     yield self._byte_at(address, [(a.when, a.allocation) for a in accesses])
-            if "reads elsewhere" in self.mod_ref.possible:
-                yield self._byte_elsewhere(side_effects, read_set, f"{self.who} looks at {probe}")
+            if self.possible & (Effect.READ_OTHER | Effect.READ_ERRNO):
+                yield self._byte_elsewhere(effects, reads, f"{self.who} looks at {probe}")
 
-    def _byte_elsewhere(self, side_effects: SideEffects, read_set: ReadSet, name: str) -> Bytes:
+    def _byte_elsewhere(self, effects: SideEffects, reads: ReadSet, name: str) -> Bytes:
         get, memory = self.inputs.get, self.machine.state.memory
         blocks = (1, 2, *list(self.inputs.caller.fixed)[:4])
         block = get(f"{name} block", CALLER_BITS, (), blocks)
         address = self.inputs.caller.facts(block).base
         address += get(f"{name} offset", address.width, (), OFFSETS)
         number = block.zext(NUMBER_BITS)
-        seen = replace(read_set, pointed_at=()).includes(number)
-        cases = [(when & seen, each) for when, each in memory.lookup(number)]
-        cases += [
-            (when, side_effects.escapes.locals[each]) for each, when in read_set.local.items()
-        ]
+        if Effect.READ_OTHER in self.possible:
+            reads = replace(reads, pointed_at=())
+        cases = [(when & reads.includes(number), each) for when, each in memory.lookup(number)]
+        cases += [(when, memory.allocations[each]) for each, when in reads.local.items()]
         return self._byte_at(address, cases)
 
     def _byte_at(self, address: Term, cases: list[tuple[Term, Allocation]]) -> Bytes:
@@ -240,8 +257,7 @@ class UnknownCall:
         for when, allocation in cases:
             offset, one = allocation.offset_of(address), const(address.width, 1)
             access = Access(TRUE, allocation, offset, one, NO_PROVENANCE, False)
-            is_there = when & allocation.alive & allocation.holds(offset, one)
-            if is_there is not FALSE:
+            if (is_there := when & access.is_valid()) is not FALSE:
                 byte = select(is_there, read(machine, [access], 1), byte)
         assert isinstance(byte, Bytes)
         return machine.choices.use(byte)
@@ -253,52 +269,54 @@ class UnknownCall:
             leaf = read_uninit(leaf, machine.model, machine.choices)
         mask = leaf.poison.sext(leaf.bits.width)
         seen = concat([leaf.bits & ~mask, mask.any()])
-        if mask.value == 0 or machine.choices.side != "source":
+        if mask.value == 0 or self.environment.source is not None:
             return seen
         return seen ^ concat([mask, mask.any()]) & machine.frozen(seen.width, OBSERVED)
 
-    def _result(self, side_effects: SideEffects, label: str, key: Key) -> Value:
+    def _result(self, effects: SideEffects, label: str, key: Key, may_allocate: bool) -> Value:
         call, machine, type = self.call, self.machine, self.call.instruction.type
         declared = self.declaration.result_attributes if self.declaration else {}
         label = f"{label} returns"
         value = self.inputs.value(type, label, key, "noundef" in declared)
         if isinstance(type, PointerType) and isinstance(value, Scalar):
-            if "noalias" in declared and side_effects.label == "call":
+            is_fresh = self.environment.callees.source_has(self.name, None, "noalias")
+            if is_fresh and may_allocate:
                 value = self._allocation(value, type, key)
             else:
-                if "noalias" in declared | call.site.result_attributes:
-                    machine.unchecked("noalias on the result of a call")
-                value = self._pointer_result(side_effects, value, type, f"{label} {type}", key)
-        parameters = self.declaration.parameters if self.declaration else []
+                if is_fresh:
+                    machine.approximate(unchecked("noalias on the result of a read-only call"))
+                value = self._pointer_result(effects, value, type, f"{label} {type}", key)
         for index, argument in enumerate(call.arguments):
-            if index < len(parameters) and "returned" in parameters[index].attributes:
+            if "returned" in self._declared_for(index):
                 value = argument
-            elif "returned" in call.claims(index):
-                machine.unchecked("returned on a call")
         who = self.who
         if machine.state.warp is not None:
-            who = f"in thread {thread_of(machine)}, {self._name}"
+            who = f"in thread {thread_of(machine)}, {who}{with_threads(tuple(self.peers))}"
         self.environment.results.append((self.environment.side_effect(who, "returns"), type, value))
         return value
 
     def _pointer_result(
-        self, side_effects: SideEffects, pointer: Scalar, type: PointerType, label: str, key: Key
+        self, effects: SideEffects, pointer: Scalar, type: PointerType, label: str, key: Key
     ) -> Value:
-        """It may also be to an allocation in reach, or be based on an argument."""
+        """It may also be to an object that the callee knows, or be based on an argument."""
         machine, get = self.machine, self.inputs.get
-        offset = get(f"{label} moved by", pointer.bits.width, key, OFFSETS)
+        number, address = effects.own_pointer(label, key)
         result: Value = pointer
-        local = side_effects.redirect(label, key, const(NUMBER_BITS, 0))
-        for when, allocation in machine.state.memory.lookup(local) if side_effects.in_reach else ():
-            start = make_pointer(machine, allocation.base, allocation.number, type.space)
-            result = select(when, Scalar(start.bits + offset, FALSE, start.provenance), result)
-        for name, argument, _, mod_ref in self._pointers():
-            if "returns" in mod_ref.possible and argument.bits.width == offset.width:
-                is_based = get(f"{label} is based on {name}", 1, key, EITHER)
-                reason = f"{self.who} returns {name}, which the attributes of the call forbid"
-                machine.ub_if(is_based & ("returns" not in mod_ref.allowed), reason)
-                based = replace(argument, bits=argument.bits + offset)
-                result = select(is_based, based, result)
+        if number.value != 0:
+            result = select(
+                number.any(), make_pointer(machine, address, number, type.space), result
+            )
+        offset = get(f"{label} moved by", pointer.bits.width, key, OFFSETS)
+        for index, name, argument, *_ in self._pointers():
+            uses = permitted_through(self._declared_for(index), by_return=True)
+            is_copy = "byval" in self.call.attributes_of(index)
+            if Use.ADDRESS not in uses or is_copy or argument.bits.width != offset.width:
+                continue
+            if Use.PROVENANCE not in uses:
+                argument, tag = machine.tags.derive(argument)
+                revoke_uncaptured(machine, tag, uses, TRUE)
+            is_based = get(f"{label} is based on {name}", 1, key, EITHER)
+            result = select(is_based, replace(argument, bits=argument.bits + offset), result)
         return result
 
     def _allocation(self, otherwise: Scalar, type: PointerType, key: Key) -> Value:
@@ -308,8 +326,20 @@ class UnknownCall:
         size = inputs.get("size of the result", width, key, (256, 0, 1, 4))
         fresh = allocate(machine, "heap", f"the result of {self.who}", size, 1, type.space)
         fresh.contents = Contents(lambda at: inputs.bytes("result", key, at.offset, at.count))
+        fresh.family = inputs.get("family of the result", fresh.family.width, key, (0,))
+        # How it is aligned is the callee's choice, and so the same on both sides.
+        low = min(_ALIGNMENT_BITS, width // 2)
+        fresh.base = fresh.base & -(1 << low) | inputs.get(
+            "low bits of the result", low, key, (16,)
+        ).zext(fresh.base.width)
         pointer = pointer_to(machine, fresh, type.space)
         is_null = inputs.get("the result is null", 1, key, SOMETIMES)
         assert pointer.provenance is not None
         bits = ite(is_null, pointer.bits & 0, pointer.bits)
         return Scalar(bits, otherwise.poison, ite(is_null, NO_PROVENANCE, pointer.provenance))
+
+
+def with_threads(threads: tuple[int, ...]) -> str:
+    """What is said of a call to tell who met at it."""
+    listed = ", ".join(map(str, threads))
+    return listed and f" with thread{'s' * (len(threads) > 1)} {listed}"

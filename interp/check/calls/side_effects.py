@@ -1,25 +1,27 @@
-"""What unknown code does to memory in one call, or other threads do at one acquire.
+"""What external code does to memory in one call, or other threads do at one acquire.
 
-Each is a bit of the input. One that the callee's declaration forbids never happens, and one
-that only the call site or the enclosing function forbids is undefined behaviour.
+Whether it has each side effect is a bit of the input. One that the callee's declaration forbids
+never happens. Any other is told to the scopes in force, which make UB of what they forbid.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from interp.check.calls.escape import Escapes, Reachable, join, under
-from interp.check.inputs.arbitrary import Arbitrary, Key
-from interp.check.inputs.unknowns import EITHER, RARELY, SOMETIMES
-from interp.machine.access import Access
+from interp.check.calls.escape import Reachable, join
+from interp.check.calls.events import ReadSet
+from interp.check.calls.objects import OwnObjects, Window, is_lent
+from interp.check.inputs.arbitrary import Arbitrary, Key, Redirect
+from interp.check.inputs.unknowns import EITHER, OFFSETS, RARELY, SOMETIMES
 from interp.machine.allocating import release
-from interp.machine.effects import WRITES, permitted_through
-from interp.machine.outcome import ReadSet, Site
+from interp.machine.effects import IN_WORDS, USE_IN_WORDS, Effect, Use
+from interp.machine.outcome import Site
 from interp.machine.pointers import number_of, targets
-from interp.machine.scopes import FunctionScope
+from interp.machine.scopes.function import FunctionScope
+from interp.machine.scopes.write_only import WriteOnlyScope
 from interp.machine.value_attributes import is_indefinite
-from interp.machine.write_only import WriteOnlyScope
+from memory.access import Access, faults_of_free, whole
 from memory.allocation import Allocation
 from memory.contents import Place, Sweep
 from memory.provenance import CALLER_BITS, NUMBER_BITS
@@ -27,262 +29,371 @@ from semantics.terms import FALSE, TRUE, Term, any_of, const, ite
 from semantics.undef import pin
 from semantics.values import PROVENANCE_BITS, Bytes, Scalar
 
-ALL_THROUGH = permitted_through({})
-WRITES_ANYWHERE = "writes memory"
-_LIKELIHOOD = {"frees": RARELY, "hangs": SOMETIMES, "unwinds": RARELY}
-_IN_WORDS = {
-    "hangs": "does not return",
-    "unwinds": "unwinds",
-    "frees": "frees memory",
-    "synchronises": "synchronises",
-    "reads elsewhere": "reads memory",
-    "writes elsewhere": WRITES_ANYWHERE,
-    "reads hidden": "reads inaccessible memory",
-    "writes hidden": "writes inaccessible memory",
+_LIKELIHOOD = {
+    Effect.FREE: RARELY,
+    Effect.DIVERGE: SOMETIMES,
+    Effect.UNWIND: RARELY,
+    Effect.RECURSE: RARELY,
+}
+_UNTOLD = Effect.READ_ERRNO | Effect.WRITE_ERRNO | Effect.RECURSE  # the UB that they cause says it
+_NEEDS = {
+    Use.READ: Effect.READ_ARGMEM,
+    Use.WRITE: Effect.WRITE_ARGMEM,
+    Use.FREE: Effect.WRITE_ARGMEM | Effect.FREE,
 }
 
 
 @dataclass(frozen=True, slots=True)
 class SideEffect:
-    """For telling the user what a counterexample needs of other code."""
+    """For telling the user what a counterexample needs of external code."""
 
     who: str
     what: str
     when: Term
     site: Site
-
-
-@dataclass(frozen=True, slots=True)
-class ModRef:
-    """What can happen, and the part of it that this call allows."""
-
-    possible: frozenset[str]
-    allowed: frozenset[str]
+    kind: Effect | Use = Effect.NONE
 
 
 class SideEffects:
+    """`label` and `key` name the bits of the input, so that both sides get the same ones."""
+
     def __init__(
         self,
         inputs: Arbitrary,
+        objects: OwnObjects,
         who: str,
         label: str,
-        key: Key,
-        mod_ref: ModRef,
+        possible: Effect,
         log: list[SideEffect],
         is_callee: bool = True,
     ) -> None:
-        self.is_callee = is_callee  # the function's promises do not bind other threads
-        self.read_through: dict[str, list[Access]] = {}
         self.inputs, self.machine = inputs, inputs.machine
-        self.who, self.label, self.key, self.mod_ref, self.log = who, label, key, mod_ref, log
-        self.escapes = Escapes(self.machine, self.machine.state.memory)
-        self.through: dict[str, list[Access]] = {"reads": [], "writes": [], "frees": []}
-        self.kept: Reachable = {}
-        self.in_reach: Reachable = {}  # without going through an argument
-        self.changes_memory = FALSE
+        self.objects, self.view = objects, objects.view
+        self.who, self.label, self.key = who, label, objects.view.key
+        self.possible, self.log = possible, log
+        self.is_callee = is_callee  # the function's attributes do not bind other threads
         self.may_be_barrier = False
+        self.read_through: dict[str, list[Access]] = {}  # by the argument's name
+        self.changes_memory = FALSE
+        # What it does through arguments: to non-local allocations, and to windows.
+        self._through: dict[Use, list[Access]] = {use: [] for use in _NEEDS}
+        self._lent: dict[Use, list[tuple[Term, Window]]] = {use: [] for use in _NEEDS}
+        self._kept: list[tuple[Window, Term, Term]] = []  # when for reading, and for writing
+        self._reads = ReadSet()
 
     def flag(self, name: str, *more: Term, hint: tuple[int, ...] = EITHER) -> Term:
         return self.inputs.get(f"{self.label} {name}", 1, [*self.key, *more], hint)
 
-    def effect(self, effect: str, does: Term | None = None) -> Term:
-        """Whether it does one of `effects.EVERYTHING`, other than through an argument."""
-        if effect not in self.mod_ref.possible:
+    def effect(self, effect: Effect, does: Term | None = None) -> Term:
+        """Whether it has one effect, other than through an argument."""
+        if effect not in self.possible:
             return FALSE
         if does is None:
-            does = self.flag(effect, hint=_LIKELIHOOD.get(effect, EITHER))
-        self._happens(does, _IN_WORDS[effect], effect in self.mod_ref.allowed)
+            does = self.flag(IN_WORDS[effect], hint=_LIKELIHOOD.get(effect, EITHER))
+        if effect not in _UNTOLD:
+            self._log(does, IN_WORDS[effect], effect)
         for watcher in self.machine.listeners if self.is_callee else ():
-            watcher.did(self.machine, effect, does)
+            watcher.had_effect(effect, does)
         return does
 
     def use_pointer(
-        self, name: str, pointer: Scalar, space: int, mod_ref: ModRef, may_fault: bool
+        self, name: str, pointer: Scalar, space: int, uses: Use, may_fault: bool
     ) -> None:
-        """`mod_ref` are those of the parameter; the function's own limit them further."""
+        """`uses` are those that the callee's declaration leaves open for this argument."""
         machine = self.machine
         assert pointer.provenance is not None
         address, provenance = pin([pointer.bits.resize(machine.offset_bits), pointer.provenance])
-        pinned = Scalar(address, FALSE, provenance)
+        pinned, space = Scalar(address, FALSE, provenance), space * (machine.target == "gpu")
         cases = targets(machine, number_of(pinned), address)
-        if space and machine.target == "gpu":
-            cases = [(when & each.space.eq(space), each) for when, each in cases]
-        for verb, accesses in self.through.items():
-            needs = {"writes arguments", verb} if verb == "frees" else {f"{verb} arguments"}
-            if verb not in mod_ref.possible or not needs <= self.mod_ref.possible:
+        windows = self.objects.lend(name, pinned, cases)
+        is_own = ~is_lent(self.view, name)
+        others = [whole(each, when & is_own, provenance, False) for when, each in cases]
+        others = [replace(each, is_external=True) for each in others if each.when is not FALSE]
+        for use, needs in _NEEDS.items():
+            if use not in uses or needs not in self.possible:
                 continue
-            does = self.flag(f"{verb} {name}", hint=_LIKELIHOOD.get(verb, EITHER))
-            is_allowed = verb in mod_ref.allowed and needs <= self.mod_ref.allowed
-            self._happens(
-                does, f"{verb} {name}" if verb == "frees" else f"{verb} through {name}", is_allowed
-            )
-            able = [(when & _can(verb, each, address), each) for when, each in cases]
+            what = f"{USE_IN_WORDS[use]} {name}"
+            does = self.flag(what, hint=RARELY if use is Use.FREE else EITHER)
+            if use is Use.WRITE and name in self.view.results and Use.READ in uses:
+                does |= ~is_own
+            self._log(does, what, use)
+            parts = [*others, *(each.access(TRUE, False) for each in windows)]
+            parts = [_as_use(each, use, address, space) for each in parts]
             if may_fault:
-                unable = is_indefinite(machine, pointer) | ~any_of(w for w, _ in able)
-                machine.ub_if(does & unable, f"{self.who} {verb} {name}, which does not allow it")
-            for when, allocation in able:
-                access = self._whole(does & when, allocation, provenance, verb != "reads")
-                if verb == "frees":
-                    for watcher in machine.listeners:
-                        watcher.freed(machine, access)
-                accesses.append(access)
-            if verb == "reads":
-                self.read_through[name] = accesses[len(accesses) - len(able) :]
-        if "keeps" in mod_ref.possible and not WRITES.isdisjoint(self.mod_ref.possible):
-            keeps = self.flag(f"keeps {name}")
-            has_room = not WRITES.isdisjoint(self.mod_ref.allowed)
-            self._happens(keeps, f"keeps {name}", "keeps" in mod_ref.allowed and has_room)
-            self.kept = join(self.kept, under(keeps, self.escapes.named_by([pointer])))
-            for watcher in machine.listeners:
-                watcher.kept(machine, pinned, keeps & ~pin([pointer.is_poison])[0])
+                unable = is_indefinite(machine, pointer) | ~any_of(each.when for each in parts)
+                machine.ub_if(does & unable, f"{self.who} {what}, which does not allow it")
+            parts = [replace(each, when=does & each.when) for each in parts]
+            if use is Use.READ:
+                self.read_through[name] = parts
+            for each in parts:
+                if use is not Use.READ or name not in self.view.results:
+                    self._announce(each)
+            self._through[use] += [e for e in parts[: len(others)] if not e.allocation.is_local]
+            self._lent[use] += zip((e.when for e in parts[len(others) :]), windows, strict=True)
+        self._capture(name, pinned, uses, ~pin([pointer.is_poison])[0], windows)
 
-    def look(self, given: Reachable, unwinds: Term = FALSE) -> ReadSet:
+    def look(self, given: Reachable) -> ReadSet:
         """What it reads. `given` are the allocations whose addresses it gets as numbers."""
-        escapes = self.escapes
-        elsewhere = self.effect("reads elsewhere")
-        self.effect("reads hidden")
-        direct: Reachable = {}
-        pointed_at = []
-        for access in self.through["reads"]:
-            if access.allocation.is_local:
-                direct = join(direct, {access.allocation.number.ones: access.when})
-            else:
-                pointed_at.append((access.when, access.allocation.number))
-        reads_callers = elsewhere | any_of(when for when, _ in pointed_at)
-        found = under(reads_callers, escapes.in_callers_memory()), escapes.held_by(direct)
-        self.in_reach = escapes.closure(join(escapes.kept_earlier(), given, *found))
+        view, elsewhere = self.view, self.effect(Effect.READ_OTHER)
+        self.effect(Effect.READ_INACCESSIBLE)
+        pointed_at = [(each.when, each.allocation.number) for each in self._through[Use.READ]]
+        reads_non_local = elsewhere | any_of(when for when, _ in pointed_at)
+        if Effect.READ_OTHER not in self.possible:
+            pointed_at.append((self.effect(Effect.READ_ERRNO), self.inputs.caller.errno))
+        lent = self._lent[Use.READ]
+        direct = join(
+            *({w.allocation.number.ones: when} for when, w in lent if w.allocation.is_local)
+        )
+        self.objects.find(given, direct, reads_non_local)
+        view.reads = join(
+            *({window.owner.number.ones: when} for when, window in lent),
+            {
+                n: elsewhere & each.readable & each.owner.in_lifetime
+                for n, each in view.known.items()
+            },
+        )
         hidden = []
-        for allocation in self._promised():
-            peeks = elsewhere & self._reaches(allocation) & self._for(allocation, "peeks")
-            self._whole(peeks, allocation, allocation.number.zext(PROVENANCE_BITS), False)
-            hidden.append((~peeks, allocation.number))
-        seen = join(direct, under(elsewhere, self.in_reach))
-        return ReadSet(seen, tuple(pointed_at), elsewhere, tuple(hidden), unwinds)
+        for allocation in self._unshared():
+            if not allocation.is_local:
+                peeks = elsewhere & self._for_block(allocation, "peeks")
+                self._announce(_anywhere_in(allocation, peeks, False))
+                hidden.append((~peeks, allocation.number))
+        pointed = tuple(each for each in pointed_at if each[0] is not FALSE)
+        self._reads = ReadSet(view.reads, pointed, elsewhere, tuple(hidden))
+        return self._reads
 
     def change(self) -> None:
         """Writes, frees and keeps. `look` comes first."""
-        machine, state = self.machine, self.machine.state
-        memory = state.memory
-        writes = self.effect("writes elsewhere")
-        acts = any_of(
-            [writes, self.effect("writes hidden"), *(a.when for a in self.through["writes"])]
-        )
+        writes = self.effect(Effect.WRITE_OTHER)
+        sets_errno = self.effect(Effect.WRITE_ERRNO)
+        through = [each.when for each in self._through[Use.WRITE] + self._through[Use.FREE]]
+        through += [when for when, _ in self._lent[Use.WRITE] + self._lent[Use.FREE]]
+        acts = any_of([writes, self.effect(Effect.WRITE_INACCESSIBLE), *through])
         # An ordered atomic counts as a write, so only a barrier synchronises without one.
-        self.effect("synchronises", self.flag("synchronises") & (acts | self.may_be_barrier))
-        frees = self.effect("frees") if "writes elsewhere" in self.mod_ref.possible else FALSE
-        frees &= writes
-        for allocation in self._promised():
-            hit = writes & self._reaches(allocation) & self._for(allocation, "overwrites")
-            self._whole(
-                hit & allocation.writable, allocation, allocation.number.zext(PROVENANCE_BITS), True
-            )
-        self.in_reach = join(self.in_reach, self.kept)
-        for allocation in list(memory.live()):
-            reached = self._reaches(allocation)
-            hit = self._hit("writes", allocation, writes & reached, "overwrites")
-            if (hit := hit & allocation.writable) is not FALSE:
-                memory.own(allocation).contents.append(self._sweep(allocation, hit), state.guard)
-            if allocation.is_local and reached is not FALSE:
-                memory.own(allocation).escaped |= reached
-            if allocation.freeable is not FALSE:
-                ends = self._hit("frees", allocation, frees & reached, "disposes of")
-                if ends is not FALSE:
-                    release(machine, memory.current(allocation), ends & allocation.freeable)
+        self.effect(Effect.SYNC, self.flag("synchronises") & (acts | self.may_be_barrier))
+        frees = writes & self.effect(Effect.FREE) if Effect.WRITE_OTHER in self.possible else FALSE
+        for allocation in self._unshared():
+            if not allocation.is_local:
+                hit = writes & self._for_block(allocation, "overwrites") & allocation.writable
+                self._announce(_anywhere_in(allocation, hit, True))
         self._change_non_local(writes, frees)
-        direct = [each.when for verb in ("writes", "frees") for each in self.through[verb]]
-        self.changes_memory = writes | any_of(direct)
+        if Effect.WRITE_OTHER not in self.possible and sets_errno is not FALSE:
+            self._set_errno(sets_errno)
+        self._change_own(writes, frees)
+        self.changes_memory = writes | any_of(through)
 
-    def redirect(self, name: str, key: Key, number: Term) -> Term:
-        """Lets a pointer that it makes be to one of the function's own allocations."""
-        if not self.in_reach:
-            return number
-        get = self.inputs.get
-        is_local = get(f"{name} is local", 1, key, EITHER)
-        anchor = get(f"{name} local", self.machine.offset_bits, key)
-        for each, when in self.in_reach.items():
-            local = self.escapes.locals[each]
-            number = ite(is_local & when & local.base.eq(anchor), local.number, number)
-        return number
+    def own_pointer(self, name: str, key: Key) -> tuple[Term, Term]:
+        """A pointer that it makes to an object: the allocation's number, or 0, and the address."""
+        width, get = self.machine.offset_bits, self.inputs.get
+        number, address = const(NUMBER_BITS, 0), const(width, 0)
+        for when, window in self._handles():
+            is_it = (
+                when & window.when & get(f"{name} is local", 1, [*key, self._id(window)], EITHER)
+            )
+            number, address = (
+                ite(is_it, window.allocation.number, number),
+                ite(is_it, window.address, address),
+            )
+        if number.value == 0:
+            return number, address
+        return number, address + get(f"{name} local offset", width, key, OFFSETS)
 
-    def _happens(self, does: Term, what: str, is_allowed: bool) -> None:
-        machine = self.machine
-        self.log.append(SideEffect(self.who, what, machine.state.guard & does, machine.site))
-        if not is_allowed:
-            machine.ub_if(does, f"{self.who} {what}, which the attributes of the call forbid")
+    def _handles(self) -> Iterator[tuple[Term, Window]]:
+        """The windows that it may hand on a pointer to."""
+        for number, known in self.view.known.items():
+            for window in self.view.windows[number]:
+                yield known.writable & known.owner.in_lifetime & known.owner.alive, window
+        yield from ((for_write, window) for window, _, for_write in self._kept)
 
-    def _whole(self, when: Term, allocation: Allocation, provenance: Term, writing: bool) -> Access:
-        start = const(self.machine.offset_bits, 0)
-        access = Access(
-            when, allocation, start, allocation.size, provenance, writing, is_external=True
-        )
-        if when is not FALSE:
+    def _capture(
+        self, name: str, pointer: Scalar, uses: Use, when: Term, lent: list[Window]
+    ) -> None:
+        keeps = FALSE
+        has_room = bool(self.possible & (Effect.WRITE | Effect.UNWIND))
+        components: dict[Use, Term] = {}
+        for use in (Use.ADDRESS_IS_NULL, Use.ADDRESS):
+            if use in uses and self.is_callee:
+                components[use] = self.flag(f"{USE_IN_WORDS[use]} {name}")
+        if Use.READ_PROVENANCE in uses and has_room:
+            keeps = components[Use.READ_PROVENANCE] = self.flag(f"keeps {name}")
+            if Use.PROVENANCE in uses:
+                components[Use.PROVENANCE] = keeps & ~self.flag(
+                    f"only reads {name} later", hint=RARELY
+                )
+        # The source's slot ends before the caller could use what was kept of it.
+        is_callers = any_of(each.when for each in lent if not each.allocation.is_local)
+        callee = self.machine.callee
+        for use, does in components.items():
             for watcher in self.machine.listeners:
-                if self.is_callee or not isinstance(watcher, FunctionScope | WriteOnlyScope):
-                    watcher.accessed(self.machine, access)
-        return access
+                is_own = callee is not None and watcher in callee.own_scopes
+                watcher.captured(pointer, use, does & when & (TRUE if is_own else ~is_callers))
+        for window in lent if keeps is not FALSE else ():
+            self.objects.keep(window, keeps & when)
+            self._kept.append((window, keeps & when, components.get(Use.PROVENANCE, FALSE) & when))
 
-    def _promised(self) -> list[Allocation]:
-        """Those that a `noalias` parameter points to, whose promise must hear of each access."""
-        frames, memory = self.machine.state.frames, self.machine.state.memory
-        numbers = [found[1] for scope in frames[-1].scopes if (found := scope.private())]
-        return [each for number in pin(numbers) for _, each in memory.lookup(number)]
+    def _change_own(self, writes: Term, frees: Term) -> None:
+        state, view = self.machine.state, self.view
+        written, freed = list(self._lent[Use.WRITE]), list(self._lent[Use.FREE])
+        for number, known in view.known.items():
+            owner = known.owner
+            for window in view.windows[number]:
+                may = known.writable & window.when & owner.alive & owner.in_lifetime
+                ordinal = self._id(window)
+                written.append((writes & may & self.flag("overwrites local", ordinal), window))
+                if owner.freeable is not FALSE:
+                    ends = frees & may & owner.freeable & self.flag("disposes of local", ordinal)
+                    freed.append((ends, window))
+                self._announce_known(window, known.readable & self._reads.elsewhere, written[-1][0])
+                self._escape(window, known.readable, known.writable, known.by_address)
+        for window, for_read, for_write in self._kept:
+            self._escape(window, for_read, for_write, FALSE)
+        view.writes = join(*({w.owner.number.ones: when} for when, w in written + freed))
+        for when, window in _by_place(written):
+            contents = state.memory.own(window.allocation).contents
+            contents.append(self._sweep(window, when), state.guard)
+        for when, window in freed:
+            if when is not FALSE:
+                release(self.machine, state.memory.current(window.allocation), when)
+        for window in view.all_windows():
+            if not window.allocation.is_local:
+                view.conflicts |= window.when & self._also_accesses(window, writes)
 
-    def _reaches(self, allocation: Allocation) -> Term:
-        return self.in_reach.get(allocation.number.ones, FALSE) if allocation.is_local else TRUE
+    def _announce_known(self, window: Window, reads: Term, writes: Term) -> None:
+        """Only `noalias` has to hear of what is not accessed through an argument."""
+        if any(each.number.eq(window.allocation.number) is not FALSE for each in self._unshared()):
+            peeks = self.flag("peeks local", self._id(window))
+            self._announce(window.access(reads & peeks & window.owner.in_lifetime, False))
+            self._announce(window.access(writes, True))
 
-    def _for(self, allocation: Allocation, name: str) -> Term:
-        """A flag for each allocation. The two sides' own are matched by their addresses."""
-        if allocation.is_local:
-            return self.flag(f"{name} local", allocation.base)
-        return self.flag(f"{name} block", allocation.number.trunc(CALLER_BITS))
+    def _escape(self, window: Window, for_read: Term, for_write: Term, by_address: Term) -> None:
+        if window.allocation.is_local and (window.when & for_read) is not FALSE:
+            record = self.machine.state.memory.own(window.allocation)
+            record.escaped |= window.when & for_read
+            record.escaped_for_write |= window.when & for_write
+            record.escaped_by_address |= window.when & by_address
 
-    def _hit(self, verb: str, allocation: Allocation, elsewhere: Term, name: str) -> Term:
-        direct = any_of(
-            each.when & each.allocation.number.eq(allocation.number) for each in self.through[verb]
+    def _also_accesses(self, window: Window, writes: Term) -> Term:
+        """Whether it matters that the source's own object is the caller's memory in the target."""
+        number, block = window.owner.number.ones, window.allocation
+        is_read, is_written = (
+            each.get(number, FALSE) for each in (self.view.reads, self.view.writes)
         )
-        return direct if elsewhere is FALSE else direct | elsewhere & self._for(allocation, name)
+        is_changed = self._is_hit(Use.WRITE, block, writes) & block.writable
+        return (is_read | is_written) & is_changed | is_written & self._reads.includes(block.number)
 
-    def _sweep(self, allocation: Allocation, hit: Term) -> Sweep:
-        if allocation.is_local:
-            return Sweep(lambda _: hit, lambda place: self._byte("local", allocation.base, place))
-        return Sweep(lambda _: hit, self._callers_byte)
+    def _sweep(self, window: Window, when: Term) -> Sweep:
+        allocation, start, size = window.allocation, window.start, window.owner.size
+        name, key = f"{self.label} leaves in local", [*self.key, self._id(window)]
+        is_whole = allocation.is_local and start.value == 0 and size.eq(allocation.size) is TRUE
 
-    def _callers_byte(self, place: Place) -> Bytes:
-        return self._byte("block", place.number.trunc(CALLER_BITS), place)
+        def covers(place: Place) -> Term:
+            if is_whole:
+                return when
+            return when & place.number.eq(allocation.number) & (place.offset - start).ult(size)
 
-    def _byte(self, kind: str, where: Term, place: Place) -> Bytes:
-        name = f"{self.label} leaves in {kind}"
-        return self.inputs.bytes(name, [*self.key, where], place.offset, place.count, self.redirect)
+        def source(place: Place) -> Bytes:
+            return self.inputs.bytes(name, key, place.offset - start, place.count, self._redirect)
+
+        extent = None if allocation.is_local else window.access(when, True).extent(TRUE)
+        return Sweep(covers, source, extent)
+
+    @property
+    def _redirect(self) -> Redirect | None:
+        return self.own_pointer if self.view.known or self._kept else None
 
     def _change_non_local(self, writes: Term, frees: Term) -> None:
-        state, describe = self.machine.state, self.inputs.caller.describe
+        machine, describe = self.machine, self.inputs.caller.describe
+        state, memory = machine.state, machine.state.memory
 
         def block(number: Term) -> Allocation:
             return describe(number.trunc(CALLER_BITS).zext(NUMBER_BITS))
 
         def is_written(place: Place) -> Term:
             allocation = block(place.number)
-            return self._hit("writes", allocation, writes, "overwrites") & allocation.writable
+            return self._is_hit(Use.WRITE, allocation, writes) & allocation.writable
 
         def is_freed(number: Term) -> Term:
             allocation = block(number)
-            return self._hit("frees", allocation, frees, "disposes of") & allocation.freeable
+            return self._is_hit(Use.FREE, allocation, frees) & allocation.freeable
 
-        if writes is not FALSE or self.through["writes"]:
-            state.memory.non_local.append(Sweep(is_written, self._callers_byte), state.guard)
-        if frees is not FALSE or self.through["frees"]:
-            state.memory.change_non_local("freed", is_freed, state.guard, self.machine.site)
+        for each in [each for each in memory.live() if not each.is_local]:
+            if (hit := self._is_hit(Use.WRITE, each, writes) & each.writable) is not FALSE:
+                sweep = Sweep(lambda _, hit=hit: hit, self._callers_bytes)  # type: ignore[misc]
+                memory.own(each).contents.append(sweep, state.guard)
+            if (ends := self._is_hit(Use.FREE, each, frees) & each.freeable) is not FALSE:
+                release(machine, memory.current(each), ends)
+        if writes is not FALSE or self._through[Use.WRITE]:
+            memory.non_local.append(Sweep(is_written, self._callers_bytes), state.guard)
+        if frees is not FALSE or self._through[Use.FREE]:
+            memory.change_non_local("freed", is_freed, state.guard, machine.site)
+
+    def _set_errno(self, when: Term) -> None:
+        caller, state = self.inputs.caller, self.machine.state
+        sweep = Sweep(lambda place: when & caller.is_errno(place), self._callers_bytes)
+        state.memory.non_local.append(sweep, state.guard)
+
+    def _callers_bytes(self, place: Place) -> Bytes:
+        name, key = f"{self.label} leaves in block", [*self.key, place.number.trunc(CALLER_BITS)]
+        return self.inputs.bytes(name, key, place.offset, place.count, self._redirect)
+
+    def _is_hit(self, use: Use, allocation: Allocation, elsewhere: Term) -> Term:
+        """Whether it writes, or frees, a non-local allocation."""
+        direct = any_of(
+            each.when & each.allocation.number.eq(allocation.number) for each in self._through[use]
+        )
+        if elsewhere is FALSE:
+            return direct
+        name = "overwrites" if use is Use.WRITE else "disposes of"
+        return direct | elsewhere & self._for_block(allocation, name)
+
+    def _for_block(self, allocation: Allocation, name: str) -> Term:
+        return self.flag(f"{name} block", allocation.number.trunc(CALLER_BITS))
+
+    def _id(self, window: Window) -> Term:
+        return self.inputs.seen.ordinals[window.owner.number.ones]
+
+    def _unshared(self) -> list[Allocation]:
+        """Those that a `noalias` parameter points to, whose scope must hear of each access."""
+        machine = self.machine
+        scopes = (machine.callee or machine.state.frames[-1]).scopes
+        numbers = [found[1] for scope in scopes if (found := scope.unshared_allocation())]
+        return [each for number in pin(numbers) for _, each in machine.state.memory.lookup(number)]
+
+    def _announce(self, access: Access) -> None:
+        for watcher in self.machine.listeners if access.when is not FALSE else ():
+            if self.is_callee or not isinstance(watcher, FunctionScope | WriteOnlyScope):
+                watcher.accessed(access)
+
+    def _log(self, does: Term, what: str, kind: Effect | Use) -> None:
+        machine = self.machine
+        self.log.append(SideEffect(self.who, what, machine.state.guard & does, machine.site, kind))
 
 
-def _can(verb: str, allocation: Allocation, address: Term) -> Term:
-    if verb == "reads":
-        return allocation.alive
-    if verb == "writes":
-        return allocation.alive & allocation.writable & allocation.in_lifetime
-    return allocation.alive & allocation.freeable & allocation.offset_of(address).eq(0)
+def _as_use(access: Access, use: Use, address: Term, space: int) -> Access:
+    """The access as that use makes it, where it is defined."""
+    access = replace(access, writing=use is not Use.READ, frees=use is Use.FREE)
+    if use is Use.FREE:
+        is_valid = ~any_of(fault for fault, _ in faults_of_free(access.allocation, address, None))
+    else:
+        is_valid = access.is_valid(space)
+    return replace(access, when=access.when & is_valid)
 
 
-def among(threads: Sequence[int]) -> str:
-    """The part of an event's name that says who met at it."""
-    listed = ", ".join(map(str, threads))
-    return listed and f" with thread{'s' * (len(threads) > 1)} {listed}"
+def _anywhere_in(allocation: Allocation, when: Term, writing: bool) -> Access:
+    access = whole(allocation, when, allocation.number.zext(PROVENANCE_BITS), writing)
+    return replace(access, is_external=True)
+
+
+def _by_place(writes: list[tuple[Term, Window]]) -> list[tuple[Term, Window]]:
+    merged: list[tuple[Term, Window]] = []
+    for when, window in writes:
+        for index, (other, same) in enumerate(merged):
+            if (
+                same.owner.number.ones == window.owner.number.ones
+                and same.is_same_place(window) is TRUE
+            ):
+                merged[index] = other | when, same
+                break
+        else:
+            merged += [(when, window)] * (when is not FALSE)
+    return merged

@@ -56,7 +56,7 @@ def replay(search: Encoding, found: Assignment, budget: Budget) -> Counterexampl
 
 def fault_in(query: RefinementQuery, budget: Budget) -> tuple[str, Assignment] | None:
     """On a fixed input, the first kind of fault that shows, and the target's choices for it."""
-    certain = ~any_of(query.excuses().values())
+    certain = ~any_of(query.approximations().values())
     for count, kind in enumerate(("ub", *_KINDS)):
         if solution := query.solve(certain & query.failure(_KINDS[:count]), budget):
             return kind, solution[1]

@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from interp.check.refinement.comparison import Memories, Obligation
+from interp.check.calls.events import Event
+from interp.check.calls.external_call import with_threads
+from interp.check.refinement.comparison import Obligation
 from interp.check.refinement.encoding import Encoding, Side
+from interp.check.refinement.memories import Memories
 from interp.check.refinement.query import RefinementQuery
 from interp.check.verdict import Counterexample, Difference, Remark
 from interp.ir import Number, print_operand
-from interp.machine.outcome import Event, Site
+from interp.machine.outcome import Site
 from interp.run.blame import Blame
 from interp.run.describe import Describer
 from interp.run.notation.syntax import split_tokens
@@ -22,7 +25,7 @@ from memory.memory import Memory
 from memory.provenance import NUMBER_BITS
 from semantics.encoding import leaf_types
 from semantics.solver.pipeline import Budget
-from semantics.terms import INPUT, TRUE, UNDEF, Assignment, Term, all_of, const, variable
+from semantics.terms import INPUT, TRUE, UNDEF, Assignment, Term, all_of, any_of, const, variable
 from semantics.types import FloatType, IntType
 from semantics.values import Scalar, leaves
 
@@ -66,7 +69,9 @@ class Explanation:
 
     def _usual_addresses(self) -> Term:
         """Without this, every pointer to a local would be shown as arbitrary."""
-        return all_of(each.eq(Assignment().look_up(each)) for each in self.source.world.placements)
+        return all_of(
+            each.eq(Assignment().look_up(each)) for each in self.source.addresses.placements
+        )
 
     def _ub(self) -> Iterator[Difference]:
         stops = [stop for stop in self.target.outcome.stops if stop.kind == "ub"]
@@ -117,7 +122,8 @@ class Explanation:
 
     def _ending(self, side: Side, describer: Describer) -> str:
         if describer.find(side.outcome.returns) is None:
-            return "does not return"
+            unwinds = any_of(each.when for each in side.environment.unwindings)
+            return "does not return" if describer.find(unwinds) is None else "unwinds"
         type = side.machine.function.result_type
         return " | ".join(describer.value(each, type) for each in side.outcome.results)
 
@@ -129,7 +135,12 @@ class Explanation:
         ours, theirs = broken.events
         before, after = self._event(ours, self.ours), self._event(theirs, self.theirs)
         yield Difference("call", before, after)
-        if ours and theirs and before == after:
+        if ours and theirs and before == after and _passing(ours) != _passing(theirs):
+            self.headline = f"the target calls {theirs.name} in another way than the source"
+            sides = ((_passing(ours), _passing(theirs)), (_passing(theirs), _passing(ours)))
+            only = (", ".join(n for n in own if n not in other) or "none" for own, other in sides)
+            yield Difference("only here", next(only), next(only))
+        elif ours and theirs and before == after:
             self.headline = f"the target lets {theirs.name} see memory that the source does not"
             yield from (
                 difference for difference, _, _ in self._buffers(ours.memory, theirs.memory)
@@ -145,13 +156,26 @@ class Explanation:
     def _event(self, event: Event | None, describer: Describer) -> str:
         if event is None:
             return "none"
-        name, met, threads = event.name.partition(" with thread")
+        name = event.name
         arguments = ", ".join(describer.value(value, type) for type, value in event.arguments)
-        call = f"{name}({arguments})" if " " not in name else f"{name}: {arguments}"
-        return f"{call}{met}{threads}"
+        call = (
+            f"{name}({arguments})"
+            if " " not in name
+            else ": ".join(filter(None, (name, arguments)))
+        )
+        return f"{call}{with_threads(event.threads)}"
 
     def _memory(self) -> Iterator[Difference]:
-        found = list(self._buffers(self.source.outcome.memory, self.target.outcome.memory))
+        ours, theirs = self.source.outcome.memory, self.target.outcome.memory
+        for each in self.query.comparison.obligations:
+            if (
+                each.unwindings
+                and self.theirs.find(each.unwindings[1].when & ~each.holds) is not None
+            ):
+                ours, theirs = (side.memory for side in each.unwindings)
+                yield Difference("result", "unwinds", "unwinds")
+                break
+        found = list(self._buffers(ours, theirs))
         yield from (difference for difference, _, _ in found)
         for difference, allocation, start in found:
             if difference.target == "freed":
@@ -178,7 +202,7 @@ class Explanation:
         self, before: Memory, after: Memory
     ) -> Iterator[tuple[Difference, Allocation, int]]:
         """Each allocation that differs, as the target has it, and the first offset shown."""
-        memories = Memories(self.query.comparison, before, after)
+        memories = Memories(self.encoding, before, after)
         for ours, theirs, places in self._counterparts(before, after):
             if self.ours.find(~ours.alive) is not None:
                 continue
@@ -271,6 +295,8 @@ class Explanation:
         again.caller.names = encoding.caller.names
         twin = again.target if side is self.target else again.source
         blame = Blame(twin.machine, self.witness, self.budget, keeps_all=True)
+        if twin is again.target:
+            again.source.run()  # which decides what callees do
         twin.run()
         return question(blame)
 
@@ -279,6 +305,10 @@ class Explanation:
 
     def _remark(self, side: Side, location: Location, reason: str) -> Remark:
         return Remark(side.machine.module.path, location.line, location.text, reason)
+
+
+def _passing(event: Event) -> tuple[str, ...]:
+    return event.convention + ("musttail",) * event.is_musttail
 
 
 def _memory_headline(before: str, after: str) -> str:

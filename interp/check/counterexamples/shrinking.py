@@ -5,10 +5,10 @@ from __future__ import annotations
 from contextlib import suppress
 from itertools import combinations
 
-from interp.check.calls.side_effects import WRITES_ANYWHERE
 from interp.check.inputs.caller import SIZE
 from interp.check.inputs.unknowns import POINTS_TO
 from interp.check.refinement.encoding import MEMORY, Encoding
+from interp.machine.effects import Effect
 from semantics.errors import Undecided
 from semantics.solver.pipeline import Budget, Formula, is_solution, simplest
 from semantics.terms import CHOICE, INPUT, UNDEF, Assignment, Term, evaluate
@@ -55,7 +55,7 @@ def _preferences(encoding: Encoding) -> list[Term]:
     vague = [
         each.when
         for each in encoding.source.environment.side_effects
-        if each.what == WRITES_ANYWHERE
+        if each.kind is Effect.WRITE_OTHER
     ]
     return wishes + [~when for when in vague[:3] if when.kinds == INPUT]
 

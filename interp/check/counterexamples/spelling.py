@@ -13,10 +13,10 @@ from interp.check.inputs.unknowns import POINTS_TO
 from interp.check.refinement.encoding import MEMORY, Encoding
 from interp.check.verdict import Counterexample
 from interp.ir import spell
-from interp.machine.allocating import GLOBAL_SPACE
 from interp.machine.settings import Settings
 from interp.run.describe import Describer
 from interp.run.notation.syntax import BUFFER_ALIGNMENT, join_tokens, spell_name
+from memory.allocation import GLOBAL_SPACE
 from memory.contents import Place
 from memory.provenance import NUMBER_BITS
 from semantics.solver.pipeline import Budget
@@ -163,7 +163,7 @@ class Spelling:
         for side in (self.side, self.encoding.target):
             describer = Describer(side.machine, TRUE, self.describer.budget, Assignment())
             for side_effect in side.environment.side_effects:
-                if describer.sample(side_effect.when) and not side_effect.what.startswith("keeps"):
+                if describer.sample(side_effect.when):
                     said[f"{side_effect.who} {side_effect.what}"] = None
             for side_effect, type, value in side.environment.results:
                 if describer.sample(side_effect.when) and value != ():

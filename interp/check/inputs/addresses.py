@@ -1,4 +1,4 @@
-"""The world of `check`, in which no address is picked."""
+"""The addresses of a function's own allocations. None is picked: each is that side's choice."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from interp.check.inputs.caller import Caller, disjoint, fits
 from interp.machine.machine import Machine
-from interp.machine.world import World
 from memory.allocation import Allocation
 from memory.provenance import CALLER_BITS, NUMBER_BITS
 from semantics.terms import CHOICE, FALSE, Term, const, implies, ite, variable
@@ -24,16 +23,14 @@ class Placement:
     neighbours: tuple[tuple[Term, Allocation], ...]  # those that were live then, and when
 
 
-class OpenWorld(World):
-    largest_dense = 1 << 16
-
-    def __init__(self, caller: Caller, side: str) -> None:
-        super().__init__()
-        self.caller, self.side = caller, side
+class Addresses:
+    def __init__(self, machine: Machine, caller: Caller, side: str) -> None:
+        self.machine, self.caller, self.side = machine, caller, side
         self.placements: dict[Term, Placement] = {}
         self.choice_of: dict[int, Term] = {}  # by allocation number
 
-    def place(self, machine: Machine, allocation: Allocation, address_bits: int) -> Term:
+    def place(self, allocation: Allocation, address_bits: int) -> Term:
+        machine = self.machine
         if not allocation.is_local:
             self.caller.fixed.setdefault(allocation.number.ones, allocation)
             return self.caller.facts(allocation.number.trunc(CALLER_BITS)).base
@@ -51,11 +48,8 @@ class OpenWorld(World):
         self.choice_of[allocation.number.ones] = choice
         return (choice & -allocation.align).zext(machine.offset_bits)
 
-    def vacate(self, allocation: Allocation) -> None:
-        """Each placement knows which others were live."""
-
-    def allocations_at(self, machine: Machine, address: Term) -> Iterable[Allocation]:
-        memory, block = machine.state.memory, self.caller.owner(address)
+    def allocations_at(self, address: Term) -> Iterable[Allocation]:
+        memory, block = self.machine.state.memory, self.caller.owner(address)
         found = list(memory.live())
         if block.value != 0:
             other = memory.non_local_allocation(block.zext(NUMBER_BITS))

@@ -19,8 +19,8 @@ from semantics.types import ByteType, PointerType, Type
 from semantics.values import NO_FRAGMENT, POSITION_BITS, PROVENANCE_BITS, Bytes, Scalar, Value
 
 Key = Sequence[Term]
-# Given a name and a key, and a pointer's allocation number, gives the number to use instead.
-Redirect = Callable[[str, Key, Term], Term]
+# For a name and a key, a pointer to a local allocation to use instead: number or 0, and address.
+Redirect = Callable[[str, Key], tuple[Term, Term]]
 
 _MASKS = (0,) * 9 + (-1, -1, 1)
 _STORED_BLOCKS = (0, 0, 0, 9, 9, 1, 2)
@@ -34,6 +34,9 @@ class Seen:
     relevant: set[str] = field(default_factory=set)  # the classes that would have made a difference
     used: set[str] = field(default_factory=set)  # those that a fixed input turned out to have
     bytes: dict[tuple[object, ...], tuple[Bytes, Term]] = field(default_factory=dict)
+    ordinals: dict[int, Term] = field(
+        default_factory=dict
+    )  # of the source's allocations, by number
 
 
 class Arbitrary:
@@ -42,7 +45,7 @@ class Arbitrary:
     def __init__(
         self, machine: Machine, caller: Caller, classes: frozenset[str], seen: Seen
     ) -> None:
-        self.machine, self.caller, self.classes, self._seen = machine, caller, classes, seen
+        self.machine, self.caller, self.classes, self.seen = machine, caller, classes, seen
         self.get = caller.unknowns.get
         self.pointers: dict[str, tuple[Term, Term]] = {}  # each argument's block and offset
 
@@ -79,7 +82,7 @@ class Arbitrary:
         )
 
     def _allows(self, name: str) -> bool:
-        self._seen.relevant.add(name)
+        self.seen.relevant.add(name)
         return name in self.classes
 
     def _state(self, kind: str, name: str, width: int, key: Key, hint: tuple[int, ...]) -> Term:
@@ -87,7 +90,7 @@ class Arbitrary:
             return const(width, 0)
         term = self.get(f"{name} {kind}", width, key, hint)
         if term.value:
-            self._seen.used.add(kind)
+            self.seen.used.add(kind)
         return term
 
     def _poison(self, name: str, width: int, key: Key, hint: tuple[int, ...]) -> Term:
@@ -130,7 +133,7 @@ class Arbitrary:
     def _byte(
         self, name: str, table: Key, offset: Term, redirect: Redirect | None, backwards: bool
     ) -> Bytes:
-        known = self._seen.bytes if redirect is None else {}
+        known = self.seen.bytes if redirect is None else {}
         form = self.machine.model.has_partial_poison, self.machine.target, backwards
         place = name, *form, *(t if t.value is None else t.value for t in (*table, offset))
         if place not in known:
@@ -148,19 +151,21 @@ class Arbitrary:
         unwritten = self._state("uninit", name, 1, key, RARELY)
         poison = self._poison(name, 8, key, RARELY).sext(8) & ~unwritten.sext(8)
         undefined = self._state("undef", name, 8, key, _MASKS)
-        fragments, lift = None, const(8, 0)
+        fragments, lift, own = None, const(8, 0), None
         if self._allows("pointers"):
             is_whole = ~(unwritten | poison.any() | undefined.any())
-            fragment, lift = self._fragment(name, table, offset, redirect, backwards)
+            fragment, lift, own = self._fragment(name, table, offset, redirect, backwards)
             if (fragment := ite(is_whole, fragment, NO_FRAGMENT)).value != 0:
                 fragments = (fragment,)
         bits = (self.get if fragments is None else self.caller.unknowns.usual)(name, 8, key) ^ lift
+        if own is not None:
+            bits = ite(*own, bits)
         return Bytes(bits, poison, unwritten.sext(8), fragments), undefined
 
     def _fragment(
         self, name: str, table: Key, offset: Term, redirect: Redirect | None, backwards: bool
-    ) -> tuple[Term, Term]:
-        """A byte's fragment of a pointer, and what to add to its data.
+    ) -> tuple[Term, Term, tuple[Term, Term] | None]:
+        """A byte's fragment of a pointer, what to add to its data, and when which data replace it.
 
         Any byte can be any fragment, but with the twists at zero an aligned word is a whole, valid
         pointer, which is what lets sampling find one.
@@ -176,18 +181,25 @@ class Arbitrary:
         lift = const(8, 0)
         for index in range(min(base.width, self.caller.shift + CALLER_BITS + 7) // 8):
             lift = ite(position.eq(index), base.extract(8 * index, 8), lift)
-        number = block.zext(NUMBER_BITS)
-        if redirect is not None:
-            number = redirect(name, word, number)
+        number, own = block.zext(NUMBER_BITS), None
+        if redirect is not None and (local := redirect(name, word))[0].value != 0:
+            number = ite(local[0].any(), local[0], number)
+            own = local[0].any(), local[1].lshr(position.zext(local[1].width) << 3).trunc(8)
         provenance = number.zext(PROVENANCE_BITS)
         is_fragment = number.any()
         if self.machine.target == "cheri":
             provenance |= is_fragment.sext(PROVENANCE_BITS) & CAPABILITY_TAG
         if is_fragment.value:
-            self._seen.used.add("pointers")
+            self.seen.used.add("pointers")
         return (
-            NO_FRAGMENT if is_fragment is FALSE else _fragment_if(is_fragment, position, provenance)
-        ), lift
+            (
+                NO_FRAGMENT
+                if is_fragment is FALSE
+                else _fragment_if(is_fragment, position, provenance)
+            ),
+            lift,
+            own,
+        )
 
 
 def _fragment_if(condition: Term, position: Term, provenance: Term) -> Term:

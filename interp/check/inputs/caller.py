@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import combinations, count
+from typing import Any
 
 from interp.check.inputs.spaces import Windows
 from interp.check.inputs.unknowns import EITHER, RARELY, Unknowns
-from interp.machine.allocating import SPACE_BITS
-from memory.allocation import Allocation
-from memory.contents import Contents, blank
-from memory.provenance import CALLER_BITS
-from semantics.terms import FALSE, TRUE, Term, all_of, const, implies, ite
+from memory.allocation import FAMILY_BITS, SPACE_BITS, Allocation
+from memory.contents import Contents, Place, blank
+from memory.provenance import CALLER_BITS, NUMBER_BITS
+from semantics.terms import FALSE, TRUE, Term, all_of, any_of, const, implies, ite
 
 SIZE, ADDRESS = "size of block", "address of block"
 _SIZES = (256,) * 8 + (1 << 13, 0, 1, 2, 4, 8)
@@ -20,19 +20,18 @@ _SPACES = (1, 3, 5, 4)
 _DEEPEST_CHOICE = 48  # a larger choice between blocks is described as one block
 
 
-@dataclass(frozen=True, slots=True)
-class Facts:
-    base: Term
-    size: Term
-    space: Term
-    alive: Term
-    writable: Term
-    freeable: Term
-    executable: Term
-    exposed: Term
-
-    def parts(self) -> list[Term]:
-        return [getattr(self, name) for name in self.__slots__]
+_FACTS = (
+    "base",
+    "size",
+    "space",
+    "alive",
+    "writable",
+    "freeable",
+    "family",
+    "executable",
+    "exposed",
+)
+_USUAL_ERRNO = 54  # a block that no global has
 
 
 class Caller:
@@ -44,31 +43,31 @@ class Caller:
         self.shift = max(min(16, address_bits - CALLER_BITS), 0)
         self.fixed: dict[int, Allocation] = {}  # globals, functions and the user's own buffers
         self.open_ended: set[int] = set()  # declarations, whose definitions may be larger
+        self.families: tuple[int, ...] = (0,)  # those that the pair frees with, to try first
         self.names: dict[int, str] = {}
         self.taken: set[str] = set()  # names that no other block may have
-        self.blocks: dict[Term | int, tuple[Term, Facts]] = {}
-        self._choices: dict[Term, Facts] = {}
+        self.blocks: dict[Term | int, tuple[Term, Allocation]] = {}
+        self._choices: dict[Term, Allocation] = {}
         self._owners: dict[Term, Term] = {}
         self._separation = (0, 0), TRUE  # as it was for that many blocks and owners
 
     def describe(self, number: Term) -> Allocation:
-        facts = self.facts(number.trunc(CALLER_BITS))
+        """A record of its own, for one path to add its contents and its changes to."""
         known = -1 if number.value is None else number.value
         fixed = self.fixed.get(known)
-        return Allocation(
-            number,
-            fixed.kind if fixed else "caller",
-            fixed.name if fixed else self.name_of(known) if known > 0 else "the caller's memory",
-            facts.base,
-            facts.size,
-            facts.space,
-            Contents(blank),
-            alive=facts.alive,
-            writable=facts.writable,
-            freeable=facts.freeable,
-            executable=facts.executable,
-            exposed=facts.exposed,
-        )
+        name = fixed.name if fixed else self.name_of(known) if known > 0 else "the caller's memory"
+        facts = self.facts(number.trunc(CALLER_BITS))
+        return replace(facts, number=number, kind=fixed.kind if fixed else "caller", name=name)
+
+    @property
+    def errno(self) -> Term:
+        """The number of the allocation that starts with errno. The module does not define it."""
+        block = self.unknowns.get("block of errno", CALLER_BITS, (), (_USUAL_ERRNO, 1, 255))
+        is_own = any_of(block.eq(n) for n, each in self.fixed.items() if each.is_defined_here)
+        return ite(is_own | block.eq(0), const(CALLER_BITS, _USUAL_ERRNO), block).zext(NUMBER_BITS)
+
+    def is_errno(self, place: Place) -> Term:
+        return place.number.eq(self.errno) & place.offset.ult(4)
 
     def name(self, block: Term, name: str) -> None:
         """A buffer takes the name of the first parameter that points to it."""
@@ -85,12 +84,13 @@ class Caller:
             )
         return self.names[block]
 
-    def facts(self, block: Term) -> Facts:
+    def facts(self, block: Term) -> Allocation:
         if block.op == "ite" and block.size < _DEEPEST_CHOICE:
             if block not in self._choices:
                 condition, first, second = block.args
-                pairs = zip(self.facts(first).parts(), self.facts(second).parts(), strict=True)
-                self._choices[block] = Facts(*(ite(condition, *pair) for pair in pairs))
+                yes, no = self.facts(first), self.facts(second)
+                either = {n: ite(condition, getattr(yes, n), getattr(no, n)) for n in _FACTS}
+                self._choices[block] = _record(block, either)
             return self._choices[block]
         key = block if block.value is None else block.value
         if key not in self.blocks:
@@ -120,7 +120,7 @@ class Caller:
             for block, facts in self.blocks.values()
         )
 
-    def _near(self, facts: Facts) -> Term:
+    def _near(self, facts: Allocation) -> Term:
         """Narrow pointers reach all of it, and tell it from every other block that they reach."""
         conditions = []
         for space, bits in self.windows.bits.items():
@@ -155,33 +155,38 @@ class Caller:
         ]
         return all_of(apart + owned)
 
-    def live(self) -> list[tuple[Term, Term, Facts]]:
+    def live(self) -> list[tuple[Term, Term, Allocation]]:
         return [(block.any() & facts.alive, block, facts) for block, facts in self.blocks.values()]
 
-    def _look_up(self, block: Term) -> Facts:
+    def _look_up(self, block: Term) -> Allocation:
         get, width, key = self.unknowns.get, self.address_bits, [block]
         base = self.usual_base(block) ^ get(ADDRESS, width, key, _NUDGES)
         alive = ~get("block is freed", 1, key, RARELY)
-        facts = Facts(
-            base.zext(self.offset_bits),
-            get(SIZE, width - 1, key, _SIZES).zext(self.offset_bits),
-            get("space of block", SPACE_BITS, key, _SPACES),
-            alive,
-            ~get("block is read-only", 1, key, RARELY),
-            get("block is on the heap", 1, key, EITHER),
-            alive & get("block is code", 1, key, EITHER),
-            get("block is exposed", 1, key, EITHER),
-        )
-        parts, loose = facts.parts(), const(self.offset_bits, 0)
+        facts = {
+            "size": get(SIZE, width - 1, key, _SIZES).zext(self.offset_bits),
+            "space": get("space of block", SPACE_BITS, key, _SPACES),
+            "alive": alive,
+            "writable": ~get("block is read-only", 1, key, RARELY),
+            "freeable": get("block is on the heap", 1, key, EITHER),
+            "family": get("family of block", FAMILY_BITS, key, self.families),
+            "executable": alive & get("block is code", 1, key, EITHER),
+            "exposed": get("block is exposed", 1, key, EITHER),
+        }
+        loose = const(self.offset_bits, 0)
         for number, fixed in self.fixed.items():
             if (is_it := block.eq(number)) is not FALSE:
                 loose = ite(is_it, const(self.offset_bits, fixed.align - 1), loose)
-                size = fixed.size
+                known = {n: getattr(fixed, n) for n in ("size", "space", "writable", "executable")}
+                known |= {"alive": TRUE, "freeable": FALSE}
                 if number in self.open_ended:
-                    size += get("more bytes", min(32, width - 3), key, (0, 64)).zext(size.width)
-                known = size, fixed.space, TRUE, fixed.writable, FALSE, fixed.executable
-                parts[1:7] = [ite(is_it, *pair) for pair in zip(known, parts[1:7], strict=True)]
-        return Facts(facts.base & ~loose, *parts[1:])
+                    more = get("more bytes", min(32, width - 3), key, (0, 64))
+                    known["size"] += more.zext(self.offset_bits)
+                facts |= {name: ite(is_it, fact, facts[name]) for name, fact in known.items()}
+        return _record(block, facts | {"base": base.zext(self.offset_bits) & ~loose})
+
+
+def _record(block: Term, facts: dict[str, Any]) -> Allocation:
+    return Allocation(block.zext(NUMBER_BITS), "caller", "", contents=Contents(blank), **facts)
 
 
 def fits(base: Term, size: Term, address_bits: int) -> Term:

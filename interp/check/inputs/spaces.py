@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from interp.analysis.code import callee_name
+from interp.check.verdict import Pair
 from interp.ir import Instruction
+from interp.machine.approximations import Approximation
 from interp.machine.machine import Machine
 from interp.machine.pointers import CAPABILITY_SPACE, space_of
 from interp.machine.threads import makes_convergent_calls
@@ -16,9 +17,6 @@ from semantics.layout import DataLayout
 from semantics.terms import Term, ite
 from semantics.types import PointerType, lane_type
 from semantics.values import Scalar
-
-if TYPE_CHECKING:
-    from interp.check.refinement.encoding import Problem
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,19 +58,18 @@ def stored_pointer_size(machine: Machine) -> int:
 def with_callers_bounds(machine: Machine, pointer: Scalar, base: Term, is_cast: Term) -> Scalar:
     """A capability that the caller may have cast just where it points. `run` has no such input."""
     reason = "a capability from the caller has narrower bounds than its allocation"
-    machine.stop_if("excuse", is_cast, reason)
+    machine.approximate(Approximation(reason), is_cast)
     return machine.tags.derive(pointer, ite(is_cast, pointer.bits.resize(base.width), base))[0]
 
 
-def thread_bounds(problem: Problem) -> tuple[str, ...]:
+def thread_bounds(pair: Pair, instructions: Sequence[Instruction], count: int) -> tuple[str, ...]:
     """What holds of some threads need not hold of more, if the code can tell them apart."""
-    pair, count = problem.pair, problem.threads
     matters = (
-        any(tells_threads_apart(callee_name(each)) for each in problem.instructions)
+        any(tells_threads_apart(callee_name(each)) for each in instructions)
         or makes_convergent_calls(pair.source_module, pair.source)
         or makes_convergent_calls(pair.target_module, pair.target)
     )
-    if problem.given is not None or count == 1 and not matters:
+    if count == 1 and not matters:
         return ()
     ran = "1 thread was run" if count == 1 else f"{count} threads were run in lockstep"
     return (f"only {ran} (--threads)",)

@@ -4,7 +4,13 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from interp.analysis.code import all_operands, callee_name, globals_in, reachable_functions
+from interp.analysis.code import (
+    all_operands,
+    callee_name,
+    globals_in,
+    listed_callees,
+    reachable_functions,
+)
 from interp.check.inputs.caller import Caller
 from interp.check.verdict import Pair
 from interp.ir import Function, GlobalVariable, Module, print_operand
@@ -118,6 +124,7 @@ def _addressed(module: Module, root: Function) -> list[str]:
                 each.call and each.call.bundles
             )
             operands += each.operands if is_direct else all_operands(each)
+            operands += listed_callees(each, module)
     return [name for name in globals_in(module, operands) if not name.startswith("llvm.")]
 
 

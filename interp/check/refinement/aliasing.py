@@ -7,14 +7,15 @@ from dataclasses import dataclass, replace
 
 from interp.analysis.tbaa import AccessTag, fields_of, members, tag_of
 from interp.ir import Instruction, Metadata, Module
-from interp.machine.access import Access
+from interp.machine.approximations import Approximation
 from interp.machine.machine import Machine
 from interp.machine.watching import Watcher
+from memory.access import Access
 from memory.footprint import Footprint
 from semantics.terms import TRUE, any_of, const
 
 KINDS = frozenset({"tbaa", "tbaa.struct", "alias.space", "noalias"})
-_REASON = "the accesses may violate !tbaa or scoped alias metadata"
+_VIOLATION = Approximation("the accesses may violate !tbaa or scoped alias metadata")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,10 +32,12 @@ class _Claim:
 class AliasClaims(Watcher):
     """Errs towards conclusion a violation, since all that follows from one is `unknown`."""
 
-    def __init__(self) -> None:
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
         self.footprints: dict[tuple[_Claim, bool], Footprint] = {}
 
-    def accessed(self, machine: Machine, access: Access) -> None:
+    def accessed(self, access: Access) -> None:
+        machine = self.machine
         # The metadata of a call covers all that the callee does.
         marked = [site.instruction for site in machine.site.stack() if site.instruction]
         for instruction in marked:
@@ -48,7 +51,7 @@ class AliasClaims(Watcher):
             for (other, writing), footprint in self.footprints.items()
             if (writing or access.writing) and claim.may_exclude(other)
         )
-        machine.stop_if("excuse", clash, _REASON)
+        machine.approximate(_VIOLATION, clash)
         footprint = self.footprints.setdefault((claim, access.writing), Footprint())
         footprint.add(access.extent(machine.state.guard))
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from interp.ir import Instruction
-from interp.machine.access import Access
 from interp.machine.machine import Machine
 from interp.machine.watching import Watcher
+from memory.access import Access
 from semantics.terms import FALSE, Term, any_of
 
 _MONOTONIC = frozenset({"unordered", "monotonic"})
@@ -44,14 +44,19 @@ class Atomic:
 class Atomics(Watcher):
     """Those on the function's own allocations are left out."""
 
-    def __init__(self) -> None:
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
         self.seen: list[Atomic] = []
 
-    def accessed(self, machine: Machine, access: Access) -> None:
+    def accessed(self, access: Access) -> None:
+        machine = self.machine
         if access.atomic and not access.allocation.is_local and machine.instruction is not None:
             self._add(machine.instruction, machine.state.guard & access.when, access)
 
-    def fenced(self, machine: Machine) -> None:
+    def fenced(
+        self,
+    ) -> None:
+        machine = self.machine
         assert machine.instruction is not None
         self._add(machine.instruction, machine.state.guard, None)
 

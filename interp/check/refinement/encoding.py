@@ -8,7 +8,6 @@ from functools import cached_property
 from interp.analysis.code import Code, reachable_functions
 from interp.check.calls.callees import Callees
 from interp.check.calls.environment import Environment
-from interp.check.inputs.addresses import OpenWorld
 from interp.check.inputs.arbitrary import Arbitrary, Seen
 from interp.check.inputs.caller import Caller
 from interp.check.inputs.spaces import Windows
@@ -16,6 +15,7 @@ from interp.check.inputs.statics import Statics
 from interp.check.inputs.unknowns import Unknowns
 from interp.check.refinement.aliasing import KINDS, AliasClaims
 from interp.check.refinement.atomics import Atomics
+from interp.check.refinement.host import CheckHost
 from interp.check.refinement.pruning import Pruner
 from interp.check.verdict import CheckOptions, Pair
 from interp.ir import Function, Instruction, Module
@@ -28,7 +28,6 @@ from interp.run.inputs import Inputs, parse_inputs
 from interp.shims import STANDARD
 from memory.contents import Contents, Place, Store
 from memory.provenance import CALLER_BITS
-from semantics.choices import Choices
 from semantics.models import Model
 from semantics.solver.pipeline import Budget
 from semantics.terms import Assignment, Term
@@ -98,20 +97,23 @@ class Side:
         limits = problem.settings.limits
         limits = replace(limits, steps=min(limits.steps, _STEPS_PER_ITERATION * (iterations + 8)))
         settings = replace(problem.settings, limits=limits)
-        self.world, self.choices = OpenWorld(encoding.caller, name), Choices(name)
+        self.host = host = CheckHost(name, space.approximates and name == "source")
         self.machine = machine = Machine(
-            module, function, model, settings, self.world, self.choices, STANDARD, encoding.budget
+            module, function, model, settings, host, STANDARD, encoding.budget
         )
         self.inputs = Arbitrary(machine, encoding.caller, space.classes, encoding.seen)
         machine.codes = problem.codes
-        machine.environment = self.environment = Environment(self.inputs, problem.callees)
+        host.attach(
+            self.inputs, problem.callees, None if host.is_source else encoding.source.environment
+        )
+        self.choices, self.addresses = host.choices, host.addresses
+        self.environment: Environment = host.environment
         self.environment.invariant_loads = "invariant.load" in problem.metadata
         machine.loop_bound = iterations
-        machine.approximates = space.approximates and name == "source"
         add_watchers(machine, problem.threads)
         if not KINDS.isdisjoint(problem.metadata):
-            machine.watchers.append(AliasClaims())
-        self.atomics = Atomics()
+            machine.watchers.append(AliasClaims(machine))
+        self.atomics = Atomics(machine)
         if any(each.orderings for each in problem.code[0]):
             machine.watchers.append(self.atomics)
         self.arguments: list[list[Value]] = []
@@ -186,12 +188,12 @@ class Encoding:
         self.caller = Caller(unknowns or Unknowns(), address_bits, problem.windows)
         self.caller.taken = {f"%{each.name}" for each in pair.source.parameters}
         self.seen = Seen()
-        self.source = Side(self, "source", pair.source_module, pair.source, models[0])
+        self.source: Side = Side(self, "source", pair.source_module, pair.source, models[0])
         self.target = Side(self, "target", pair.target_module, pair.target, models[1])
 
     def run(self) -> Encoding:
         self.source.run()
-        beyond, machine = self.source.outcome.stopped("bound"), self.target.machine
+        beyond, machine = self.source.outcome.stopped("bound", "endless"), self.target.machine
         if beyond.value is None and self.budget.solver:
             machine.is_wanted = Pruner(machine, beyond, self.space.iterations).is_wanted
         self.target.run()

@@ -9,6 +9,7 @@ from interp.check.inputs.addresses import Placement
 from interp.check.inputs.caller import disjoint
 from interp.check.refinement.comparison import Comparison
 from interp.check.refinement.encoding import Encoding
+from interp.machine.approximations import Approximation
 from interp.machine.outcome import Outcome, Stop
 from semantics.choices import origin_of, side_of
 from semantics.errors import Undecided
@@ -45,8 +46,8 @@ class RefinementQuery:
         source, target = encoding.source.outcome, encoding.target.outcome
         self.source_ub, self.target_ub = _real_ub(source), _real_ub(target)
         # The inputs that the target has to answer for.
-        self.counts = ~source.stopped("ub", "bound", *_VOID)
-        self.target_ends = ~target.stopped("bound", *_VOID)
+        self.counts = ~source.stopped("ub", "bound", "endless", *_VOID)
+        self.target_ends = ~target.stopped("bound", "endless", *_VOID)
         self._open_parts: list[Term] | None = None
 
     def failure(self, kinds: Sequence[str] | None = None) -> Term:
@@ -86,12 +87,12 @@ class RefinementQuery:
             return [self.failure()]
         return [self.counts & way for way in (self.target_ub, *(way for _, way in groups))]
 
-    def excuses(self) -> dict[str, Term]:
-        """By reason, where a failure would not be one for certain."""
-        found = dict(self.comparison.doubts)
+    def approximations(self) -> dict[Approximation, Term]:
+        """Where a failure would not be one for certain."""
+        found = dict(self.comparison.approximations)
         for stop in self.encoding.source.outcome.stops:
-            if stop.kind == "excuse":
-                found[stop.reason] = found.get(stop.reason, FALSE) | stop.when
+            if stop.approximation is not None:
+                found[stop.approximation] = found.get(stop.approximation, FALSE) | stop.when
         return {reason: when for reason, when in found.items() if when is not FALSE}
 
     def solve(self, goal: Term, budget: Budget) -> Solution | None:
@@ -123,7 +124,7 @@ class RefinementQuery:
         placed = [
             c
             for side in (self.encoding.source, self.encoding.target)
-            for c in side.world.constraints(present)
+            for c in side.addresses.constraints(present)
         ]
         goal &= all_of([caller.validity(), caller.separation(), *placed])
         if (found := find_solution(Formula(goal), budget)) is None:
@@ -147,7 +148,7 @@ class RefinementQuery:
         return None if found is None else (formula, found)
 
     def _formula(self, goal: Term) -> Formula:
-        source, target = self.encoding.source.world, self.encoding.target.world
+        source, target = self.encoding.source.addresses, self.encoding.target.addresses
         present = set(variables([goal], CHOICE))
         goal &= all_of(target.constraints(present))
         given = all_of(source.constraints(present))
@@ -170,7 +171,7 @@ class RefinementQuery:
 
     def _unpaired(self, goal: Term, guess: Mapping[Term, Term]) -> list[Placement]:
         present = set(variables([goal], CHOICE))
-        placements = self.encoding.source.world.placements.values()
+        placements = self.encoding.source.addresses.placements.values()
         return [each for each in placements if each.choice in present and each.choice not in guess]
 
     def _weakened(self, goal: Term, guess: Mapping[Term, Term], copies: int) -> Formula:
@@ -178,7 +179,7 @@ class RefinementQuery:
 
         An input can aim at one of those, as a guessed pointer does, but not at all of them.
         """
-        source, target = self.encoding.source.world, self.encoding.target.world
+        source, target = self.encoding.source.addresses, self.encoding.target.addresses
         present, unpaired = set(variables([goal], CHOICE)), self._unpaired(goal, guess)
         loose = {each.choice for each in unpaired}
         assumed = target.constraints(present)

@@ -22,6 +22,7 @@ from interp.exec.jit.symbols import (
 )
 from interp.exec.plain import has_plain_form, is_real
 from interp.ir import Instruction
+from interp.machine.approximations import ALIAS_METADATA, unchecked
 from interp.machine.value_attributes import metadata_attributes, value_attributes
 from memory.planes import FRAGMENT
 from semantics.encoding import members_at
@@ -68,9 +69,9 @@ class Accesses:
 
     def require_notes(self, instruction: Instruction) -> None:
         if not _ALIAS_METADATA.isdisjoint(instruction.metadata):
-            require_note(self.values, "!tbaa")
+            require_note(self.values, ALIAS_METADATA)
         if "invariant.group" in instruction.metadata:
-            require_note(self.values, "!invariant.group")
+            require_note(self.values, unchecked("!invariant.group"))
 
     def _reach(self, instruction: Instruction, type: Type, writing: bool) -> Ptr:
         self.require_notes(instruction)

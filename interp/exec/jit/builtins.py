@@ -13,7 +13,7 @@ from interp.exec.regions import Origin
 from interp.ir import Function, Instruction, Local
 from interp.machine.calls import Call
 from interp.machine.outcome import Site
-from interp.machine.value_attributes import claimed_by_call, value_attributes
+from interp.machine.value_attributes import of_argument, said_by_call, value_attributes
 from interp.shims.libc.calling import Routine, routine_for
 from semantics.rules import intrinsic_base
 from semantics.types import FLOAT, PTR, VOID, FloatType
@@ -46,9 +46,9 @@ class Builtins:
         if is_built_in and name.startswith(_IDLE):
             return []
         for index, operand in enumerate(instruction.operands):
-            if (marks := call.marks(index)) != ValueAttributes():
+            if (marks := of_argument(self.machine, call, index)) != ValueAttributes():
                 self.pointers.enforce(self.values.operand(operand), operand.type, marks)
-        claims = claimed_by_call(instruction, self.machine.module)
+        claims = said_by_call(instruction, self.machine.module)
         marks = value_attributes(callee.result_attributes, *claims)
         if is_built_in:
             self.hold_to_flags(instruction)

@@ -18,7 +18,7 @@ from interp.exec.plain import has_plain_form
 from interp.exec.regions import Origin, Region
 from interp.ir import Attributes, CallSite, Function, Instruction, Local, Parameter
 from interp.machine.outcome import Site
-from interp.machine.value_attributes import claimed_by_call, value_attributes
+from interp.machine.value_attributes import said_by_call, value_attributes
 from semantics.encoding import leaf_types
 from semantics.types import PTR, Type
 from semantics.value_attributes import NO_ATTRIBUTES
@@ -100,7 +100,7 @@ class Calls:
 
     def _can_call(self, instruction: Instruction, site: CallSite, callee: Function) -> bool:
         declared = value_attributes(callee.result_attributes)
-        claimed = value_attributes(*claimed_by_call(instruction, self.machine.module))
+        claimed = value_attributes(*said_by_call(instruction, self.machine.module))
         claims = [*site.argument_attributes, *(each.attributes for each in callee.parameters)]
         return (
             site.signature == callee.signature

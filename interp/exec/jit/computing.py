@@ -9,6 +9,7 @@ from interp.exec.jit.symbols import Int, NotCompiled, Opaque, Ptr, Real, Symbol,
 from interp.exec.jit.values import Values
 from interp.exec.plain import POISON, UNDEF, assemble, has_plain_form, is_real
 from interp.ir import Instruction, Number
+from interp.machine.approximations import EXACT_FLOATS, Approximation
 from interp.machine.operations import rule_of
 from interp.machine.pointers import POINTER_OPERATIONS
 from semantics.choices import AS_HARDWARE
@@ -46,7 +47,7 @@ class _Terms:
         self.faults.append(condition)
 
     def inexact(self, bits: Term) -> Term:
-        require_note(self.values, "reassoc")
+        require_note(self.values, EXACT_FLOATS)
         return bits
 
     def value(self, symbols: Symbols, type: Type, moves: bool = False) -> Value:
@@ -100,9 +101,9 @@ class _Terms:
         return self.printer.number(leaf.bits)
 
 
-def require_note(values: Values, word: str) -> None:
+def require_note(values: Values, approximation: Approximation) -> None:
     """An allowance is announced by the machine, so its first use must be the machine's."""
-    if not any(word in note for note in values.machine.outcome.notes):
+    if approximation not in values.machine.outcome.approximations:
         raise NotCompiled
 
 

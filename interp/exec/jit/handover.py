@@ -18,10 +18,10 @@ from interp.exec.stepper import run_frames
 from interp.ir import Block, Function, Instruction, Local
 from interp.machine.control import jump
 from interp.machine.explorer import step
+from interp.machine.frame import Frame
 from interp.machine.loads import decoded
 from interp.machine.outcome import Site
-from interp.machine.state import Frame
-from interp.machine.value_attributes import claimed_by_call, value_attributes
+from interp.machine.value_attributes import said_by_call, value_attributes
 from interp.shims.libc.calling import Arguments, Routine
 from memory.planes import Planes
 from semantics.encoding import encode, leaf_of, leaf_types
@@ -175,7 +175,7 @@ class Handover:
         """The frame of a call that is over, ready to return once more under the call's marks."""
         call = caller.instruction
         assert call is not None and call.call is not None
-        claims = claimed_by_call(call, self.machine.module)
+        claims = said_by_call(call, self.machine.module)
         frame.result_attributes = value_attributes(frame.code.function.result_attributes, *claims)
         frame.slots, frame.caller = [], caller
         self.machine.steps -= 1

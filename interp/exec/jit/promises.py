@@ -25,16 +25,26 @@ from interp.exec.jit.summaries import (
 from interp.exec.plain import Loose, loosen
 from interp.exec.regions import ProgramWorld
 from interp.ir import Attributes, CallSite, Function, Instruction, Local, Number
-from interp.machine.effects import READS, WRITES, permitted, permitted_through
-from interp.machine.state import Frame
+from interp.machine.calls import Call
+from interp.machine.effects import Effect, Use, permitted, permitted_through
 from interp.machine.tail_calls import TailCalls, may_break_tail_marker
 from interp.machine.watching import Scope
+from interp.shims import Library
 from semantics.rules import intrinsic_base
 from semantics.types import PTR
 from semantics.values import Scalar
 
-_FREE_REIN = READS | WRITES | {"frees", "returns"}  # nothing else can be broken in a closed program
+_FREE_REIN = (
+    Effect.READ | Effect.WRITE | Effect.FREE | Effect.RETURN
+)  # nothing else can be broken in a closed program
 _ALL_USES = permitted_through({})
+_EFFECTS = {
+    "reads": (Effect.READ_OTHER, Effect.READ_ARGMEM),
+    "writes": (Effect.WRITE_OTHER, Effect.WRITE_ARGMEM),
+    "frees": (Effect.FREE, Effect.FREE),
+}
+_USES = {"reads": Use.READ, "writes": Use.WRITE, "frees": Use.FREE}
+_USES |= {"keeps": Use.CAPTURE, "returns": Use.CAPTURE}
 _COPIES = ("llvm.memcpy", "llvm.memmove", "llvm.memset")
 _LONGEST_RANGE = 1 << 16  # bytes of `initializes`
 
@@ -74,20 +84,21 @@ class _WatchedTailCalls(TailCalls, Scope):
 
 
 class Promises:
-    def __init__(self, world: ProgramWorld) -> None:
+    def __init__(self, world: ProgramWorld, library: Library) -> None:
         self.world, self.machine = world, world.machine
-        self.summaries = Summaries(self.machine.module, self.machine.library)
+        self.summaries = Summaries(self.machine.module, library)
         self._conditions: dict[tuple[Function, int], Conditions | None] = {}
         self._tails: dict[Function, bool] = {}
-        self._watch = _WatchedTailCalls()
+        self._watch = _WatchedTailCalls(self.machine)
 
-    def vouch(self, frame: Frame, site: CallSite | None) -> bool:
-        function = frame.code.function
+    def vouch(self, call: Call) -> bool:
+        frame = self.machine.state.frames[-1]
+        function, site = frame.code.function, call.site if frame.caller else None
         if not self._keeps_tail_markers(function) and self._watch not in frame.scopes:
             frame.scopes += (self._watch,)
         if not (conditions := self.conditions(function, site)):
             return conditions is not None
-        given = [(frame.registers[each.name], each.type) for each in function.parameters]
+        given = zip(call.arguments, function.signature.params, strict=False)
         return conditions.hold(
             [loosen(self.world, v, type) if isinstance(v, Scalar) else None for v, type in given]
         )
@@ -102,7 +113,7 @@ class Promises:
 
     def _prove(self, function: Function, site: CallSite | None) -> Conditions | None:
         effects = permitted(function.attributes) & permitted(site.attributes if site else {})
-        if not effects >= _FREE_REIN and not self._keeps_within(function, effects):
+        if _FREE_REIN not in effects and not self._keeps_within(function, effects):
             return None
         conditions = Conditions()
         for index, parameter in enumerate(function.parameters):
@@ -117,13 +128,12 @@ class Promises:
                 return None
         return conditions
 
-    def _keeps_within(self, function: Function, effects: frozenset[str]) -> bool:
-        needed = {"returns"} if _returns(function) else set()
+    def _keeps_within(self, function: Function, effects: Effect) -> bool:
+        needed = Effect.RETURN if _returns(function) else Effect.NONE
         for verb, root in self.summaries.of(function):
             if verb in ACCESSES and root not in (STACK, HEAP, CONSTANT):
-                where = "arguments" if root >= 0 else "elsewhere"
-                needed.add(verb if verb == "frees" else f"{verb} {where}")
-        return needed <= effects
+                needed |= _EFFECTS[verb][root >= 0]
+        return needed in effects
 
     def _prove_parameter(
         self, function: Function, index: int, claims: Attributes, conditions: Conditions
@@ -131,7 +141,7 @@ class Promises:
         deeds = self.summaries.of(function)
         verbs = {verb for verb, root in deeds if root == index} - {"shows"}
         if (
-            not verbs <= permitted_through(claims)
+            any(_USES[v] not in permitted_through(claims, by_return=v == "returns") for v in verbs)
             or "dead_on_return" in claims
             and "writes" in verbs
         ):

@@ -20,8 +20,8 @@ from interp.exec.process import Process
 from interp.exec.regions import Region
 from interp.ir import Function, Instruction, Local
 from interp.ir.flow import natural_loops
-from interp.machine.frames import ret
-from interp.machine.state import Frame
+from interp.machine.calling import ret
+from interp.machine.frame import Frame
 from interp.machine.tail_calls import TailCalls
 from semantics.encoding import leaf_types
 from semantics.errors import LimitReached, Unsupported
@@ -57,7 +57,10 @@ class _Plan:
 class Tier:
     def __init__(self, process: Process, warmth: int) -> None:
         self.machine, self.world, self.warmth = process.machine, process.world, warmth
-        self.handover, self.promises = Handover(self, process), Promises(process.world)
+        self.handover, self.promises = (
+            Handover(self, process),
+            Promises(process.world, process.library),
+        )
         self.namespace = Namespace()
         self.namespace.globals |= Runtime(self.world).names() | self.handover.names()
         self.namespace.globals["has_body"] = self._has_body

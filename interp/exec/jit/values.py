@@ -23,6 +23,7 @@ from interp.exec.jit.symbols import (
 )
 from interp.exec.plain import UNDEF, Box, Loose, has_plain_form, is_real, loosen
 from interp.ir import Aggregate, Expression, Keyword, Local, Operand, Splat
+from interp.machine.operands import value_of
 from semantics.encoding import leaf_types
 from semantics.errors import LimitReached, Unsupported
 from semantics.types import PTR, IntType, Type, member_types
@@ -51,7 +52,7 @@ class Values:
         if not has_run and _has_effects(operand):
             raise NotCompiled
         try:
-            found = list(leaves(self.machine.operand(operand)))
+            found = list(leaves(value_of(self.machine, operand)))
         except (Unsupported, LimitReached):
             raise NotCompiled from None
         if any(leaf.bits.value is None for leaf in found):

@@ -6,8 +6,7 @@ same ones, and a witness from the first run picks one execution of the second to
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from interp.machine.machine import Machine
 from interp.machine.outcome import Stop
 from interp.run.blame.history import History
 from interp.run.blame.walk import Walk
@@ -15,10 +14,7 @@ from interp.run.describe import Describer
 from interp.run.results import Cause
 from memory.allocation import Allocation
 from semantics.solver.pipeline import Budget
-from semantics.terms import TRUE, Assignment
-
-if TYPE_CHECKING:
-    from interp.machine.machine import Machine
+from semantics.terms import FALSE, TRUE, Assignment
 
 
 class Blame(History):
@@ -28,7 +24,7 @@ class Blame(History):
         self, machine: Machine, witness: Assignment, budget: Budget, keeps_all: bool = False
     ) -> None:
         """With `keeps_all`, plain values can be traced back too, which takes memory."""
-        super().__init__(witness, keeps_all)
+        super().__init__(machine, witness, keeps_all)
         self.describer = Describer(machine, TRUE, budget, witness)
         machine.observer = self
 
@@ -49,6 +45,8 @@ class Blame(History):
     def behind_bytes(self, allocation: Allocation, start: int, count: int = 1) -> list[Cause]:
         """What led to the least defined of these bytes, as the run left them."""
         machine = self.describer.machine
-        final = machine.outcome.memory.current(allocation)
+        outcome = machine.outcome
+        # Of a run that does not return, the record is from where it ended.
+        final = allocation if outcome.returns is FALSE else outcome.memory.current(allocation)
         reading = self.reading(machine, final, start, count)
         return Walk(self.describer).from_bytes(reading)

@@ -6,16 +6,17 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from interp.analysis.code import callee_name
 from interp.ir import Aggregate, Function, Instruction, Keyword, Local, Number, Operand, Splat
-from interp.machine.access import Access
+from interp.machine.machine import Machine
 from interp.machine.observer import Observer
+from interp.machine.operands import value_of
 from interp.machine.outcome import Site, Stop
 from interp.machine.pointers import number_of
 from interp.machine.threads import thread_of
 from interp.run.describe import unnoticed
+from memory.access import Access
 from memory.allocation import Allocation
 from memory.contents import Place
 from semantics.errors import LimitReached, Unsupported
@@ -33,9 +34,6 @@ from semantics.terms import (
 )
 from semantics.types import VOID, OtherType, Type
 from semantics.values import Bytes, Scalar, Value, leaves
-
-if TYPE_CHECKING:
-    from interp.machine.machine import Machine
 
 _LONGEST_READ = 1024  # bytes that are kept as they were read
 
@@ -102,7 +100,8 @@ class Writes:
 class History(Observer):
     """Ignores every path but the witness's own."""
 
-    def __init__(self, witness: Assignment, keeps_all: bool = False) -> None:
+    def __init__(self, machine: Machine, witness: Assignment, keeps_all: bool = False) -> None:
+        self.machine = machine
         self.witness, self._keeps_all = witness, keeps_all
         self.results: dict[int, ExecutedStep] = {}
         self.stops: list[tuple[Stop, ExecutedStep]] = []
@@ -113,13 +112,15 @@ class History(Observer):
         self._guard, self._is_on_path = TRUE, True
         self._accesses: tuple[int, list[Access]] = 0, []  # of the step with that number
 
-    def accessed(self, machine: Machine, access: Access) -> None:
+    def accessed(self, access: Access) -> None:
+        machine = self.machine
         if self._is_watched(machine) and self._known(access.when):
             if self._accesses[0] != machine.steps:
                 self._accesses = machine.steps, []
             self._accesses[1].append(access)
 
-    def executed(self, machine: Machine, instruction: Instruction, result: Value) -> None:
+    def executed(self, instruction: Instruction, result: Value) -> None:
+        machine = self.machine
         if not self._is_watched(machine):
             return
         step = self._step(machine, instruction, result, instruction.type)
@@ -132,9 +133,8 @@ class History(Observer):
         if is_marker and isinstance(slot := step.inputs[-1].value, Scalar):
             self._wrote(step, number_of(slot), FALSE, const(64, -1))
 
-    def jumped(
-        self, machine: Machine, origin: str, label: str, phis: Sequence[tuple[Instruction, Value]]
-    ) -> None:
+    def jumped(self, origin: str, label: str, phis: Sequence[tuple[Instruction, Value]]) -> None:
+        machine = self.machine
         if not self._is_watched(machine):
             return
         branch = machine.state.frames[-1].block.terminator
@@ -149,11 +149,11 @@ class History(Observer):
 
     def entered(
         self,
-        machine: Machine,
         function: Function,
         call: Instruction | None,
         arguments: Sequence[Value],
     ) -> None:
+        machine = self.machine
         if not self._is_watched(machine):
             return
         thread = thread_of(machine) if call else self._threads
@@ -173,7 +173,8 @@ class History(Observer):
             self._wrote(step, copy.allocation.number, copy.offset, copy.count)
         self._registers[thread, len(machine.state.frames) + 1] = registers
 
-    def returned(self, machine: Machine, instruction: Instruction, value: Value) -> None:
+    def returned(self, instruction: Instruction, value: Value) -> None:
+        machine = self.machine
         if not self._is_watched(machine):
             return
         frames, thread = machine.state.frames, thread_of(machine)
@@ -184,7 +185,8 @@ class History(Observer):
             step.name = f"%{name}"
             self._registers[thread, len(frames) - 1][name] = step
 
-    def stopped(self, machine: Machine, stop: Stop) -> None:
+    def stopped(self, stop: Stop) -> None:
+        machine = self.machine
         instruction = machine.instruction
         if instruction is None or not machine.state.frames or not self._is_watched(machine):
             return
@@ -231,7 +233,7 @@ class History(Observer):
         if _is_literal(operand):
             try:
                 with unnoticed(machine):
-                    value = machine.operand(operand)
+                    value = value_of(machine, operand)
             except (Unsupported, LimitReached):
                 value = ()
         return ExecutedStep(site, "constant", "an operand", operand.type, value)

@@ -3,35 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from interp.analysis.code import globals_in
 from interp.ir import Function, GlobalVariable
 from interp.machine.allocating import OVERHEAD
+from interp.machine.machine import Machine
 from interp.machine.pointers import pointer_to
 from interp.machine.statics import fill_variable
-from interp.machine.world import World
+from memory.address_space import AddressSpace
 from memory.allocation import Allocation
 from semantics.errors import InputError
 from semantics.terms import FALSE, const
 
-if TYPE_CHECKING:
-    from interp.machine.machine import Machine
 
-
-def place_all(machine: Machine, buffers: Sequence[Allocation], wishes: Mapping[str, int]) -> None:
-    """`wishes` has addresses by allocation name. Statics move out of the way of those."""
-    memory, world = machine.state.memory, machine.world
+def place_all(
+    machine: Machine,
+    buffers: Sequence[Allocation],
+    wishes: Mapping[str, int],
+    space: AddressSpace | None,
+) -> None:
+    """`wishes` has addresses by allocation name. Statics in `space` move out of their way."""
+    memory, host = machine.state.memory, machine.host
     statics = []
-    if wishes and type(world) is World:
+    if wishes and space is not None:
         statics = [memory.own(a) for a in memory.live() if a.kind in ("global", "function")]
     for static in statics:
-        world.vacate(static)
+        host.vacate(static)
     everything = [*statics, *buffers]
-    _occupy(machine, [(wishes[each.name], each) for each in everything if each.name in wishes])
+    _occupy(
+        machine, space, [(wishes[each.name], each) for each in everything if each.name in wishes]
+    )
     for allocation in everything:
         if allocation.name not in wishes:
-            allocation.base = world.place(machine, allocation, _address_bits(machine, allocation))
+            allocation.base = host.place(allocation, _address_bits(machine, allocation))
     _follow(machine, statics)
 
 
@@ -41,7 +45,9 @@ def _address_bits(machine: Machine, allocation: Allocation) -> int:
     return min(machine.layout.index_bits(space) for space in (0, allocation.space.ones))
 
 
-def _occupy(machine: Machine, pinned: list[tuple[int, Allocation]]) -> None:
+def _occupy(
+    machine: Machine, space: AddressSpace | None, pinned: list[tuple[int, Allocation]]
+) -> None:
     end, previous = 0, ""
     for base, allocation in sorted(pinned, key=lambda each: each[0]):
         size = allocation.size.ones
@@ -52,7 +58,8 @@ def _occupy(machine: Machine, pinned: list[tuple[int, Allocation]]) -> None:
             continue  # it takes no room
         if base < end:
             raise InputError(f"{allocation.name} at {base:#x} overlaps {previous}")
-        machine.world.occupy(machine, allocation, base, size)
+        if space is not None:
+            space.occupy(allocation.number.ones, base, size)
         end, previous = base + size, allocation.name
 
 

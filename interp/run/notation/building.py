@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from interp.ir import GlobalRef, Operand
+from interp.machine.approximations import Approximation
+from interp.machine.machine import Machine
+from interp.machine.operands import value_of
 from interp.machine.pointers import make_pointer, number_of
 from interp.run.notation.syntax import ANY_EXPOSED, Argument, Pattern, Reference, Run
 from memory.allocation import Allocation
@@ -17,9 +19,6 @@ from semantics.errors import LimitReached
 from semantics.terms import TRUE, Term, concat, const
 from semantics.types import PTR, ByteType, Type, member_types
 from semantics.values import POSITION_BITS, PROVENANCE_BITS, Bytes, Scalar, Value
-
-if TYPE_CHECKING:
-    from interp.machine.machine import Machine
 
 _LONGEST_WRITE = 4096  # bytes in one entry of a log
 _MOST_TERMS = 1 << 16  # repetitions of something that no plane can hold
@@ -33,7 +32,7 @@ class ValueBuilder:
         machine = self.machine
         machine.admit(type)
         if isinstance(argument, Operand):
-            return machine.operand(argument)
+            return value_of(machine, argument)
         if isinstance(argument, Reference):
             return self._pointer(argument)
         if isinstance(argument, tuple):
@@ -45,7 +44,9 @@ class ValueBuilder:
             return data
         poison = narrow_mask(data.poison)
         if poison.width > 1 and not machine.model.has_partial_poison:
-            machine.note("a partly poison argument is wholly poison unless load=keep")
+            machine.approximate(
+                Approximation("a partly poison argument is wholly poison unless load=keep")
+            )
             poison = TRUE
         return leaf_of(type, data.bits, poison)
 
@@ -53,7 +54,7 @@ class ValueBuilder:
         """The address and the allocation number of a buffer or a global."""
         if name in self.buffers:
             return self.buffers[name].base, self.buffers[name].number
-        pointer = self.machine.operand(GlobalRef(PTR, name[1:]))
+        pointer = value_of(self.machine, GlobalRef(PTR, name[1:]))
         assert isinstance(pointer, Scalar)
         return pointer.bits, number_of(pointer)
 

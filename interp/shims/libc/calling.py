@@ -11,7 +11,8 @@ from interp.exec.plain import Box, Leave, Loose, assemble, float_of, is_real, ti
 from interp.exec.process import Process
 from interp.exec.regions import Pointer
 from interp.ir import Instruction
-from interp.shims import STANDARD, Builtin, Library, varargs
+from interp.machine import varargs
+from interp.shims import STANDARD, Builtin, Library
 from semantics.encoding import leaf_types, poison_value
 from semantics.errors import Unsupported
 from semantics.rules import intrinsic_base

@@ -218,8 +218,9 @@ define half @tgt.gain-reassoc(half noundef %x) {
 ; What cannot be run is named, not passed over.
 ; EXPECT llvm: unsupported
 define i32 @src.assembly() {
-  %v = call i32 asm "nop", "=r"()
-  ret i32 %v
+  callbr void asm "", "!i"() to label %next [label %next]
+next:
+  ret i32 0
 }
 define i32 @tgt.assembly() {
   ret i32 0

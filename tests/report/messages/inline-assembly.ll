@@ -1,7 +1,8 @@
 ; check
 define i32 @src() {
-  %r = call i32 asm "rdtsc", "={eax}"()
-  ret i32 %r
+  callbr void asm "", "!i"() to label %a [label %a]
+a:
+  ret i32 0
 }
 
 define i32 @tgt() {

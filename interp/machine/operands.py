@@ -1,8 +1,7 @@
-"""Constant operands as values, and initialisers as bytes."""
+"""Operands as values, and initialisers as bytes."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
 from zlib import crc32
 
 from interp.ir import (
@@ -10,27 +9,42 @@ from interp.ir import (
     BlockAddress,
     Expression,
     GlobalRef,
+    Instruction,
     Keyword,
+    Local,
     Number,
     Operand,
     Splat,
     String,
     Verbatim,
 )
+from interp.machine.approximations import unchecked
+from interp.machine.machine import Machine
 from interp.machine.operations import compute
 from memory.contents import Contents, Place
 from semantics.encoding import build, encode, leaf_of, members_at
 from semantics.errors import Unsupported
 from semantics.layout import DataLayout
 from semantics.terms import FALSE, TRUE, Term, const
-from semantics.types import ArrayType, StructType, Type, VectorType
+from semantics.types import ArrayType, IntType, StructType, Type, VectorType
 from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value
 
-if TYPE_CHECKING:
-    from interp.machine.machine import Machine
+
+def value_of(machine: Machine, operand: Operand) -> Value:
+    """One use of an operand."""
+    if type(operand) is Local:
+        return machine.choices.use(machine.state.frames[-1].registers[operand.name])
+    if type(operand) is Number and type(operand.type) is IntType:
+        return Scalar(const(operand.type.bits, operand.bits))
+    return _constant(machine, operand)
 
 
-def evaluate_constant(machine: Machine, operand: Operand) -> Value:
+def evaluate(machine: Machine, instruction: Instruction) -> Value:
+    """An instruction that only computes, whether it stands in a block or in a constant."""
+    return compute(machine, instruction, [value_of(machine, o) for o in instruction.operands])
+
+
+def _constant(machine: Machine, operand: Operand) -> Value:
     if isinstance(operand, GlobalRef):
         return _address_of(machine, operand.name)
     machine.admit(operand.type)
@@ -40,15 +54,15 @@ def evaluate_constant(machine: Machine, operand: Operand) -> Value:
         case Keyword(type, word):
             return build(type, lambda leaf: _keyword(machine, leaf, word))
         case Aggregate(_, members):
-            return tuple(map(machine.operand, members))
+            return tuple(value_of(machine, each) for each in members)
         case Splat(VectorType(count=count, scalable=False), member):
-            return tuple(machine.operand(member) for _ in range(count))
+            return tuple(value_of(machine, member) for _ in range(count))
         case String(_, data):
             return tuple(Scalar(const(8, byte)) for byte in data)
         case Expression(_, instruction):
             if instruction.inrange is not None:
-                machine.unchecked("inrange")
-            return compute(machine, instruction)
+                machine.approximate(unchecked("inrange"))
+            return evaluate(machine, instruction)
         case BlockAddress(type, function, block):
             return Scalar(
                 block_address(function, block, machine.layout.bits(type)), FALSE, NO_PROVENANCE
@@ -83,7 +97,7 @@ def initialise(
             else Bytes(zero, ~zero, zero)
         )
         planes.fill(at, size, byte, machine.choices)
-    elif data := encode(machine.operand(constant), type, layout, machine.choices):
+    elif data := encode(value_of(machine, constant), type, layout, machine.choices):
         place = Place(number, const(machine.offset_bits, at), data.bits.width // 8)
         contents.write(place, data, TRUE, TRUE, machine.choices)
 
@@ -110,4 +124,4 @@ def _address_of(machine: Machine, name: str) -> Value:
     alias = machine.module.aliases.get(name)
     if alias is None or alias.kind != "alias":
         raise Unsupported(f"the address of @{name}")
-    return machine.operand(alias.target)
+    return value_of(machine, alias.target)

@@ -1,0 +1,27 @@
+"""The places where a run departs from the exact meaning, and says so."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Approximation:
+    """Code tells one from another by comparing values. `description` is only for the user."""
+
+    description: str
+
+
+def unchecked(what: str) -> Approximation:
+    """For something whose violation would be UB, but is not looked for."""
+    return Approximation(f"{what} is not checked")
+
+
+FAST_MATH = Approximation("fast-math flags let a result vary")
+EXACT_FLOATS = Approximation(
+    "reassoc, arcp, contract and afn are not used: floats are computed exactly"
+)
+ALIAS_METADATA = Approximation("!tbaa and scoped alias metadata are ignored")
+WILDCARD_PROVENANCE = Approximation(
+    "integer bytes were loaded as a pointer, which --provenance wildcard allows"
+)

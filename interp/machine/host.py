@@ -1,0 +1,158 @@
+"""What the machine asks of whoever runs it. `run`, `check` and `exec` each implement this."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+
+from interp.ir import Instruction
+from interp.machine.approximations import Approximation
+from interp.machine.calls import Call
+from interp.machine.effects import Effect
+from memory.access import Access
+from memory.allocation import Allocation
+from memory.provenance import EXPOSED
+from semantics.choices import Choices
+from semantics.terms import FALSE, TRUE, Term, const
+from semantics.values import Bytes, Scalar, Value
+
+
+class Host(ABC):
+    """A host owns one machine. The defaults suit a program that has the world to itself."""
+
+    # Where choices come from.
+
+    choices: Choices
+
+    @abstractmethod
+    def inexact(self, bits: Term) -> Term:
+        """The result of a float operation that fast-math flags let vary, given the exact one."""
+
+    def optimiser_choice(self, width: int, origin: str) -> Term:
+        """Bits that the optimiser may choose, and that are zero if it leaves them alone."""
+        return const(width, 0)
+
+    def launch_parameter(self, name: str, width: int) -> Term:
+        """A number that the launch of a kernel fixes for all its threads."""
+        return const(width, 0)
+
+    def allocation_fails(self, call: Call, size: Term) -> Term:
+        return FALSE
+
+    def require_target(self, what: str) -> None:  # noqa: B027
+        """Before something whose meaning only code generation fixes. May raise `Unsupported`."""
+
+    # Where allocations lie.
+
+    largest_dense = 1 << 64  # bytes; a larger allocation keeps a log of writes and no planes
+
+    @abstractmethod
+    def place(self, allocation: Allocation, address_bits: int) -> Term:
+        """The address of a new allocation."""
+
+    @abstractmethod
+    def vacate(self, allocation: Allocation) -> None:
+        """The allocation has ended on every path."""
+
+    @abstractmethod
+    def allocations_at(self, address: Term) -> Iterable[Allocation]:
+        """At least those that may hold the address."""
+
+    def provenance_of_cast(self, cast: Instruction, address: Term) -> int:
+        """Which allocations the result of an `inttoptr` may access."""
+        return EXPOSED
+
+    def cast_provenance(self, pointer: Scalar, before: int, after: int, provenance: Term) -> Term:
+        """The provenance of an `addrspacecast`'s result, given the one that its target gives."""
+        return provenance
+
+    def restores_high_bits(self, allocation: Allocation, provenance: Term, bits: int) -> Term:
+        """Whether widening a pointer of that many bits takes the rest from its allocation."""
+        return TRUE
+
+    def is_errno(self, access: Access) -> Term:
+        return access.count.ule(4) & (not access.allocation.is_defined_here)
+
+    # What a call without a body does.
+
+    @abstractmethod
+    def call_external(self, call: Call) -> Value | None:
+        """A call to what has no body and is not built in. None if it moved control itself."""
+
+    def has_body(self, call: Call) -> bool:
+        """Whether the callee's definition is the one that runs."""
+        return call.callee is not None and bool(call.callee.blocks)
+
+    def is_builtin(self, call: Call) -> bool:
+        """Whether the name of a callee without a body says what it does."""
+        return True
+
+    def trap(self, call: Call) -> Value | None:
+        return self.call_external(call)
+
+    @abstractmethod
+    def catches(self, exception: Scalar, type_info: Scalar) -> Term:
+        """Whether the personality function finds that a clause's type, not null, matches."""
+
+    @abstractmethod
+    def uncaught(self, exception: Scalar) -> None:
+        """An exception has left the outermost frame."""
+
+    # What other threads and devices do.
+
+    def synchronise(self, ordering: str) -> None:  # noqa: B027
+        """An acquire or a release."""
+
+    def barrier(self, call: Call, threads: tuple[int, ...]) -> None:  # noqa: B027
+        """These threads have met at a barrier."""
+
+    def volatile_load(
+        self, instruction: Instruction, pointer: Value, accesses: Sequence[Access], data: Bytes
+    ) -> Bytes:
+        """The bytes that the load sees, given those that are in memory."""
+        return data
+
+    def volatile_access(self, instruction: Instruction, operands: Sequence[Value]) -> None:  # noqa: B027
+        """Any volatile access but a load."""
+
+    @abstractmethod
+    def race(self, races: Term, both_write: Term) -> None:
+        """The current access races with another thread's, where `races` holds."""
+
+    # What happens at UB, and where the machine is not exact.
+
+    def resolve(self, condition: Term) -> Term:
+        """The condition of a stop. A host that follows one path must make it true or false."""
+        return condition
+
+    def approximate(self, approximation: Approximation, when: Term) -> None:  # noqa: B027
+        """The machine goes on without the exact meaning, where `when` holds."""
+
+    @abstractmethod
+    def out_of_range(self, when: Term, reason: str) -> None:
+        """The machine cannot represent these executions."""
+
+    @abstractmethod
+    def mismatched_call(self, reason: str, is_harmless: bool) -> None:
+        """A call has another type than its callee. No real target minds a harmless one."""
+
+    checks_alias_metadata = False
+
+    def needs_watching(self, call: Call) -> bool:
+        """False if a call to a body is sure to keep to its attributes."""
+        return True
+
+    def effects_of(self, call: Call) -> Effect:
+        """All that a callee without a body can do, whatever the attributes here say."""
+        return Effect.READ | Effect.WRITE | Effect.FREE
+
+    def trusts_declaration(self, call: Call) -> bool:
+        """Whether what the declaration of a callee without a body rules out cannot happen."""
+        return True
+
+    def must_justify(self, call: Call, index: int | None, attribute: str) -> bool:
+        """Whether to hold an argument, or the result, to the strictest reading of an attribute.
+
+        One execution cannot show that an address is captured or that a result is shared.
+        """
+        return False

@@ -1,0 +1,160 @@
+"""Which scopes the attributes of a call need."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from interp.ir import Attributes
+from interp.machine.access import validate
+from interp.machine.calls import Call
+from interp.machine.effects import Effect, Use, permitted, permitted_through
+from interp.machine.frame import Activation, Frame
+from interp.machine.machine import Machine
+from interp.machine.pointers import space_of
+from interp.machine.scopes.captures import CaptureScope, HiddenAddressScope
+from interp.machine.scopes.function import FunctionScope, tells_arguments_apart
+from interp.machine.scopes.initializes import InitializesScope
+from interp.machine.scopes.noalias import NoAliasScope
+from interp.machine.scopes.parameter import DeadScope, ModRefScope, PointerParameter, TagScope
+from interp.machine.scopes.results import ReturnedScope, result_scopes
+from interp.machine.scopes.write_only import WriteOnlyScope
+from interp.machine.value_attributes import of_argument
+from interp.machine.watching import Scope
+from semantics.errors import LimitReached
+from semantics.terms import TRUE
+from semantics.types import PointerType
+from semantics.values import Scalar
+
+_OF_POINTERS = frozenset(
+    {"noalias", "readonly", "writeonly", "readnone", "nofree", "captures"}
+    | {"dead_on_return", "dead_on_unwind", "initializes", "writable"}
+)
+# These do more than rule out a side effect, so they count even on a declaration that is trusted.
+_ACTIVE = frozenset(
+    {"noalias", "dead_on_return", "dead_on_unwind", "initializes", "writable"}
+    | {"allocsize", "allocalign", "nocreateundeforpoison"}
+)
+_ENDINGS = Effect.RETURN | Effect.UNWIND  # which are checked where the call ends
+
+
+def open_scopes(machine: Machine, call: Call, activation: Activation, is_external: bool) -> None:
+    """Tags the pointer arguments in `call.arguments`, where a scope has to follow them."""
+    has_body = isinstance(activation, Frame)
+    if has_body and not machine.host.needs_watching(call):
+        return
+    is_watched = has_body or not call.is_intrinsic and not machine.host.trusts_declaration(call)
+
+    def watched(declared: Attributes, own: Attributes) -> list[Attributes]:
+        if not is_watched:
+            declared = {n: declared[n] for n in declared.keys() & _ACTIVE} if is_external else {}
+        return [each for each in (declared, own) if each]
+
+    function = watched(*call.function_attributes)
+    arguments = [watched(*call.argument_attributes(at)) for at in range(len(call.arguments))]
+    scopes = list(result_scopes(machine, call, function, arguments))
+    if not (function or scopes or any(arguments)):
+        return
+    possible = Effect.ALL if has_body else machine.host.effects_of(call)
+    effects = permitted(*function) | _ENDINGS | ~possible
+    if has_body and call.callee and call.callee.linkage in ("internal", "private"):
+        effects |= Effect.RECURSE  # external code can only call what it can name
+    tags, pointers, writable = [], [], []
+    for index, attributes in enumerate(arguments):
+        name = _name(call, index, has_body)
+        if any("returned" in each for each in attributes):
+            scopes.insert(0, ReturnedScope(machine, call, index, name))
+        pointer, type = call.arguments[index], call.type_of(index)
+        if not isinstance(type, PointerType) or not isinstance(pointer, Scalar):
+            continue
+        if tells_arguments_apart(effects):
+            pointer, tag = machine.tags.derive(pointer)
+            tags.append(tag)
+        if any(not _OF_POINTERS.isdisjoint(each) for each in attributes):
+            pointer, tag = machine.tags.derive(pointer)
+            parameter = PointerParameter(machine, name, pointer, tag, space_of(type))
+            own = list(_parameter_scopes(call, index, parameter, attributes))
+            scopes += own
+            if any("writable" in each for each in attributes):
+                writable.append((index, parameter, own))
+        call.arguments[index] = pointer
+        pointers.append(pointer)
+    if effects != Effect.ALL:
+        scopes += _function_scopes(machine, call, activation, effects, tags, pointers)
+    activation.own_scopes = tuple(scopes)
+    activation.scopes += tuple(each for each in scopes if each.is_watching)
+    for index, parameter, own in writable:
+        _store_back(call, index, parameter, own)
+
+
+def _name(call: Call, index: int, has_body: bool) -> str:
+    parameters = call.callee.parameters if call.callee and has_body else []
+    if index < len(parameters):
+        return f"%{parameters[index].name}"
+    return f"argument {index + 1} of {call.label}"
+
+
+def _function_scopes(
+    machine: Machine,
+    call: Call,
+    activation: Activation,
+    effects: Effect,
+    tags: list[int],
+    pointers: list[Scalar],
+) -> Iterator[Scope]:
+    """LangRef counts a byval copy as the caller's, so it is argument memory."""
+    own = FunctionScope(machine, call.label, effects, tags)
+    activation.scopes = tuple(  # so that recursion stays linear
+        each
+        for each in activation.scopes
+        if not (isinstance(each, FunctionScope) and each.is_implied_by(own, pointers))
+    )
+    yield own
+    if own.write_only:
+        yield WriteOnlyScope(machine, f"memory of {call.label}", own.is_write_only)
+
+
+def _parameter_scopes(
+    call: Call, index: int, parameter: PointerParameter, sets: list[Attributes]
+) -> Iterator[Scope]:
+    machine, allowed = parameter.machine, permitted_through(*sets)
+    attributes: dict[str, Any] = {name: value for each in sets for name, value in each.items()}
+    ranges: Any = [each.get("initializes", ()) for each in sets]
+    for low, high in dict.fromkeys(one for each in ranges for one in each):
+        if high - low > machine.limits.memory:
+            raise LimitReached("initializes has more bytes than there may be (--max-memory)")
+        yield InitializesScope(parameter, low, high)
+    if Use.WRITE not in allowed or Use.FREE not in allowed:
+        yield ModRefScope(parameter, allowed)
+    if Use.WRITE in allowed and Use.READ not in allowed:
+        yield WriteOnlyScope(machine, parameter.name, lambda a: parameter.is_base_of(a.provenance))
+    if "noalias" in attributes:
+        yield NoAliasScope(parameter)
+    if Use.CAPTURE not in allowed:
+        yield CaptureScope(parameter, allowed, permitted_through(*sets, by_return=True))
+    if Use.ADDRESS not in allowed and machine.host.must_justify(call, index, "captures"):
+        known = of_argument(machine, call, index)
+        is_tested = known.nonnull or known.dereferenceable or known.dereferenceable_or_null
+        yield HiddenAddressScope(
+            parameter, known.align, Use.ADDRESS_IS_NULL in allowed or bool(is_tested)
+        )
+    if "dead_on_return" in attributes or "dead_on_unwind" in attributes:
+        limit = attributes.get("dead_on_return")
+        yield DeadScope(parameter, "dead_on_return" in attributes, limit and int(limit))
+    yield TagScope(parameter)
+
+
+def _store_back(call: Call, index: int, parameter: PointerParameter, scopes: list[Scope]) -> None:
+    """`writable` loads the bytes that are known to be dereferenceable, and stores them back."""
+    machine, pointer = parameter.machine, parameter.pointer
+    known = of_argument(machine, call, index)
+    counts = (known.dereferenceable, TRUE), (known.dereferenceable_or_null, pointer.bits.any())
+    for count, when in counts:
+        if not count:
+            continue
+        for access in validate(
+            machine, pointer, parameter.space, count, "writable", True, when=when
+        ):
+            for scope in scopes:
+                if isinstance(scope, NoAliasScope | DeadScope):
+                    scope.accessed(access)
