@@ -9,7 +9,10 @@ import signal
 import subprocess
 import tempfile
 import threading
-from typing import IO
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from time import monotonic
+from typing import IO, Any
 
 from interp.ir import Module, ParseError, parse_module, print_module
 from interp.pool.subprocesses import kill, started
@@ -21,6 +24,7 @@ HANG_AFTER = 60.0  # seconds
 _IS_OPT = re.compile(r"(.*-)?opt(-[0-9.]+)?(\.exe)?")
 _COMPLAINT_BYTES = 1 << 16
 _COMPLAINT_LINES = 6
+_CHUNK = 1 << 20  # bytes
 
 
 class OptError(InputError):
@@ -92,19 +96,43 @@ def run_raw(
     return subprocess.CompletedProcess(words, process.returncode, *printed)
 
 
+def stream(
+    words: list[str], text: bytes, output: IO[bytes], timeout: float | None
+) -> Iterator[bytes]:
+    """What the command writes to standard error, as it comes, in whole lines.
+
+    The time that the reader takes over them does not count.
+    """
+    with _running(words, text, stdout=output, stderr=subprocess.PIPE) as process:
+        assert process.stderr is not None
+        start, left = b"", timeout
+        while True:
+            began = monotonic()
+            with _limited(process, left) as late:
+                lines = process.stderr.read(_CHUNK) + process.stderr.readline()
+                if not lines:
+                    process.wait()
+            if late.is_set():
+                raise OptHung(f"{words[0]} did not finish in {timeout:g} s (--hang-after)")
+            if not lines:
+                break
+            start, left = start or lines, left and left - (monotonic() - began)
+            yield lines
+    if process.returncode:
+        complaint = start[:_COMPLAINT_BYTES].decode(errors="replace")
+        raise OptCrashed(f"{words[0]} {_ending(process.returncode)}", complaint)
+
+
 def _run(words: list[str], text: bytes, timeout: float | None) -> bytes:
-    # Files, so that only one pipe has to be kept from filling up.
-    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as complaints:
-        given.write(text)
-        given.seek(0)
-        try:
-            with started(words, stdin=given, stdout=subprocess.PIPE, stderr=complaints) as process:
-                output, is_late = _collect(process, timeout)
-        except (OSError, ValueError) as error:
-            reason = getattr(error, "strerror", None) or error
-            raise OptNotFound(f"cannot run {words[0]}: {reason}") from None
+    with tempfile.TemporaryFile() as complaints:
+        with _running(words, text, stdout=subprocess.PIPE, stderr=complaints) as process:
+            assert process.stdout is not None
+            with _limited(process, timeout) as late:
+                output = process.stdout.read(MOST_OUTPUT + 1)
+                if len(output) <= MOST_OUTPUT:
+                    process.wait()
         complaint = _start_of(complaints)
-    if is_late:
+    if late.is_set():
         raise OptHung(f"{words[0]} did not finish in {timeout:g} s", complaint)
     if len(output) > MOST_OUTPUT:
         raise OptUnreadable(f"{words[0]} printed more than {MOST_OUTPUT >> 20} MiB", complaint)
@@ -113,23 +141,34 @@ def _run(words: list[str], text: bytes, timeout: float | None) -> bytes:
     return output
 
 
-def _collect(process: subprocess.Popen[bytes], timeout: float | None) -> tuple[bytes, bool]:
-    """Its output, and whether the time ran out."""
-    assert process.stdout is not None
+@contextmanager
+def _running(words: list[str], text: bytes, **outputs: Any) -> Iterator[subprocess.Popen[bytes]]:
+    """Its input and one output are files, so that only one pipe has to be kept from filling up."""
+    with tempfile.TemporaryFile() as given, ExitStack() as stack:
+        given.write(text)
+        given.seek(0)
+        try:
+            process = stack.enter_context(started(words, stdin=given, **outputs))
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise OptNotFound(f"cannot run {words[0]}: {reason}") from None
+        yield process
+
+
+@contextmanager
+def _limited(process: subprocess.Popen[bytes], seconds: float | None) -> Iterator[threading.Event]:
+    """The event says that the time ran out, and that the process was killed."""
     late = threading.Event()
 
     def expire() -> None:
         late.set()
         kill(process)
 
-    timer = threading.Timer(timeout or 0, expire)
+    timer = threading.Timer(seconds or 0, expire)
     try:
-        if timeout is not None:
+        if seconds is not None:
             timer.start()
-        output = process.stdout.read(MOST_OUTPUT + 1)
-        if len(output) <= MOST_OUTPUT:
-            process.wait()
-        return output, late.is_set()
+        yield late
     finally:
         timer.cancel()
 

@@ -4,19 +4,32 @@ from __future__ import annotations
 
 import re
 import shlex
-import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from tempfile import TemporaryFile
 
 from interp.analysis.code import reachable_functions
-from interp.check.opt import OptError, OptHung, OptUnreadable, command_words, run_raw
+from interp.check.opt import (
+    OptCrashed,
+    OptError,
+    OptUnreadable,
+    command_words,
+    stream,
+)
 from interp.check.verdict import Pair, Step
 from interp.ir import Module, ParseError, parse_module, print_module
 
 _RUNNING = re.compile(r"BISECT: running pass \((\d+)\) (.*?) on (.*)")
 _DUMP = re.compile(r"\*\*\* IR Dump After (.*?) on (.*) \*\*\*")
-_BANNER = re.compile(r"^(BISECT: .*|\*\*\* IR .*)\n", re.MULTILINE)
+_BEFORE_BANNER = re.compile(r"\n(?=BISECT: |\*\*\* IR )")
+_OUTPUT = "output"
+_NAMED_NONE = (
+    "named no pass: going pass by pass needs LLVM's opt, or a command that takes its "
+    "-opt-bisect-limit and -print-changed"
+)
+
+START = Step(0, "", "[module]")
 
 
 @dataclass(frozen=True)
@@ -36,30 +49,73 @@ def snapshots_of(
     opt: str, module: Module, seconds: float | None, functions: Sequence[str] = ()
 ) -> list[Snapshot]:
     """With `functions`, a pass that runs on another function gives no snapshot."""
-    words = [*command_words(opt), "-opt-bisect-limit=-1", "-print-changed=quiet"]
-    words.append("-print-module-scope")
+    printed = stream_snapshots(opt, print_module(module), seconds, functions)
+    return [each for each in printed if each.step is not START]
+
+
+def stream_snapshots(
+    opt: str, text: str, seconds: float | None, functions: Sequence[str] = ()
+) -> Iterator[Snapshot]:
+    """As opt prints them, since a large module's would not fit in memory. The first is `START`.
+
+    A pass that deletes its loop gets no dump, so it takes the next that is made before a pass.
+    """
+    words = [*command_words(opt), "-opt-bisect-limit=-1", "-print-changed"]
+    words += ["-print-before-changed", "-print-module-scope"]
     if functions and not any("," in name for name in functions):
         words.append(f"-filter-print-funcs={','.join(functions)}")
+    running, last, undumped = None, None, dict[str, Step]()
     try:
-        done = run_raw(words, print_module(module).encode("utf-8", "surrogateescape"), seconds)
-    except subprocess.TimeoutExpired:
-        raise OptHung(f"{words[0]} did not list its passes in {seconds:g} s") from None
-    _, *parts = _BANNER.split(done.stderr.decode("utf-8", "surrogateescape").replace("\r\n", "\n"))
-    found: list[Snapshot] = []
-    running, number = None, 0
-    for banner, text in zip(parts[::2], parts[1::2], strict=True):
-        if match := _RUNNING.fullmatch(banner):
-            running = Step(number := int(match[1]), match[2], match[3])
-        elif match := _DUMP.fullmatch(banner):
-            # opt does not number a pass that it never skips.
-            found.append(Snapshot(running or Step(number, match[1], match[2]), text))
-            running = None
-    if done.returncode or not (found or running):
-        raise OptError(
-            f"{words[0]} named no pass: going pass by pass needs LLVM's opt, or a command that "
-            "takes its -opt-bisect-limit and -print-changed"
-        )
-    return found
+        for banner, printed in _sections(words, text, seconds):
+            if match := _RUNNING.fullmatch(banner):
+                running = last = Step(int(match[1]), match[2], match[3])
+            elif banner == "*** IR Dump At Start ***":
+                yield Snapshot(START, printed)
+            elif banner == _OUTPUT or banner.startswith("*** IR Dump Before "):
+                yield from (Snapshot(each, printed) for each in undumped.values() if printed)
+                undumped.clear()
+            else:
+                if banner.endswith(" invalidated ***") and running:
+                    undumped[running.function] = running
+                elif (match := _DUMP.fullmatch(banner)) and printed.startswith("; ModuleID"):
+                    # opt does not number a pass that it never skips.
+                    number = last.number if last else 0
+                    yield Snapshot(running or Step(number, match[1], match[2]), printed)
+                running = None
+    except OptCrashed as error:
+        if last is not None:
+            raise OptCrashed(f"{error.message}, at {last.name} on {last.unit}") from None
+        raise OptCrashed(f"{error.message}, and {_NAMED_NONE}", error.complaint) from None
+    if last is None:
+        raise OptError(f"{words[0]} {_NAMED_NONE}")
+
+
+def _sections(words: list[str], text: str, seconds: float | None) -> Iterator[tuple[str, str]]:
+    """Each banner on standard error with what follows it, and then the output."""
+    rest = ""
+    with TemporaryFile() as output:
+        try:
+            for lines in stream(words, text.encode("utf-8", "surrogateescape"), output, seconds):
+                rest += _decoded(lines)
+                if b"*** IR " in lines:
+                    *whole, rest = _BEFORE_BANNER.split(rest)
+                    yield from map(_section, whole)
+        except OptCrashed:
+            *done, cut_short = map(_section, _BEFORE_BANNER.split(rest))
+            yield from (*done, (cut_short[0], ""))
+            raise
+        yield from map(_section, _BEFORE_BANNER.split(rest))
+        output.seek(0)
+        yield _OUTPUT, _decoded(output.read())
+
+
+def _decoded(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape").replace("\r\n", "\n")
+
+
+def _section(text: str) -> tuple[str, str]:
+    banner, _, printed = text.partition("\n")
+    return banner, printed + "\n" * bool(printed)
 
 
 def changes(
