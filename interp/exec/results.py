@@ -5,22 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from interp.exec.linking import Program
-from interp.ir import GlobalVariable, Metadata, MetadataRecord, Module
+from interp.ir import GlobalVariable
+from interp.ir.debug_info import SourceLine, source_lines
 from interp.machine.outcome import Site
 from interp.run.results import Involved, Location
 
 UB_STATUS, STOP_STATUS = 125, 126
-_MOST_INLINED = 32
-
-
-@dataclass(frozen=True, slots=True)
-class SourceLine:
-    """A place in the program that the IR was compiled from."""
-
-    function: str
-    file: str
-    line: int
-    column: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,36 +54,5 @@ def place_of(program: Program, where: object) -> ProgramLocation | None:
     module, location = program.source_of(where.function), Location.of(where)
     attached = (where.instruction or where.function).metadata.get("dbg")
     return ProgramLocation(
-        location.function, location.line, location.text, module.path, _lines(module, attached)
+        location.function, location.line, location.text, module.path, source_lines(module, attached)
     )
-
-
-def _lines(module: Module, location: Metadata) -> tuple[SourceLine, ...]:
-    lines: list[SourceLine] = []
-    while (fields := _fields(module, location)) and len(lines) < _MOST_INLINED:
-        file = _fields(module, _inherited(module, fields, "file")).get("filename")
-        function = _inherited(module, fields, "name")
-        line, column = _number(fields.get("line")), _number(fields.get("column"))
-        if isinstance(file, bytes) and line:
-            name = function.decode(errors="replace") if isinstance(function, bytes) else ""
-            lines.append(SourceLine(name, file.decode(errors="replace"), line, column))
-        location = fields.get("inlinedAt")
-    return tuple(lines)
-
-
-def _fields(module: Module, node: Metadata) -> dict[str, Metadata]:
-    record = module.resolve(node)
-    return dict(record.fields) if isinstance(record, MetadataRecord) else {}
-
-
-def _inherited(module: Module, fields: dict[str, Metadata], key: str) -> Metadata:
-    """From the innermost scope that has it. Malformed scopes may form a cycle."""
-    for _ in range(len(module.metadata)):
-        if key in fields or not fields:
-            break
-        fields = _fields(module, fields.get("scope"))
-    return fields.get(key)
-
-
-def _number(field: Metadata) -> int:
-    return int(field) if isinstance(field, str) and field.isdecimal() and len(field) < 20 else 0
