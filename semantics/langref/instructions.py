@@ -16,6 +16,8 @@ FLAGS = (
     Row("weak", MODELLED, "The `cmpxchg` may fail although the values are equal."),
     Row("tail", MODELLED, "UB if the callee accesses the caller's stack slots."),
     Row("musttail", MODELLED, "As `tail`, and part of an observable call."),
+    Row("cleanup", MODELLED, "The landing pad is entered for every exception."),
+    Row("caller ...", KEPT, "A funclet unwinds to the caller; a thunk passes its arguments on."),
     Row("notail", ADDABLE, "The caller's frame stays."),
     Row("inalloca swifterror", KEPT, "The stack slot is for passing an argument."),
     Row("elementwise", KEPT, "The `atomicrmw` is atomic for each lane alone."),

@@ -38,6 +38,12 @@ def test_each_property_that_the_parser_keeps_has_a_row():
     assert len(kept) == 9 and kept <= set(NAMES[Section.SYMBOL])
 
 
+def test_each_flag_that_the_parser_sets_itself_has_a_row():
+    texts = [each.read_text() for each in Path(words.__file__).parent.glob("parse_*.py")]
+    found = set(re.findall(r'\.flags \|?= (?:frozenset\(\(|\{)"([^"]+)"', "".join(texts)))
+    assert "cleanup" in found and found <= set(NAMES[Section.FLAG])
+
+
 def test_no_name_has_two_rows():
     assert [n for names in NAMES.values() for n, count in Counter(names).items() if count > 1] == []
 
