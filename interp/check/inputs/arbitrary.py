@@ -159,7 +159,7 @@ class Arbitrary:
                 fragments = (fragment,)
         bits = (self.get if fragments is None else self.caller.unknowns.usual)(name, 8, key) ^ lift
         if own is not None:
-            bits = ite(*own, bits)
+            bits = ite(is_whole & own[0], own[1], bits)
         return Bytes(bits, poison, unwritten.sext(8), fragments), undefined
 
     def _fragment(

@@ -8,6 +8,7 @@ from functools import cached_property
 from interp.analysis.code import Code, reachable_functions
 from interp.check.calls.callees import Callees
 from interp.check.calls.environment import Environment
+from interp.check.calls.library import with_library_attributes
 from interp.check.inputs.arbitrary import Arbitrary, Seen
 from interp.check.inputs.caller import Caller
 from interp.check.inputs.spaces import Windows
@@ -62,6 +63,7 @@ class Problem:
     """What all encodings of one pair share."""
 
     def __init__(self, pair: Pair, options: CheckOptions, lead: Lead | None = None) -> None:
+        pair = with_library_attributes(pair)
         self.pair, self.options, self.lead = pair, options, lead or Lead()
         sides = (pair.source_module, pair.source), (pair.target_module, pair.target)
         self.threads = max(thread_count(*side, options.settings) for side in sides)
