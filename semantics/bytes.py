@@ -1,4 +1,7 @@
-"""Cutting, joining and reading data bits. Bits under a poison or unwritten mask are meaningless."""
+"""Cutting, joining and reading data bits.
+
+Bits under the poison mask mean nothing, and those under the unwritten one only with `uninit=fixed`.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ from collections.abc import Sequence
 from semantics.context import Chooser
 from semantics.errors import Unsupported
 from semantics.layout import DataLayout
-from semantics.models import Model
+from semantics.models import CUSTOM, Model
 from semantics.terms import FALSE, TRUE, Term, all_of, concat, const, ite
 from semantics.types import ByteType, PointerType, Type, VectorType, lane_type
 from semantics.values import (
@@ -21,7 +24,6 @@ from semantics.values import (
     Value,
     leaves,
 )
-
 
 def as_bytes(scalar: Scalar | Bytes) -> Bytes:
     """The bits of a value as they would be stored."""
@@ -105,29 +107,41 @@ def join_bytes(parts: Sequence[Bytes]) -> Bytes:
 
 
 def read_uninit(data: Bytes, model: Model, ctx: Chooser, as_poison: bool = False) -> Bytes:
-    """Applies the model's `uninit` switch. `as_poison` is the mark `!uninit_is_poison`."""
+    """Applies the model's `uninit` switch. `as_poison` is the metadata `!uninit_is_poison`."""
     unwritten = data.unwritten
     if unwritten.value == 0:
         return data
     written = const(unwritten.width, 0)
+    if model.uninit == "fixed":
+        return Bytes(data.bits, data.poison, written, data.fragments)
     if model.uninit == "poison" or (as_poison and model.uninit == "frozen"):
         return Bytes(data.bits, data.poison | unwritten, written, data.fragments)
 
-    def fresh(width: int) -> Term:
-        return ctx.undef(width) if model.uninit == "undef" else ctx.frozen(width, "uninit")
+    def fresh(width: int) -> Scalar:
+        if model.uninit == CUSTOM and model.hooks is not None:
+            return model.hooks.never_written(width, ctx)
+        return Scalar(ctx.undef(width) if model.uninit == "undef" else ctx.frozen(width, "uninit"))
 
     if unwritten.value is None:
-        bits = data.bits & ~unwritten | fresh(unwritten.width) & unwritten
+        read = fresh(unwritten.width)
+        bits, poison = data.bits & ~unwritten | read.bits & unwritten, read.poison_mask & unwritten
     else:
         # A variable for each unwritten run keeps the written bits plainly apart from them.
         runs = re.finditer("0+|1+", f"{unwritten.value:0{unwritten.width}b}"[::-1])
-        bits = concat(
-            [
-                fresh(len(run[0])) if "1" in run[0] else data.bits.extract(run.start(), len(run[0]))
-                for run in runs
-            ]
-        )
-    return Bytes(bits, data.poison, written, data.fragments)
+        parts = [
+            fresh(len(r[0])) if "1" in r[0] else Scalar(data.bits.extract(r.start(), len(r[0])))
+            for r in runs
+        ]
+        bits = concat([part.bits for part in parts])
+        poison = concat([part.poison_mask for part in parts])
+    return Bytes(bits, data.poison | poison, written, data.fragments)
+
+
+def for_noundef(leaf: Scalar | Bytes, model: Model) -> Scalar | Bytes:
+    """Under `uninit=fixed` a never-written bit is one value, which `noundef` accepts."""
+    if isinstance(leaf, Bytes) and model.uninit == "fixed":
+        return Bytes(leaf.bits, leaf.poison, const(leaf.bits.width, 0), leaf.fragments)
+    return leaf
 
 
 def pack(value: Value, type: Type, layout: DataLayout) -> Bytes:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from semantics.terms import CHOICE, FALSE, UNDEF, Term, const, ite, substitute, variable, variables
 from semantics.undef import is_mask, pin
-from semantics.values import NO_FRAGMENT, NO_PROVENANCE, Bytes, Scalar, Value, map_leaves
+from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value, fragments_outside, map_leaves
 
 V = TypeVar("V", bound=Value)
 
@@ -20,7 +20,7 @@ class Choices:
     """Leaves each choice open as a variable, so that one result covers every execution.
 
     A variable is named `side:origin#number`. Two runs of similar code make variables of the same
-    origins in the same order, which is how `check` guesses that one answers another.
+    origins in the same order, which is how `check` guesses that one matches another.
     """
 
     def __init__(self, side: str = "") -> None:
@@ -99,11 +99,7 @@ class Choices:
             if leaf.provenance is None:
                 return Scalar(bits)
             return Scalar(bits, FALSE, ite(leaf.is_poison, NO_PROVENANCE, leaf.provenance))
-        fragments = leaf.fragments and tuple(
-            ite(loose.extract(8 * at, min(8, width - 8 * at)).any(), NO_FRAGMENT, fragment)
-            for at, fragment in enumerate(leaf.fragments)
-        )
-        return Bytes(bits, const(width, 0), const(width, 0), fragments)
+        return Bytes(bits, const(width, 0), const(width, 0), fragments_outside(leaf, loose))
 
 
 class SeededChoices(Choices):

@@ -15,9 +15,11 @@ class Chooser(Protocol):
         """Bits that are chosen again at every use."""
 
 
-class Context(Chooser, Protocol):
+class StoreContext(Chooser, Protocol):
     def ub_if(self, condition: Term, reason: str) -> None:
         """Behaviour is undefined where `condition` holds. The rule goes on regardless."""
 
+
+class Context(StoreContext, Protocol):
     def inexact(self, bits: Term) -> Term:
         """Called on a float result that `reassoc`, `arcp`, `contract` or `afn` lets vary."""

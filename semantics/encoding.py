@@ -8,11 +8,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from semantics.bytes import join_bytes, pack, read_uninit, scalar_from_bytes, slice_bytes, unpack
+from semantics.bytes import as_bytes, for_noundef, join_bytes, pack, read_uninit, scalar_from_bytes, slice_bytes, unpack
 from semantics.choices import Choices
+from semantics.context import StoreContext
 from semantics.errors import Unsupported
 from semantics.layout import DataLayout
-from semantics.models import Model
+from semantics.models import CUSTOM, Model
 from semantics.terms import FALSE, TRUE, Term, any_of, const
 from semantics.types import (
     VOID,
@@ -26,12 +27,12 @@ from semantics.types import (
     lane_type,
     member_types,
 )
-from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value
+from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value, fragments_outside, map_leaves
 
 
 @dataclass(frozen=True, slots=True)
 class LoadMetadata:
-    """The marks that were proposed to change the model for one load."""
+    """The metadata kinds that were proposed to change the model for one load."""
 
     uninit_is_poison: bool = False
     freeze_bits: bool = False
@@ -79,6 +80,35 @@ def poison_value(type: Type, layout: DataLayout) -> Value:
     return build(type, lambda leaf: leaf_of(leaf, const(layout.bits(leaf), 0), TRUE))
 
 
+def stored(value: Value, model: Model, ctx: StoreContext) -> Value:
+    """What a store or `memset` makes of a value before it is encoded: the `store` switch."""
+    if not model.changes_stores:
+        return value
+
+    def store(leaf: Scalar | Bytes) -> Bytes:
+        data = as_bytes(leaf) if model.hooks is None else model.hooks.store(as_bytes(leaf), ctx)
+        poison, width = data.poison, data.bits.width
+        if model.store == "keep" or poison.value == 0:
+            return data
+        if model.store == "ub":
+            ctx.ub_if(poison.any(), "a store of poison, which this model forbids")
+            return Bytes(data.bits, const(width, 0), data.unwritten, data.fragments)
+        bits = data.bits & ~poison | ctx.undef(width) & poison
+        return Bytes(bits, const(width, 0), data.unwritten & ~poison, fragments_outside(data, poison))
+
+    return map_leaves(store, value)
+
+
+def frozen(value: Value, model: Model, choices: Choices) -> Value:
+    """The `freeze` instruction. It keeps what a never-written bit is known to read as."""
+    if model.uninit in ("fixed", CUSTOM):
+        value = map_leaves(
+            lambda leaf: read_uninit(leaf, model, choices) if isinstance(leaf, Bytes) else leaf,
+            value,
+        )
+    return choices.freeze(value)
+
+
 def encode(value: Value, type: Type, layout: DataLayout, choices: Choices) -> Bytes | None:
     """What a store writes, or None for a type without bytes. Padding between fields is undef."""
     if not isinstance(type, ArrayType | StructType):
@@ -102,39 +132,40 @@ def decode(
     layout: DataLayout,
     model: Model,
     choices: Choices,
-    marks: LoadMetadata = PLAIN_LOAD,
+    metadata: LoadMetadata = PLAIN_LOAD,
 ) -> Value:
     """What a load gives: `uninit`, then the padding rule for odd sizes, then `load`."""
     if isinstance(type, ArrayType | StructType):
         return tuple(
-            decode(_cut(data, offset, member, layout), member, layout, model, choices, marks)
+            decode(_cut(data, offset, member, layout), member, layout, model, choices, metadata)
             for member, offset in members_at(type, layout)
         )
     assert data is not None
-    value = _decode_packed(data, type, layout, model, choices, marks)
-    freezes = model.load == "freeze" or marks.freeze_bits
-    is_byte_type = isinstance(
-        lane_type(type), ByteType
-    )  # which ignores `load`, however that is set
+    value = _decode_packed(data, type, layout, model, choices, metadata)
+    freezes = model.load == "freeze" or metadata.freeze_bits
+    is_byte_type = isinstance(lane_type(type), ByteType)  # which ignores `load`
     return choices.freeze(value) if freezes and not is_byte_type else value
 
 
-def is_indefinite(data: Bytes | None, type: Type, layout: DataLayout, choices: Choices) -> Term:
+def is_indefinite(
+    data: Bytes | None, type: Type, layout: DataLayout, choices: Choices, model: Model
+) -> Term:
     """Whether a load with `!noundef` would meet a poison, undef or never-written bit."""
     if data is None:
         return FALSE
     if isinstance(type, ArrayType | StructType):
         return any_of(
             [
-                is_indefinite(_cut(data, offset, member, layout), member, layout, choices)
+                is_indefinite(_cut(data, offset, member, layout), member, layout, choices, model)
                 for member, offset in members_at(type, layout)
             ]
         )
     width = layout.bits(type)
+    indefinite = choices.is_indefinite(for_noundef(data, model))
     if width == data.bits.width:
-        return choices.is_indefinite(data)
+        return indefinite
     padding = slice_bytes(in_value_order(data, layout), width, data.bits.width - width)
-    return choices.is_indefinite(data) | padding.bits.any()
+    return indefinite | padding.bits.any()
 
 
 def members_at(type: ArrayType | StructType, layout: DataLayout) -> Iterator[tuple[Type, int]]:
@@ -166,25 +197,31 @@ def _encode_packed(value: Value, type: Type, layout: DataLayout) -> Bytes:
 
 
 def _decode_packed(
-    data: Bytes, type: Type, layout: DataLayout, model: Model, choices: Choices, marks: LoadMetadata
+    data: Bytes, type: Type, layout: DataLayout, model: Model, choices: Choices, metadata: LoadMetadata
 ) -> Value:
     data = in_value_order(data, layout)
     lane, width = lane_type(type), layout.bits(type)
     is_byte_type = isinstance(lane, ByteType)
-    spoiled = FALSE
+    bad_padding = FALSE
     if width < data.bits.width:
         padding = slice_bytes(data, width, data.bits.width - width)
         data = slice_bytes(data, 0, width)
-        if not is_byte_type and (model.uninit != "frozen" or marks.uninit_is_poison):
-            padding = read_uninit(padding, model, choices, marks.uninit_is_poison)
-        spoiled = (padding.poison | padding.bits & ~padding.unwritten).any()
+        if not is_byte_type and (model.uninit != "frozen" or metadata.uninit_is_poison):
+            padding = read_uninit(padding, model, choices, metadata.uninit_is_poison)
+        bad_padding = (padding.poison | padding.bits & ~padding.unwritten).any()
     if not is_byte_type:
-        data = read_uninit(data, model, choices, marks.uninit_is_poison)
-    if spoiled.value != 0:
-        data = Bytes(data.bits, data.poison | spoiled.sext(width), data.unwritten, data.fragments)
-    keep_mask = model.load != "spread" or marks.freeze_bits
+        data = read_uninit(data, model, choices, metadata.uninit_is_poison)
+    if bad_padding.value != 0:
+        data = Bytes(data.bits, data.poison | bad_padding.sext(width), data.unwritten, data.fragments)
+    keep_mask = model.load != "spread" or metadata.freeze_bits
+
+    def scalar(part: Bytes) -> Scalar:
+        if model.hooks is None:
+            return scalar_from_bytes(part, lane, keep_mask)
+        value = model.hooks.load(scalar_from_bytes(part, lane, True), choices)
+        return value if keep_mask else Scalar(value.bits, value.is_poison, value.provenance)
+
     lanes: list[Value] = [
-        each if is_byte_type else scalar_from_bytes(each, lane, keep_mask)
-        for each in unpack(data, type, layout)
+        each if is_byte_type else scalar(each) for each in unpack(data, type, layout)
     ]
     return tuple(lanes) if isinstance(type, VectorType) else lanes[0]

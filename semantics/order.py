@@ -7,10 +7,11 @@ member of the source's. Quantifying over the members is the caller's job.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from semantics.bytes import fragments_of, provenance_in, read_uninit, slice_bytes
 from semantics.choices import Choices, terms_of
-from semantics.models import Model
+from semantics.models import CUSTOM, Model
 from semantics.terms import TRUE, UNDEF, Term, all_of, same, substitute, variables
 from semantics.values import POSITION_BITS, Bytes, Scalar, Value, leaves
 
@@ -19,8 +20,15 @@ Covers = Callable[[Term, Term], Term]
 
 
 class Order:
-    def __init__(self, model: Model, source: Choices, target: Choices, covers: Covers) -> None:
-        self.model = model
+    def __init__(
+        self,
+        model: Model,
+        source: Choices,
+        target: Choices,
+        covers: Covers,
+        target_model: Model | None = None,
+    ) -> None:
+        self.model, self.target_model = model, target_model or model
         self.source = source
         self.target = target
         self.covers = covers
@@ -85,26 +93,42 @@ class Order:
         return agrees & (source.is_poison | covered)
 
     def _bytes_refine(self, source: Bytes, target: Bytes) -> Term:
+        if self.model != self.target_model or self.model.uninit in ("fixed", CUSTOM):
+            source, target = self._as_each_reads(source, target)
+        care = ~(source.poison | source.unwritten)
+        open_bits = source.unwritten & ~source.poison
         if self.model.uninit == "frozen":
             # Never-written is above poison and below one value, and apart from undef.
-            open_bits = source.unwritten & ~source.poison
             unsteady = self.target.may_be_undef(target.bits & open_bits & ~target.unwritten)
             fits = ~unsteady & ~(open_bits & target.poison).any()
-            care = ~(source.poison | source.unwritten)
             loose = target.poison | target.unwritten
         else:
-            care = ~(source.poison | source.unwritten)
             if (care & target.unwritten).value != 0:
                 target = read_uninit(target, self.model, self.target)
-            loose, fits = target.poison, TRUE
-            if self.model.uninit == "undef":
-                fits = ~(source.unwritten & ~source.poison & target.poison).any()
+            loose = target.poison
+            fits = ~(open_bits & target.poison).any() if self.model.uninit == "undef" else TRUE
         fits &= _agrees(source.bits, target.bits, care, loose)
         return (
             fits
             if source.fragments is None
             else fits & self._fragments_refine(source, target, care)
         )
+
+    def _as_each_reads(self, source: Bytes, target: Bytes) -> tuple[Bytes, Bytes]:
+        """A bit that neither side wrote is no difference, and any other is what it reads as.
+
+        The source's stays never-written if the order already knows its place.
+        """
+        ignored = source.unwritten & target.unwritten
+        if self.model.uninit == self.target_model.uninit == "fixed":
+            ignored &= 0
+        source = replace(
+            source, poison=source.poison | ignored, unwritten=source.unwritten & ~ignored
+        )
+        if self.model.uninit in ("fixed", CUSTOM):
+            source = read_uninit(source, self.model, self.source)
+        target = replace(target, unwritten=target.unwritten & ~ignored)
+        return source, read_uninit(target, self.target_model, self.target)
 
     def _fragments_refine(self, source: Bytes, target: Bytes, care: Term) -> Term:
         conditions = []

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from semantics.terms import FALSE, Term, const
+from semantics.terms import FALSE, Term, const, ite
 
 PROVENANCE_BITS = 58
 POSITION_BITS = 6
@@ -55,6 +55,14 @@ class Bytes:
 
 # Vectors, arrays and structs are tuples of their members, and void is the empty tuple.
 Value: TypeAlias = "Scalar | Bytes | tuple[Value, ...]"
+
+
+def fragments_outside(data: Bytes, mask: Term) -> tuple[Term, ...] | None:
+    """The fragments of those bytes in which the mask has no bit."""
+    return data.fragments and tuple(
+        ite(mask.extract(8 * at, min(8, mask.width - 8 * at)).any(), NO_FRAGMENT, fragment)
+        for at, fragment in enumerate(data.fragments)
+    )
 
 
 def leaves(value: Value) -> Iterator[Scalar | Bytes]:
