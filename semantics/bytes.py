@@ -25,6 +25,7 @@ from semantics.values import (
     leaves,
 )
 
+
 def as_bytes(scalar: Scalar | Bytes) -> Bytes:
     """The bits of a value as they would be stored."""
     if isinstance(scalar, Bytes):

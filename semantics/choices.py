@@ -13,7 +13,10 @@ from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value, fragments_outs
 V = TypeVar("V", bound=Value)
 
 # Choices that one execution makes as ordinary hardware does, so that a program prints the same.
-AS_HARDWARE = frozenset({"denormal", "fmuladd", "nan", "nsz", "rounding", "spurious failure"})
+AS_HARDWARE = frozenset(
+    {"denormal", "fmuladd", "nan", "nsz", "partial reduction", "rounding", "vector length"}
+    | {"spurious failure"}
+)
 
 
 class Choices:

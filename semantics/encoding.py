@@ -8,7 +8,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from semantics.bytes import as_bytes, for_noundef, join_bytes, pack, read_uninit, scalar_from_bytes, slice_bytes, unpack
+from semantics.bytes import (
+    as_bytes,
+    for_noundef,
+    join_bytes,
+    pack,
+    read_uninit,
+    scalar_from_bytes,
+    slice_bytes,
+    unpack,
+)
 from semantics.choices import Choices
 from semantics.context import StoreContext
 from semantics.errors import Unsupported
@@ -94,7 +103,9 @@ def stored(value: Value, model: Model, ctx: StoreContext) -> Value:
             ctx.ub_if(poison.any(), "a store of poison, which this model forbids")
             return Bytes(data.bits, const(width, 0), data.unwritten, data.fragments)
         bits = data.bits & ~poison | ctx.undef(width) & poison
-        return Bytes(bits, const(width, 0), data.unwritten & ~poison, fragments_outside(data, poison))
+        return Bytes(
+            bits, const(width, 0), data.unwritten & ~poison, fragments_outside(data, poison)
+        )
 
     return map_leaves(store, value)
 
@@ -197,7 +208,12 @@ def _encode_packed(value: Value, type: Type, layout: DataLayout) -> Bytes:
 
 
 def _decode_packed(
-    data: Bytes, type: Type, layout: DataLayout, model: Model, choices: Choices, metadata: LoadMetadata
+    data: Bytes,
+    type: Type,
+    layout: DataLayout,
+    model: Model,
+    choices: Choices,
+    metadata: LoadMetadata,
 ) -> Value:
     data = in_value_order(data, layout)
     lane, width = lane_type(type), layout.bits(type)
@@ -212,7 +228,9 @@ def _decode_packed(
     if not is_byte_type:
         data = read_uninit(data, model, choices, metadata.uninit_is_poison)
     if bad_padding.value != 0:
-        data = Bytes(data.bits, data.poison | bad_padding.sext(width), data.unwritten, data.fragments)
+        data = Bytes(
+            data.bits, data.poison | bad_padding.sext(width), data.unwritten, data.fragments
+        )
     keep_mask = model.load != "spread" or metadata.freeze_bits
 
     def scalar(part: Bytes) -> Scalar:

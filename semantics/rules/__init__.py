@@ -20,6 +20,8 @@ from semantics.rules import (
     integer_intrinsics,
     integers,
     moves,
+    predicated,
+    vectorising,
     vectors,
     x86,
 )
@@ -33,6 +35,7 @@ __all__ = [
     "Rule",
     "atomic_update",
     "fp_class_test",
+    "has_rule",
     "intrinsic_base",
     "is_pure_intrinsic",
     "rule_for",
@@ -47,6 +50,9 @@ _BUILDERS: dict[str, Builder] = {
     **bitcasts.RULES,
     **moves.RULES,
     **vectors.RULES,
+    **vectorising.RULES,
+    **predicated.RULES,
+    **x86.RULES,
 }
 _WRAPPERS = r"(?:(?:nxv|v|a|p)\d+)*"
 _TYPE_SUFFIX = re.compile(_WRAPPERS + r"(?:[ibfp]\d+|bf16|ppcf128|isVoid)")
@@ -65,7 +71,11 @@ def intrinsic_base(name: str) -> str:
 
 
 def is_pure_intrinsic(name: str) -> bool:
-    """Whether it is an intrinsic that has a rule here. None of those has any effect, or UB."""
+    """Whether it is an intrinsic that has a rule here, and neither an effect nor UB."""
+    return has_rule(name) and not predicated.is_predicated(name)
+
+
+def has_rule(name: str) -> bool:
     return name.startswith("llvm.") and _builder_for(name) is not None
 
 
@@ -91,6 +101,8 @@ def atomic_update(operation: str, type: Type, model: Model, layout: DataLayout) 
 
 
 def _builder_for(name: str) -> Builder | None:
+    if predicated.is_predicated(name):
+        return predicated.builder_for(intrinsic_base(name), _BUILDERS.get)
     return _BUILDERS.get(intrinsic_base(name)) or x86.builder_for(name)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from semantics.context import Chooser
+from semantics.context import Chooser, Context, Latitude
 from semantics.errors import Unsupported
 from semantics.rules.operation import Flags
 from semantics.terms import FALSE, TRUE, Term, any_of, concat, const, ite
@@ -119,6 +119,12 @@ def either_zero(ctx: Chooser, operands: Sequence[Term]) -> list[Term]:
         return x ^ concat([const(x.width - 1, 0), zero & choice_for(ctx, operands, 1, "nsz")])
 
     return [flipped(x) for x in operands]
+
+
+def rewritable(ctx: Context, flags: Flags, bits: Term) -> Term:
+    """The result of an operation that is exact, but may be part of an expression to rewrite."""
+    licences = flags & REWRITE_FLAGS
+    return ctx.inexact(bits, Latitude(licences)) if licences else bits
 
 
 def flushed(fmt: Format, x: Term, mode: Term, when: Term = TRUE) -> Term:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import product
 from typing import TypeAlias
 
-from semantics.context import Context
+from semantics.context import Context, Latitude
 from semantics.float_environment import DenormalMode
 from semantics.rules.fast_math import (
     REWRITE_FLAGS,
@@ -22,6 +22,7 @@ from semantics.rules.fast_math import (
     is_zero,
     magnitude,
     packed,
+    rewritable,
     unpacked,
 )
 from semantics.rules.lanes import any_poison
@@ -70,7 +71,8 @@ def float_rule(
             seen = either_zero(ctx, seen)
         bits = kernel(ctx, source, *seen, *others)
         if varies:
-            bits = ctx.inexact(bits)
+            rounded = target if kind == "rounding" else None
+            bits = ctx.inexact(bits, Latitude(flags & REWRITE_FLAGS, site.ulps, rounded, seen))
         if mode_out.value != 0 and is_subnormal(target, bits) is not FALSE:
             flushes = TRUE if is_canonical else ~choice_for(ctx, inputs, 1, "denormal")
             bits = flushed(target, bits, mode_out, flushes)
@@ -100,7 +102,7 @@ def sign_rule(function: Callable[..., Term], site: Operation) -> LaneRule:
             if "nsz" in flags and _sign_of_zero_matters(function, terms):
                 terms = either_zero(ctx, terms)
         bits = function(*terms)
-        return Scalar(ctx.inexact(bits) if flags & REWRITE_FLAGS else bits, poison)
+        return Scalar(rewritable(ctx, flags, bits), poison)
 
     return rule
 

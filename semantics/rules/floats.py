@@ -17,6 +17,7 @@ from semantics.rules.fast_math import (
     is_zero,
     magnitude,
     packed,
+    rewritable,
 )
 from semantics.rules.float_operation import FloatKernel, float_rule, number_in, sign_rule
 from semantics.rules.integer_intrinsics import signed_limit, with_pairs
@@ -168,7 +169,7 @@ def _fcmp(site: RuleSite) -> Rule:
         a, b = (number_in(site, fmt, operand.bits) for operand in operands)
         holds = ~relation(fmt, a, b) if negated else relation(fmt, a, b)
         poison = any_poison(operands, excluded(flags, fmt, (a, b)))
-        return Scalar(ctx.inexact(holds) if "reassoc" in flags else holds, poison)
+        return Scalar(rewritable(ctx, flags & {"reassoc"}, holds), poison)
 
     return lanewise(site, fcmp)
 

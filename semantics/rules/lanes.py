@@ -82,7 +82,7 @@ def poison_if(condition: Term, value: Value) -> Value:
     if condition is FALSE:
         return value
 
-    def mark(leaf: Scalar | Bytes) -> Value:
+    def poisoned(leaf: Scalar | Bytes) -> Value:
         poison = leaf.poison | condition.sext(leaf.poison.width)
         zero = const(leaf.bits.width, 0)
         if isinstance(leaf, Bytes):
@@ -93,7 +93,7 @@ def poison_if(condition: Term, value: Value) -> Value:
             return Scalar(zero, TRUE, None if leaf.provenance is None else NO_PROVENANCE)
         return Scalar(leaf.bits, poison, leaf.provenance)
 
-    return map_leaves(mark, value)
+    return map_leaves(poisoned, value)
 
 
 def select(condition: Term, a: Value, b: Value) -> Value:

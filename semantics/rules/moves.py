@@ -6,7 +6,14 @@ from collections.abc import Sequence
 from functools import partial
 
 from semantics.context import Context
-from semantics.rules.fast_math import VALUE_FLAGS, either_zero, excluded, format_of
+from semantics.rules.fast_math import (
+    REWRITE_FLAGS,
+    VALUE_FLAGS,
+    either_zero,
+    excluded,
+    format_of,
+    rewritable,
+)
 from semantics.rules.lanes import as_members, as_scalar, lanewise, poison_if, select
 from semantics.rules.operation import Builder, Rule, RuleSite
 from semantics.types import ArrayType, StructType, VectorType
@@ -15,7 +22,7 @@ from semantics.values import Bytes, Scalar, Value, map_leaves
 
 def with_fast_math(site: RuleSite, rule: Rule) -> Rule:
     """On a value that is only passed along, the flags apply to the result alone."""
-    if not site.flags & VALUE_FLAGS:
+    if not site.flags & (VALUE_FLAGS | REWRITE_FLAGS):
         return rule
     type = site.type
     while isinstance(type, ArrayType | StructType):
@@ -24,12 +31,13 @@ def with_fast_math(site: RuleSite, rule: Rule) -> Rule:
         (type,) = members
     fmt, flags = format_of(type), site.flags
 
-    def mark(ctx: Context, leaf: Scalar | Bytes) -> Value:
+    def flagged(ctx: Context, leaf: Scalar | Bytes) -> Value:
         x = as_scalar(leaf)
         bits = either_zero(ctx, [x.bits])[0] if "nsz" in flags else x.bits
-        return Scalar(bits, x.is_poison | excluded(flags, fmt, [x.bits]))
+        poison = x.is_poison | excluded(flags, fmt, [x.bits]) if flags & VALUE_FLAGS else x.poison
+        return Scalar(rewritable(ctx, flags, bits), poison)
 
-    return lambda ctx, operands: map_leaves(partial(mark, ctx), rule(ctx, operands))
+    return lambda ctx, operands: map_leaves(partial(flagged, ctx), rule(ctx, operands))
 
 
 def _first_operand(signature: str, site: RuleSite) -> Rule:

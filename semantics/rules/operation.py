@@ -42,6 +42,7 @@ class Operation:
     predicate: str = ""
     indices: tuple[int, ...] = ()
     ulps: float = 0.0  # the error that `!fpmath` allows
+    vscale: int = 0  # if it is known
     floats: FloatEnvironment = DEFAULT_ENVIRONMENT
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from semantics.context import Context
+from semantics.encoding import poison_value
 from semantics.rules.lanes import (
     any_poison,
     as_lanes,
@@ -55,10 +56,11 @@ def _reverse(site: RuleSite) -> Rule:
     return lambda ctx, operands: as_members(operands[0])[::-1]
 
 
-def _start(site: RuleSite, index: Value, count: int, within: int) -> int:
+def _start(site: RuleSite, index: Value, count: int, within: int) -> int | None:
+    """None if the subvector does not fit, which only a scalable vector's length can bring about."""
     start = site.immediate(index).signed
-    site.require(0 <= start <= within - count)
-    return start
+    site.require(start >= 0 and (site.vscale or start <= within - count))
+    return start if start <= within - count else None
 
 
 def _extract(site: RuleSite) -> Rule:
@@ -68,6 +70,8 @@ def _extract(site: RuleSite) -> Rule:
 
     def extract(ctx: Context, operands: Sequence[Value]) -> Value:
         start = _start(site, operands[1], part.count, whole.count)
+        if start is None:
+            return poison_value(part, site.layout)
         return as_members(operands[0])[start : start + part.count]
 
     return extract
@@ -80,6 +84,8 @@ def _insert(site: RuleSite) -> Rule:
 
     def insert(ctx: Context, operands: Sequence[Value]) -> Value:
         lanes, start = as_members(operands[0]), _start(site, operands[2], part.count, whole.count)
+        if start is None:
+            return poison_value(whole, site.layout)
         return lanes[:start] + as_members(operands[1]) + lanes[start + part.count :]
 
     return insert
@@ -91,7 +97,9 @@ def _splice(start_of: Callable[[int, int], int], site: RuleSite) -> Rule:
 
     def splice(ctx: Context, operands: Sequence[Value]) -> Value:
         start = start_of(site.immediate(operands[2]).signed, count)
-        site.require(0 <= start <= count)
+        if not 0 <= start <= count:
+            site.require(site.vscale)
+            return poison_value(site.type, site.layout)
         return as_members(operands[0])[start:] + as_members(operands[1])[:start]
 
     return splice

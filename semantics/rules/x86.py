@@ -72,6 +72,17 @@ def _packing(old: int, clamp: Callable[[Term, int], Term]) -> Builder:
     return _blockwise(old, old // 2, partial(_in_turn, 1), lambda x: clamp(x, old // 2))
 
 
+def _blend(site: RuleSite) -> Rule:
+    """The sign of each lane of the third operand takes the second's lane, or else the first's."""
+    site.match("T T T T")
+
+    def rule(ctx: Context, operands: Sequence[Value]) -> Value:
+        lanes = zip(*map(as_lanes, operands), strict=True)
+        return tuple(poison_if(by.is_poison, select(by.bits.sign(), b, a)) for a, b, by in lanes)
+
+    return rule
+
+
 def _clamp_to_unsigned(x: Term, width: int) -> Term:
     return ite(x.sign(), const(width, 0), umin(x, const(x.width, (1 << width) - 1)).trunc(width))
 
@@ -164,6 +175,15 @@ _FAMILIES: dict[str, Builder] = {
     "packuswb": _packing(16, _clamp_to_unsigned),
     "packusdw": _packing(32, _clamp_to_unsigned),
     "psad.bw": _blockwise(8, 64, partial(_alongside, 8), psadbw),
+}
+
+RULES: dict[str, Builder] = {
+    "llvm.wasm.dot": _PMADDWD,
+    **{
+        f"llvm.x86.{name}": _blend
+        for name in ("sse41.pblendvb", "sse41.blendvps", "sse41.blendvpd", "avx2.pblendvb")
+        + ("avx.blendv.ps.256", "avx.blendv.pd.256")
+    },
 }
 
 

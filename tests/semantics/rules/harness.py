@@ -32,7 +32,7 @@ class Recorder:
     def undef(self, width):
         return self.frozen(width, "undef")
 
-    def inexact(self, bits):
+    def inexact(self, bits, latitude):
         self.origins.append("inexact")
         return bits
 
