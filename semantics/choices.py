@@ -6,7 +6,8 @@ import random
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from semantics.terms import CHOICE, FALSE, UNDEF, Term, const, ite, substitute, variable, variables
+from semantics.terms import CHOICE, FALSE, UNDEF, Term, const, ite, postorder, variable
+from semantics.terms.walk import substitute_along
 from semantics.undef import is_mask, pin
 from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value, fragments_outside, map_leaves
 
@@ -25,6 +26,8 @@ class Choices:
     A variable is named `side:origin#number`. Two runs of similar code make variables of the same
     origins in the same order, which is how `check` guesses that one matches another.
     """
+
+    follows_one_execution = False
 
     def __init__(self, side: str = "") -> None:
         self.side = side
@@ -84,9 +87,11 @@ class Choices:
     def _replace_undef(
         self, terms: Sequence[Term], make: Callable[[int, str], Term]
     ) -> Sequence[Term]:
-        self.work += sum(term.size for term in terms if term.kinds & UNDEF)
-        old = variables(terms, UNDEF)
-        return substitute(terms, {each: make(each.width, origin_of(each)) for each in old})
+        copied = postorder(terms, UNDEF)
+        self.work += len(copied)
+        new = {each: make(each.width, origin_of(each)) for each in copied if each.op == "var"}
+        changed = substitute_along(copied, new)
+        return [changed.get(term, term) for term in terms]
 
     def _freeze_poison(self, leaf: Scalar | Bytes) -> Scalar | Bytes:
         width = leaf.bits.width
@@ -107,6 +112,8 @@ class Choices:
 
 class SeededChoices(Choices):
     """Follows one execution: fixed choices are drawn from a seed, and undef stays a set."""
+
+    follows_one_execution = True
 
     def __init__(self, seed: int) -> None:
         super().__init__()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from semantics.errors import Unsupported
@@ -37,9 +37,9 @@ DEFAULT_ENVIRONMENT = FloatEnvironment()
 
 
 def float_environment(
-    triple: str, attributes: Mapping[str, object], dynamic: DenormalMode = DEFAULT_MODE
+    triple: str, attributes: Mapping[str, object], dynamic: Callable[[], DenormalMode]
 ) -> FloatEnvironment:
-    """That of a function. `dynamic` is the state in which the program has left the hardware."""
+    """That of a function. `dynamic` gives the state in which the program has left the hardware."""
     general, _, f32 = str(attributes.get("denormal_fpenv") or "").partition("float:")
     general = general or str(attributes.get('"denormal-fp-math"') or "")
     f32 = f32 or str(attributes.get('"denormal-fp-math-f32"') or "")
@@ -47,10 +47,11 @@ def float_environment(
     return FloatEnvironment(extra, _mode(general, dynamic), _mode(f32 or general, dynamic))
 
 
-def _mode(text: str, dynamic: DenormalMode) -> DenormalMode:
+def _mode(text: str, dynamic: Callable[[], DenormalMode]) -> DenormalMode:
     words = re.findall(r"\w+", text.replace("-", ""))
     if not words:
         return DEFAULT_MODE
     if len(words) > 2 or not set(words) <= {*_MODES, "dynamic"}:
         raise Unsupported(f"the denormal mode {text}")
-    return DenormalMode(_MODES.get(words[0], dynamic.output), _MODES.get(words[-1], dynamic.input))
+    ambient = dynamic() if "dynamic" in words else DEFAULT_MODE
+    return DenormalMode(_MODES.get(words[0], ambient.output), _MODES.get(words[-1], ambient.input))
