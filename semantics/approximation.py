@@ -9,28 +9,32 @@ from __future__ import annotations
 
 import math
 import struct
-from collections.abc import Container
 
+from semantics.choices import origin_of, side_of
 from semantics.context import FPMATH, Chooser, Latitude
-from semantics.terms import FALSE, Term, all_of, apply, const, ite
+from semantics.terms import CHOICE, FALSE, Term, all_of, apply, const, ite, substitute, variables
 from semantics.terms.floats import is_nan
 
 INEXACT = "inexact"  # the origin of the choices that are made here
 _LICENCES = ("reassoc", "arcp", "contract", "afn", FPMATH)
 
 
-def varied_alike(bits: Term, latitude: Latitude, used: Container[str], declined: Term) -> Term:
+def varied_alike(
+    bits: Term, latitude: Latitude, used: frozenset[str], source: Chooser | None
+) -> Term:
     """For a proof: each flag changes a magnitude in some unknown way, the same on both sides.
 
-    Only the licences in `used` count. `declined` has a bit for each, to leave the result alone.
+    Only those count that are `used` in the target. The source may choose to decline each.
     """
-    fmt = latitude.format
-    if fmt is None:
+    fmt, licences = latitude.format, latitude.licences & used
+    if fmt is None or not licences:
         return bits
+    width = len(_LICENCES)
+    declined = const(width, 0) if source is None else source.frozen(width, "declined")
     size = bits.trunc(fmt.bits - 1)
     change = const(size.width, 0)
     for at, name in enumerate(_LICENCES):
-        if name in used and name in latitude.licences:
+        if name in licences:
             applies = ~declined.extract(at, 1)
             if name == FPMATH:
                 # Floats that are not negative are ordered as their bits are.
@@ -40,12 +44,6 @@ def varied_alike(bits: Term, latitude: Latitude, used: Container[str], declined:
                 size.width
             )
     return ite(is_nan(fmt, bits), bits, bits ^ change.zext(bits.width))
-
-
-def declining(choices: Chooser | None) -> Term:
-    """For `varied_alike`. The source may decline each licence, and the target is held to all."""
-    width = len(_LICENCES)
-    return const(width, 0) if choices is None else choices.frozen(width, "declined")
 
 
 def varied_most(bits: Term, latitude: Latitude, choices: Chooser) -> Term:
@@ -79,6 +77,13 @@ def varied_least(bits: Term, latitude: Latitude, choices: Chooser) -> Term:
     if not steps or varies is FALSE:
         return bits
     return ite(varies, bits + _step(steps, bits.width, choices), bits)
+
+
+def when_exact(condition: Term) -> Term:
+    """The condition, in the execution of the source that varies no result."""
+    choices = variables([condition], CHOICE)
+    own = [each for each in choices if (side_of(each), origin_of(each)) == ("source", INEXACT)]
+    return substitute([condition], {each: each & 0 for each in own})[0]
 
 
 def _step(most: int, width: int, choices: Chooser) -> Term:

@@ -43,10 +43,14 @@ def for_each_vscale(
             shown = replace(found.counterexample, replay_options=replay, headline=headline)
             return replace(found, counterexample=shown, seconds=seconds)
         if found.verdict != "holds":
-            if held and found.is_out_of_time:
+            if held and found.verdict == "unknown":
                 break
             return replace(found, seconds=seconds)
         held.append(found)
+    least, most = vscale_range(pair.target)
+    if least > low or most is not None and (high is None or most < high):
+        reason = "the target narrows vscale_range"
+        return replace(held[0], verdict="unknown", complete=False, bounds=(), reason=reason)
     bounds = [*dict.fromkeys(bound for each in held for bound in each.bounds)]
     reached = scales[len(held) - 1]
     if given and (low, high) != (given, given):

@@ -111,7 +111,9 @@ def test_a_reassociation_is_not_refuted(flags):
 @pytest.mark.parametrize("flags", ["contract", "fast"])
 def test_a_flag_hides_no_lost_store(flags):
     body = chain(flags, flags)
-    source = f"store i8 1, ptr %p; {body}; %c = fcmp olt T %r, 0.0; br i1 %c, label %l, label %l; l:"
+    source = (
+        f"store i8 1, ptr %p; {body}; %c = fcmp olt T %r, 0.0; br i1 %c, label %l, label %l; l:"
+    )
     assert on_values(source, body) == "refuted"
 
 
@@ -143,7 +145,10 @@ def test_fpmath_may_only_be_tightened(before, after, expected):
     ],
 )
 def test_a_subnormal_operand_compares_as_its_mode_says(attribute, classes, expected):
-    source, target = "%r = fcmp oeq T %x, 0.0", f"%r = call i1 @llvm.is.fpclass(T %x, i32 {classes})"
+    source, target = (
+        "%r = fcmp oeq T %x, 0.0",
+        f"%r = call i1 @llvm.is.fpclass(T %x, i32 {classes})",
+    )
     assert on_values(source, target, "float", attribute, result="i1") == expected
 
 

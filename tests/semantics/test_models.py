@@ -137,7 +137,10 @@ def test_a_model_and_its_name_reach_a_process_that_lacks_the_file(tmp_path):
         ("def load(self:", r"mine.py:3: "),
         ("base = 'lvm'", "in its base, unknown model 'lvm'"),
         ("x = 1 / 0", "mine.py:3: ZeroDivisionError"),
-        ("def load(self, v, c):\n        return v if v.poison else v", "mine.py:4: TypeError: a term"),
+        (
+            "def load(self, v, c):\n        return v if v.poison else v",
+            "mine.py:4: TypeError: a term",
+        ),
         ("def load(self, v, c): pass", "mine.py:3: load must return a Scalar, not NoneType"),
         ("def never_written(self, w, c): return Scalar(const(3, 0))", "mine.py:3: .* of 8 bits"),
     ],
@@ -148,7 +151,9 @@ def test_a_mistake_has_its_line_and_cause(tmp_path, body, message):
     pair = LOAD.replace("@f", "@src") + LOAD.replace("@f", "@tgt")
     with pytest.raises(InputError, match=message):
         run(LOAD, "f", ["[01 __]"], model=f"{file}:Mine")
-    with pytest.raises(InputError, match=message.replace("8 bits", "bits").replace("of bits", "bits")):
+    with pytest.raises(
+        InputError, match=message.replace("8 bits", "bits").replace("of bits", "bits")
+    ):
         check_refinement(pair, model=f"{file}:Mine")
 
 

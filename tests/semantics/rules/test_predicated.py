@@ -15,7 +15,11 @@ def lanes(*numbers, type="i8"):
 
 def outcome(type, call, *arguments):
     parameters = "ptr %p" * bool(arguments)
-    result = run(f"define {type} @f({parameters}) {{\n%r = call {type} @llvm.{call}\nret {type} %r\n}}", "f", arguments)
+    result = run(
+        f"define {type} @f({parameters}) {{\n%r = call {type} @llvm.{call}\nret {type} %r\n}}",
+        "f",
+        arguments,
+    )
     return result.value or result.kind
 
 
@@ -28,7 +32,11 @@ def outcome(type, call, *arguments):
         (V, f"vp.udiv({A}, {B}, {ODD}, i32 4)", "partly-poison"),
         (V, f"vp.udiv({A}, {B}, {ALL}, i32 2)", "ub"),
         (V, f"vp.ctlz({B}, i1 false, {ALL}, i32 4)", lanes(6, 8, 6, 7)),
-        (M, f'vp.icmp({A}, {B}, metadata !"ult", {ALL}, i32 4)', lanes("false", "false", "true", "false", type="i1")),
+        (
+            M,
+            f'vp.icmp({A}, {B}, metadata !"ult", {ALL}, i32 4)',
+            lanes("false", "false", "true", "false", type="i1"),
+        ),
         ("i8", f"vp.reduce.add(i8 1, {A}, {ODD}, i32 3)", "i8 9"),
         ("i8", f"vp.reduce.umin(i8 9, {A}, {ALL}, i32 2)", "i8 6"),
         (V, f"vp.merge({ODD}, {A}, {B}, i32 3)", lanes(8, 0, 0, 1)),
