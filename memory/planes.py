@@ -187,7 +187,7 @@ class Planes:
         undefined, count = 0, end - start
         if bits is None and data.bits.kinds == UNDEF and (mask := constant_mask(data.bits)):
             bits, undefined = data.bits.ones, mask
-        if bits is None or poison is None or unwritten is None:
+        if bits is None or poison is None or unwritten is None or bits & unwritten:
             return False
         fragments = data.fragments and [
             fragment.value for fragment in data.fragments if fragment.value is not None

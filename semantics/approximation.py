@@ -20,17 +20,25 @@ _LICENCES = ("reassoc", "arcp", "contract", "afn", FPMATH)
 
 
 def varied_alike(
-    bits: Term, latitude: Latitude, used: frozenset[str], source: Chooser | None
+    bits: Term,
+    latitude: Latitude,
+    used: frozenset[str],
+    source: Chooser | None = None,
+    likely: frozenset[str] = frozenset(),
 ) -> Term:
     """For a proof: each flag changes a magnitude in some unknown way, the same on both sides.
 
-    Only those count that are `used` in the target. The source may choose to decline each.
+    Only those count that are `used` in the target. The source may choose to decline each, and
+    the choice of zero, which is tried first, takes just the `likely` ones.
     """
     fmt, licences = latitude.format, latitude.licences & used
     if fmt is None or not licences:
         return bits
     width = len(_LICENCES)
-    declined = const(width, 0) if source is None else source.frozen(width, "declined")
+    declined = const(width, 0)
+    if source is not None:
+        unlikely = sum(1 << at for at, name in enumerate(_LICENCES) if name not in likely)
+        declined = source.frozen(width, "declined") ^ unlikely
     size = bits.trunc(fmt.bits - 1)
     change = const(size.width, 0)
     for at, name in enumerate(_LICENCES):

@@ -16,7 +16,13 @@ from interp.machine.settings import Settings
 from interp.rewrites import Rewrite
 from interp.rewrites.matrix import built_in
 from semantics.errors import InputError
-from semantics.models import DEFAULT_MODEL, Model, parse_model, parse_models
+from semantics.models import (
+    DEFAULT_COLUMNS,
+    DEFAULT_MODEL,
+    ModelLike,
+    parse_model,
+    parse_models,
+)
 
 
 def check_refinement(
@@ -29,7 +35,8 @@ def check_refinement(
     baseline: str | os.PathLike[str] | None = None,
     hang_after: float = HANG_AFTER,
     function: str | None = None,
-    model: str | Model = DEFAULT_MODEL,
+    model: ModelLike = DEFAULT_MODEL,
+    source_model: ModelLike | None = None,
     inputs: Iterable[str] = CLASSES,
     arguments: Sequence[Argument] | None = None,
     memory: Sequence[str] = (),
@@ -60,6 +67,7 @@ def check_refinement(
         memory=several(memory),
         settings=settings or Settings(),
         hang_after=hang_after,
+        source_model=None if source_model is None else parse_model(source_model),
     )
     models, known = [parse_model(model)], None if baseline is None else Baseline(baseline)
     rows = [reviewed(row, models, known) for row in check_all(found.pairs, models, [options])]
@@ -70,7 +78,7 @@ def check_refinement(
 
 def matrix(
     *sources: Source,
-    models: Iterable[str | Model] = ("all",),
+    models: Iterable[ModelLike] = DEFAULT_COLUMNS,
     inputs: Iterable[str] = CLASSES,
     timeout: float | None = 10.0,
     loop_bound: int | None = None,

@@ -12,7 +12,7 @@ from interp.exec.results import Execution
 from interp.exec.running import Options, load_program, run_under_each
 from interp.exec.settings import PROGRAM_SETTINGS
 from interp.machine.settings import Limits, Settings
-from semantics.models import DEFAULT_MODEL, Model, parse_model
+from semantics.models import DEFAULT_MODEL, ModelLike, parse_model
 
 
 def execute(
@@ -20,7 +20,7 @@ def execute(
     *arguments: str | bytes,
     stdin: str | bytes = b"",
     link: Iterable[Source] = (),
-    model: str | Model = DEFAULT_MODEL,
+    model: ModelLike = DEFAULT_MODEL,
     seed: int = 0,
     provenance: str = PROGRAM_SETTINGS.provenance,
     limits: Limits = PROGRAM_SETTINGS.limits,

@@ -9,14 +9,20 @@ from interp.machine.settings import Settings
 from interp.machine.starting import choose_function
 from interp.run.results import RunResult
 from interp.run.running import run_function
-from semantics.models import DEFAULT_MODEL, Model, parse_model, parse_models
+from semantics.models import (
+    DEFAULT_COLUMNS,
+    DEFAULT_MODEL,
+    ModelLike,
+    parse_model,
+    parse_models,
+)
 
 
 def run(
     source: Source,
     *arguments: Argument,
     function: str | None = None,
-    model: str | Model = DEFAULT_MODEL,
+    model: ModelLike = DEFAULT_MODEL,
     memory: Sequence[str] = (),
     settings: Settings | None = None,
     trace: bool = False,
@@ -35,7 +41,7 @@ def compare(
     source: Source,
     *arguments: Argument,
     function: str | None = None,
-    models: Iterable[str | Model] = ("all",),
+    models: Iterable[ModelLike] = DEFAULT_COLUMNS,
     memory: Sequence[str] = (),
     settings: Settings | None = None,
     trace: bool = False,

@@ -10,7 +10,7 @@ from interp.machine.settings import Settings
 from interp.speculation.analysis import Speculation
 from interp.speculation.jobs import speculate_all
 from interp.speculation.moves import find_moves
-from semantics.models import DEFAULT_MODEL, Model, parse_model
+from semantics.models import DEFAULT_MODEL, ModelLike, parse_model
 
 
 def speculate(
@@ -18,7 +18,7 @@ def speculate(
     *,
     function: str | None = None,
     only: str | None = None,
-    model: str | Model = DEFAULT_MODEL,
+    model: ModelLike = DEFAULT_MODEL,
     other_operands: bool = False,
     inputs: Iterable[str] = CLASSES,
     timeout: float | None = 10.0,

@@ -24,7 +24,7 @@ from interp.rewrites import Rewrite
 from interp.rewrites.loading import find_rewrite
 from interp.rewrites.pairing import isolate, rewritten
 from semantics.errors import InputError
-from semantics.models import Model, parse_models
+from semantics.models import ModelLike, parse_models
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +100,7 @@ def _function(rewrite: Rewrite | str) -> Rewrite:
 def assert_refines(
     rewrite: Rewrite | str,
     program: GeneratedProgram | Module | str,
-    model: str | Model = "llvm",
+    model: ModelLike = "llvm",
     *,
     inputs: Iterable[str] = CLASSES,
 ) -> None:

@@ -61,7 +61,7 @@ class Attempts:
             )
 
     def follow_lead(self, space: InputSpace, budget: Budget) -> Conclusion | None:
-        lead, exact = self.problem.lead, replace(space, exact_constants=True)
+        lead, exact = self.problem.lead, replace(space, exact_constants=True, approximates=True)
         leads = [Stripes(lead.stripes, number) for number in (0, 1) if lead.stripes]
         with suppress(Undecided):
             for given in leads if lead.input is None else [Unknowns(lead.input)]:
@@ -101,10 +101,10 @@ class Attempts:
         solution = query.find_failure(budget)
         if solution is None:
             return self._without_counterexample(query, budget)
+        if query.encoding.can_only_prove:
+            loose = self._decide(replace(space, approximates=True), budget)
+            return loose if loose.is_final else Conclusion("unknown", FAST_MATH.description)
         if approximations := query.approximations():
-            if FAST_MATH in approximations and not space.approximates:
-                loose = self._decide(replace(space, approximates=True), budget)
-                return loose if loose.is_final else Conclusion("unknown", FAST_MATH.description)
             solution = query.solve(query.failure() & ~any_of(approximations.values()), budget)
             if solution is None:
                 return Conclusion(
@@ -120,8 +120,8 @@ class Attempts:
     def _approximation(self, encoding: Encoding, kind: str) -> str:
         if len(encoding.target.environment.acquires) > len(encoding.source.environment.acquires):
             return "the target acquires more than the source, which may have raced there"
-        if kind == "undef" and any("nsz" in each.flags for each in self.problem.code[0]):
-            return "LangRef does not say whether nsz chooses again at each use of an undef"
+        if encoding.can_only_prove:
+            return FAST_MATH.description
         if kind != "ub" and self.problem.statics.may_be_merged():
             return "equal unnamed_addr constants may share an address, which is not modelled"
         return self.problem.callees.approximation(kind)

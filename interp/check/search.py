@@ -12,6 +12,7 @@ from interp.check.refinement.attributes import mismatch
 from interp.check.refinement.encoding import InputSpace, Lead, Problem
 from interp.check.refinement.sameness import is_unchanged
 from interp.check.verdict import CLASSES, CheckOptions, Pair, Verdict
+from interp.check.vscale import for_each_vscale, is_scalable
 from semantics.models import Model
 from semantics.solver.pipeline import Budget
 
@@ -32,11 +33,16 @@ def check_pair(
 ) -> Verdict:
     """Whether the target refines the source. `target_model` runs the target under another model."""
     options = options or CheckOptions()
+    if is_scalable(pair):
+        return for_each_vscale(
+            pair, options, lambda fixed, share: check_pair(fixed, model, share, target_model, lead)
+        )
+    models = options.source_model or model, target_model or model
     if reason := mismatch(pair):
         return Verdict(pair.name, model.name, "unsupported", reason=reason)
     start = monotonic()
-    search = Search(Problem(pair, options, lead), (model, target_model or model))
-    is_same = target_model in (None, model) and is_unchanged(pair)
+    search = Search(Problem(pair, options, lead), models)
+    is_same = models[0] == models[1] and is_unchanged(pair)
     found = search.run_briefly() if is_same else search.run()
     problem = search.attempts.problem
     if found.verdict == "holds" and not is_same and problem.given is None:

@@ -8,6 +8,7 @@ from interp.check.opt import HANG_AFTER
 from interp.ir import Function, Module
 from interp.machine.settings import Settings
 from semantics.errors import InputError
+from semantics.models import Model
 
 CLASSES = ("values", "uninit", "undef", "poison", "pointers")
 
@@ -53,6 +54,7 @@ class CheckOptions:
     memory: tuple[str, ...] = ()  # the buffers and globals that go with them
     settings: Settings = Settings()
     hang_after: float = HANG_AFTER  # seconds for one run of a pair's `opt`
+    source_model: Model | None = None  # runs the source, and the model that is asked the target
 
     def __post_init__(self) -> None:
         for name in self.inputs:

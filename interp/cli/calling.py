@@ -40,13 +40,13 @@ Arguments:
   '1|2'                a value for each thread"""
 
 
-def calling_command(default_model: str) -> Decorator:
+def calling_command(*default_models: str) -> Decorator:
     decorators: list[Decorator] = [
         click.command(cls=TakesNumbers, epilog=_NOTATION),
         click.argument("file"),
         click.argument("arguments", nargs=-1, metavar="[ARG]..."),
         function_option,
-        models_option(default_model),
+        models_option(*default_models),
         memory_option,
         click.option("--trace", is_flag=True, help="Show each instruction's value."),
         json_option,

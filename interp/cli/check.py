@@ -30,7 +30,7 @@ from interp.pool import Jobs
 from interp.report import verdicts as report
 from interp.report.progress import Progress
 from interp.report.text import json_line
-from semantics.models import Model
+from semantics.models import Model, parse_model
 
 
 @click.command()
@@ -45,6 +45,12 @@ from semantics.models import Model
 @click.option("--first-bad-pass", is_flag=True, help="Name the pass of --opt that is at fault.")
 @function_option
 @models_option()
+@click.option(
+    "--source-model",
+    metavar="NAME",
+    callback=lambda ctx, param, name: None if name is None else parse_model(name),
+    help="Run the source under this model, and only the target under that of -m.",
+)
 @search_options
 @click.option(
     "-a",

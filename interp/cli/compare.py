@@ -8,9 +8,10 @@ from typing import Any
 from interp.cli import UNDECIDED
 from interp.cli.calling import call_and_print, calling_command, is_undecided
 from interp.cli.options import html_option
+from semantics.models import DEFAULT_COLUMNS
 
 
-@calling_command("all")
+@calling_command(*DEFAULT_COLUMNS)
 @html_option
 def command(**params: Any) -> None:
     """Run one function of FILE under every model, side by side.

@@ -29,12 +29,12 @@ from interp.report import matrix as report
 from interp.report.cells import opened_lines
 from interp.report.progress import Progress
 from interp.rewrites.matrix import MatrixEntry, MatrixRow, built_in, compute, opened, require_among
-from semantics.models import Model
+from semantics.models import DEFAULT_COLUMNS, Model
 
 
 @click.command()
 @click.argument("files", nargs=-1, metavar="[FILE]...")
-@models_option("all")
+@models_option(*DEFAULT_COLUMNS)
 @click.option("--show", metavar="NAME", help="Open this row's cells. With -m, only that model's.")
 @click.option("--ir", metavar="NAME", help="Print a built-in pair's IR, and do nothing else.")
 @click.option(

@@ -15,7 +15,7 @@ import click
 from interp.ir import Module, read_module
 from interp.machine.settings import MOST_THREADS, PROVENANCE_MODES, TARGETS, Settings
 from semantics.errors import InputError
-from semantics.models import DEFAULT_MODEL, parse_models
+from semantics.models import DEFAULT_COLUMNS, DEFAULT_MODEL, parse_models
 
 Callback = Callable[..., Any]
 Decorator = Callable[[Callback], Callback]
@@ -107,17 +107,20 @@ memory_option = click.option(
 )
 
 
-def models_option(default: str = DEFAULT_MODEL.name) -> Decorator:
+def models_option(*defaults: str) -> Decorator:
     """Passes `models`, a list."""
+    defaults = defaults or (DEFAULT_MODEL.name,)
+    shown = "the first six" if defaults == DEFAULT_COLUMNS else ", ".join(defaults)
     return click.option(
         "-m",
         "--model",
         "models",
         multiple=True,
-        default=[default],
+        default=defaults,
         metavar="NAME",
         callback=lambda ctx, param, names: parse_models(names),
-        help=f"A model, all, or switches as in uninit=undef,load=keep.  [default: {default}]",
+        help="A model, all, switches as in uninit=undef,load=keep, or FILE.py:NAME.  "
+        f"[default: {shown}]",
     )
 
 
@@ -180,6 +183,11 @@ def _settings_options(base: Settings, all_targets: bool) -> dict[str, Decorator]
             type=Amount(most=MOST_THREADS),
             default=base.threads,
             help="Threads in lockstep.  [default: 2 with convergent calls, else 1]",
+        ),
+        "vscale": click.option(
+            "--vscale",
+            type=Amount(most=1 << 10),
+            help="Of scalable vectors.  [default: check tries each, and run takes the least]",
         ),
         "provenance": click.option(
             "--provenance",

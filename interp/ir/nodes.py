@@ -304,6 +304,7 @@ class Module:
     # The functions that `salvage` left only declared, and the fault in each.
     unreadable: dict[str, InputError] = field(default_factory=dict)
     dump: PassDump | None = None  # if it is one snapshot of several in its `text`
+    vscale: int = 0  # in a copy whose scalable vectors were made fixed: for which value
     history: tuple[Module, ...] = ()  # of the last snapshot: those before it
 
     def definitions(self) -> dict[str, Function]:

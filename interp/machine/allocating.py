@@ -5,12 +5,14 @@ from __future__ import annotations
 from interp.machine.frame import Activation
 from interp.machine.machine import Machine
 from memory.allocation import GLOBAL_SPACE, PRIVATE_SPACE, SPACE_BITS, Allocation
-from memory.contents import Contents, blank, zeroed
-from memory.planes import UNWRITTEN, Planes
+from memory.contents import ByteSource, Contents, Place, Sweep, blank, zeroed
+from memory.junk import Junk
+from memory.planes import FLAGS, UNWRITTEN, Planes
 from memory.provenance import NUMBER_BITS
 from semantics.errors import LimitReached
 from semantics.terms import FALSE, TRUE, Term, const
 
+_MOST_JUNK = 256  # bytes that are chosen at once; those of a larger allocation, as they are read
 OVERHEAD = 64  # charged for each allocation, so that empty ones count towards the limit too
 
 
@@ -50,13 +52,38 @@ def allocate(
 
 def fresh_contents(machine: Machine, size: Term, zero: bool) -> Contents:
     if not _is_dense(machine, size):
-        return Contents(zeroed if zero else blank)
+        return Contents(zeroed if zero else _never_written(machine))
     if machine.bytes_in_use + size.ones + OVERHEAD > machine.limits.memory:
         raise LimitReached(
             f"{size.ones} more bytes pass the limit of {machine.limits.memory} (--max-memory)"
         )
     machine.bytes_in_use += size.ones + OVERHEAD
-    return Contents(Planes(size.ones, 0 if zero else UNWRITTEN))
+    if zero or not _holds_junk(machine):
+        return Contents(Planes(size.ones, 0 if zero else UNWRITTEN))
+    contents = Contents(Planes(size.ones) if size.ones <= _MOST_JUNK else blank)
+    erase(machine, contents)
+    return contents
+
+
+def erase(machine: Machine, contents: Contents) -> None:
+    """Makes every byte never-written, as at the start of a lifetime."""
+    planes = contents.writable_planes()
+    if planes is None or _holds_junk(machine) and planes.size > _MOST_JUNK:
+        contents.append(Sweep(lambda _: TRUE, _never_written(machine)), machine.state.guard)
+    elif not _holds_junk(machine):
+        planes.rows[FLAGS] = UNWRITTEN
+    elif planes.size:
+        whole = Place(FALSE, const(machine.offset_bits, 0), planes.size)
+        planes.write(0, _never_written(machine)(whole))
+
+
+def _holds_junk(machine: Machine) -> bool:
+    """One execution may as well choose zeros, which is what never-written planes hold."""
+    return machine.model.fills_new_memory and not machine.choices.follows_one_execution
+
+
+def _never_written(machine: Machine) -> ByteSource:
+    return Junk(machine.choices) if _holds_junk(machine) else blank
 
 
 def release(machine: Machine, allocation: Allocation, when: Term = TRUE) -> None:

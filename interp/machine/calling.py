@@ -18,6 +18,7 @@ from interp.machine.allocating import allocate, release_slots
 from interp.machine.calls import Call
 from interp.machine.control import jump
 from interp.machine.effects import Effect, permitted
+from interp.machine.floats import relaxed_argument, relaxed_result, relaxes_floats
 from interp.machine.frame import Activation, Frame
 from interp.machine.machine import Machine, Shim
 from interp.machine.operands import value_of
@@ -199,6 +200,11 @@ def _check_recursion(machine: Machine, frame: Frame) -> None:
 
 
 def _pass_arguments(machine: Machine, call: Call, activation: Activation) -> None:
+    if relaxes_floats(call.instruction):
+        activation.relaxing = call.instruction
+        for index, value in enumerate(call.arguments):
+            type = call.type_of(index)
+            call.arguments[index] = relaxed_argument(machine, call.instruction, value, type)
     for index, value in enumerate(call.arguments):
         if not any(call.argument_attributes(index)):
             continue
@@ -257,4 +263,6 @@ def _finish(
         machine.stop("ub", f"{label} returns, against noreturn")
     for scope in activation.own_scopes:
         value = scope.returned(value)
+    if activation.relaxing is not None:
+        value = relaxed_result(machine, activation.relaxing, value, isinstance(activation, Frame))
     return enforce(machine, value, type, activation.result_attributes, f"the result of {label}")

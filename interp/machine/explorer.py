@@ -17,7 +17,7 @@ from interp.machine.varargs import va_arg
 from interp.machine.warp import Warp
 from semantics.choices import terms_of
 from semantics.errors import LimitReached
-from semantics.terms import FALSE, TRUE
+from semantics.terms import FALSE, TRUE, postorder
 from semantics.values import Scalar, Value, leaves
 
 # A handler gives the instruction's value, or None if it moved control itself.
@@ -70,7 +70,9 @@ def step(machine: Machine) -> bool:
 
 def _hold_to_limits(machine: Machine, result: Value) -> None:
     sizes = [leaf.bits.size for leaf in leaves(result)]
-    if max(sizes, default=0) > machine.limits.term_size:
+    most = machine.limits.term_size
+    # `size` counts a shared node as often as it is used, so it only says when to count.
+    if max(sizes, default=0) > most and len(postorder(x.bits for x in leaves(result))) > most:
         raise LimitReached(f"a term grew past {machine.limits.term_size} nodes (--max-term-size)")
     if sum(sizes) + len(sizes) > _SLOW_VALUE:
         machine.budget.check()

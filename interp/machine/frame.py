@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from math import inf
 
 from interp.analysis.code import Code
-from interp.ir import Block, Function
+from interp.ir import Block, Function, Instruction
 from interp.machine.effects import Effect
 from interp.machine.outcome import Site
 from interp.machine.watching import Scope
@@ -26,6 +26,7 @@ class Activation:
     scopes: tuple[Scope, ...] = ()  # those that watch what it does, its callers' included
     own_scopes: tuple[Scope, ...] = ()
     result_attributes: ValueAttributes = NO_ATTRIBUTES
+    relaxing: Instruction | None = None  # the call, if its fast-math flags let the result vary
 
 
 @dataclass(slots=True, eq=False)

@@ -13,6 +13,7 @@ from memory.access import Access
 from memory.allocation import Allocation
 from memory.provenance import EXPOSED
 from semantics.choices import Choices
+from semantics.context import Latitude
 from semantics.terms import FALSE, TRUE, Term, const
 from semantics.values import Bytes, Scalar, Value
 
@@ -25,7 +26,7 @@ class Host(ABC):
     choices: Choices
 
     @abstractmethod
-    def inexact(self, bits: Term) -> Term:
+    def inexact(self, bits: Term, latitude: Latitude) -> Term:
         """The result of a float operation that fast-math flags let vary, given the exact one."""
 
     def optimiser_choice(self, width: int, origin: str) -> Term:

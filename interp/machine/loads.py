@@ -16,7 +16,8 @@ from interp.machine.threads import pass_ordering
 from interp.machine.value_attributes import enforce, metadata_attributes, value_attributes
 from memory.access import Access
 from memory.provenance import ANYWHERE, CAPABILITY_TAG, provenance
-from semantics.encoding import PLAIN_LOAD, LoadMetadata, decode, encode, is_indefinite
+from semantics.context import Guarded
+from semantics.encoding import PLAIN_LOAD, LoadMetadata, decode, encode, is_indefinite, stored
 from semantics.rules import atomic_update
 from semantics.terms import FALSE, TRUE, Term, ite
 from semantics.types import Type
@@ -69,7 +70,7 @@ def store(machine: Machine, instruction: Instruction) -> Value:
     if "captures" in instruction.metadata:
         value = _with_captured_provenance(machine, instruction, value)
     _observe_volatile(machine, instruction, [value, pointer])
-    _write(machine, accesses, value, type)
+    write_value(machine, accesses, value, type)
     return ()
 
 
@@ -86,7 +87,7 @@ def atomicrmw(machine: Machine, instruction: Instruction) -> Value:
     type = instruction.type
     update = atomic_update(instruction.predicate, type, machine.model, machine.layout)
     accesses, old = _read_for_update(machine, instruction, operands)
-    _write(machine, accesses, update(machine, [machine.choices.use(old), operand]), type)
+    write_value(machine, accesses, update(machine, [machine.choices.use(old), operand]), type)
     _synchronise(machine, instruction, _ACQUIRING)
     return old
 
@@ -100,7 +101,7 @@ def cmpxchg(machine: Machine, instruction: Instruction) -> Value:
     succeeds = machine.definite(equal, "the comparison of cmpxchg").bits
     if "weak" in instruction.flags:
         succeeds &= machine.frozen(1, "spurious failure")
-    _write(machine, accesses, new, instruction.operands[2].type, succeeds)
+    write_value(machine, accesses, new, instruction.operands[2].type, succeeds)
     _synchronise(machine, instruction, _ACQUIRING)
     return old, Scalar(succeeds)
 
@@ -108,7 +109,7 @@ def cmpxchg(machine: Machine, instruction: Instruction) -> Value:
 def store_value(machine: Machine, pointer: Value, value: Value, type: Type, what: str) -> None:
     """A plain store by a library function."""
     count, align = machine.layout.store_size(type), machine.layout.alignment(type)
-    _write(machine, check_access(machine, pointer, 0, count, what, True, align), value, type)
+    write_value(machine, check_access(machine, pointer, 0, count, what, True, align), value, type)
 
 
 def decoded(
@@ -160,7 +161,7 @@ def _load_with_metadata(
     type, metadata = instruction.type, instruction.metadata
     attributes = value_attributes(metadata_attributes(instruction, machine.module))
     if attributes.needs_defined:
-        indefinite = is_indefinite(data, type, machine.layout, machine.choices)
+        indefinite = is_indefinite(data, type, machine.layout, machine.choices, machine.model)
         reason = "a load with !noundef reads poison, undef or never-written bytes"
         machine.ub_if(indefinite, reason, accesses[0] if len(accesses) == 1 else None)
     if "invariant.load" in metadata:
@@ -201,11 +202,12 @@ def _read(machine: Machine, accesses: list[Access], type: Type) -> Bytes | None:
     return read(machine, accesses, count) if count else None
 
 
-def _write(
+def write_value(
     machine: Machine, accesses: list[Access], value: Value, type: Type, when: Term = TRUE
 ) -> None:
     if machine.target == "cheri":
         value = map_leaves(partial(_without_tags, machine), value)
+    value = stored(value, machine.model, Guarded(machine, when))
     if data := encode(value, type, machine.layout, machine.choices):
         write(machine, accesses, data, when)
 

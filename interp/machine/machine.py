@@ -22,6 +22,7 @@ from memory.based_on import BasedOnTags, with_one_tag
 from memory.memory import Memory
 from memory.provenance import FIRST_NUMBER
 from semantics.choices import terms_of
+from semantics.context import Latitude
 from semantics.errors import LimitReached, Undecided, Unsupported
 from semantics.models import Model
 from semantics.rules import Rule
@@ -266,5 +267,5 @@ class Machine:
     def undef(self, width: int) -> Term:
         return self.choices.undef(width)
 
-    def inexact(self, bits: Term) -> Term:
-        return self.host.inexact(bits)
+    def inexact(self, bits: Term, latitude: Latitude) -> Term:
+        return self.host.inexact(bits, latitude)

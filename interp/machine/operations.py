@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from functools import partial
 
-from interp.ir import Instruction
+from interp.ir import Instruction, MetadataOperand
+from interp.machine.floats import allowed_ulps, environment_here
 from interp.machine.machine import Machine
 from interp.machine.pointers import POINTER_OPERATIONS, inspected
 from interp.machine.value_attributes import enforce, metadata_attributes, value_attributes
 from semantics.context import Context
+from semantics.encoding import frozen
 from semantics.errors import Unsupported
-from semantics.rules import Operation, Rule, intrinsic_base, rule_for
-from semantics.types import FLOAT, FloatType, PointerType, Type, lane_type
+from semantics.rules import Operation, Rule, rule_for
+from semantics.types import PointerType, Type, lane_type
 from semantics.values import Bytes, Scalar, Value, map_leaves
 
 
@@ -37,17 +38,13 @@ def rule_of(machine: Machine, instruction: Instruction, name: str) -> Rule | Non
     types = types[:1] if name == "phi" else types
     for type in (instruction.type, *types):
         machine.admit(type)
-    _require_ieee(machine, name, types, instruction.type)
     rule: Rule | None
     if name == "freeze":
         rule = partial(_freeze, machine)
     elif name in POINTER_OPERATIONS:
         rule = partial(_on_pointers, machine, instruction)
     else:
-        flags = flags_of(instruction) - {"tail", "musttail", "notail"}
-        operation = Operation(
-            name, instruction.type, types, flags, instruction.predicate, instruction.indices
-        )
+        operation = _operation(machine, instruction, name, types)
         rule = rule_for(operation, machine.model, machine.layout)
         if rule is not None and name == "icmp" and isinstance(lane_type(types[0]), PointerType):
             rule = partial(_compare_pointers, machine, rule)
@@ -56,35 +53,28 @@ def rule_of(machine: Machine, instruction: Instruction, name: str) -> Rule | Non
     return rule
 
 
-def flags_of(instruction: Instruction) -> frozenset[str]:
-    """`!fpmath` allows an approximate result, as `afn` does."""
-    return instruction.flags | {"afn"} if "fpmath" in instruction.metadata else instruction.flags
-
-
-def _require_ieee(machine: Machine, name: str, operands: Sequence[Type], result: Type) -> None:
-    """Refuses float arithmetic in a function that lets subnormals be flushed to zero."""
-    types = [lane_type(type) for type in (result, *operands)]
-    if not machine.state.frames or not any(isinstance(type, FloatType) for type in types):
-        return
-    if intrinsic_base(name) in _MOVES_BITS:
-        return
-    attributes = machine.state.frames[-1].code.function.attributes
-    for key in ("denormal_fpenv", '"denormal-fp-math"', '"denormal-fp-math-f32"'):
-        modes = str(attributes.get(key) or "")
-        if FLOAT not in types:
-            modes = "" if "f32" in key else modes.partition("float:")[0]
-        if re.search("preserve|positive|dynamic", modes):
-            raise Unsupported(f"{name} in a function whose {key} may flush subnormals")
-
-
-_MOVES_BITS = frozenset(
-    {"phi", "select", "freeze", "bitcast", "fneg", "llvm.fabs", "llvm.copysign", "llvm.is.fpclass"}
-    | {"extractelement", "insertelement", "shufflevector", "extractvalue", "insertvalue"}
-)
+def _operation(
+    machine: Machine, instruction: Instruction, name: str, types: tuple[Type, ...]
+) -> Operation:
+    predicate = instruction.predicate
+    for operand in instruction.operands:  # `vp.icmp` and `vp.fcmp` have theirs as metadata
+        if isinstance(operand, MetadataOperand) and isinstance(operand.metadata, bytes):
+            predicate = operand.metadata.decode(errors="replace")
+    return Operation(
+        name,
+        instruction.type,
+        types,
+        instruction.flags - {"tail", "musttail", "notail"},
+        predicate,
+        instruction.indices,
+        allowed_ulps(instruction, machine.module),
+        machine.module.vscale,
+        environment_here(machine),
+    )
 
 
 def _freeze(machine: Machine, _: Context, operands: Sequence[Value]) -> Value:
-    return machine.choices.freeze(operands[0])
+    return frozen(operands[0], machine.model, machine.choices)
 
 
 def _compare_pointers(

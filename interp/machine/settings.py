@@ -25,12 +25,13 @@ class Limits:
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    """`target` and `threads` follow from the module where they are None."""
+    """`target`, `threads` and `vscale` follow from the module where they are None."""
 
     target: str | None = None
     threads: int | None = None
     provenance: str = "strict"
     limits: Limits = Limits()
+    vscale: int | None = None
 
     def __post_init__(self) -> None:
         if self.target not in (None, *TARGETS):
@@ -39,6 +40,8 @@ class Settings:
             raise InputError(f"provenance is strict or wildcard, not {self.provenance!r}")
         if self.threads is not None and not 1 <= self.threads <= MOST_THREADS:
             raise InputError(f"the number of threads is from 1 to {MOST_THREADS}")
+        if self.vscale is not None and (self.vscale < 1 or self.vscale.bit_count() != 1):
+            raise InputError(f"vscale is a power of two, not {self.vscale}")
 
     def target_for(self, module: Module) -> str:
         if self.target is not None:

@@ -8,13 +8,13 @@ from typing import Any
 from interp.analysis.code import callee_name
 from interp.ir import Attributes, Instruction, MetadataTuple, Module, Number
 from interp.machine.access import validate
-from interp.machine.approximations import unchecked
 from interp.machine.calls import Call
 from interp.machine.machine import Machine
 from interp.machine.pointers import space_of
 from memory.based_on import with_one_tag
+from semantics.bytes import for_noundef
 from semantics.choices import change_terms
-from semantics.rules import is_pure_intrinsic
+from semantics.rules import has_rule
 from semantics.rules.fast_math import VALUE_FLAGS
 from semantics.terms import FALSE, TRUE, Term, any_of, const
 from semantics.types import FloatType, PointerType, Type
@@ -72,8 +72,8 @@ def said_by_call(call: Instruction, module: Module) -> tuple[Attributes, ...]:
     """What a call says of its result, in attributes, metadata and flags."""
     assert call.call is not None
     classes = excluded_classes(call.flags)
-    has_rule = classes and is_pure_intrinsic(callee_name(call))  # which sees to the flags itself
-    of_flags: Attributes = {"nofpclass": classes} if classes and not has_rule else {}
+    is_ruled = classes and has_rule(callee_name(call))  # which sees to the flags itself
+    of_flags: Attributes = {"nofpclass": classes} if classes and not is_ruled else {}
     return call.call.result_attributes, metadata_attributes(call, module), of_flags
 
 
@@ -91,10 +91,8 @@ def of_argument(machine: Machine, call: Call, index: int) -> ValueAttributes:
 def of_result(machine: Machine, made: Call) -> ValueAttributes:
     call, declared = made.instruction, made.result_attributes[0]
     attributes = value_attributes(declared, *said_by_call(call, machine.module))
-    if call.flags.isdisjoint(VALUE_FLAGS) or is_pure_intrinsic(callee_name(call)):
+    if call.flags.isdisjoint(VALUE_FLAGS) or has_rule(callee_name(call)):
         return attributes
-    if "nsz" in call.flags:
-        machine.approximate(unchecked("nsz on a call"))
     of_arguments, spoilt = ValueAttributes(nofpclass=excluded_classes(call.flags)), FALSE
     for operand, argument in zip(call.operands, made.arguments, strict=True):
         if of_arguments.nofpclass and isinstance(operand.type, FloatType):
@@ -130,7 +128,9 @@ def enforce(
 
 def is_indefinite(machine: Machine, value: Value) -> Term:
     parts = leaves(with_one_tag(value, machine.choices))
-    return any_of([machine.choices.is_indefinite(leaf) for leaf in parts])
+    return any_of(
+        [machine.choices.is_indefinite(for_noundef(leaf, machine.model)) for leaf in parts]
+    )
 
 
 def settled(value: Value) -> Value:

@@ -27,6 +27,9 @@ def verdict_record(checked: Checked) -> dict[str, object]:
     record: dict[str, object] = {
         "name": verdict.name,
         "model": verdict.model,
+        "source_model": checked.options.source_model.name
+        if checked.options.source_model
+        else verdict.model,
         "verdict": verdict.verdict,
         "complete": verdict.complete,
         "function": pair.source.name,
@@ -152,7 +155,9 @@ def _targets(row: Sequence[Checked]) -> list[str]:
 def verdict_lines(checked: Checked, under: str = "", is_named: bool = False) -> list[str]:
     verdict = checked.verdict
     name = f"{shorten(harmless(verdict.name), _LONGEST_NAME)}: " * is_named
-    head = f"{name}{verdict.verdict} under {under or verdict.model}:"
+    source_model = checked.options.source_model
+    across = f", with the source under {source_model.name}" if source_model else ""
+    head = f"{name}{verdict.verdict} under {under or verdict.model}{across}:"
     lines = [f"{head} {harmless(gist(checked))}"]
     if len(lines[0]) > WIDTH:
         lines = [*hang("", head), *hang("  ", gist(checked))]

@@ -13,6 +13,7 @@ from interp.run.external_calls import call_without_effects
 from memory.address_space import AddressSpace
 from memory.allocation import Allocation
 from semantics.choices import Choices
+from semantics.context import Latitude
 from semantics.errors import Unsupported
 from semantics.terms import Term, const
 from semantics.values import Scalar, Value
@@ -31,7 +32,7 @@ class RunHost(Host):
     def attach(self, machine: Machine) -> None:
         self.machine = machine
 
-    def inexact(self, bits: Term) -> Term:
+    def inexact(self, bits: Term, latitude: Latitude) -> Term:
         self.machine.approximate(EXACT_FLOATS)
         return bits
 

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 
-from interp.analysis.code import reachable_globals
+from interp.analysis.code import reachable_functions, reachable_globals
 from interp.ir import Function, GlobalVariable, Module
+from interp.ir.vscale import uses_vscale, vscale_range, with_vscale
 from interp.machine.explorer import Explorer
 from interp.machine.machine import Machine
 from interp.machine.outcome import Site, Stop
@@ -53,6 +54,9 @@ def run_function(
 ) -> RunResult:
     """With `blame`, a result that is not one plain value costs a second run, to find its causes."""
     settings = settings or Settings()
+    if uses_vscale(used := reachable_functions(module, function)):
+        module = with_vscale(module, used, settings.vscale or vscale_range(function)[0])
+        function = module.functions[function.name]
     threads = thread_count(module, function, settings)
     inputs = parse_inputs(module, function, arguments, memory, threads)
     return _FunctionRun(module, inputs, model, settings, blame).result(trace)

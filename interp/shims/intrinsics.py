@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from interp.ir import Operand
 from interp.machine.access import check_access, read, validate
-from interp.machine.allocating import release
+from interp.machine.allocating import erase, release
 from interp.machine.approximations import unchecked
 from interp.machine.calls import Call
 from interp.machine.loads import decoded
@@ -16,11 +16,9 @@ from interp.machine.pointers import number_of, space_of
 from interp.machine.unwinding import type_id
 from interp.machine.value_attributes import enforce
 from interp.shims.registry import Library, integer
-from memory.contents import Contents, Sweep, blank
-from memory.planes import FLAGS, UNWRITTEN
 from memory.provenance import EXPOSED, provenance
 from semantics.errors import Unsupported
-from semantics.terms import FALSE, TRUE, Term, const
+from semantics.terms import FALSE, TRUE, const
 from semantics.types import I32
 from semantics.undef import pin
 from semantics.value_attributes import ValueAttributes
@@ -153,18 +151,11 @@ def _lifetime(machine: Machine, call: Call) -> Value:
             slot = memory.own(slot)
             slot.in_lifetime = TRUE if starts else FALSE
             if starts:
-                _erase(slot.contents, machine.state.guard)
+                erase(machine, slot.contents)
             else:
                 slot.freed_at = machine.site
             break
     return ()
-
-
-def _erase(contents: Contents, guard: Term) -> None:
-    if planes := contents.writable_planes():
-        planes.rows[FLAGS] = UNWRITTEN
-    else:
-        contents.append(Sweep(lambda _: TRUE, blank), guard)
 
 
 @BUILTINS.define("p:", "llvm.stacksave")

@@ -12,8 +12,10 @@ from interp.machine.value_attributes import enforce, of_argument
 from interp.shims.registry import Library, integer
 from memory.access import Access
 from semantics.bytes import as_bytes, read_uninit
+from semantics.context import Guarded
+from semantics.encoding import stored
 from semantics.terms import FALSE, TRUE, Term, any_of, const, ite
-from semantics.values import Bytes, Scalar, Value
+from semantics.values import Bytes, Scalar, Value, leaves
 
 BUILTINS = Library()
 _LONG = 1 << 16  # bytes, which take long enough to move that the clock is worth a look
@@ -50,7 +52,9 @@ def _memset(machine: Machine, call: Call) -> Value:
     assert isinstance(value, Scalar)
     poison = value.poison if value.poison.width == 1 else value.poison.resize(8)
     _observe_volatile(machine, call)
-    fill(machine, to, as_bytes(Scalar(value.bits.resize(8), poison)))
+    writes = Guarded(machine, integer(machine, call, 2).any())
+    (byte,) = leaves(stored(Scalar(value.bits.resize(8), poison), machine.model, writes))
+    fill(machine, to, as_bytes(byte))
     return _destination(call)
 
 

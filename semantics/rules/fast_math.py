@@ -116,7 +116,10 @@ def either_zero(ctx: Chooser, operands: Sequence[Term]) -> list[Term]:
     def flipped(x: Term) -> Term:
         if (zero := is_zero(x)) is FALSE:
             return x
-        return x ^ concat([const(x.width - 1, 0), zero & choice_for(ctx, operands, 1, "nsz")])
+        flips = zero & choice_for(ctx, operands, 1, "nsz")
+        if x.value is not None:  # as two cases, of which one is likely to be an identity
+            return ite(flips, x ^ 1 << x.width - 1, x)
+        return x ^ concat([const(x.width - 1, 0), flips])
 
     return [flipped(x) for x in operands]
 

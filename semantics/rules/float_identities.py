@@ -24,8 +24,8 @@ def _by_cases(operation: Binary) -> Binary:
                 arm.value is not None and arm.value & ~fmt.sign_bit in identities
                 for arm in x.args[1:]
             ):
-                cases = [(a, arm) if at else (arm, b) for arm in x.args[1:]]
-                return ite(x.args[0], *(operation(fmt, *case) for case in cases))
+                yes, no = ((a, arm) if at else (arm, b) for arm in x.args[1:])
+                return ite(x.args[0], operation(fmt, *yes), operation(fmt, *no))
         return operation(fmt, a, b)
 
     return split

@@ -70,18 +70,21 @@ def float_rule(
         ):
             seen = either_zero(ctx, seen)
         bits = kernel(ctx, source, *seen, *others)
-        if varies:
-            rounded = target if kind == "rounding" else None
-            bits = ctx.inexact(bits, Latitude(flags & REWRITE_FLAGS, site.ulps, rounded, seen))
         if mode_out.value != 0 and is_subnormal(target, bits) is not FALSE:
             flushes = TRUE if is_canonical else ~choice_for(ctx, inputs, 1, "denormal")
             bits = flushed(target, bits, mode_out, flushes)
-        if excludes:
-            poison |= excluded(flags, source, numbers) | excluded(flags, target, [bits])
+        number = bits
         if "nnan" not in flags and (nan := is_nan(target, bits)) is not FALSE:
             offered = in_one_order(inputs, numbers)
             chosen = choose_nan(ctx, source, target, offered, bits.sign(), is_canonical, extra)
             bits = ite(nan, chosen, bits)
+        if varies:
+            rounded = target if kind == "rounding" else None
+            latitude = Latitude(flags & REWRITE_FLAGS, site.ulps, rounded, seen)
+            if (varied := ctx.inexact(bits, latitude)) is not bits:
+                number = bits = varied
+        if excludes:
+            poison |= excluded(flags, source, numbers) | excluded(flags, target, [number])
         if source == target == X87 and not is_canonical:
             return Scalar(_x87_encoding(ctx, bits, in_one_order(terms[:floats], numbers)), poison)
         return Scalar(packed(target, bits), poison)

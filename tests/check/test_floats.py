@@ -15,7 +15,7 @@ def verdict(source, target, type="half", attributes="", header="", result=None, 
         for name, body in (("src", source), ("tgt", target))
     )
     options = {"inputs": inputs} if inputs else {}
-    (found,) = check_refinement(text.replace("T", type), timeout=60, **options)
+    (found,) = check_refinement(text.replace("T", type), timeout=20, **options)
     return found.verdict
 
 

@@ -29,7 +29,7 @@ ACROSS = [
 
 def outcome(body, model, *arguments, parameters="", type="i8"):
     text = f"define {type} @f({parameters}) {{\n{body.replace(';', chr(10))}\nret {type} %r\n}}"
-    result = run(text, "f", arguments, model=model)
+    result = run(text, *arguments, model=model)
     return result.value or result.kind
 
 
@@ -43,8 +43,8 @@ def test_no_model_has_an_unknown_switch(switches):
 
 
 def test_six_columns_unless_all_are_asked_for():
-    assert len(compare(LOAD, "f", ["[01 02]"])) == 6
-    assert list(compare(LOAD, "f", ["[01 02]"], models=["all"])) == list(MODELS)
+    assert len(compare(LOAD, "[01 02]")) == 6
+    assert list(compare(LOAD, "[01 02]", models=["all"])) == list(MODELS)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_fixed_bits_are_the_same_at_an_offset_that_is_not_known():
 
 
 def test_a_never_written_argument_byte_is_arbitrary_but_fixed():
-    assert run(LOAD, "f", ["[__ __]"], model="stable-uninit").kind == "arbitrary"
+    assert run(LOAD, "[__ __]", model="stable-uninit").kind == "arbitrary"
 
 
 @pytest.mark.parametrize(("path", "model", "source_model", "inputs", "expected"), ACROSS)
@@ -111,7 +111,7 @@ def test_untouched_bytes_are_no_difference(source, target):
 
 
 def test_the_example_reads_zero_in_run_and_in_check():
-    assert run(LOAD, "f", ["[01 __]"], model=ZERO).value == "i16 1"
+    assert run(LOAD, "[01 __]", model=ZERO).value == "i16 1"
     pair = """define i8 @src() { ret i8 0 }
     define i8 @tgt() { %s = alloca i8
       %v = load i8, ptr %s
@@ -126,7 +126,7 @@ def test_a_model_and_its_name_reach_a_process_that_lacks_the_file(tmp_path):
     model = parse_model(f"{file}:Zero")
     file.unlink()
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        runs = [pool.submit(run, LOAD, "f", ["[01 __]"], model=m) for m in (model, model.name)]
+        runs = [pool.submit(run, LOAD, "[01 __]", model=m) for m in (model, model.name)]
         assert [each.result().value for each in runs] == ["i16 1"] * 2
     assert pickle.loads(pickle.dumps(model)) == model
 
@@ -150,7 +150,7 @@ def test_a_mistake_has_its_line_and_cause(tmp_path, body, message):
     file.write_text(f"from interp.model import *\nclass Mine(CustomModel):\n    {body}\n")
     pair = LOAD.replace("@f", "@src") + LOAD.replace("@f", "@tgt")
     with pytest.raises(InputError, match=message):
-        run(LOAD, "f", ["[01 __]"], model=f"{file}:Mine")
+        run(LOAD, "[01 __]", model=f"{file}:Mine")
     with pytest.raises(
         InputError, match=message.replace("8 bits", "bits").replace("of bits", "bits")
     ):

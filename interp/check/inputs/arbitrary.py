@@ -14,6 +14,7 @@ from interp.machine.pointers import is_capability, make_pointer
 from memory.provenance import CALLER_BITS, CAPABILITY_TAG, NUMBER_BITS
 from semantics.bytes import join_bytes, narrow_mask
 from semantics.encoding import build, leaf_of
+from semantics.models import AllowedInputs
 from semantics.terms import FALSE, Term, concat, const, ite
 from semantics.types import ByteType, PointerType, Type
 from semantics.values import NO_FRAGMENT, POSITION_BITS, PROVENANCE_BITS, Bytes, Scalar, Value
@@ -43,9 +44,15 @@ class Arbitrary:
     """One side's tag of the inputs: the same terms as the other's, with undefs of its own."""
 
     def __init__(
-        self, machine: Machine, caller: Caller, classes: frozenset[str], seen: Seen
+        self,
+        machine: Machine,
+        caller: Caller,
+        classes: frozenset[str],
+        seen: Seen,
+        allowed: AllowedInputs,
     ) -> None:
         self.machine, self.caller, self.classes, self.seen = machine, caller, classes, seen
+        self._allowed = allowed
         self.get = caller.unknowns.get
         self.pointers: dict[str, tuple[Term, Term]] = {}  # each argument's block and offset
 
@@ -76,9 +83,8 @@ class Arbitrary:
         redirect: Redirect | None = None,
         in_memory: bool = True,
     ) -> Bytes:
-        backwards = in_memory and self.machine.layout.big_endian
         return join_bytes(
-            [self._byte(name, key, offset + index, redirect, backwards) for index in range(length)]
+            [self._byte(name, key, offset + index, redirect, in_memory) for index in range(length)]
         )
 
     def _allows(self, name: str) -> bool:
@@ -94,7 +100,7 @@ class Arbitrary:
         return term
 
     def _poison(self, name: str, width: int, key: Key, hint: tuple[int, ...]) -> Term:
-        if self.machine.model.has_partial_poison and width > 1:
+        if self._allowed.partial_poison and width > 1:
             return narrow_mask(self._state("poison", f"{name} mask of", width, key, _MASKS))
         return self._state("poison", name, 1, key, hint)
 
@@ -131,29 +137,33 @@ class Arbitrary:
         return Scalar(bits, self._poison(name, bits.width, key, RARELY), pointer.provenance)
 
     def _byte(
-        self, name: str, table: Key, offset: Term, redirect: Redirect | None, backwards: bool
+        self, name: str, table: Key, offset: Term, redirect: Redirect | None, in_memory: bool
     ) -> Bytes:
         known = self.seen.bytes if redirect is None else {}
-        form = self.machine.model.has_partial_poison, self.machine.target, backwards
+        form = self.machine.target, in_memory
         place = name, *form, *(t if t.value is None else t.value for t in (*table, offset))
         if place not in known:
-            known[place] = self._states(name, table, offset, redirect, backwards)
+            known[place] = self._states(name, table, offset, redirect, in_memory)
         data, undefined = known[place]
         return Bytes(
             self._with_undef(data.bits, undefined), data.poison, data.unwritten, data.fragments
         )
 
     def _states(
-        self, name: str, table: Key, offset: Term, redirect: Redirect | None, backwards: bool
+        self, name: str, table: Key, offset: Term, redirect: Redirect | None, in_memory: bool
     ) -> tuple[Bytes, Term]:
         """A byte as every read sees it, and the bits that each read chooses anew."""
         key = [*table, offset]
-        unwritten = self._state("uninit", name, 1, key, RARELY)
-        poison = self._poison(name, 8, key, RARELY).sext(8) & ~unwritten.sext(8)
+        unwritten, poison = FALSE, const(8, 0)
+        if self._allowed.never_written:
+            unwritten = self._state("uninit", name, 1, key, RARELY)
+        if self._allowed.poison_in_memory or not in_memory:
+            poison = self._poison(name, 8, key, RARELY).sext(8) & ~unwritten.sext(8)
         undefined = self._state("undef", name, 8, key, _MASKS)
         fragments, lift, own = None, const(8, 0), None
         if self._allows("pointers"):
             is_whole = ~(unwritten | poison.any() | undefined.any())
+            backwards = in_memory and self.machine.layout.big_endian
             fragment, lift, own = self._fragment(name, table, offset, redirect, backwards)
             if (fragment := ite(is_whole, fragment, NO_FRAGMENT)).value != 0:
                 fragments = (fragment,)

@@ -11,6 +11,7 @@ from interp.check import Cell, CheckOptions, Pair, Verdict, check_pair, classify
 from interp.check.verdict import Step
 from interp.ir import ParseError, spell
 from interp.pool import Jobs, Lost, in_parallel
+from semantics.custom_model import ModelError
 from semantics.errors import InputError, LimitReached, Undecided, Unsupported
 from semantics.models import Model
 
@@ -76,7 +77,7 @@ def check_all(
         row = []
         for model, options in ways:
             answer = next(answers)
-            if isinstance(answer, InputError) and len(pairs) == 1:
+            if isinstance(answer, ModelError) or isinstance(answer, InputError) and len(pairs) == 1:
                 raise answer
             verdict = answer if isinstance(answer, Verdict) else _failed(pair, model, answer)
             row.append(Checked(pair, options, _as_read(pair, _with_caveat(pair, verdict))))
@@ -162,6 +163,8 @@ def _check(pair: Pair, model: Model, options: CheckOptions) -> Verdict | InputEr
         return fault
     try:
         return check_pair(pair, model, options)
+    except ModelError as error:
+        return error
     except InputError as error:  # the given arguments do not fit this function
         return InputError(f"the arguments do not fit: {error}")
     except Exception as error:

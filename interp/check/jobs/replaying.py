@@ -44,6 +44,8 @@ def _run_shows(checked: Checked, example: Counterexample) -> bool:
         return False
     arguments, settings = [text for _, text in example.arguments], checked.options.settings
     settings = replace(settings, limits=replace(settings.limits, seconds=_RUN_SECONDS))
+    if "--vscale" in (words := example.replay_options):
+        settings = replace(settings, vscale=int(words[words.index("--vscale") + 1]))
     module, memory = pair.target_module, example.memory
     try:
         result = run_function(
@@ -108,6 +110,8 @@ class Replays:
         else:
             words = ["llpoison", "check", *origin.operands]
             words += _options(pair.source.name, model, example)
+            if source_model := checked.options.source_model:
+                words += ["--source-model", source_model.name]
             command = shell_words(words + [w for _, arg in example.arguments for w in ("-a", arg)])
         return replace(checked, replay=command)
 

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 from interp.analysis.code import callee_name, reachable_functions
 from interp.check.refinement.encoding import Problem
 from interp.check.refinement.opaque import opaque_change
 from interp.check.verdict import Pair
-from interp.ir import Function, Instruction, Module, spell
-from interp.machine.operations import flags_of
-from semantics.rules.fast_math import REWRITE_FLAGS
+from interp.ir import Function, Module, spell
 
 _OF_PASSING = frozenset({"signext", "zeroext", "inreg", "sret"})
 _OF_TERMINATION = ("willreturn", "mustprogress")
@@ -49,7 +45,6 @@ def unchecked_claim(problem: Problem) -> str:
     names = []
     if "norecurse" in added and _may_recurse(pair.target_module, pair.target):
         names.append("norecurse")
-    names += [flag for flag in sorted(REWRITE_FLAGS) if _gains(flag, *problem.code)]
     if names:
         return f"the target adds {names[0]}, which is not modelled"
     if pair.source.linkage not in ("internal", "private") and _abi(pair.source) != _abi(
@@ -59,19 +54,6 @@ def unchecked_claim(problem: Problem) -> str:
     if changed := problem.statics.changed_constants():
         return f"the target changes the constant @{spell(changed[0])}, which other code may read"
     return ""
-
-
-def _gains(flag: str, before: list[Instruction], after: list[Instruction]) -> bool:
-    """Whether the flag is new, or has spread to a kind of instruction that was without it."""
-    had, has = (
-        Counter((callee_name(each) or each.opcode, flag in flags_of(each)) for each in side)
-        for side in (before, after)
-    )
-    is_new = not any(is_flagged for _, is_flagged in had)
-    return any(
-        is_flagged and (is_new or count > had[kind, True] and has[kind, False] < had[kind, False])
-        for (kind, is_flagged), count in has.items()
-    )
 
 
 def _abi(function: Function) -> list[object]:

@@ -17,6 +17,7 @@ from interp.check.inputs.unknowns import Unknowns
 from interp.check.refinement.aliasing import KINDS, AliasClaims
 from interp.check.refinement.atomics import Atomics
 from interp.check.refinement.host import CheckHost
+from interp.check.refinement.licences import TargetLicences
 from interp.check.refinement.pruning import Pruner
 from interp.check.verdict import CheckOptions, Pair
 from interp.ir import Function, Instruction, Module
@@ -29,7 +30,7 @@ from interp.run.inputs import Inputs, parse_inputs
 from interp.shims import STANDARD
 from memory.contents import Contents, Place, Store
 from memory.provenance import CALLER_BITS
-from semantics.models import Model
+from semantics.models import AllowedInputs, Model
 from semantics.solver.pipeline import Budget
 from semantics.terms import Assignment, Term
 from semantics.types import PointerType
@@ -47,7 +48,7 @@ class InputSpace:
     iterations: int
     target_iterations: int
     exact_constants: bool = False
-    approximates: bool = False  # the source may make anything of a fast-math operation
+    approximates: bool = False  # fast-math results vary as a refutation needs, and not a proof
 
 
 @dataclass(slots=True)
@@ -84,6 +85,10 @@ class Problem:
     def metadata(self) -> set[str]:
         return {kind for side in self.code for each in side for kind in each.metadata}
 
+    @cached_property
+    def target_licences(self) -> TargetLicences:
+        return TargetLicences(self.code[1])
+
     @property
     def instructions(self) -> list[Instruction]:
         return self.code[0] + self.code[1]
@@ -99,11 +104,12 @@ class Side:
         limits = problem.settings.limits
         limits = replace(limits, steps=min(limits.steps, _STEPS_PER_ITERATION * (iterations + 8)))
         settings = replace(problem.settings, limits=limits)
-        self.host = host = CheckHost(name, space.approximates and name == "source")
+        self.host = host = CheckHost(name, space.approximates, problem.target_licences)
         self.machine = machine = Machine(
             module, function, model, settings, host, STANDARD, encoding.budget
         )
-        self.inputs = Arbitrary(machine, encoding.caller, space.classes, encoding.seen)
+        allowed = AllowedInputs.under(*encoding.models)
+        self.inputs = Arbitrary(machine, encoding.caller, space.classes, encoding.seen, allowed)
         machine.codes = problem.codes
         host.attach(
             self.inputs, problem.callees, None if host.is_source else encoding.source.environment
@@ -192,6 +198,12 @@ class Encoding:
         self.seen = Seen()
         self.source: Side = Side(self, "source", pair.source_module, pair.source, models[0])
         self.target = Side(self, "target", pair.target_module, pair.target, models[1])
+
+    @property
+    def can_only_prove(self) -> bool:
+        """Whether a failure may be due to the way in which fast-math results were let vary."""
+        is_inexact = self.source.host.met_inexact or self.target.host.met_inexact
+        return is_inexact and not self.space.approximates
 
     def run(self) -> Encoding:
         self.source.run()

@@ -10,8 +10,9 @@ from interp.check.calls.external_call import ExternalCall
 from interp.check.inputs.addresses import Addresses
 from interp.check.inputs.arbitrary import Arbitrary
 from interp.check.inputs.unknowns import EITHER
+from interp.check.refinement.licences import TargetLicences
 from interp.ir import Instruction
-from interp.machine.approximations import FAST_MATH, Approximation
+from interp.machine.approximations import Approximation
 from interp.machine.calls import Call
 from interp.machine.effects import Effect
 from interp.machine.host import Host
@@ -20,7 +21,9 @@ from interp.machine.outcome import Stop
 from memory.access import Access
 from memory.allocation import Allocation
 from memory.provenance import CAPABILITY_TAG, number_in
+from semantics.approximation import varied_alike, varied_least, varied_most
 from semantics.choices import Choices
+from semantics.context import Latitude
 from semantics.errors import Unsupported
 from semantics.terms import TRUE, Term
 from semantics.undef import pin
@@ -34,9 +37,11 @@ class CheckHost(Host):
     largest_dense = 1 << 16
     checks_alias_metadata = True
 
-    def __init__(self, side: str, approximates: bool) -> None:
+    def __init__(self, side: str, approximates: bool, licences: TargetLicences) -> None:
         self.choices, self.is_source = Choices(side), side == "source"
-        self.approximates = approximates  # an inexact float operation may give anything
+        self.approximates = approximates  # flagged results vary as a refutation needs, not a proof
+        self.licences = licences
+        self.met_inexact = False
 
     def attach(self, inputs: Arbitrary, callees: Callees, source: Environment | None) -> None:
         self.machine: Machine = inputs.machine
@@ -44,11 +49,14 @@ class CheckHost(Host):
         self.addresses = Addresses(self.machine, inputs.caller, self.choices.side)
         self.environment: Environment = Environment(inputs, callees, source)
 
-    def inexact(self, bits: Term) -> Term:
+    def inexact(self, bits: Term, latitude: Latitude) -> Term:
+        self.met_inexact = True
         if self.approximates:
-            return self.choices.frozen(bits.width, "inexact")
-        self.machine.approximate(FAST_MATH)
-        return bits
+            return (varied_most if self.is_source else varied_least)(bits, latitude, self.choices)
+        if not self.is_source:
+            return varied_alike(bits, latitude, self.licences.used)
+        likely = self.licences.likely_for(self.machine.instruction)
+        return varied_alike(bits, latitude, self.licences.used, self.choices, likely)
 
     def optimiser_choice(self, width: int, origin: str) -> Term:
         return self.choices.frozen(width, origin)

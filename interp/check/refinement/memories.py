@@ -40,7 +40,9 @@ class Memories:
         self.target: Side = encoding.target
         self.width = self.source.machine.offset_bits
         model = self.source.machine.model
-        self.order = Order(model, self.source.choices, self.target.choices, self.covers)
+        self.order = Order(
+            model, self.source.choices, self.target.choices, self.covers, self.target.machine.model
+        )
 
     def covers(self, ours: Term, theirs: Term) -> Term:
         number, other = number_in(ours), number_in(theirs)

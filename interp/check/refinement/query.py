@@ -11,6 +11,7 @@ from interp.check.refinement.comparison import Comparison
 from interp.check.refinement.encoding import Encoding
 from interp.machine.approximations import Approximation
 from interp.machine.outcome import Outcome, Stop
+from semantics.approximation import when_exact
 from semantics.choices import origin_of, side_of
 from semantics.errors import Undecided
 from semantics.solver.pipeline import Budget, Formula, find_solution, is_solution
@@ -28,6 +29,7 @@ from semantics.terms import (
     bind,
     evaluate,
     implies,
+    ite,
     substitute,
     variable,
     variables,
@@ -47,6 +49,9 @@ class RefinementQuery:
         self.source_ub, self.target_ub = _real_ub(source), _real_ub(target)
         # The inputs that the target has to answer for.
         self.counts = ~source.stopped("ub", "bound", "endless", *_VOID)
+        if encoding.space.approximates and encoding.source.host.met_inexact:
+            # UB that takes an inexact result can match the target's UB, but no other fault.
+            self.counts = ite(self.target_ub, self.counts, when_exact(self.counts))
         self.target_ends = ~target.stopped("bound", "endless", *_VOID)
         self._open_parts: list[Term] | None = None
 

@@ -13,6 +13,7 @@ from interp.machine.approximations import EXACT_FLOATS, Approximation
 from interp.machine.operations import rule_of
 from interp.machine.pointers import POINTER_OPERATIONS
 from semantics.choices import AS_HARDWARE
+from semantics.context import Latitude
 from semantics.encoding import leaf_of, leaf_types
 from semantics.errors import LimitReached, Unsupported
 from semantics.terms import FALSE, TRUE, Term, any_of, const, variable
@@ -46,7 +47,7 @@ class _Terms:
     def ub_if(self, condition: Term, reason: str) -> None:
         self.faults.append(condition)
 
-    def inexact(self, bits: Term) -> Term:
+    def inexact(self, bits: Term, latitude: Latitude) -> Term:
         require_note(self.values, EXACT_FLOATS)
         return bits
 

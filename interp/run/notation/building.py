@@ -75,7 +75,7 @@ class ValueBuilder:
 
     def _repeat(self, contents: Contents, number: Term, at: int, run: Run) -> None:
         choices, planes, content = self.machine.choices, contents.writable_planes(), run.content
-        if isinstance(content, Reference) or content.arbitrary or content.unwritten % 0xFF:
+        if isinstance(content, Reference) or self._arbitrary(content) or content.unwritten % 0xFF:
             if run.repeats > _MOST_TERMS:
                 raise LimitReached(f"a pointer or such a byte is repeated over {_MOST_TERMS} times")
             for index in range(1, run.repeats + 1):
@@ -116,11 +116,14 @@ class ValueBuilder:
         address = base.resize(self.machine.offset_bits) + reference.offset
         return make_pointer(self.machine, address, number, reference.space)
 
+    def _arbitrary(self, pattern: Pattern) -> int:
+        return pattern.arbitrary | pattern.unwritten * self.machine.model.fills_new_memory
+
     def _bits(self, pattern: Pattern) -> Bytes:
         width, choices = pattern.width, self.machine.choices
         bits = const(width, pattern.ones)
         if pattern.undef:
             bits |= choices.undef(width) & pattern.undef
-        if pattern.arbitrary:
-            bits |= choices.frozen(width, "input") & pattern.arbitrary
+        if arbitrary := self._arbitrary(pattern):
+            bits |= choices.frozen(width, "input") & arbitrary
         return Bytes(bits, const(width, pattern.poison), const(width, pattern.unwritten))

@@ -17,8 +17,7 @@ def outcome(type, call, *arguments):
     parameters = "ptr %p" * bool(arguments)
     result = run(
         f"define {type} @f({parameters}) {{\n%r = call {type} @llvm.{call}\nret {type} %r\n}}",
-        "f",
-        arguments,
+        *arguments,
     )
     return result.value or result.kind
 
@@ -49,7 +48,7 @@ def outcome(type, call, *arguments):
         ("i8", f"vp.cttz.elts({lanes(0, 1, 0, 1)}, i1 false, {ODD}, i32 3)", "i8 3"),
         (V, f"experimental.vector.compress({A}, {ODD}, {B})", lanes(8, 0, 2, 1)),
         ("i8", f"experimental.vector.extract.last.active({A}, {ODD}, i8 1)", "i8 2"),
-        ("<1 x i8>", f"vector.partial.reduce.add(<1 x i8> <i8 1>, {A})", "<1 x i8> <i8 17>"),
+        ("<1 x i8>", f"vector.partial.reduce.add(<1 x i8> <i8 1>, {A})", "<1 x i8> splat (i8 17)"),
         ("<2 x i8>", f"vector.partial.reduce.add(<2 x i8> zeroinitializer, {A})", "arbitrary"),
         ("i32", "experimental.get.vector.length(i64 3, i32 4, i1 false)", "i32 3"),
         ("i32", "experimental.get.vector.length(i64 8, i32 4, i1 false)", "i32 4"),
@@ -80,4 +79,4 @@ def test_a_histogram_counts_a_bucket_once_for_each_lane():
       %r = load i8, ptr %p
       ret i8 %r
     }}"""
-    assert run(text, "f", ["[01]"]).value == "i8 7"
+    assert run(text, "[01]").value == "i8 7"
