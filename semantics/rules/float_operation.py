@@ -70,6 +70,8 @@ def float_rule(
         ):
             seen = either_zero(ctx, seen)
         bits = kernel(ctx, source, *seen, *others)
+        if varies and kind == "rounding":
+            bits = ctx.inexact(bits, Latitude(flags & REWRITE_FLAGS, site.ulps, target, seen))
         if mode_out.value != 0 and is_subnormal(target, bits) is not FALSE:
             flushes = TRUE if is_canonical else ~choice_for(ctx, inputs, 1, "denormal")
             bits = flushed(target, bits, mode_out, flushes)
@@ -78,11 +80,9 @@ def float_rule(
             offered = in_one_order(inputs, numbers)
             chosen = choose_nan(ctx, source, target, offered, bits.sign(), is_canonical, extra)
             bits = ite(nan, chosen, bits)
-        if varies:
-            rounded = target if kind == "rounding" else None
-            latitude = Latitude(flags & REWRITE_FLAGS, site.ulps, rounded, seen)
-            if (varied := ctx.inexact(bits, latitude)) is not bits:
-                number = bits = varied
+        # A rewrite may also bring about any NaN, or one that `nnan` makes poison of.
+        if (rewritten := rewritable(ctx, flags, bits)) is not bits:
+            number = bits = rewritten
         if excludes:
             poison |= excluded(flags, source, numbers) | excluded(flags, target, [number])
         if source == target == X87 and not is_canonical:

@@ -21,7 +21,7 @@ FILES = [*sorted(CASES.glob("check/*.ll")), *sorted(CASES.glob("reports/*.ll")),
 EXPECT = re.compile(r"^; EXPECT (\S+?)( .+)?: (.+)\n(?=(?s:.*?)^define .*?@(src[^(]*))", re.M)
 PATIENCE = 30  # seconds, so that a busy machine gives the same verdicts
 UNSUPPORTED = {
-    *("src.assembly", "may_flush", "masked", "relative"),
+    *("src.assembly", "masked", "relative"),
     *("first", "variadic", "too_few_arguments"),  # variable arguments
 }
 

@@ -29,8 +29,8 @@ from semantics.values import PROVENANCE_BITS, Bytes, Scalar, leaves
 MODELS = st.sampled_from(
     [
         Model("any", uninit, load, logic)
-        for uninit, load, logic in product(*SWITCHES.values())
-        if logic == "value" or load == "keep"
+        for uninit, load, logic in product(SWITCHES["uninit"], SWITCHES["load"], SWITCHES["logic"])
+        if uninit != "fixed" and (logic == "value" or load == "keep")  # `_` has no bits here
     ]
 )
 LAYOUTS = st.sampled_from([DataLayout(text) for text in ("e", "E", "e-p:16:16", "E-p:32:32")])

@@ -109,7 +109,7 @@ def test_the_python_api_gives_the_same_cells():
     assert [(each.name, each.model, each.breaks) for each in cells] == [
         (name, model, breaks)
         for name, breaks in (("proved", ()), ("wrong-value", ("values",)))
-        for model in MODELS
+        for model in list(MODELS)[:6]
     ]
 
 

@@ -1,4 +1,4 @@
-"""The calls in tests/cases/run, each under all six models."""
+"""The calls in tests/cases/run, each under the default six models and any that it names."""
 
 import re
 import shlex
@@ -9,7 +9,7 @@ import pytest
 from interp.ir import read_module
 from interp.machine.starting import choose_function
 from interp.run.running import run_function
-from semantics.models import MODELS
+from semantics.models import DEFAULT_COLUMNS, MODELS
 
 CALL = re.compile(r"^; CALL (.+)\n((?:; GIVES .+\n)+)", re.MULTILINE)
 FILES = sorted((Path(__file__).parents[1] / "cases" / "run").glob("*.ll"))
@@ -34,8 +34,7 @@ def test_call(path, words, gives):
     module = read_module(path)
     name, *arguments = shlex.split(words)
     function = choose_function(module, name)
-    results = {key: run_function(module, function, arguments, each) for key, each in MODELS.items()}
-    rest = stated.get("all") or stated.get("others")
-    assert {key: each.value or each.kind for key, each in results.items()} == {
-        key: stated.get(key, rest) for key in MODELS
-    }
+    rest = stated.pop("all", None) or stated.pop("others", None)
+    expected = (dict.fromkeys(DEFAULT_COLUMNS, rest) if rest else {}) | stated
+    results = {key: run_function(module, function, arguments, MODELS[key]) for key in expected}
+    assert {key: each.value or each.kind for key, each in results.items()} == expected

@@ -173,8 +173,8 @@ next:
   ret float %y
 }
 
-; CALL @may_flush 1
-; GIVES all: unsupported
+; CALL @may_flush 0x36A0000000000000
+; GIVES all: float 0.000000e+00
 define float @may_flush(float %x) "denormal-fp-math"="preserve-sign,preserve-sign" {
   %y = fadd float %x, %x
   ret float %y

@@ -126,7 +126,7 @@ def test_a_sum_of_lanes_rounds_at_each_step():
         ("fadd nsz", (0, ONE), []),
         ("llvm.fmuladd", (ONE, TWO, ONE), []),
         ("llvm.maxnum nsz", (0, ONE), []),
-        ("fmul reassoc", (ONE, TWO), ["inexact"]),
+        ("fmul reassoc", (ONE, TWO), ["inexact", "inexact"]),
     ],
 )
 def test_no_choice_is_asked_for_in_vain(text, operands, asked):
