@@ -6,11 +6,15 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
+
+from interp.ir.literals import quote_text
 
 TESTS = Path(__file__).parents[1]
 MESSAGES = [
     file.with_suffix(".ll")
-    for file in sorted(TESTS.glob("reports/messages/*.out"))
+    for file in sorted(TESTS.glob("report/messages/*.out"))
     if "replay:" in file.read_text()
 ]
 REPORTS = [file for file in sorted(TESTS.glob("cases/reports/*.ll")) if ".fixed" not in file.name]
@@ -92,3 +96,50 @@ def test_output_that_a_pipe_would_not_repeat_is_saved(llpoison):
 def test_a_built_in_pair_is_piped_from_matrix(llpoison, shell):
     output = llpoison("matrix", "--show", "memcpy-to-integer", "-m", "llvm").stdout
     assert "[pp pp pp pp]" in shell(printed_replay(output)).stdout
+
+
+ODD = [
+    "@x",
+    "@",
+    "%x",
+    "x",
+    "g",
+    "@g",
+    "other",
+    "7",
+    "-x",
+    "x.1",
+    "a b",
+    "a=[",
+    "&x",
+    "x|y",
+    "'",
+    '"',
+]
+NAMES = st.sampled_from([*ODD, "é", "\n", "x+1", "\\", "[00]", "null"])
+# The target forgets that its pointers may be equal, or may point to the global.
+ALIASING = """
+@g = global i8 0
+define i8 @{f}(ptr %{p}, ptr %{q}) {{
+  store i8 1, ptr %{p}
+  store i8 2, ptr {other}
+  %.v = load i8, ptr %{p}
+  %.w = load i8, ptr %{q}
+  ret i8 {result}
+}}"""
+
+
+@settings(max_examples=30, suppress_health_check=list(HealthCheck))
+@given(st.lists(NAMES, min_size=3, max_size=3, unique=True), st.sampled_from(["@g", "%{q}"]))
+@example(["f", "@x", "x"], "%{q}")
+@example(["@f", "@g", "g"], "@g")
+def test_a_replay_shows_the_difference_whatever_things_are_called(llpoison, names, other):
+    f, p, q = map(quote_text, [f"{names[0]}f", *names[1:]])
+    for file, result in ("src.ll", "%.v"), ("tgt.ll", "1"):
+        text = ALIASING.format(f=f, p=p, q=q, other=other.format(q=q), result=result)
+        Path(file).write_text(text)
+    found = json.loads(llpoison("check", "src.ll", "tgt.ll", "--json").stdout)["counterexample"]
+    words = words_of(found["replay"])
+    assert words[:2] == ["run", "tgt.ll"]
+    assert json.loads(llpoison(*words, "--json").stdout)["value"] == "i8 1"
+    assert json.loads(llpoison("run", "src.ll", *words[2:], "--json").stdout)["value"] == "i8 2"

@@ -70,7 +70,7 @@ class Spelling:
             name = spell_name(parameter.name)
             reference, _, rest = texts[index].partition(f"&{name}")
             is_own = not reference and rest[:1] in ("", "+", "-") and "|" not in rest
-            if is_own and name in buffers and texts[index]:
+            if is_own and name in buffers and texts[index] and not name.startswith("@"):
                 texts[index] = buffers.pop(name) + rest
         names = [f"%{spell(each.name)}" for each in parameters]
         return replace(

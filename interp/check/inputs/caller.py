@@ -70,8 +70,11 @@ class Caller:
         return place.number.eq(self.errno) & place.offset.ult(4)
 
     def name(self, block: Term, name: str) -> None:
-        """A buffer takes the name of the first parameter that points to it."""
-        if block.value and name not in self.names.values():
+        """A buffer takes the name of the first parameter that points to it.
+
+        In the notation a name that starts with `@` is a global's, so no buffer takes one.
+        """
+        if block.value and not name.startswith("%@") and name not in self.names.values():
             self.names.setdefault(block.value, name)
 
     def name_of(self, block: int) -> str:
