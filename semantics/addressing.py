@@ -55,11 +55,11 @@ def getelementptr(
     return Scalar(address, poison, pointer.provenance)
 
 
-def stays_in_address_space(addresses: Sequence[Term]) -> Term:
-    """What `inbounds` still promises of an unknown object: no null, and no wrapping."""
+def stays_in_address_space(addresses: Sequence[Term], null_is_valid: bool) -> Term:
+    """What `inbounds` still says of an unknown object: no wrapping, and no invalid null."""
     steps = zip(addresses, addresses[1:], strict=False)
     wraps = [after.ult(before).ne((after - before).sign()) for before, after in steps]
-    return all_of([address.ne(0) for address in addresses]) & ~any_of(wraps)
+    return all_of([address.ne(0) for address in addresses if not null_is_valid]) & ~any_of(wraps)
 
 
 def index_steps(

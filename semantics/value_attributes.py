@@ -17,6 +17,7 @@ class ValueAttributes:
 
     ranges: tuple[Sequence[tuple[int, int]], ...] = ()
     nonnull: bool = False
+    address_bits: int = 0  # of a pointer that has other bits too, which `nonnull` ignores
     align: int = 1
     nofpclass: int = 0
     spoilt: Term = FALSE  # a violation elsewhere that poisons this value
@@ -68,7 +69,7 @@ def _violates(leaf: Scalar | Bytes, type: Type, attributes: ValueAttributes) -> 
     for group in attributes.ranges:
         broken |= ~any_of([(bits - low).ult(high - low) for low, high in group])
     if attributes.nonnull:
-        broken |= bits.eq(0)
+        broken |= bits.trunc(attributes.address_bits or bits.width).eq(0)
     if attributes.align > 1:
         broken |= ~is_aligned(bits, attributes.align)
     if attributes.nofpclass and isinstance(type, FloatType):

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from interp.machine.machine import Machine
 from interp.machine.pointers import (
-    NULL_IS_VALID,
     address_in,
+    is_addressable,
+    is_based_on_null,
     is_capability,
     null_is_valid,
     number_of,
@@ -17,8 +18,8 @@ from interp.machine.pointers import (
 from interp.machine.watching import Watcher
 from memory.access import Access
 from memory.contents import Place, Sweep, blank, choose
-from memory.provenance import is_wildcard
-from semantics.terms import FALSE, TRUE, Term, any_of, const
+from memory.provenance import EXPOSED, is_wildcard
+from semantics.terms import FALSE, TRUE, Term, any_of, const, ite
 from semantics.value_attributes import is_aligned
 from semantics.values import NO_PROVENANCE, Bytes, Value
 
@@ -67,7 +68,12 @@ def validate(
         machine.ub_if(when & count.lshr(width).any(), f"{what} is longer than any allocation")
     count = count.resize(width)
     address, number = address_in(machine, pointer, space), number_of(pointer)
-    cases = targets(machine, number, address)
+    if null_is_valid(machine, space):  # then a pointer that is based on null is as good as any
+        number = _based_on_null(machine, number, address, space, when)
+    cases = [
+        (case & is_addressable(machine, allocation, space), allocation)
+        for case, allocation in targets(machine, number, address)
+    ]
     if (lost := when & ~any_of([case for case, _ in cases])) is not FALSE:
         _report_lost(machine, lost, number, address, what)
     if machine.tags.has_revoked:
@@ -227,9 +233,15 @@ def _needed(access: Access, accesses: list[Access]) -> Term:
     return TRUE if len(accesses) == 1 else access.when
 
 
+def _based_on_null(machine: Machine, number: Term, address: Term, space: int, when: Term) -> Term:
+    if machine.host.has_objects_at_null:
+        return ite(is_based_on_null(number), const(number.width, EXPOSED), number)
+    if number.value == 0 and (not space or address.value == 0):
+        machine.stop_if("unsupported", when, "an object at address 0, where null is valid")
+    return number
+
+
 def _report_lost(machine: Machine, lost: Term, number: Term, address: Term, what: str) -> None:
-    if null_is_valid(machine):
-        machine.stop_if("unsupported", lost & number.eq(0), NULL_IS_VALID)
     is_volatile = machine.instruction is not None and "volatile" in machine.instruction.flags
     if is_volatile and (address.value == 0 or lost is TRUE and is_wildcard(number) is TRUE):
         machine.stop_if("unsupported", lost, "a volatile access to what may be a device")

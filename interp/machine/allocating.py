@@ -24,6 +24,7 @@ def allocate(
     align: int,
     space: int = 0,
     zero: bool = False,
+    in_lifetime: Term = TRUE,
 ) -> Allocation:
     """`size` may have any width. `space` is that of the pointer which will be made to it."""
     home = PRIVATE_SPACE if kind in ("stack", "byval") else GLOBAL_SPACE
@@ -43,6 +44,7 @@ def allocate(
     allocation = Allocation(
         number, kind, name, size, size, const(SPACE_BITS, home), contents, align
     )
+    allocation.in_lifetime = in_lifetime
     allocation.base = machine.host.place(allocation, address_bits)
     allocation.freeable = TRUE if kind in ("heap", "new") else FALSE
     allocation.made_at = machine.site

@@ -47,6 +47,8 @@ class Host(ABC):
 
     largest_dense = 1 << 64  # bytes; a larger allocation keeps a log of writes and no planes
 
+    has_objects_at_null = False  # for the address spaces and functions in which that is valid
+
     @abstractmethod
     def place(self, allocation: Allocation, address_bits: int) -> Term:
         """The address of a new allocation."""
@@ -54,6 +56,9 @@ class Host(ABC):
     @abstractmethod
     def vacate(self, allocation: Allocation) -> None:
         """The allocation has ended on every path."""
+
+    def lifetime_starts(self, slot: Allocation) -> None:  # noqa: B027
+        """Until now, the slot may have shared its address."""
 
     @abstractmethod
     def allocations_at(self, address: Term) -> Iterable[Allocation]:

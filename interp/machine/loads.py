@@ -39,11 +39,10 @@ def alloca(machine: Machine, instruction: Instruction) -> Value:
         ).bits
     size = count.zext(count.width + each.bit_length()) * each
     align, space = instruction.align or layout.preferred_alignment(type), space_of(instruction.type)
-    allocation = allocate(machine, "stack", f"%{instruction.name}", size, align, space)
-    frame = machine.state.frames[-1]
+    frame, name = machine.state.frames[-1], f"%{instruction.name}"
+    is_live = TRUE & (instruction not in frame.code.starts_dead)
+    allocation = allocate(machine, "stack", name, size, align, space, in_lifetime=is_live)
     frame.slots.append(allocation.number.ones)
-    if instruction in frame.code.starts_dead:
-        allocation.in_lifetime = FALSE
     return pointer_to(machine, allocation, space)
 
 

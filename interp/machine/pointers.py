@@ -11,6 +11,7 @@ from interp.machine.approximations import WILDCARD_PROVENANCE
 from interp.machine.effects import Use
 from interp.machine.machine import Machine
 from memory.allocation import Allocation
+from memory.cases import possible_values
 from memory.provenance import ANYWHERE, CAPABILITY_TAG, is_wildcard, number_in, provenance
 from semantics.addressing import getelementptr, stays_in_address_space
 from semantics.errors import Unsupported
@@ -87,31 +88,52 @@ def revoke_uncaptured(machine: Machine, tag: int, captured: Use, when: Term) -> 
     machine.tags.revoke(tag, reading, writing)
 
 
-def _in_bounds(machine: Machine, pointer: Scalar, addresses: Sequence[Term]) -> Term:
+def null_is_valid(machine: Machine, space: int) -> bool:
+    """Whether an object may lie at address 0, as the running function sees it."""
+    frames = machine.state.frames
+    if space:
+        return not is_capability(machine, space)
+    return bool(frames) and "null_pointer_is_valid" in frames[-1].code.function.attributes
+
+
+def is_based_on_null(number: Term) -> Term:
+    """Whether the code itself made the pointer without provenance. One from outside had some."""
+    return number.eq(0) & ((0, 0) in possible_values(number))
+
+
+def is_addressable(machine: Machine, allocation: Allocation, space: int) -> Term:
+    """Whether a pointer into that address space can be to the allocation."""
+    bits = machine.layout.index_bits(space)
+    if allocation.is_symbolic and bits < allocation.base.width and machine.target == "flat":
+        # No allocated object wraps, or is larger than the index type can count.
+        size, room = allocation.size, ~allocation.base & (1 << bits) - 1
+        fits = size.ule(room) & size.ult(1 << bits - 1)
+        machine.host.out_of_range(~fits & allocation.number.any(), "an object is not in its space")
+    may_be_at_null = machine.host.has_objects_at_null or allocation.base.value == 0
+    if may_be_at_null and not null_is_valid(machine, space):
+        return allocation.base.any()
+    return TRUE
+
+
+def _in_bounds(machine: Machine, space: int, pointer: Scalar, addresses: Sequence[Term]) -> Term:
     number = number_of(pointer)
     cases = machine.state.memory.lookup(number)
     inside = any_of(
         [
-            when & all_of([allocation.is_in_bounds(at) for at in addresses])
-            for when, allocation in cases
+            when & is_addressable(machine, each, space) & all_of(map(each.is_in_bounds, addresses))
+            for when, each in cases
         ]
     )
     if cases and cases[0][0] is TRUE:
         return inside
     # The object of a wildcard pointer is not known, nor that of one freed long ago.
     is_forgotten = not cases and number.value is not None and number.value > ANYWHERE
-    unknown = is_wildcard(number) | is_forgotten
-    if null_is_valid(machine):
-        machine.stop_if("unsupported", number.eq(0), NULL_IS_VALID)
-    return inside if unknown is FALSE else inside | unknown & stays_in_address_space(addresses)
-
-
-NULL_IS_VALID = "an object at address 0, which null_pointer_is_valid allows"
-
-
-def null_is_valid(machine: Machine) -> bool:
-    frames = machine.state.frames
-    return bool(frames) and "null_pointer_is_valid" in frames[-1].code.function.attributes
+    unknown, may_be_null = is_wildcard(number) | is_forgotten, null_is_valid(machine, space)
+    if may_be_null:
+        unknown |= is_based_on_null(number)
+    if unknown is FALSE:
+        return inside
+    return inside | unknown & stays_in_address_space(addresses, may_be_null)
 
 
 def _getelementptr(machine: Machine, instruction: Instruction, operands: Sequence[Any]) -> Scalar:
@@ -123,7 +145,7 @@ def _getelementptr(machine: Machine, instruction: Instruction, operands: Sequenc
         instruction.flags,
         machine.layout.index_bits(space_of(instruction.type)),
         machine.layout,
-        partial(_in_bounds, machine),
+        partial(_in_bounds, machine, space_of(instruction.type)),
     )
 
 
@@ -151,7 +173,9 @@ def _inttoptr(machine: Machine, instruction: Instruction, operands: Sequence[Any
     _require_integral(machine, instruction.type)
     bits = operands[0].bits.resize(machine.layout.pointer_bits(space_of(instruction.type)))
     wildcard = provenance(machine.host.provenance_of_cast(instruction, bits))
-    origin = ite(pin([bits])[0].eq(0) & pin([bits], -1)[0].eq(0), NO_PROVENANCE, wildcard)
+    (lowest,), (highest,) = pin([bits]), pin([bits], -1)
+    # Null and undef are associated with no address.
+    origin = ite(lowest.eq(0) | lowest.ne(highest), NO_PROVENANCE, wildcard)
     return Scalar(bits, operands[0].is_poison, origin)
 
 

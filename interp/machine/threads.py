@@ -58,9 +58,9 @@ def is_convergent(instruction: Instruction, module: Module) -> bool:
     if instruction.call is None:
         return False
     name = callee_name(instruction)
-    declared = module.functions[name].attributes if name in module.functions else {}
-    claims = declared | instruction.call.attributes
-    return "convergent" in claims or name.startswith(CONVERGENT_INTRINSICS)
+    # A callee that is known not to be convergent is not made so by its call.
+    callee = module.functions.get(name) or instruction.call
+    return "convergent" in callee.attributes or name.startswith(CONVERGENT_INTRINSICS)
 
 
 def makes_convergent_calls(module: Module, function: Function) -> bool:

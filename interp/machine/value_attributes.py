@@ -10,14 +10,14 @@ from interp.ir import Attributes, Instruction, MetadataTuple, Module, Number
 from interp.machine.access import validate
 from interp.machine.calls import Call
 from interp.machine.machine import Machine
-from interp.machine.pointers import space_of
+from interp.machine.pointers import address_in, space_of
 from memory.based_on import with_one_tag
 from semantics.bytes import for_noundef
 from semantics.choices import change_terms
 from semantics.rules import has_rule
 from semantics.rules.fast_math import VALUE_FLAGS
 from semantics.terms import FALSE, TRUE, Term, any_of, const
-from semantics.types import FloatType, PointerType, Type
+from semantics.types import FloatType, PointerType, Type, lane_type
 from semantics.undef import pin
 from semantics.value_attributes import (
     NO_ATTRIBUTES,
@@ -107,6 +107,8 @@ def enforce(
     """The value with the poison that its attributes give, after the UB that they give."""
     if attributes is NO_ATTRIBUTES:
         return value
+    if attributes.nonnull and isinstance(lane := lane_type(type), PointerType):
+        attributes = replace(attributes, address_bits=machine.layout.index_bits(lane.space))
     if attributes.may_poison:
         value = apply_attributes(value, type, attributes)
     if attributes.needs_defined:
@@ -117,7 +119,7 @@ def enforce(
         assert isinstance(value, Scalar)
         counts = (
             (attributes.dereferenceable, TRUE),
-            (attributes.dereferenceable_or_null, value.bits.any()),
+            (attributes.dereferenceable_or_null, address_in(machine, value, type.space).any()),
         )
         for count, when in counts:
             if count:

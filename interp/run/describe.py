@@ -179,12 +179,12 @@ class Describer(Executions):
         if not number or (allocation := self._allocation(number)) is None:
             return f"{address.ones:#x}" if address.ones else "null"
         index = const(self.machine.layout.index_bits(type.space), address.ones)
-        text = self._reference(allocation, index)
+        text = self._reference(allocation, index, address.ones - index.ones)
         return text.removeprefix("&") if text.startswith("&@") else text
 
-    def _reference(self, allocation: Allocation, address: Term) -> str:
+    def _reference(self, allocation: Allocation, address: Term, high: int = 0) -> str:
         offset = address - self.sample(allocation.base)
-        return spell_reference(self.name_of(allocation), offset.signed)
+        return spell_reference(self.name_of(allocation), offset.signed + high)
 
     def _fragment(self, fragment: Term) -> str:
         """Nothing unless the byte is the same part of the same pointer in every execution."""

@@ -152,6 +152,7 @@ def _lifetime(machine: Machine, call: Call) -> Value:
             slot.in_lifetime = TRUE if starts else FALSE
             if starts:
                 erase(machine, slot.contents)
+                machine.host.lifetime_starts(slot)
             else:
                 slot.freed_at = machine.site
             break

@@ -9,7 +9,7 @@ from interp.check.inputs.caller import Caller, disjoint, fits
 from interp.machine.machine import Machine
 from memory.allocation import Allocation
 from memory.provenance import CALLER_BITS, NUMBER_BITS
-from semantics.terms import CHOICE, FALSE, Term, const, implies, ite, variable
+from semantics.terms import CHOICE, FALSE, TRUE, Term, const, implies, ite, variable
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +20,7 @@ class Placement:
     allocation: Allocation
     size: Term  # zero on the paths that do not make it
     address_bits: int
-    neighbours: tuple[tuple[Term, Allocation], ...]  # those that were live then, and when
+    neighbours: list[tuple[Term, Allocation]]  # those whose lifetimes overlap its own, and when
 
 
 class Addresses:
@@ -43,10 +43,20 @@ class Addresses:
         size = allocation.size
         if size.value is None:
             size = ite(is_made, size, const(size.width, 0))
-        neighbours = tuple((a.alive, a) for a in machine.state.memory.live() if a.is_local)
-        self.placements[choice] = Placement(choice, allocation, size, address_bits, neighbours)
+        self.placements[choice] = Placement(choice, allocation, size, address_bits, [])
         self.choice_of[allocation.number.ones] = choice
+        if allocation.in_lifetime is not FALSE:
+            self.keep_apart(allocation)
         return (choice & -allocation.align).zext(machine.offset_bits)
+
+    def keep_apart(self, allocation: Allocation) -> None:
+        """From all the others that are in their lifetimes now."""
+        state, number = self.machine.state, allocation.number.ones
+        neighbours = self.placements[self.choice_of[number]].neighbours
+        for each in state.memory.live():
+            is_new = each.is_local and each.number.ones != number
+            if is_new and not any(when is TRUE and each is known for when, known in neighbours):
+                neighbours.append((each.alive & each.in_lifetime, each))
 
     def allocations_at(self, address: Term) -> Iterable[Allocation]:
         memory, block = self.machine.state.memory, self.caller.owner(address)
@@ -67,10 +77,12 @@ class Addresses:
                 continue
             base, size = placement.allocation.base, placement.size
             conditions.append(fits(base, size, placement.address_bits))
+            if _is_empty_slot(placement.allocation):
+                continue
             others = [(alive, facts.base, facts.size) for alive, _, facts in self.caller.live()]
             for alive, neighbour in placement.neighbours:
                 other = self.placements[self.choice_of[neighbour.number.ones]]
-                if other.choice in present:
+                if other.choice in present and not _is_empty_slot(neighbour):
                     others.append((alive, neighbour.base, other.size))
             conditions += [
                 implies(alive, disjoint(base, size, *extent))
@@ -78,3 +90,8 @@ class Addresses:
                 if alive is not FALSE
             ]
         return conditions
+
+
+def _is_empty_slot(allocation: Allocation) -> bool:
+    """Such a one need not have an address of its own."""
+    return allocation.is_on_stack and allocation.size.value == 0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 from interp.check.inputs.caller import Caller
@@ -127,6 +127,9 @@ class Arbitrary:
             self.pointers[name] = block, offset
         address = caller.facts(block).base.resize(width) + offset
         pointer = make_pointer(self.machine, address, block.zext(NUMBER_BITS), type.space)
+        if (spare := pointer.bits.width - width) and not is_capability(self.machine, type.space):
+            high = self.get(f"{name} non-address bits", spare, key, _MASKS)
+            pointer = replace(pointer, bits=concat([address, high]))
         if not key and is_capability(self.machine, type.space):
             is_cast = self.get(f"{name} has its own bounds", 1, key, RARELY)
             pointer = with_callers_bounds(self.machine, pointer, caller.facts(block).base, is_cast)

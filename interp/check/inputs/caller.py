@@ -117,18 +117,25 @@ class Caller:
     def validity(self) -> Term:
         """What is true of each block alone."""
         return all_of(
-            implies(
-                block.any(), fits(facts.base, facts.size, self.address_bits) & self._near(facts)
-            )
-            for block, facts in self.blocks.values()
+            implies(block.any(), self._fits(block, facts)) for block, facts in self.blocks.values()
         )
 
-    def _near(self, facts: Allocation) -> Term:
+    def _fits(self, block: Term, facts: Allocation) -> Term:
+        may_be_null = FALSE
+        if self.windows.null_is_valid:  # but never for a global of address space 0
+            usual = (n for n, each in self.fixed.items() if not getattr(each.made_at, "space", 0))
+            may_be_null = ~any_of(map(block.eq, usual))
+        is_placed = fits(facts.base, facts.size, self.address_bits, may_be_null)
+        return is_placed & self._near(facts, may_be_null)
+
+    def _near(self, facts: Allocation, may_be_null: Term) -> Term:
         """Narrow pointers reach all of it, and tell it from every other block that they reach."""
         conditions = []
         for space, bits in self.windows.bits.items():
             low = facts.base & (1 << bits) - 1
-            inside = (facts.base ^ low).eq(self._window(bits)) & fits(low, facts.size, bits)
+            inside = (facts.base ^ low).eq(self._window(bits)) & fits(
+                low, facts.size, bits, may_be_null
+            )
             inside &= facts.size.ult(1 << bits - 1)
             conditions.append(inside if space is None else implies(facts.space.eq(space), inside))
         return all_of(conditions)
@@ -192,9 +199,9 @@ def _record(block: Term, facts: dict[str, Any]) -> Allocation:
     return Allocation(block.zext(NUMBER_BITS), "caller", "", contents=Contents(blank), **facts)
 
 
-def fits(base: Term, size: Term, address_bits: int) -> Term:
+def fits(base: Term, size: Term, address_bits: int, may_be_null: Term = FALSE) -> Term:
     """Not at null, and with an address for its end."""
-    return base.any() & size.ule(~base & (1 << address_bits) - 1)
+    return (base.any() | may_be_null) & size.ule(~base & (1 << address_bits) - 1)
 
 
 def disjoint(base: Term, size: Term, other_base: Term, other_size: Term) -> Term:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from interp.analysis.code import callee_name
 from interp.check.verdict import Pair
-from interp.ir import Instruction
+from interp.ir import Function, Instruction
 from interp.machine.approximations import Approximation
 from interp.machine.machine import Machine
 from interp.machine.pointers import CAPABILITY_SPACE, space_of
@@ -26,10 +26,12 @@ class Windows:
     bits: dict[int | None, int]  # by the space whose allocations lie in it; None is every space
     # They start at 0, so that a cast keeps the order of all pointers, even those out of bounds.
     are_low: bool
+    null_is_valid: bool  # somewhere in the code, so that an allocation may lie at address 0
 
     @classmethod
-    def of(cls, code: Sequence[Instruction], layout: DataLayout, target: str) -> Windows:
+    def of(cls, functions: Sequence[Function], layout: DataLayout, target: str) -> Windows:
         """On a gpu each narrow space has its own allocations. Elsewhere a cast keeps everything."""
+        code = [each for function in functions for each in function.instructions()]
         types = {
             lane_type(type)
             for each in code
@@ -42,7 +44,14 @@ class Windows:
         if target != "gpu":
             bits = {None: min(bits.values())} if bits else {}
         sees_window = any(each.opcode in ("ptrtoint", "ptrtoaddr") for each in code)
-        return cls(bits, not sees_window and any(map(_compares_pointers, code)))
+        used = {lane_type(operand.type) for each in code for operand in each.operands}
+        valid = {each.space for each in used if isinstance(each, PointerType)} - {0}
+        null_is_valid = bool(valid - {CAPABILITY_SPACE} if target == "cheri" else valid) or any(
+            "null_pointer_is_valid" in each.attributes for each in functions
+        )
+        # Null need not stay null in a cast, and what it then is differs from target to target.
+        null_is_valid &= all(each.opcode != "addrspacecast" for each in code)
+        return cls(bits, not sees_window and any(map(_compares_pointers, code)), null_is_valid)
 
 
 def _compares_pointers(instruction: Instruction) -> bool:

@@ -75,7 +75,8 @@ class Problem:
         )
         self.codes: dict[Function, Code] = {}
         self.callees = Callees(pair)
-        self.windows = Windows.of(self.instructions, sides[0][0].layout, str(self.settings.target))
+        functions = [each for side in sides for each in reachable_functions(*side)]
+        self.windows = Windows.of(functions, sides[0][0].layout, str(self.settings.target))
         self.given: Inputs | None = None
         if options.arguments is not None:
             self.given = parse_inputs(*sides[0], options.arguments, options.memory, self.threads)

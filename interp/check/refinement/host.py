@@ -46,6 +46,7 @@ class CheckHost(Host):
     def attach(self, inputs: Arbitrary, callees: Callees, source: Environment | None) -> None:
         self.machine: Machine = inputs.machine
         self.inputs, self.callees = inputs, callees
+        self.has_objects_at_null = inputs.caller.windows.null_is_valid
         self.addresses = Addresses(self.machine, inputs.caller, self.choices.side)
         self.environment: Environment = Environment(inputs, callees, source)
 
@@ -76,6 +77,9 @@ class CheckHost(Host):
 
     def vacate(self, allocation: Allocation) -> None:
         """Each placement knows which others were live."""
+
+    def lifetime_starts(self, slot: Allocation) -> None:
+        self.addresses.keep_apart(slot)
 
     def allocations_at(self, address: Term) -> Iterable[Allocation]:
         return self.addresses.allocations_at(address)

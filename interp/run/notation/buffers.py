@@ -139,8 +139,6 @@ class BufferReader:
             number = buffer.numbers[word] = self._bounded(cursor, word)
             if word == "align" and number.bit_count() != 1:
                 raise cursor.error("an alignment is a power of two", start)
-            if word == "at" and not number:
-                raise cursor.error("nothing can be at the null address", start)
         else:
             words = [*_FLAGS, *(f"{each}=N" for each in _NUMBERS)]
             raise cursor.error(f"expected one of {', '.join(words)}", start)

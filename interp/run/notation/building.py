@@ -114,7 +114,11 @@ class ValueBuilder:
     def _pointer(self, reference: Reference) -> Scalar:
         base, number = self.locate(reference.name)
         address = base.resize(self.machine.offset_bits) + reference.offset
-        return make_pointer(self.machine, address, number, reference.space)
+        pointer = make_pointer(self.machine, address, number, reference.space)
+        # What is too much for an offset goes into the bits above the address, if there are any.
+        width = self.machine.layout.index_bits(reference.space)
+        high = reference.offset + (1 << width - 1) >> width << width
+        return Scalar(pointer.bits | high, pointer.poison, pointer.provenance)
 
     def _arbitrary(self, pattern: Pattern) -> int:
         return pattern.arbitrary | pattern.unwritten * self.machine.model.fills_new_memory
