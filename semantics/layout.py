@@ -24,9 +24,10 @@ _NUMBER = r"[0-9]{1,8}"
 _POINTER = re.compile(rf"p([uefzo]*)({_NUMBER})?(?:\([^()]*\))?((?::{_NUMBER}){{2,4}})")
 _SCALAR = re.compile(rf"([ifv](?=[1-9])|a)({_NUMBER})?((?::{_NUMBER}){{1,2}})")
 _SPACE = re.compile(rf"([AGP])({_NUMBER})")
+_FUNCTION = re.compile(rf"F([in])({_NUMBER})")
 _NON_INTEGRAL = re.compile(rf"ni(:{_NUMBER})+")
-# Mangling, native widths, stack and function alignment: none changes a size or an offset.
-_IRRELEVANT = re.compile(r"m:[a-z]|n[0-9]+(:[0-9]+)*|S[0-9]+|s[0-9:]*|F[in][0-9]+")
+# Mangling, native widths and stack alignment: none changes a size or an offset.
+_IRRELEVANT = re.compile(r"m:[a-z]|n[0-9]+(:[0-9]+)*|S[0-9]+|s[0-9:]*")
 
 
 class _Alignment(NamedTuple):
@@ -62,6 +63,7 @@ class DataLayout:
         self._null_is_ones: set[int] = set()
         self._alignments: dict[str, dict[int, _Alignment]] = {kind: {} for kind in "ifva"}
         self._vectors_align_as_elements = False
+        self._function_pointers = "n", 8
         self._shapes: dict[Type, _Shape] = {}
         for part in (f"{_DEFAULTS}-{text}" if text else _DEFAULTS).split("-"):
             self._read(part)
@@ -102,6 +104,11 @@ class DataLayout:
 
     def preferred_alignment(self, type: Type) -> int:
         return self._shape(type).alignment.preferred
+
+    def function_alignment(self, own: int) -> int:
+        """That of a pointer to a function which is itself so aligned."""
+        kind, bits = self._function_pointers
+        return max(bits // 8, own if kind == "n" else 1)
 
     def field_offsets(self, struct: StructType) -> tuple[int, ...]:
         return self._shape(struct).offsets
@@ -170,6 +177,8 @@ class DataLayout:
         elif found := _SPACE.fullmatch(part):
             name = {"A": "alloca_space", "G": "global_space", "P": "program_space"}[found[1]]
             setattr(self, name, int(found[2]))
+        elif found := _FUNCTION.fullmatch(part):
+            self._function_pointers = found[1], int(found[2])
         elif _NON_INTEGRAL.fullmatch(part):
             self._non_integral.update(_numbers(part[2:]))
         elif not _IRRELEVANT.fullmatch(part):

@@ -19,9 +19,16 @@ from interp.ir import (
     print_operand,
 )
 from interp.ir.words import FAST_MATH
-from semantics.langref import Position, Row, Section, Touches, Treatment, row_of
+from semantics.langref import TABLE, Position, Row, Section, Touches, Treatment, row_of
 from semantics.types import FloatType, lane_type
 
+_TOUCHING = frozenset(
+    name
+    for rows in TABLE.values()
+    for row in rows
+    if row.touches in (Touches.PATH, Touches.FLOATS)
+    for name in row.names
+)
 _SPELLINGS = {Section.METADATA: "!{}", Section.BUNDLE: 'the bundle "{}"'}
 
 
@@ -102,20 +109,33 @@ def of_module(module: Module) -> Iterator[Annotation]:
 
 def unchecked_in(function: Function, module: Module) -> dict[Instruction, list[str]]:
     """By instruction, the opaque names that could make executing it mean something else."""
-    own = opaque(of_symbol(function, module))
+    own = opaque(of_symbol(function, module)) if has_any(function, _TOUCHING) else []
     on_floats = [each for each in own if each.row.touches is Touches.FLOATS]
-    first = function.blocks[0].instructions[0]
     found: dict[Instruction, list[str]] = {}
-    for instruction in function.instructions():
-        near = own * (instruction is first)
-        if instruction.flags or instruction.metadata or instruction.call:
-            near += opaque([*of_instruction(instruction, module), *of_callee(instruction, module)])
-        near = [each for each in near if each.row.touches is Touches.PATH]
+    for index, instruction in enumerate(function.instructions()):
+        near = [] if index else own
+        callee = module.functions.get(callee_name(instruction)) if instruction.call else None
+        if has_any(instruction, _TOUCHING) or callee and has_any(callee, _TOUCHING):
+            near = [*near, *of_instruction(instruction, module), *of_callee(instruction, module)]
+        near = [each for each in opaque(near) if each.row.touches is Touches.PATH] if near else []
         if on_floats and _is_plain_float_operation(instruction):
             near += on_floats
         if near:
             found[instruction] = [each.spelling for each in near]
     return found
+
+
+def has_any(carrier: Function | Instruction, wanted: frozenset[str]) -> bool:
+    """A quick test for attributes, metadata and flags of these names, in whichever section."""
+    names: list[Iterable[str]] = [carrier.metadata]
+    if isinstance(carrier, Function):
+        names += carrier.attributes, carrier.result_attributes
+        names += [each.attributes for each in carrier.parameters]
+    else:
+        names.append(carrier.flags)
+        if site := carrier.call:
+            names += site.attributes, site.result_attributes, *site.argument_attributes
+    return not all(map(wanted.isdisjoint, names))
 
 
 def _is_plain_float_operation(instruction: Instruction) -> bool:
@@ -159,7 +179,5 @@ def _spell(root: Metadata, module: Module) -> str:
             parts.append(f"{len(node.members)} of")
             pending += reversed(node.members)
         else:
-            parts.append(
-                f"{node.type} {print_operand(node)}" if isinstance(node, Operand) else repr(node)
-            )
+            parts.append(print_operand(node) if isinstance(node, Operand) else repr(node))
     return " ".join(parts)

@@ -29,7 +29,10 @@ Rank = tuple[float, ...]
 
 
 class Code:
-    def __init__(self, function: Function) -> None:
+    def __init__(
+        self, function: Function, unchecked: dict[Instruction, list[str]] | None = None
+    ) -> None:
+        self.unchecked = unchecked or {}  # the opaque names that touch each instruction
         self.function = function
         self.blocks: dict[str, Block] = {block.name: block for block in function.blocks}
 
@@ -89,17 +92,20 @@ class Code:
             for each in self.function.instructions()
             if callee_name(each).startswith("llvm.lifetime.start")
         ]
-        definitions = {each.name: each for each in self.function.instructions()} if markers else {}
         found = set()
         for pointer in markers:
             seen = set()
-            while isinstance(pointer, Local) and (source := definitions.get(pointer.name)):
+            while isinstance(pointer, Local) and (source := self.definitions.get(pointer.name)):
                 if source in seen or source.opcode not in _SAME_OBJECT:
                     found.add(source)
                     break
                 seen.add(source)
                 pointer = source.operands[0]
         return found
+
+    @cached_property
+    def definitions(self) -> dict[str | None, Instruction]:
+        return {each.name: each for each in self.function.instructions()}
 
     @cached_property
     def users(self) -> dict[str, list[Instruction]]:

@@ -43,3 +43,8 @@ def is_final(symbol: Symbol) -> bool:
 def is_exact(symbol: Symbol) -> bool:
     """Whether the linker keeps this very definition."""
     return not is_declaration(symbol) and symbol.linkage in ("", "external", *_LOCAL)
+
+
+def is_fixed(variable: GlobalVariable) -> bool:
+    """Whether it holds its initialiser for good."""
+    return variable.constant and is_final(variable) and not variable.externally_initialized

@@ -122,8 +122,6 @@ class Attempts:
             return "the target acquires more than the source, which may have raced there"
         if encoding.can_only_prove:
             return FAST_MATH.description
-        if kind != "ub" and self.problem.statics.may_be_merged():
-            return "equal unnamed_addr constants may share an address, which is not modelled"
         return self.problem.callees.approximation(kind)
 
     def _without_counterexample(self, query: RefinementQuery, budget: Budget) -> Conclusion:

@@ -6,8 +6,10 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import PurePath
 
+from interp.check.modules.start_up import phase_pairs
+from interp.check.modules.symbols import body_of
 from interp.check.verdict import Pair
-from interp.ir import Module, spell
+from interp.ir import Function, Module, spell
 from semantics.errors import InputError
 
 
@@ -40,18 +42,23 @@ def _has_inferred_layout(source: Module, target: Module) -> bool:
 
 
 def namesakes(source: Module, target: Module) -> list[Pair]:
-    """Each function that both modules define."""
+    """Each function that both modules define, and then what else differs between them."""
     if _has_inferred_layout(source, target):
         source = as_read_for(source, target)
-    twins = target.definitions()
+    ours, twins = _bodies(source), _bodies(target)
     pairs = [
         Pair(f"@{spell(name)}", source, function, target, twin)
-        for name, function in source.definitions().items()
-        if (twin := twins.get(name))
+        for name, function in ours.items()
+        if (twin := twins.get(name)) and (function.name != twin.name or function.name == name)
     ]
     if not pairs:
         raise InputError(f"{source.path} and {target.path} define no function of the same name")
-    return pairs
+    return pairs + phase_pairs(source, target, pairs)
+
+
+def _bodies(module: Module) -> dict[str, Function]:
+    aliases = {name: body_of(module, each) for name, each in module.aliases.items()}
+    return module.definitions() | {name: body for name, body in aliases.items() if body}
 
 
 def snapshot_pairs(last: Module) -> list[Pair]:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from time import monotonic
 
 from interp.check.attempt import Attempts, Conclusion
 from interp.check.counterexamples.testing import test_at_random
 from interp.check.inputs.spaces import thread_bounds
+from interp.check.modules.verdicts import InModules
 from interp.check.refinement.attributes import mismatch
 from interp.check.refinement.encoding import InputSpace, Lead, Problem
 from interp.check.refinement.sameness import is_unchanged
@@ -37,6 +39,13 @@ def check_pair(
         return for_each_vscale(
             pair, options, lambda fixed, share: check_pair(fixed, model, share, target_model, lead)
         )
+    check = partial(_check_bodies, model=model, target_model=target_model, lead=lead)
+    return InModules(check, options, model.name).verdict(pair)
+
+
+def _check_bodies(
+    pair: Pair, options: CheckOptions, model: Model, target_model: Model | None, lead: Lead | None
+) -> Verdict:
     models = options.source_model or model, target_model or model
     if reason := mismatch(pair):
         return Verdict(pair.name, model.name, "unsupported", reason=reason)

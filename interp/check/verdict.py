@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from interp.check.opt import HANG_AFTER
 from interp.ir import Function, Module
@@ -11,6 +11,21 @@ from semantics.errors import InputError
 from semantics.models import Model
 
 CLASSES = ("values", "uninit", "undef", "poison", "pointers")
+
+
+Labels = dict[str, str]  # by name, for the globals that do not go by their own
+
+
+@dataclass(frozen=True, slots=True)
+class Globals:
+    """What the two modules show of a pair's globals. Those of one label are one object."""
+
+    source: Labels = field(default_factory=dict, hash=False)
+    target: Labels = field(default_factory=dict, hash=False)
+    private: frozenset[str] = frozenset()  # other code has no pointer to them
+    sealed: frozenset[str] = frozenset()  # private, and no call without a body changes them
+    isolated: frozenset[str] = frozenset()  # sealed, initialised, and not compared
+    initialised: frozenset[str] = frozenset()  # they start as their initialisers
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +39,7 @@ class Pair:
     target: Function
     opt: str | None = None  # the command that made the target
     step: str = ""  # the RUN line or the pass, where one file gives a function several targets
+    globals: Globals = Globals()
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +100,7 @@ class Remark:
 
 @dataclass(frozen=True, slots=True)
 class Counterexample:
-    """`kind` is ub, call, termination, poison, undef, value or memory.
+    """`kind` is ub, call, termination, poison, undef, value, memory or symbol.
 
     `arguments` and `memory` are in the notation of `run`, for its arguments and its `--memory`.
     """

@@ -9,6 +9,7 @@ from math import inf
 
 from interp.ir import Instruction
 from interp.machine import calling, control, loads, unwinding
+from interp.machine.approximations import unchecked
 from interp.machine.machine import Machine, PathEnded, Undetermined
 from interp.machine.operands import evaluate
 from interp.machine.outcome import Outcome
@@ -50,6 +51,9 @@ def step(machine: Machine) -> bool:
     frame = state.frames[-1]
     machine.instruction = instruction = frame.block.instructions[frame.index]
     machine.steps += 1
+    if instruction in frame.code.unchecked:
+        for name in frame.code.unchecked[instruction]:
+            machine.approximate(unchecked(name))
     result = HANDLERS.get(instruction.opcode, evaluate)(machine, instruction)
     if state.decisions:
         state.decisions = {}

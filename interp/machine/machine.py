@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NoReturn, Protocol
 
+from interp.analysis.annotations import unchecked_in
 from interp.analysis.code import Code
 from interp.ir import Function, Instruction, Module
 from interp.machine.approximations import Approximation
@@ -106,7 +107,7 @@ class Machine:
 
     def code(self, function: Function) -> Code:
         if function not in self.codes:
-            self.codes[function] = Code(function)
+            self.codes[function] = Code(function, unchecked_in(function, self.module))
         return self.codes[function]
 
     @property

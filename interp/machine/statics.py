@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from interp.analysis.linkage import is_final
 from interp.ir import Function, GlobalVariable
 from interp.machine.allocating import fresh_contents
 from interp.machine.machine import Machine
@@ -16,8 +17,6 @@ from semantics.errors import LimitReached, Unsupported
 from semantics.layout import DataLayout
 from semantics.terms import FALSE, TRUE, const
 from semantics.values import Bytes
-
-_REPLACEABLE = ("weak", "linkonce", "common", "extern_weak")
 
 Static = GlobalVariable | Function
 
@@ -65,17 +64,12 @@ def static_allocation(machine: Machine, static: Static, number: int) -> Allocati
 
 def size_and_alignment(static: Static, layout: DataLayout) -> tuple[int, int]:
     if isinstance(static, Function):
-        return 0, static.align or 1
+        return 0, layout.function_alignment(static.align or 1)
     try:
         size = layout.alloc_size(static.value_type)
         return size, static.align or _convenient_alignment(static, layout)
     except Unsupported:  # an opaque type, of which only the address can be used
         return 0, static.align or 1
-
-
-def is_final(variable: GlobalVariable) -> bool:
-    """Whether this definition is the one that the linker keeps."""
-    return variable.initializer is not None and variable.linkage not in _REPLACEABLE
 
 
 def _convenient_alignment(variable: GlobalVariable, layout: DataLayout) -> int:

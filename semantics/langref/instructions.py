@@ -63,7 +63,7 @@ METADATA = (
     Row("llvm.loop", MODELLED, "Holds the loop's properties."),
     Row("llvm.access.group", MODELLED, "Names accesses for `llvm.loop.parallel_accesses`."),
     Row("captures", MODELLED, "As the attribute, for a stored pointer."),
-    Row("nofree", MODELLED, "UB if the object is freed later."),
+    Row("nofree", DROPPABLE, "The object is not freed later.", Touches.PATH),
     Row("callees", MODELLED, "UB if another function is called."),
     Row("fpmath", MODELLED, "The result may be off by that many units in the last place."),
     Row("absolute_symbol", MODELLED, "Bounds the symbol's address."),

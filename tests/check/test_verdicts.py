@@ -176,14 +176,14 @@ def passing(constants, name):
 
 
 @pytest.mark.parametrize(
-    ("constants", "name", "verdict", "reason"),
+    ("constants", "name", "verdict"),
     [
-        (["ax"], "a", "holds", ""),
-        (["ay"], "a", "unknown", "changes the constant @a"),
-        (["bx"], "b", "unknown", "may share an address"),
-        (["by"], "b", "refuted", ""),
+        (["ax"], "a", "holds"),
+        (["ay"], "a", "refuted"),
+        (["bx"], "b", "holds"),
+        (["by"], "b", "refuted"),
     ],
 )
-def test_constants_that_only_other_code_reads(constants, name, verdict, reason):
+def test_constants_that_only_other_code_reads(constants, name, verdict):
     (found,) = check_refinement(passing(["ax"], "a"), passing(constants, name))
-    assert found.verdict == verdict and reason in found.reason
+    assert found.verdict == verdict

@@ -95,7 +95,7 @@ def test_two_files_are_paired_by_name(llpoison):
     Path("old.ll").write_text(GOOD + COPY)
     Path("new.ll").write_text(GOOD.replace("urem", "srem"))
     result = llpoison("check", "old.ll", "new.ll", "--json")
-    assert verdicts(result) == {"@good": "refuted"}
+    assert verdicts(result) == {"@good": "refuted", "start-up": "refuted"}
     assert "@copy is not checked, as only the source defines it" in result.stderr
 
 
@@ -192,20 +192,12 @@ def test_the_first_bad_pass_is_named_after_those_that_hold(llpoison, llvm_tool):
     assert record["undecided_passes"] == []
 
 
-@pytest.mark.parametrize(
-    ("variable", "function", "mentions"),
-    [
-        ("", "", []),
-        ("internal", "", ["know better of @g"]),
-        ("", "internal", ["this function is internal"]),
-    ],
-)
-def test_a_refutation_says_what_a_whole_module_pass_may_know(
-    llpoison, variable, function, mentions
-):
-    start = f"@g = {variable} global i8 7\ndefine {function} i8 @f() {{\n"
-    Path("before.ll").write_text(start + "%v = load i8, ptr @g\nret i8 %v\n}")
-    Path("after.ll").write_text(start + "ret i8 7\n}")
-    (record,) = records(llpoison("check", "before.ll", "after.ll", "--json"))
-    assert record["verdict"] == "refuted"
-    assert all(words in found for words, found in zip(mentions, record["warnings"], strict=True))
+@pytest.mark.parametrize("function", ["@f", "start-up"])
+def test_a_changed_symbol_is_replayed_by_check(llpoison, function):
+    body = "load i8, ptr @g" if function == "@f" else "add i8 0, 0"
+    for name, value in ("before", 1), ("after", 2):
+        text = f"@g = global i8 {value}\ndefine i8 @f() {{\n%v = {body}\nret i8 %v\n}}"
+        Path(f"{name}.ll").write_text(text)
+    example = records(llpoison("check", "before.ll", "after.ll", "--json"))[-1]["counterexample"]
+    assert example["kind"] == "symbol"
+    assert verdicts(llpoison(*example["replay"].split()[1:], "--json")) == {function: "refuted"}

@@ -131,6 +131,7 @@ class ExternalCall:
         log = self.environment.side_effects
         effects = SideEffects(self.inputs, objects, self.who, label, self.possible, log)
         effects.may_be_barrier = bool(self.peers)
+        effects.enters_module = "nocallback" not in self.declared or Effect.SYNC in self.possible
         return effects
 
     def _record(self, effects: SideEffects | None, reads: ReadSet, when: Term = TRUE) -> None:

@@ -13,6 +13,7 @@ from interp.check.calls.escape import Reachable, join
 from interp.check.calls.events import ReadSet
 from interp.check.calls.objects import OwnObjects, Window, is_lent
 from interp.check.inputs.arbitrary import Arbitrary, Key, Redirect
+from interp.check.inputs.caller import is_among
 from interp.check.inputs.unknowns import EITHER, OFFSETS, RARELY, SOMETIMES
 from interp.machine.allocating import release
 from interp.machine.effects import IN_WORDS, USE_IN_WORDS, Effect, Use
@@ -73,6 +74,7 @@ class SideEffects:
         self.possible, self.log = possible, log
         self.is_callee = is_callee  # the function's attributes do not bind other threads
         self.may_be_barrier = False
+        self.enters_module = True  # by a callback, or on another thread
         self.read_through: dict[str, list[Access]] = {}  # by the argument's name
         self.changes_memory = FALSE
         # What it does through arguments: to non-local allocations, and to windows.
@@ -152,7 +154,8 @@ class SideEffects:
                 for n, each in view.known.items()
             },
         )
-        hidden = []
+        private = () if self.enters_module else self.inputs.caller.private
+        hidden = [(TRUE, const(NUMBER_BITS, each)) for each in private]
         for allocation in self._unshared():
             if not allocation.is_local:
                 peeks = elsewhere & self._for_block(allocation, "peeks")
@@ -347,7 +350,9 @@ class SideEffects:
         return direct | elsewhere & self._for_block(allocation, name)
 
     def _for_block(self, allocation: Allocation, name: str) -> Term:
-        return self.flag(f"{name} block", allocation.number.trunc(CALLER_BITS))
+        caller, block = self.inputs.caller, allocation.number.trunc(CALLER_BITS)
+        is_safe = is_among(block, caller.sealed if self.enters_module else caller.private)
+        return self.flag(f"{name} block", block) & ~is_safe
 
     def _id(self, window: Window) -> Term:
         return self.inputs.seen.ordinals[window.owner.number.ones]

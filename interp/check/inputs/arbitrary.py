@@ -121,6 +121,7 @@ class Arbitrary:
         caller, layout = self.caller, self.machine.layout
         blocks = (usual,) * 5 + (1, 2, 0, *list(caller.fixed)[:4])
         block = self.get(f"{name} block", CALLER_BITS, key, blocks)
+        block = caller.public(block)
         width = layout.index_bits(type.space)
         offset = self.get(f"{name} offset", width, key, OFFSETS)
         if not key:
@@ -188,6 +189,7 @@ class Arbitrary:
         word, key = [*table, offset.lshr(low)], [*table, offset]
         block = self.get(f"{name} {POINTS_TO}", CALLER_BITS, word, _STORED_BLOCKS)
         block ^= self.get(f"{name} block twist", CALLER_BITS, key, _TWISTS)
+        block = self.caller.public(block)
         position = (~offset if backwards else offset).trunc(low).zext(POSITION_BITS)
         position ^= self.get(f"{name} position twist", POSITION_BITS, key, _TWISTS)
         base = self.caller.usual_base(block)

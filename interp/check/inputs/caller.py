@@ -44,6 +44,8 @@ class Caller:
         self.fixed: dict[int, Allocation] = {}  # globals, functions and the user's own buffers
         self.open_ended: set[int] = set()  # declarations, whose definitions may be larger
         self.families: tuple[int, ...] = (0,)  # those that the pair frees with, to try first
+        self.private: set[int] = set()  # globals that no other code has a pointer to
+        self.sealed: set[int] = set()  # those of them that no call back into the module changes
         self.names: dict[int, str] = {}
         self.taken: set[str] = set()  # names that no other block may have
         self.blocks: dict[Term | int, tuple[Term, Allocation]] = {}
@@ -68,6 +70,10 @@ class Caller:
 
     def is_errno(self, place: Place) -> Term:
         return place.number.eq(self.errno) & place.offset.ult(4)
+
+    def public(self, block: Term) -> Term:
+        """The block that a pointer from other code names. Private ones have the highest numbers."""
+        return ite(is_among(block, self.private), const(block.width, 0), block)
 
     def name(self, block: Term, name: str) -> None:
         """A buffer takes the name of the first parameter that points to it.
@@ -154,9 +160,11 @@ class Caller:
 
     def _separate(self) -> Term:
         live = self.live()
+        # An object of no bytes may lie anywhere.
+        distinct = [(alive & (e.size.any() | e.executable), block, e) for alive, block, e in live]
         apart = [
             implies(here & there & block.ne(other), disjoint(a.base, a.size, b.base, b.size))
-            for (here, block, a), (there, other, b) in combinations(live, 2)
+            for (here, block, a), (there, other, b) in combinations(distinct, 2)
         ]
         owned = [
             implies(alive & (address - facts.base).ult(facts.size), owner.eq(block))
@@ -188,6 +196,7 @@ class Caller:
                 loose = ite(is_it, const(self.offset_bits, fixed.align - 1), loose)
                 known = {n: getattr(fixed, n) for n in ("size", "space", "writable", "executable")}
                 known |= {"alive": TRUE, "freeable": FALSE}
+                known |= {"exposed": FALSE} if number in self.private else {}
                 if number in self.open_ended:
                     more = get("more bytes", min(32, width - 3), key, (0, 64))
                     known["size"] += more.zext(self.offset_bits)
@@ -197,6 +206,11 @@ class Caller:
 
 def _record(block: Term, facts: dict[str, Any]) -> Allocation:
     return Allocation(block.zext(NUMBER_BITS), "caller", "", contents=Contents(blank), **facts)
+
+
+def is_among(number: Term, highest: set[int]) -> Term:
+    """Whether it is one of these blocks, above which there is none."""
+    return number.uge(min(highest)) if highest else FALSE
 
 
 def fits(base: Term, size: Term, address_bits: int, may_be_null: Term = FALSE) -> Term:

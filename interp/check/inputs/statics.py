@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 
 from interp.analysis.code import (
@@ -11,20 +12,28 @@ from interp.analysis.code import (
     listed_callees,
     reachable_functions,
 )
+from interp.analysis.linkage import is_final, is_fixed, is_local
 from interp.check.inputs.caller import Caller
+from interp.check.inputs.unknowns import EITHER, RARELY
 from interp.check.verdict import Pair
-from interp.ir import Function, GlobalVariable, Module, print_operand
+from interp.ir import Function, GlobalVariable, Module
 from interp.machine.machine import Machine
-from interp.machine.pointers import make_pointer
+from interp.machine.operands import value_of
+from interp.machine.pointers import make_pointer, space_of
 from interp.machine.statics import (
     Static,
     fill_variable,
-    is_final,
     size_and_alignment,
     static_allocation,
 )
+from memory.allocation import Allocation
 from memory.provenance import CALLER_BITS
 from semantics.errors import LimitReached, Unsupported
+from semantics.layout import DataLayout
+from semantics.rules import select
+from semantics.terms import any_of
+from semantics.types import FunctionType
+from semantics.values import Scalar
 
 MOST_GLOBALS = 200
 
@@ -36,47 +45,44 @@ class Statics:
         self.pair, self.also = pair, also
 
     @cached_property
-    def by_block(self) -> dict[int, Static]:
-        pair = self.pair
-        sides = (pair.target_module, pair.target), (pair.source_module, pair.source)
-        names = {name for module, root in sides for name in _addressed(module, root)}
-        statics = []
-        for name in sorted(names.union(self.also)):
-            versions = [found for module, _ in sides if (found := _static(module, name))]
-            if versions:
-                _require_same_shape(versions[-1], versions[0], pair.source_module)
-                statics.append(versions[0])
-        if len(statics) > MOST_GLOBALS:
-            raise LimitReached(f"a check can take {MOST_GLOBALS} globals, not {len(statics)}")
-        return {(1 << CALLER_BITS) - 1 - index: each for index, each in enumerate(statics)}
-
-    def changed_constants(self) -> list[str]:
-        before, after = self._constants
-        return [name for name in before if after.get(name, before[name]) != before[name]]
-
-    def may_be_merged(self) -> bool:
-        """Whether the target does without an `unnamed_addr` constant that has an equal."""
-        before, after = self._constants
-        return any(
-            self.pair.source_module.variables[name].unnamed_addr
-            and any(text == equal for other, equal in (before | after).items() if other != name)
-            for name, text in before.items()
-            if name not in after
+    def _sides(self) -> list[dict[str, list[Static]]]:
+        """For the source and the target, its globals by label."""
+        pair, labels = self.pair, self.pair.globals
+        sides = (
+            (pair.source_module, pair.source, labels.source),
+            (pair.target_module, pair.target, labels.target),
         )
+        wanted = {own.get(n, n) for module, root, own in sides for n in _addressed(module, root)}
+        wanted.update(self.also)
+        found: list[dict[str, list[Static]]] = [{}, {}]
+        for statics, (module, _, own) in zip(found, sides, strict=True):
+            for name in sorted(wanted | own.keys()):
+                if (label := own.get(name, name)) in wanted and (static := _static(module, name)):
+                    statics.setdefault(label, []).append(static)
+        return found
 
     @cached_property
-    def _constants(self) -> list[dict[str, str]]:
-        """For each side, the initialisers of those that it reaches."""
-        pair, found = self.pair, []
-        for module, root in (pair.source_module, pair.source), (pair.target_module, pair.target):
-            variables = map(module.variables.get, _addressed(module, root))
-            found.append(
-                {
-                    each.name: print_operand(each.initializer)
-                    for each in variables
-                    if each and each.initializer and _is_known(each)
-                }
-            )
+    def _labels(self) -> dict[int, str]:
+        """By block. The private ones come first, so that one comparison tells them."""
+        plan, (ours, theirs) = self.pair.globals, self._sides
+        labels = sorted(
+            ours.keys() | theirs.keys(),
+            key=lambda label: (label not in plan.sealed, label not in plan.private, label),
+        )
+        if len(labels) > MOST_GLOBALS:
+            raise LimitReached(f"a check can take {MOST_GLOBALS} globals, not {len(labels)}")
+        return {(1 << CALLER_BITS) - 1 - index: each for index, each in enumerate(labels)}
+
+    @cached_property
+    def by_block(self) -> dict[int, Static]:
+        """The source's, as aligned as either side has it."""
+        layout, found = self.pair.source_module.layout, {}
+        for block, label in self._labels.items():
+            versions = [each for side in self._sides for each in side.get(label, ())]
+            first, last = versions[0], versions[-1]
+            _require_same_shape(first, last, layout)
+            aligns = [size_and_alignment(each, layout)[1] for each in versions]
+            found[block] = first if max(aligns) == aligns[0] else replace(first, align=max(aligns))
         return found
 
     def define(self, machine: Machine, caller: Caller, exact: bool) -> None:
@@ -84,35 +90,89 @@ class Statics:
 
         That only adds inputs, so it is sound for a proof, and it keeps tables out of every load.
         """
-        memory, constants = machine.state.memory, []
+        memory, plan = machine.state.memory, self.pair.globals
+        own = self._sides[machine.function is self.pair.target]
         for block, static in self.by_block.items():
             if block not in caller.fixed:
                 caller.fixed[block] = static_allocation(machine, static, block)
                 if isinstance(static, GlobalVariable) and not is_final(static):
                     caller.open_ended.add(block)
+            caller.private |= {block} if self._labels[block] in plan.private else set()
+            caller.sealed |= {block} if self._labels[block] in plan.sealed else set()
+        filled = []
         for block, static in self.by_block.items():
-            allocation = caller.describe(caller.fixed[block].number)
-            if static.linkage != "extern_weak":
-                pointer = make_pointer(machine, allocation.base, allocation.number, static.space)
-                machine.globals[static.name] = pointer
-            own = _static(machine.module, static.name) or static
-            if isinstance(own, Function):
+            label, allocation = self._labels[block], caller.describe(caller.fixed[block].number)
+            versions = own.get(label, [static])
+            may_be_null = _may_be_null(static, self.pair.source_module)
+            for each in versions:
+                if label in own or each.name not in machine.globals:
+                    machine.globals[each.name] = _address(
+                        machine, caller, each, allocation, may_be_null
+                    )
+            if isinstance(variable := versions[0], Function):
                 memory.add(allocation)
-            elif _is_known(own):
+            elif _is_known(static) or label in plan.isolated or label in plan.initialised:
+                if label in plan.initialised:
+                    allocation.kind = "caller"  # so that it is compared at the end
                 memory.add(allocation)
-                constants.append((own, allocation))
-        for variable, allocation in constants:
-            fill_variable(machine, variable, allocation)
-        if not exact:
-            memory.shadowed = frozenset(allocation.number.ones for _, allocation in constants)
+                filled.append((variable if variable.initializer else static, allocation))
+        for name, alias in machine.module.aliases.items():
+            if name in machine.globals:  # It has a block, since the linker may replace it.
+                is_replaced = caller.unknowns.get(f"@{name} is replaced", 1, (), EITHER)
+                kept = value_of(machine, alias.target)
+                pointer = select(is_replaced, machine.globals[name], kept)
+                assert isinstance(pointer, Scalar)
+                machine.globals[name] = pointer
+        for static, allocation in filled:
+            assert isinstance(static, GlobalVariable)
+            fill_variable(machine, static, allocation)
+        memory.shadowed = frozenset(
+            allocation.number.ones
+            for _, allocation in filled
+            if allocation.number.ones in caller.private or not exact and allocation.kind != "caller"
+        )
+
+
+def _address(
+    machine: Machine, caller: Caller, static: Static, allocation: Allocation, may_be_null: bool
+) -> Scalar:
+    address, number = allocation.base, allocation.number
+    ranges = _absolute_ranges(static, machine.module)
+    if may_be_null:
+        is_there = ~caller.unknowns.get(f"{allocation.name} is null", 1, (), RARELY)
+        address, number = (each & is_there.sext(each.width) for each in (address, number))
+    if ranges:
+        bits = address.resize(machine.layout.pointer_bits(static.space))
+        inside = any_of(
+            (bits - low).ule((high - low - 1) % (1 << bits.width)) for low, high in ranges
+        )
+        machine.ub_if(~inside, f"{allocation.name} lies outside its !absolute_symbol range")
+    return make_pointer(machine, address, number, static.space)
+
+
+def _may_be_null(static: Static, module: Module) -> bool:
+    ranges = _absolute_ranges(static, module)
+    return static.linkage == "extern_weak" or any(
+        not low or 0 < high <= low for low, high in ranges
+    )
+
+
+def _absolute_ranges(static: Static, module: Module) -> list[tuple[int, int]]:
+    attached = static.metadata if isinstance(static, Function) else dict(static.attachments)
+    node = module.resolve(attached.get("absolute_symbol"))
+    ends = [getattr(each, "bits", 0) for each in getattr(node, "members", ())]
+    return list(zip(ends[::2], ends[1::2], strict=False))
 
 
 def _static(module: Module, name: str) -> Static | None:
+    alias = module.aliases.get(name)
+    if alias and not is_final(alias) and not isinstance(alias.value_type, FunctionType):
+        return GlobalVariable(name, alias.value_type, space=space_of(alias.target.type))
     return module.variables.get(name) or module.functions.get(name)
 
 
-def _is_known(variable: GlobalVariable) -> bool:
-    return variable.constant and is_final(variable) and not variable.externally_initialized
+def _is_known(static: Static) -> bool:
+    return isinstance(static, GlobalVariable) and is_fixed(static)
 
 
 def _addressed(module: Module, root: Function) -> list[str]:
@@ -128,20 +188,16 @@ def _addressed(module: Module, root: Function) -> list[str]:
     return [name for name in globals_in(module, operands) if not name.startswith("llvm.")]
 
 
-def _require_same_shape(source: Static, target: Static, module: Module) -> None:
-    if source is target:
-        return
+def _require_same_shape(source: Static, target: Static, layout: DataLayout) -> None:
     (size, align), (new_size, new_align) = (
-        size_and_alignment(each, module.layout) for each in (source, target)
+        size_and_alignment(each, layout) for each in (source, target)
     )
     changes = {
         "kind": type(source) is not type(target),
-        "size": size != new_size,
+        "size": size != new_size and is_final(source),
         "address space": source.space != target.space,
-        "alignment, to a lower one": new_align < align,
+        "alignment, to a lower one": new_align < align and is_local(source),
     }
-    if isinstance(source, GlobalVariable) and isinstance(target, GlobalVariable):
-        changes["constness"] = source.constant != target.constant
     for what, is_changed in changes.items():
         if is_changed:
             raise Unsupported(f"@{source.name}, which the target changes in {what}")

@@ -6,10 +6,10 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from interp.analysis.code import reachable_functions, reachable_globals
+from interp.analysis.code import reachable_functions
 from interp.check import Cell, CheckOptions, Pair, Verdict, check_pair, classify
 from interp.check.verdict import Step
-from interp.ir import ParseError, spell
+from interp.ir import ParseError
 from interp.pool import Jobs, Lost, in_parallel
 from semantics.custom_model import ModelError
 from semantics.errors import InputError, LimitReached, Undecided, Unsupported
@@ -19,15 +19,6 @@ WORST_FIRST = ("refuted", "unsupported", "unknown", "holds")
 
 _OVERRUN, _GRACE = 3, 20  # a worker is killed at this multiple of its time, plus these seconds
 _CHECKS_A_CELL = 17  # all classes at once, then each subset of four
-_INTERNAL = ("internal", "private")
-_INTERNAL_VARIABLES = (
-    "this check lets an internal global hold anything, and lets any pointer reach it; "
-    "a pass that sees the whole module may know better of "
-)
-_INTERNAL_FUNCTION = (
-    "this function is internal, so a pass that sees all its callers may change it in ways that "
-    "none of them can tell; their verdicts cover its body too"
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +71,7 @@ def check_all(
             if isinstance(answer, ModelError) or isinstance(answer, InputError) and len(pairs) == 1:
                 raise answer
             verdict = answer if isinstance(answer, Verdict) else _failed(pair, model, answer)
-            row.append(Checked(pair, options, _as_read(pair, _with_caveat(pair, verdict))))
+            row.append(Checked(pair, options, _as_read(pair, verdict)))
         yield row
 
 
@@ -136,22 +127,6 @@ def _as_read(pair: Pair, verdict: Verdict) -> Verdict:
         return replace(verdict, complete=False, bounds=(*verdict.bounds, lack))
     reason = f"there is a counterexample, but {lack}"
     return replace(verdict, verdict="unknown", counterexample=None, reason=reason)
-
-
-def _with_caveat(pair: Pair, verdict: Verdict) -> Verdict:
-    module = pair.source_module
-    if verdict.verdict != "refuted" or module is pair.target_module:
-        return verdict
-    caveats = [_INTERNAL_FUNCTION] if pair.source.linkage in _INTERNAL else []
-    variables = map(module.variables.get, reachable_globals(module, [pair.source]))
-    names = [
-        f"@{spell(each.name)}"
-        for each in variables
-        if each and each.linkage in _INTERNAL and not each.constant
-    ]
-    if names:
-        caveats.append(_INTERNAL_VARIABLES + ", ".join(names))
-    return replace(verdict, warnings=(*verdict.warnings, *caveats))
 
 
 def _patience(options: CheckOptions, checks: int = 1) -> float | None:

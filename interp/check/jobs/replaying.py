@@ -12,6 +12,7 @@ from itertools import count
 from pathlib import Path, PurePath
 
 from interp.check.jobs.deciding import Checked
+from interp.check.modules.start_up import PHASES
 from interp.check.opt import command_words, run_raw
 from interp.check.verdict import Counterexample, Pair
 from interp.ir import Module, print_module
@@ -40,7 +41,9 @@ def _options(function: str, model: str, example: Counterexample) -> list[str]:
 def _run_shows(checked: Checked, example: Counterexample) -> bool:
     """`run` neither lists calls, nor takes what a function without a body is to do."""
     pair, model = checked.pair, parse_model(checked.verdict.model)
-    if example.kind in ("call", "termination") or example.answers or pair.target_module.unreadable:
+    if example.kind in ("call", "termination", "symbol") or pair.source.name in PHASES:
+        return False
+    if example.answers or pair.target_module.unreadable:
         return False
     arguments, settings = [text for _, text in example.arguments], checked.options.settings
     settings = replace(settings, limits=replace(settings.limits, seconds=_RUN_SECONDS))

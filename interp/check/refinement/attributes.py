@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from interp.analysis.code import callee_name, reachable_functions
 from interp.check.refinement.encoding import Problem
 from interp.check.refinement.opaque import opaque_change
 from interp.check.verdict import Pair
-from interp.ir import Function, Module, spell
 
-_OF_PASSING = frozenset({"signext", "zeroext", "inreg", "sret"})
 _OF_TERMINATION = ("willreturn", "mustprogress")
 
 
@@ -38,39 +35,4 @@ def claims_fresh_result(pair: Pair) -> bool:
 
 
 def unchecked_claim(problem: Problem) -> str:
-    pair = problem.pair
-    added = pair.target.attributes.keys() - pair.source.attributes.keys()
-    if reason := opaque_change(pair):
-        return reason
-    names = []
-    if "norecurse" in added and _may_recurse(pair.target_module, pair.target):
-        names.append("norecurse")
-    if names:
-        return f"the target adds {names[0]}, which is not modelled"
-    if pair.source.linkage not in ("internal", "private") and _abi(pair.source) != _abi(
-        pair.target
-    ):
-        return "the target changes how it is called, and its callers would have to follow"
-    if changed := problem.statics.changed_constants():
-        return f"the target changes the constant @{spell(changed[0])}, which other code may read"
-    return ""
-
-
-def _abi(function: Function) -> list[object]:
-    claims = function.result_attributes, *(each.attributes for each in function.parameters)
-    return [function.convention or "ccc", *(_OF_PASSING.intersection(each) for each in claims)]
-
-
-def _may_recurse(module: Module, root: Function) -> bool:
-    for function in reachable_functions(module, root):
-        for instruction in function.instructions():
-            callee = module.functions.get(callee_name(instruction))
-            if instruction.call is None or callee and callee.name.startswith("llvm."):
-                continue
-            if callee is None or callee is root:
-                return True
-            if not callee.blocks and callee.attributes.keys().isdisjoint(
-                {"norecurse", "nocallback"}
-            ):
-                return True
-    return False
+    return opaque_change(problem.pair)

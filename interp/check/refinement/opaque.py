@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from interp.analysis.annotations import (
     Annotation,
+    has_any,
     of_callee,
     of_instruction,
     of_module,
@@ -19,8 +20,15 @@ from interp.analysis.fingerprints import fingerprints
 from interp.analysis.linkage import Symbol, is_local, symbol_of
 from interp.check.verdict import Pair
 from interp.ir import Function, Instruction, Module, spell
-from semantics.langref import Section, Touches, Treatment
+from semantics.langref import TABLE, Position, Section, Touches, Treatment
 
+_OPAQUE = frozenset(
+    name
+    for rows in TABLE.values()
+    for row in rows
+    if any(row.at(each).is_opaque for each in Position)
+    for name in row.names
+)
 _ONLY_IF_EXPORTED = frozenset({"comdat", "partition", "dso_local", "type", "vcall_visibility"})
 
 
@@ -108,16 +116,15 @@ def _change(
 
 
 def _carriers(module: Module, root: Function) -> list[_Carrier]:
-    return [
-        _Carrier(
-            function,
-            each,
-            tuple(opaque(of_instruction(each, module))),
-            tuple(opaque(of_callee(each, module))),
-        )
-        for function in reachable_functions(module, root)
-        for each in function.instructions()
-    ]
+    carriers, inherited = [], dict[str, tuple[Annotation, ...]]()
+    for function in reachable_functions(module, root):
+        for each in function.instructions():
+            if (callee := callee_name(each)) not in inherited:
+                inherited[callee] = tuple(opaque(of_callee(each, module)))
+            is_plain = not (each.call and each.call.bundles or has_any(each, _OPAQUE))
+            own = () if is_plain else tuple(opaque(of_instruction(each, module)))
+            carriers.append(_Carrier(function, each, own, inherited[callee]))
+    return carriers
 
 
 def _instruction_changes(pair: Pair) -> Iterator[str]:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import fields, is_dataclass
 
+from interp.analysis.annotations import of_module, opaque
+from interp.analysis.linkage import symbol_of
 from interp.check.verdict import Pair
-from interp.ir import GlobalRef, MetadataRef, Module
+from interp.ir import GlobalRef, MetadataRef
 from semantics.types import Type
 
 _MEANINGLESS = frozenset({"span", "debug_records", "dbg"})
@@ -15,6 +17,8 @@ def is_unchanged(pair: Pair) -> bool:
     """Only the numbers of metadata nodes, and debug information, may differ."""
     before, after = pair.source_module, pair.target_module
     if before is after or before.unreadable or after.unreadable:
+        return False
+    if set(opaque(of_module(before))) != set(opaque(of_module(after))):
         return False
     pending: list[tuple[object, object]] = [(pair.source, pair.target)]
     symbols: set[str] = {pair.source.name}
@@ -28,7 +32,7 @@ def is_unchanged(pair: Pair) -> bool:
             continue
         if isinstance(ours, GlobalRef) and ours.name not in symbols:
             symbols.add(ours.name)
-            pending.append((_symbol(before, ours.name), _symbol(after, ours.name)))
+            pending.append((symbol_of(before, ours.name), symbol_of(after, ours.name)))
         own, other = _parts(ours), _parts(theirs)
         if type(ours) is not type(theirs) or own.keys() != other.keys():
             return False
@@ -36,10 +40,6 @@ def is_unchanged(pair: Pair) -> bool:
             return False
         pending += [(part, other[key]) for key, part in own.items()]
     return len(set(nodes.values())) == len(nodes) and before.triple == after.triple
-
-
-def _symbol(module: Module, name: str) -> object:
-    return module.functions.get(name) or module.variables.get(name) or module.aliases.get(name)
 
 
 def _parts(node: object) -> dict[object, object]:

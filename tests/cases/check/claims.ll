@@ -417,7 +417,7 @@ define float @tgt.flag-spreads(float %x) {
 }
 
 ; Callers count on how a result is extended.
-; EXPECT llvm: unknown
+; EXPECT llvm: refuted
 define signext i8 @src.extension(i8 %x) {
   ret i8 %x
 }
