@@ -57,6 +57,7 @@ class Sweep:
     covers: Callable[[Place], Term]
     source: ByteSource
     extent: Extent | None = None
+    is_whole: bool = False  # it covers all of an allocation or none, and gives many bytes at once
 
     @classmethod
     def over(cls, extent: Extent, byte_at: Callable[[Term], Bytes]) -> Sweep:
@@ -242,6 +243,9 @@ def _splice(older: Bytes, stored: Bytes, shift: int) -> Bytes:
 
 
 def _sweep_over(older: Bytes, sweep: Sweep, applies: Term, place: Place) -> Bytes:
+    if sweep.is_whole:
+        hit = applies & sweep.covers(place)
+        return older if hit.value == 0 else choose(hit, sweep.source(place), older)
     places = [place.byte(index) for index in range(place.count)]
     covered = [applies & sweep.covers(byte) for byte in places]
     if all(each.value == 0 for each in covered):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from memory.allocation import Allocation
 from memory.cases import possible_values
 from memory.contents import Contents, blank
-from memory.provenance import CALLER_BITS, NUMBER_BITS
+from memory.provenance import CALLER_BITS, NUMBER_BITS, block_in
 from semantics.choices import Choices
 from semantics.terms import FALSE, TRUE, Term, any_of
 
@@ -97,7 +97,7 @@ class Memory:
         if may_be_callers and self.describe is not None:
             known = [number.eq(each) for each in listed if each < 1 << CALLER_BITS]
             is_symbolic = number.ult(1 << CALLER_BITS) & number.any() & ~any_of(known)
-            narrow = number.trunc(CALLER_BITS).zext(NUMBER_BITS)
+            narrow = block_in(number).zext(NUMBER_BITS)
             cases.append((is_symbolic, self.non_local_allocation(narrow)))
         return [case for case in cases if case[0].value != 0]
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from memory.cases import possible_values
 from semantics.terms import FALSE, Term, any_of, concat, const
+from semantics.terms.slices import extract_from_arms
 from semantics.values import PROVENANCE_BITS
 
 NUMBER_BITS = 32
@@ -26,7 +27,12 @@ def provenance(number: int) -> Term:
 
 
 def number_in(provenance: Term) -> Term:
-    return provenance.trunc(NUMBER_BITS)
+    return extract_from_arms(provenance, 0, NUMBER_BITS)
+
+
+def block_in(number: Term) -> Term:
+    """Which of the caller's allocations it is, if it is one."""
+    return extract_from_arms(number, 0, CALLER_BITS)
 
 
 def is_wildcard(number: Term) -> Term:
@@ -39,7 +45,7 @@ def is_wildcard(number: Term) -> Term:
 
 
 def tag_in(provenance: Term) -> Term:
-    return provenance.extract(NUMBER_BITS, TAG_BITS)
+    return extract_from_arms(provenance, NUMBER_BITS, TAG_BITS)
 
 
 def with_tag(provenance: Term, tag: Term) -> Term:

@@ -7,12 +7,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from operator import attrgetter
 
 from semantics.context import Chooser
 from semantics.errors import Unsupported
 from semantics.layout import DataLayout
 from semantics.models import CUSTOM, Model
 from semantics.terms import FALSE, TRUE, Term, all_of, concat, const, ite
+from semantics.terms.slices import extract_from_arms
 from semantics.types import ByteType, PointerType, Type, VectorType, lane_type
 from semantics.values import (
     NO_FRAGMENT,
@@ -24,6 +26,8 @@ from semantics.values import (
     Value,
     leaves,
 )
+
+_MOST_CASES = 100
 
 
 def as_bytes(scalar: Scalar | Bytes) -> Bytes:
@@ -54,15 +58,37 @@ def provenance_of(data: Bytes) -> Term:
     """The provenance of the pointer whose bytes these are, all of them and in order, or none."""
     if data.fragments is None:
         return NO_PROVENANCE
-    provenance = provenance_in(data.fragments[0])
-    intact = all_of(
-        [fragment.eq(_fragment(provenance, at)) for at, fragment in enumerate(data.fragments)]
-    )
-    return ite(intact, provenance, NO_PROVENANCE)
+    return _provenance_by_cases(data.fragments, {})
+
+
+def _provenance_by_cases(fragments: tuple[Term, ...], known: dict[tuple[Term, ...], Term]) -> Term:
+    """Where the bytes are one of several pointers, a choice between their provenances."""
+    if any(fragment.value == 0 for fragment in fragments):
+        return NO_PROVENANCE
+    if fragments not in known:
+        choices = [fragment for fragment in fragments if fragment.op == "ite"]
+        if choices and len(known) < _MOST_CASES:
+            known[fragments] = NO_PROVENANCE  # counts towards the limit
+            condition = max(choices, key=attrgetter("size")).args[0]
+            arms = (tuple(arm_of(each, condition, arm) for each in fragments) for arm in (1, 2))
+            first, second = (_provenance_by_cases(each, known) for each in arms)
+            known[fragments] = ite(condition, first, second)
+        else:
+            provenance = provenance_in(fragments[0])
+            intact = all_of(
+                [each.eq(_fragment(provenance, at)) for at, each in enumerate(fragments)]
+            )
+            known[fragments] = ite(intact, provenance, NO_PROVENANCE)
+    return known[fragments]
+
+
+def arm_of(term: Term, condition: Term, arm: int) -> Term:
+    """The term where a condition holds (1) or fails (2), if it is a choice on that condition."""
+    return term.args[arm] if term.op == "ite" and term.args[0] is condition else term
 
 
 def provenance_in(fragment: Term) -> Term:
-    return fragment.extract(POSITION_BITS, PROVENANCE_BITS)
+    return extract_from_arms(fragment, POSITION_BITS, PROVENANCE_BITS)
 
 
 def fragments_of(data: Bytes) -> tuple[Term, ...]:

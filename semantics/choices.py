@@ -89,7 +89,9 @@ class Choices:
     ) -> Sequence[Term]:
         copied = postorder(terms, UNDEF)
         self.work += len(copied)
-        new = {each: make(each.width, origin_of(each)) for each in copied if each.op == "var"}
+        # In the order of their making, which a copy then keeps.
+        old = sorted((each for each in copied if each.op == "var"), key=number_of)
+        new = {each: make(each.width, origin_of(each)) for each in old}
         changed = substitute_along(copied, new)
         return [changed.get(term, term) for term in terms]
 

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from semantics.bytes import fragments_of, provenance_in, read_uninit, slice_bytes
-from semantics.choices import Choices, terms_of
+from semantics.bytes import arm_of, fragments_of, provenance_in, read_uninit, slice_bytes
+from semantics.choices import Choices, number_of, terms_of
 from semantics.models import CUSTOM, Model
 from semantics.terms import TRUE, UNDEF, Term, all_of, same, substitute, variables
 from semantics.values import POSITION_BITS, Bytes, Scalar, Value, leaves
@@ -27,7 +27,10 @@ class Order:
         target: Choices,
         covers: Covers,
         target_model: Model | None = None,
+        by_word: bool = False,
     ) -> None:
+        """`by_word` has the source choose once for all the bytes of a word, which asks more."""
+        self.by_word = by_word
         self.model, self.target_model = model, target_model or model
         self.source = source
         self.target = target
@@ -57,7 +60,7 @@ class Order:
             return False
         if not all(same(a, b) or a.kinds & UNDEF for a, b in zip(ours, theirs, strict=True)):
             return False
-        own, other = variables(ours, UNDEF), variables(theirs, UNDEF)
+        own, other = (sorted(variables(each, UNDEF), key=number_of) for each in (ours, theirs))
         if [each.width for each in own] != [each.width for each in other]:
             return False
         renamed = substitute(ours, dict(zip(own, other, strict=True)))
@@ -70,6 +73,8 @@ class Order:
         target = self.target.use(target)
         if not (source.bits.kinds | source.poison.kinds) & UNDEF:
             return self._bytes_refine(source, target)
+        if self.by_word:
+            return self._bytes_refine(self.source.use(source), target)
         return all_of(
             [
                 self._bytes_refine(
@@ -164,10 +169,7 @@ def _shared_branch(source: Term, target: Term) -> Term | None:
 
 def _arm(data: Bytes, branch: Term, taken: int) -> Bytes:
     """The bytes where a condition holds (1) or fails (2)."""
-    bits, poison, unwritten, *fragments = (
-        term.args[taken] if term.op == "ite" and term.args[0] is branch else term
-        for term in terms_of(data)
-    )
+    bits, poison, unwritten, *fragments = (arm_of(term, branch, taken) for term in terms_of(data))
     return Bytes(bits, poison, unwritten, tuple(fragments) or None)
 
 

@@ -5,18 +5,18 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from interp.check.counterexamples.confirming import confirm, describe, fault_in
+from interp.check.counterexamples.confirming import confirm, describe, fault_in, replay
 from interp.check.inputs.unknowns import Stripes, Unknowns
 from interp.check.refinement.attributes import termination_claims, unchecked_claim
 from interp.check.refinement.encoding import Encoding, InputSpace, Problem
-from interp.check.refinement.query import RefinementQuery
+from interp.check.refinement.query import RefinementQuery, completed
 from interp.check.verdict import CLASSES, Counterexample
 from interp.machine.approximations import FAST_MATH
 from interp.machine.outcome import Stop
 from semantics.errors import OnlySampled, Undecided
 from semantics.models import Model
 from semantics.solver.pipeline import Budget
-from semantics.terms import FALSE, Term, any_of
+from semantics.terms import FALSE, Assignment, Term, any_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +34,11 @@ class Conclusion:
         return self.verdict == "refuted"
 
 
+_TOO_COARSE = Conclusion("unknown", "a counterexample did not survive being run")
+_MEMORY_OPCODES = frozenset({"load", "store", "call", "invoke"})
+_FEW_ACCESSES = 8  # on both sides together; for so few, bytes cost no more than words
+
+
 class Attempts:
     """Remembers each encoding, so that coming back to one with more time does not run it again."""
 
@@ -43,12 +48,18 @@ class Attempts:
         self.warnings: tuple[str, ...] = ()
         self.source_defined: bool | None = None
         self._queries: dict[InputSpace, RefinementQuery] = {}
+        self._too_coarse: set[InputSpace] = set()
 
     def within(self, space: InputSpace, budget: Budget) -> Conclusion:
+        words = self._by_word(space)
         try:
+            if words is not None and words not in self._too_coarse:
+                if (found := self._decide(words, budget)) is not _TOO_COARSE:
+                    return found
+                self._too_coarse.add(words)
             return self._decide(space, budget)
         except Undecided as cause:
-            query = self._queries.get(space)
+            query = self._queries.get(space) or self._queries.get(words or space)
             loops = (
                 query is not None and query.encoding.source.outcome.stopped("bound") is not FALSE
             )
@@ -84,6 +95,20 @@ class Attempts:
             return Conclusion("unknown", reason)
         return Conclusion("refuted", counterexample=counterexample)
 
+    def _by_word(self, space: InputSpace) -> InputSpace | None:
+        """A cheaper space, of which a proof carries over to this one."""
+        problem, (model, other) = self.problem, self.models
+        accesses = sum(each.opcode in _MEMORY_OPCODES for each in problem.instructions)
+        if accesses * (space.iterations if problem.has_loops else 1) <= _FEW_ACCESSES:
+            return None
+        if not self.whole_budget.solver or problem.given or problem.settings.target == "cheri":
+            return None
+        # A never-written byte is then just an undef one, or a poison one.
+        is_plain = model == other and model.store == "keep" and model.hooks is None
+        is_covered = is_plain and model.uninit in space.classes
+        classes = space.classes - {"uninit"} if is_covered else space.classes
+        return replace(space, classes=classes, by_word=True)
+
     def _query(self, space: InputSpace, budget: Budget) -> RefinementQuery:
         if space not in self._queries:
             with budget.enforced():
@@ -98,9 +123,11 @@ class Attempts:
         query = self._query(space, budget)
         if not self.source_defined:
             self._look_for_defined_input(query, budget.part(0.2))
-        solution = query.find_failure(budget)
+        with budget.enforced():
+            solution = query.find_failure(budget)
         if solution is None:
-            return self._without_counterexample(query, budget)
+            with budget.enforced():
+                return self._without_counterexample(query, budget)
         if query.encoding.can_only_prove:
             loose = self._decide(replace(space, approximates=True), budget)
             return loose if loose.is_final else Conclusion("unknown", FAST_MATH.description)
@@ -110,12 +137,31 @@ class Attempts:
                 return Conclusion(
                     "unknown", f"it fails only where {next(iter(approximations)).description}"
                 )
+        if space.by_word:
+            return self._in_bytes(query.encoding, solution[1])
         counterexample = confirm(query, *solution, self.whole_budget)
         if counterexample is not None:
             return self.refutation(query.encoding, counterexample)
         if not space.exact_constants:
             return self._decide(replace(space, exact_constants=True), budget)
-        return Conclusion("unknown", "a counterexample did not survive being run")
+        return _TOO_COARSE
+
+    def _in_bytes(self, words: Encoding, found: Assignment) -> Conclusion:
+        """What a solution by word comes to in real memory."""
+        space, real = replace(words.space, by_word=False), words.real_input(found)
+        exact = replace(space, exact_constants=True)
+        run = Encoding(self.problem, self.models, exact, self.whole_budget, Unknowns(real)).run()
+        if not fault_in(RefinementQuery(run), self.whole_budget):
+            return _TOO_COARSE
+        counterexample = None
+        with suppress(Undecided):
+            query = self._query(exact, self.whole_budget.part(0.2))
+            caller = query.encoding.caller
+            formula = query.formula(query.failure() & caller.validity() & caller.separation())
+            start = completed(formula, real, self.whole_budget.part(0.2))
+            counterexample = start and confirm(query, formula, start, self.whole_budget)
+        counterexample = counterexample or replay(run, real, self.whole_budget)
+        return _TOO_COARSE if counterexample is None else self.refutation(run, counterexample)
 
     def _approximation(self, encoding: Encoding, kind: str) -> str:
         if len(encoding.target.environment.acquires) > len(encoding.source.environment.acquires):
@@ -174,8 +220,8 @@ class Attempts:
         outcome = query.encoding.source.outcome
         self.warnings, self.source_defined = (), None
         with suppress(Undecided):
-            if query.can_return(budget):
-                self.source_defined = True
+            if (found := query.returning_input(budget)) is not None:
+                self.source_defined = self._returns_on(query.encoding, found, budget) or None
             elif not query.solve(~query.source_ub, budget):
                 self.source_defined = False
                 self.warnings = ("the source has undefined behaviour on every input",)
@@ -184,6 +230,13 @@ class Attempts:
             elif outcome.stopped("unsupported", "limit") is FALSE:
                 within = " within the bound" * (outcome.stopped("bound", "endless") is not FALSE)
                 self.warnings = (f"the source never returns{within}",)
+
+    def _returns_on(self, encoding: Encoding, found: Assignment, budget: Budget) -> bool:
+        if not encoding.space.by_word:
+            return True
+        space, given = replace(encoding.space, by_word=False), Unknowns(encoding.real_input(found))
+        run = Encoding(self.problem, self.models, space, budget, given).run()
+        return RefinementQuery(run).can_return(budget)
 
 
 def _of_kind(stops: list[Stop], *kinds: str) -> list[Stop]:

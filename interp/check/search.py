@@ -114,18 +114,20 @@ class Search:
 
     def _glance(self, iterations: int) -> Conclusion:
         """Little time for each space, so that a hard proof hides no easy refutation."""
-        mild = self._try(_VALUES, iterations, _GLANCE)
+        mild = self._try(_VALUES, iterations, _GLANCE / 2)
         if mild.is_final or not self._others():
             return mild
-        full = self._try(self.classes, iterations, _GLANCE)
-        return full.is_open and self._one_class(iterations, _GLANCE / 3) or full
+        return self._try(self.classes, iterations, 2 * _GLANCE)
 
     def _persevere(self, iterations: int) -> Conclusion:
-        """No wider space is easier than the mildest, so that one has first claim on the time."""
-        mild = self._try(_VALUES, iterations, 0.9 if self._others() else 1)
-        if mild.is_final or not self._others():
-            return mild
-        return self._one_class(iterations, 0.2) or self._try(self.classes, iterations, 1)
+        """A solver cannot go on where it stopped, so the whole question gets most of the time."""
+        if not self._others():
+            return self._try(_VALUES, iterations, 1)
+        full = self._try(self.classes, iterations, 0.8)
+        if not full.is_open:
+            return full
+        mild = self._try(_VALUES, iterations, 0.6)
+        return mild if mild.is_final else self._one_class(iterations, 0.5) or full
 
     def _held(self, iterations: int) -> str:
         """What was shown of a pair that stays undecided."""

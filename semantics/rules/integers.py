@@ -47,6 +47,9 @@ def udiv(flags: Flags, a: Term, b: Term) -> Result:
 
 
 def sdiv(flags: Flags, a: Term, b: Term) -> Result:
+    if "exact" in flags and b.value and b.signed > 0 and b.value.bit_count() == 1:
+        # Nothing is rounded, so this is the shift that LLVM makes of it, and one term with that.
+        return a.ashr(b.value.bit_length() - 1), (a & b - 1).ne(0)
     return a.sdiv(b), a.srem(b).ne(0) if "exact" in flags else FALSE
 
 

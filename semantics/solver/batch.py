@@ -194,11 +194,14 @@ def _spent(order: Sequence[Term]) -> dict[int, list[Term]]:
 
 
 def run(
-    order: Sequence[Term], unknown: Callable[[Term, list[Column]], Column], budget: Budget
+    order: Sequence[Term],
+    unknown: Callable[[Term, list[Column]], Column],
+    budget: Budget,
+    visit: Callable[[Term, Column], None] | None = None,
 ) -> dict[Term, Column]:
     """The columns of a postorder's roots, of its unknowns, and of their arguments.
 
-    `unknown` gives those of variables and functions.
+    `unknown` gives those of variables and functions. `visit` sees the column of every node.
     """
     columns: dict[Term, Column] = {}
     spent = _spent(order)
@@ -218,6 +221,8 @@ def run(
             else:
                 compute = unknown if op == "var" or op == "apply" else _operate
                 columns[term] = column(compute(term, [columns[arg] for arg in args]), term.width)
+            if visit is not None:
+                visit(term, columns[term])
     return columns
 
 

@@ -49,7 +49,7 @@ class Budget:
 
     @property
     def tried(self) -> list[str]:
-        """Of folding, guessing, enumeration, sampling, z3 and quantifiers, as first used."""
+        """The stages of the solver pipeline, in the order of their first use."""
         return self._usage.tried
 
     @property

@@ -1,4 +1,4 @@
-"""The solver pipeline: folding, then numpy, then z3, each loaded when needed."""
+"""The solver pipeline: folding, then numpy, then an SMT solver, each loaded when needed."""
 
 from semantics.solver.budget import Budget
 from semantics.solver.quantifiers import Formula, find_solution, is_solution

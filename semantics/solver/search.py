@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from semantics.errors import OnlySampled, Undecided
 from semantics.solver.budget import Budget
@@ -12,6 +12,8 @@ from semantics.terms.term import FALSE, Term, apply
 from semantics.terms.walk import postorder, rebuild
 
 _GUESS_WORK = 10
+_MOST_GATES = 2_000_000
+_QUADRATIC = frozenset({"mul", "mul_overflows", *concrete.DIVISIONS})
 _SLOW_FLOATS = frozenset(softfloat.OPERATIONS) - {"flt", "feq", "fits_int"}
 
 
@@ -72,8 +74,7 @@ def _run_pipeline(order: Sequence[Term], budget: Budget, attempt: int) -> Assign
 
 
 def _solve(order: Sequence[Term], budget: Budget) -> Assignment | None:
-    from semantics.solver.z3_solver import solve
-
+    solve = _solver_for(order, budget)
     if any(map(_is_slow, order)):
         try:
             rough = _abstract(order)
@@ -88,8 +89,24 @@ def _solve(order: Sequence[Term], budget: Budget) -> Assignment | None:
     return solve(order[-1], budget)
 
 
+def _solver_for(
+    order: Sequence[Term], budget: Budget
+) -> Callable[[Term, Budget], Assignment | None]:
+    """Bitwuzla is faster, but counts no work, and cannot be stopped while it builds a circuit."""
+    gates = sum(term.args[0].width ** 2 if _is_slow(term) else term.width for term in order)
+    if budget.remaining_work is None and gates < _MOST_GATES and all(map(_is_narrow, order)):
+        from semantics.solver.bitwuzla_solver import solve
+    else:
+        from semantics.solver.z3_solver import solve
+    return solve
+
+
+def _is_narrow(term: Term) -> bool:
+    return term.args[0].width <= 128 if term.op in _QUADRATIC else term.width <= 1 << 12
+
+
 def _is_slow(term: Term) -> bool:
-    if term.op in concrete.DIVISIONS or term.op in ("mul", "mul_overflows"):
+    if term.op in _QUADRATIC:
         return term.args[1].value is None and term.args[1].width > 8
     return term.op in _SLOW_FLOATS
 

@@ -11,7 +11,7 @@ import z3
 from semantics.errors import Undecided
 from semantics.solver.budget import Budget
 from semantics.solver.z3_terms import Ast, Translation, array
-from semantics.terms.assignment import Assignment, trace
+from semantics.terms.assignment import Assignment, read_model
 from semantics.terms.term import Term
 from semantics.terms.walk import postorder
 
@@ -165,21 +165,10 @@ class _Call:
                 inner.add(term)
             else:
                 order.append(term)
-        found = Assignment()
-
-        def read(term: Term, args: tuple[int, ...]) -> int:
-            if term.op == "var":
-                return found.values.setdefault(term.name, self._value(term))
-            table = found.tables.setdefault(term.name, {})
-            if args not in table:
-                self._budget.check()
-                table[args] = self._value(term)
-            return table[args]
-
-        trace(order, read)
-        return found
+        return read_model(order, self._value)
 
     def _value(self, term: Term) -> int:
+        self._budget.check()
         context, result = self._context, (z3.Ast * 1)()
         if not z3.Z3_model_eval(context, self._model, self._translate(term), True, result):
             raise Undecided("the solver's model could not be read")

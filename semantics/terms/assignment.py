@@ -51,6 +51,22 @@ def trace(
     return values
 
 
+def read_model(order: Iterable[Term], value_of: Callable[[Term], int]) -> Assignment:
+    """A solver's values for the unknowns of a postorder."""
+    found = Assignment()
+
+    def read(term: Term, args: tuple[int, ...]) -> int:
+        if term.op == "var":
+            return found.values.setdefault(term.name, value_of(term))
+        table = found.tables.setdefault(term.name, {})
+        if args not in table:
+            table[args] = value_of(term)
+        return table[args]
+
+    trace(order, read)
+    return found
+
+
 def evaluate(terms: Iterable[Term], assignment: Assignment) -> list[int]:
     terms = list(terms)
     values = trace(postorder(terms), assignment.look_up)

@@ -244,3 +244,25 @@ def all_of(conditions: Iterable[Term]) -> Term:
 
 def implies(a: Term, b: Term) -> Term:
     return ~a | b
+
+
+def conjuncts(condition: Term) -> list[Term]:
+    """Conditions that all hold exactly where this one does, none of them a conjunction."""
+    found: list[Term] = []
+    pending, seen = [(condition, True)], set()
+    while pending:
+        term, holds = entry = pending.pop()
+        if entry in seen:
+            continue
+        seen.add(entry)
+        if term.op == "not":
+            pending.append((term.args[0], not holds))
+        elif term.op == ("and" if holds else "or"):
+            pending += [(arg, holds) for arg in term.args]
+        elif term is not (TRUE if holds else FALSE):
+            found.append(term if holds else not_(term))
+    return found
+
+
+def disjuncts(condition: Term) -> list[Term]:
+    return [not_(each) for each in conjuncts(not_(condition))]

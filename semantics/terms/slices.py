@@ -39,6 +39,24 @@ def extract(term: Term, low: int, width: int, fuel: int = FUEL) -> Term:
     return node("extract", width, (term,), low, zeros, ones)
 
 
+def extract_from_arms(term: Term, low: int, width: int) -> Term:
+    """As `extract`, but a choice stays a choice, between the same bits of its arms."""
+    if term.op != "ite":
+        return term.extract(low, width)
+    found: dict[Term, Term] = {}
+    pending = [term]
+    while pending:
+        top = pending[-1]
+        if top.op != "ite":
+            found[pending.pop()] = top.extract(low, width)
+        elif missing := [arm for arm in top.args[1:] if arm not in found]:
+            pending += missing
+        else:
+            condition, first, second = top.args
+            found[pending.pop()] = build.ite(condition, found[first], found[second], FUEL)
+    return found[term]
+
+
 def _extract_parts(term: Term, low: int, width: int, fuel: int) -> Term:
     starts = term.param
     index = bisect_right(starts, low) - 1

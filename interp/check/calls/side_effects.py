@@ -298,7 +298,7 @@ class SideEffects:
             return self.inputs.bytes(name, key, place.offset - start, place.count, self._redirect)
 
         extent = None if allocation.is_local else window.access(when, True).extent(TRUE)
-        return Sweep(covers, source, extent)
+        return Sweep(covers, source, extent, is_whole)
 
     @property
     def _redirect(self) -> Redirect | None:
@@ -321,12 +321,14 @@ class SideEffects:
 
         for each in [each for each in memory.live() if not each.is_local]:
             if (hit := self._is_hit(Use.WRITE, each, writes) & each.writable) is not FALSE:
-                sweep = Sweep(lambda _, hit=hit: hit, self._callers_bytes)  # type: ignore[misc]
+                sweep = Sweep(lambda _, hit=hit: hit, self._callers_bytes, None, True)  # type: ignore[misc]
                 memory.own(each).contents.append(sweep, state.guard)
             if (ends := self._is_hit(Use.FREE, each, frees) & each.freeable) is not FALSE:
                 release(machine, memory.current(each), ends)
         if writes is not FALSE or self._through[Use.WRITE]:
-            memory.non_local.append(Sweep(is_written, self._callers_bytes), state.guard)
+            memory.non_local.append(
+                Sweep(is_written, self._callers_bytes, is_whole=True), state.guard
+            )
         if frees is not FALSE or self._through[Use.FREE]:
             memory.change_non_local("freed", is_freed, state.guard, machine.site)
 

@@ -23,9 +23,9 @@ Key = Sequence[Term]
 # For a name and a key, a pointer to a local allocation to use instead: number or 0, and address.
 Redirect = Callable[[str, Key], tuple[Term, Term]]
 
-_MASKS = (0,) * 9 + (-1, -1, 1)
+MASKS = (0,) * 9 + (-1, -1, 1)
 _STORED_BLOCKS = (0, 0, 0, 9, 9, 1, 2)
-_TWISTS = (0,) * 15 + (1,)
+TWISTS = (0,) * 15 + (1,)
 
 
 @dataclass(slots=True)
@@ -35,13 +35,14 @@ class Seen:
     relevant: set[str] = field(default_factory=set)  # the classes that would have made a difference
     used: set[str] = field(default_factory=set)  # those that a fixed input turned out to have
     bytes: dict[tuple[object, ...], tuple[Bytes, Term]] = field(default_factory=dict)
+    masks: dict[str, Term] = field(default_factory=dict)  # of undef bits, by their undefs' origin
     ordinals: dict[int, Term] = field(
         default_factory=dict
     )  # of the source's allocations, by number
 
 
 class Arbitrary:
-    """One side's tag of the inputs: the same terms as the other's, with undefs of its own."""
+    """One side's view of the inputs: the same terms as the other's, with undefs of its own."""
 
     def __init__(
         self,
@@ -101,18 +102,25 @@ class Arbitrary:
 
     def _poison(self, name: str, width: int, key: Key, hint: tuple[int, ...]) -> Term:
         if self._allowed.partial_poison and width > 1:
-            return narrow_mask(self._state("poison", f"{name} mask of", width, key, _MASKS))
+            return narrow_mask(self._state("poison", f"{name} mask of", width, key, MASKS))
         return self._state("poison", name, 1, key, hint)
 
     def _with_undef(self, bits: Term, mask: Term) -> Term:
-        return bits if mask.value == 0 else bits & ~mask | self.machine.undef(bits.width) & mask
+        return bits if mask.value == 0 else bits & ~mask | self._undef_bits(mask)
+
+    def _undef_bits(self, mask: Term) -> Term:
+        """The origin tells which undefs of the two sides stand for one input."""
+        origin = "undef" if mask.value is not None else f"input {mask.digest:x}"
+        if mask.value is None:
+            self.seen.masks[origin] = mask
+        return self.machine.choices.undef(mask.width, origin) & mask
 
     def _number(self, type: Type, name: str, key: Key, is_defined: bool) -> Scalar | Bytes:
         width = self.machine.layout.bits(type)
         bits = self.get(name, width, key)
         if is_defined:
             return leaf_of(type, bits)
-        bits = self._with_undef(bits, self._state("undef", name, width, key, _MASKS))
+        bits = self._with_undef(bits, self._state("undef", name, width, key, MASKS))
         return leaf_of(type, bits, self._poison(name, width, key, SOMETIMES))
 
     def _pointer(
@@ -129,7 +137,7 @@ class Arbitrary:
         address = caller.facts(block).base.resize(width) + offset
         pointer = make_pointer(self.machine, address, block.zext(NUMBER_BITS), type.space)
         if (spare := pointer.bits.width - width) and not is_capability(self.machine, type.space):
-            high = self.get(f"{name} non-address bits", spare, key, _MASKS)
+            high = self.get(f"{name} non-address bits", spare, key, MASKS)
             pointer = replace(pointer, bits=concat([address, high]))
         if not key and is_capability(self.machine, type.space):
             is_cast = self.get(f"{name} has its own bounds", 1, key, RARELY)
@@ -163,7 +171,7 @@ class Arbitrary:
             unwritten = self._state("uninit", name, 1, key, RARELY)
         if self._allowed.poison_in_memory or not in_memory:
             poison = self._poison(name, 8, key, RARELY).sext(8) & ~unwritten.sext(8)
-        undefined = self._state("undef", name, 8, key, _MASKS)
+        undefined = self._state("undef", name, 8, key, MASKS)
         fragments, lift, own = None, const(8, 0), None
         if self._allows("pointers"):
             is_whole = ~(unwritten | poison.any() | undefined.any())
@@ -188,10 +196,10 @@ class Arbitrary:
         low = max(size - 1, 1).bit_length()
         word, key = [*table, offset.lshr(low)], [*table, offset]
         block = self.get(f"{name} {POINTS_TO}", CALLER_BITS, word, _STORED_BLOCKS)
-        block ^= self.get(f"{name} block twist", CALLER_BITS, key, _TWISTS)
+        block ^= self.get(f"{name} block twist", CALLER_BITS, key, TWISTS)
         block = self.caller.public(block)
         position = (~offset if backwards else offset).trunc(low).zext(POSITION_BITS)
-        position ^= self.get(f"{name} position twist", POSITION_BITS, key, _TWISTS)
+        position ^= self.get(f"{name} position twist", POSITION_BITS, key, TWISTS)
         base = self.caller.usual_base(block)
         lift = const(8, 0)
         for index in range(min(base.width, self.caller.shift + CALLER_BITS + 7) // 8):

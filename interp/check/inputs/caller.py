@@ -17,7 +17,7 @@ SIZE, ADDRESS = "size of block", "address of block"
 _SIZES = (256,) * 8 + (1 << 13, 0, 1, 2, 4, 8)
 _NUDGES = (0,) * 10 + (16, 16, 1, 2, 4, 8)
 _SPACES = (1, 3, 5, 4)
-_DEEPEST_CHOICE = 48  # a larger choice between blocks is described as one block
+_MOST_ARMS = 48  # a larger choice between blocks is described as one block
 
 
 _FACTS = (
@@ -94,7 +94,7 @@ class Caller:
         return self.names[block]
 
     def facts(self, block: Term) -> Allocation:
-        if block.op == "ite" and block.size < _DEEPEST_CHOICE:
+        if block in self._choices or block.op == "ite" and _has_few_arms(block):
             if block not in self._choices:
                 condition, first, second = block.args
                 yes, no = self.facts(first), self.facts(second)
@@ -211,6 +211,16 @@ def _record(block: Term, facts: dict[str, Any]) -> Allocation:
 def is_among(number: Term, highest: set[int]) -> Term:
     """Whether it is one of these blocks, above which there is none."""
     return number.uge(min(highest)) if highest else FALSE
+
+
+def _has_few_arms(choice: Term) -> bool:
+    found = [choice]
+    for term in found:
+        if term.op == "ite":
+            found += [arm for arm in term.args[1:] if arm.value is None and arm not in found]
+        if len(found) > _MOST_ARMS:
+            return False
+    return True
 
 
 def fits(base: Term, size: Term, address_bits: int, may_be_null: Term = FALSE) -> Term:

@@ -14,6 +14,7 @@ from interp.check.inputs.caller import Caller
 from interp.check.inputs.spaces import Windows
 from interp.check.inputs.statics import Statics
 from interp.check.inputs.unknowns import Unknowns
+from interp.check.inputs.words import ArbitraryWords, as_real_memory
 from interp.check.refinement.aliasing import KINDS, AliasClaims
 from interp.check.refinement.atomics import Atomics
 from interp.check.refinement.host import CheckHost
@@ -21,6 +22,7 @@ from interp.check.refinement.licences import TargetLicences
 from interp.check.refinement.pruning import Pruner
 from interp.check.verdict import CheckOptions, Pair
 from interp.ir import Function, Instruction, Module
+from interp.ir.flow import natural_loops
 from interp.machine.explorer import Explorer
 from interp.machine.machine import Machine
 from interp.machine.outcome import Outcome
@@ -49,6 +51,7 @@ class InputSpace:
     target_iterations: int
     exact_constants: bool = False
     approximates: bool = False  # fast-math results vary as a refutation needs, and not a proof
+    by_word: bool = False  # an over-approximation for proofs: see `inputs.words`
 
 
 @dataclass(slots=True)
@@ -90,6 +93,11 @@ class Problem:
     def target_licences(self) -> TargetLicences:
         return TargetLicences(self.code[1])
 
+    @cached_property
+    def has_loops(self) -> bool:
+        functions = self.pair.source, self.pair.target
+        return any(natural_loops(each) for each in functions)
+
     @property
     def instructions(self) -> list[Instruction]:
         return self.code[0] + self.code[1]
@@ -110,7 +118,8 @@ class Side:
             module, function, model, settings, host, STANDARD, encoding.budget
         )
         allowed = AllowedInputs.under(*encoding.models)
-        self.inputs = Arbitrary(machine, encoding.caller, space.classes, encoding.seen, allowed)
+        arbitrary = ArbitraryWords if space.by_word else Arbitrary
+        self.inputs = arbitrary(machine, encoding.caller, space.classes, encoding.seen, allowed)
         machine.codes = problem.codes
         host.attach(
             self.inputs, problem.callees, None if host.is_source else encoding.source.environment
@@ -205,6 +214,12 @@ class Encoding:
         """Whether a failure may be due to the way in which fast-math results were let vary."""
         is_inexact = self.source.host.met_inexact or self.target.host.met_inexact
         return is_inexact and not self.space.approximates
+
+    def real_input(self, found: Assignment) -> Assignment:
+        """The input that a solution stands for, or one like it if the encoding is by word."""
+        inputs = self.source.inputs, self.target.inputs
+        words = [word for each in inputs if isinstance(each, ArbitraryWords) for word in each.words]
+        return as_real_memory(found, words, self.caller) if words else found
 
     def run(self) -> Encoding:
         self.source.run()

@@ -41,7 +41,12 @@ class Memories:
         self.width = self.source.machine.offset_bits
         model = self.source.machine.model
         self.order = Order(
-            model, self.source.choices, self.target.choices, self.covers, self.target.machine.model
+            model,
+            self.source.choices,
+            self.target.choices,
+            self.covers,
+            self.target.machine.model,
+            encoding.space.by_word,
         )
 
     def covers(self, ours: Term, theirs: Term) -> Term:

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 from interp.check.calls.external_call import OBSERVED
 from interp.check.inputs.addresses import Placement
 from interp.check.inputs.caller import disjoint
 from interp.check.refinement.comparison import Comparison
 from interp.check.refinement.encoding import Encoding
+from interp.check.refinement.instances import paired_choices, without_source_undef
 from interp.machine.approximations import Approximation
 from interp.machine.outcome import Outcome, Stop
 from semantics.approximation import when_exact
 from semantics.choices import origin_of, side_of
 from semantics.errors import Undecided
-from semantics.solver.pipeline import Budget, Formula, find_solution, is_solution
+from semantics.solver.pipeline import Budget, Formula, find, find_solution, is_solution
 from semantics.solver.units import with_units_applied
 from semantics.terms import (
     CHOICE,
@@ -63,7 +66,8 @@ class RefinementQuery:
     def find_failure(self, budget: Budget) -> Solution | None:
         """Solves `failure` part by part, and goes on where it left off if asked again."""
         if self._open_parts is None:
-            self._open_parts = self._failures() if budget.solver else [self.failure()]
+            is_split = budget.solver and not self.encoding.space.by_word
+            self._open_parts = self._failures() if is_split else [self.failure()]
         parts, cause = self._open_parts, None
         for number, part in enumerate(parts.copy(), -len(parts)):
             try:
@@ -111,14 +115,20 @@ class RefinementQuery:
             return solution
         formula, found = solution
         if not apart.kinds & (CHOICE | UNDEF) and evaluate([apart], found)[0]:
-            return self._formula(goal & apart), found
+            return self.formula(goal & apart), found
         return self._solve(goal & apart, budget)
 
     def can_return(self, budget: Budget) -> bool:
-        """Whether the source returns on some input that counts, whatever it chooses."""
+        return self.returning_input(budget) is not None
+
+    def returning_input(self, budget: Budget) -> Assignment | None:
+        """One that counts, and on which the source returns whatever it chooses."""
         goal, caller = self.counts & self.encoding.source.outcome.returns, self.encoding.caller
         usual = bind([goal, caller.validity(), caller.separation()], Assignment(), INPUT)
-        return all_of(usual) is TRUE or self.solve(goal, budget) is not None
+        if all_of(usual) is TRUE:
+            return Assignment()
+        solution = self.solve(goal, budget)
+        return solution and solution[1]
 
     def first_possible(self, stops: Sequence[Stop], given: Term, budget: Budget) -> Stop | None:
         """One of these stops that some execution reaches."""
@@ -138,7 +148,14 @@ class RefinementQuery:
         return stops[reached.index(1)]
 
     def _solve(self, goal: Term, budget: Budget) -> Solution | None:
-        formula = self._formula(goal)
+        formula = self.formula(goal)
+        if budget.solver and (formula.universals or formula.inner_universals):
+            with suppress(Undecided):
+                share = budget.part(0.9 if self.encoding.space.by_word else 0.5)
+                if (found := find(self.instantiated(goal), share)) is None:
+                    return None
+                if (found := completed(formula, found, share)) is not None:
+                    return formula, found
         if formula.guesses:
             # The likely instances alone give an easier formula, which settles most proofs.
             for copies in (1, _TWINS):
@@ -152,7 +169,16 @@ class RefinementQuery:
         found = find_solution(formula, budget)
         return None if found is None else (formula, found)
 
-    def _formula(self, goal: Term) -> Formula:
+    def instantiated(self, goal: Term) -> Term:
+        """A weaker goal without quantifiers, in which the source chooses as the target did."""
+        goal = without_source_undef(goal, self.encoding.seen.masks)
+        if not goal.kinds & CHOICE:
+            return goal
+        guess = self._addresses(set(variables([goal], CHOICE)))
+        guess |= paired_choices(goal, self.encoding.source.addresses.placements)
+        return self._weakened(goal, guess, 1).goal
+
+    def formula(self, goal: Term) -> Formula:
         source, target = self.encoding.source.addresses, self.encoding.target.addresses
         present = set(variables([goal], CHOICE))
         goal &= all_of(target.constraints(present))
@@ -161,9 +187,7 @@ class RefinementQuery:
             variables([goal, given], CHOICE | UNDEF)
         )
         guess = {each: each & 0 for each in universals if origin_of(each) == OBSERVED}
-        guess |= _paired(
-            *([p for p in w.placements.values() if p.choice in present] for w in (source, target))
-        )
+        guess |= self._addresses(present)
         has_guess = bool(guess) or any(each in source.placements for each in universals)
         return Formula(
             goal,
@@ -173,6 +197,10 @@ class RefinementQuery:
             given,
             [guess] * has_guess,
         )
+
+    def _addresses(self, present: set[Term]) -> dict[Term, Term]:
+        worlds = self.encoding.source.addresses, self.encoding.target.addresses
+        return _paired(*([p for p in w.placements.values() if p.choice in present] for w in worlds))
 
     def _unpaired(self, goal: Term, guess: Mapping[Term, Term]) -> list[Placement]:
         present = set(variables([goal], CHOICE))
@@ -194,8 +222,13 @@ class RefinementQuery:
             (required if is_paired else assumed).append(condition)
         body = all_of(assumed) & implies(all_of(required), goal)
         conditions, extents = [], list[tuple[int, Term, Term]]()
+        later = _blocks(variables([body], CHOICE | UNDEF))[1] if copies > 1 else []
         for copy in range(copies):
             moved = {each: _elsewhere(each, copy) for each in loose}
+            # What is chosen after the addresses may be chosen anew for each place.
+            moved |= {
+                v: variable(f"{v.name}{copy:03}", v.width, v.kinds, v.hint) for v in later if copy
+            }
             conditions += substitute([body], {**guess, **moved})
             for each in unpaired:
                 base, size = substitute([each.allocation.base, each.size], {**guess, **moved})
@@ -204,6 +237,16 @@ class RefinementQuery:
         weaker = all_of(conditions)
         universals, existentials, inner_universals = _blocks(variables([weaker], CHOICE | UNDEF))
         return Formula(weaker, universals, existentials if universals else (), inner_universals)
+
+
+def completed(formula: Formula, found: Assignment, budget: Budget) -> Assignment | None:
+    """A solution with this input, whatever the target has to choose for it."""
+    goal, given = bind([formula.goal, formula.given], found, INPUT)
+    choices = find_solution(replace(formula, goal=goal, given=given), budget)
+    if choices is None:
+        return None
+    found = Assignment(found.values | choices.values, found.tables)
+    return found if is_solution(formula, found, budget) else None
 
 
 def _elsewhere(address: Term, copy: int) -> Term:

@@ -3,9 +3,8 @@ import random
 import pytest
 
 from semantics.errors import Undecided
-from semantics.solver import batch
+from semantics.solver import batch, bitwuzla_solver, z3_solver
 from semantics.solver.pipeline import Budget, find, simplest
-from semantics.solver.z3_solver import solve
 from semantics.terms import (
     TRUE,
     Assignment,
@@ -26,6 +25,11 @@ WIDTHS = [[1, 2], [2, 3], [8, 16, 32], [63, 64], [7, 65, 130]]
 FORMATS = [HALF, BFLOAT, FLOAT, DOUBLE, FP128]
 
 
+def assert_unsatisfiable(goal):
+    assert z3_solver.solve(goal, Budget()) is None
+    assert bitwuzla_solver.solve(goal, Budget()) is None
+
+
 def assert_back_ends_agree(terms, inputs, solved_rows):
     expected = [evaluate(terms, assignment) for assignment in inputs]
     order = postorder(terms)
@@ -40,7 +44,7 @@ def assert_back_ends_agree(terms, inputs, solved_rows):
         if row < solved_rows:
             pinned = all_of(v.eq(assignment.look_up(v)) for v in order if v.op == "var")
             wrong = any_of(t.ne(value) for t, value in zip(terms, values, strict=True))
-            assert solve(pinned & wrong, Budget()) is None
+            assert_unsatisfiable(pinned & wrong)
 
 
 @pytest.mark.parametrize("widths", WIDTHS)
@@ -78,7 +82,7 @@ def test_floats(fmt):
     assert_back_ends_agree(float_terms(fmt), inputs, 12)
 
 
-def test_float_circuits_match_when_z3_cannot_fold():
+def test_float_circuits_match_when_no_solver_can_fold():
     fmt, rng = Format(4, 9), random.Random(1)
     terms = [term for term in float_terms(fmt) if term.width <= 16]
     for _ in range(8):
@@ -87,7 +91,7 @@ def test_float_circuits_match_when_z3_cannot_fold():
         pinned = all_of((v ^ v.lshr(1)).eq(value ^ value >> 1) for v, value in squared)
         values = evaluate(terms, assignment)
         wrong = any_of(t.ne(value) for t, value in zip(terms, values, strict=True))
-        assert solve(pinned & wrong, Budget()) is None
+        assert_unsatisfiable(pinned & wrong)
 
 
 def test_rounds_once():
@@ -114,6 +118,11 @@ def test_each_stage():
         found = find(goal, budget)
         assert (found is not None, budget.tried[-1]) == (solvable, stage), goal
         assert found is None or evaluate([goal], found) == [1]
+        found = find(goal, unlimited := Budget())
+        assert (found is not None, unlimited.tried[-1]) == (
+            solvable,
+            stage.replace("z3", "bitwuzla"),
+        )
 
 
 @pytest.mark.parametrize("limit", [{"seconds": 0.2}, {"work": 100_000}, {"solver": False}])
