@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import cast
 
 from interp.ir import (
     Aggregate,
     Alias,
+    Block,
     BlockAddress,
     Expression,
     Function,
@@ -17,9 +20,10 @@ from interp.ir import (
     Module,
     Operand,
     Splat,
+    copy_function,
     copy_instruction,
-    copy_module,
 )
+from interp.ir.lazy import LazyBlocks
 from semantics.errors import InputError
 
 Symbol = Function | GlobalVariable | Alias
@@ -40,18 +44,13 @@ class Program:
         return self.sources.get(symbol.name, self.first)
 
     def with_module(self, other: Module) -> Program:
-        module, other = _shallow(self.module), copy_module(other)
+        module = _shallow(self.module)
         if other.layout != module.layout and other.layout.text:
             raise InputError(f"{other.path} has another data layout than {module.path}")
-        sources = dict(self.sources)
-        _rename(other, _fresh_names(other, module))
+        other, sources = _renamed_module(other, _fresh_names(other, module)), dict(self.sources)
         if clashes := _fresh_names(module, other):
             sources = {clashes.get(name, name): source for name, source in sources.items()}
-            _rename(module := copy_module(module), clashes)
-        for function in other.functions.values():
-            for instruction in function.instructions():
-                marks = instruction.metadata
-                marks.update({kind: other.resolve(node) for kind, node in marks.items()})
+            module = _renamed_module(module, clashes)
         for symbol in _symbols(other).values():
             if _wins(module, symbol, other.path):
                 _put(module, symbol)
@@ -78,6 +77,10 @@ def _shallow(module: Module) -> Module:
 
 def _symbols(module: Module) -> dict[str, Symbol]:
     return {**module.variables, **module.aliases, **module.functions}
+
+
+def undefined_symbols(module: Module) -> dict[str, Symbol]:
+    return {name: each for name, each in _symbols(module).items() if _strength(each) < _BORROWED}
 
 
 def _strength(symbol: Symbol) -> int:
@@ -134,21 +137,27 @@ def _fresh_names(module: Module, other: Module) -> dict[str, str]:
     return names
 
 
-def _rename(module: Module, names: dict[str, str]) -> None:
-    if not names:
-        return
-    for symbol in _symbols(module).values():
-        symbol.name = names.get(symbol.name, symbol.name)
-    module.functions = {each.name: each for each in module.functions.values()}
-    module.variables = {each.name: each for each in module.variables.values()}
-    module.aliases = {each.name: each for each in module.aliases.values()}
-    for variable in module.variables.values():
-        variable.initializer = variable.initializer and _renamed(variable.initializer, names)
-    for alias in module.aliases.values():
-        alias.target = _renamed(alias.target, names)
-    for function in module.functions.values():
-        for instruction in function.instructions():
-            _rename_within(instruction, names)
+def _renamed_module(old: Module, names: dict[str, str]) -> Module:
+    """A copy whose instructions hold their metadata themselves. No body is read until it is used."""
+
+    def read(function: Function, copy: Function) -> list[Block]:
+        copy.blocks = copy_function(function).blocks
+        for instruction in copy.instructions():
+            attached = _rename_within(instruction, names).metadata
+            attached.update({kind: old.resolve(node) for kind, node in attached.items()})
+        return copy.blocks
+
+    module = replace(old, functions={}, variables={}, aliases={})
+    for name, symbol in _symbols(old).items():
+        copy = replace(symbol, name=names.get(name, name))
+        if isinstance(copy, Alias):
+            copy.target = _renamed(copy.target, names)
+        elif isinstance(copy, GlobalVariable):
+            copy.initializer = copy.initializer and _renamed(copy.initializer, names)
+        elif copy.blocks:
+            copy.blocks = cast(list[Block], LazyBlocks(partial(read, old.functions[name], copy)))
+        _put(module, copy)
+    return module
 
 
 def _rename_within(instruction: Instruction, names: dict[str, str]) -> Instruction:
