@@ -198,8 +198,10 @@ class Attempts:
         return replace(found, goes_further=loops and bool(bounds))
 
     def _open_question(self, query: RefinementQuery, budget: Budget) -> str:
-        exact = query.counts & ~any_of(query.approximations().values())
+        inexact = query.approximations().items()
+        exact = query.counts & ~any_of(when for each, when in inexact if not each.only_widens)
         stops = _of_kind(query.encoding.target.outcome.stops, "approximation", "race")
+        stops = [each for each in stops if not each.only_widens]
         if stop := query.first_possible(stops, exact, budget):
             return f"in the target alone, {_located(stop)}"
         for reason, differs in query.comparison.open_questions():

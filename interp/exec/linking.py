@@ -138,7 +138,7 @@ def _fresh_names(module: Module, other: Module) -> dict[str, str]:
 
 
 def _renamed_module(old: Module, names: dict[str, str]) -> Module:
-    """A copy whose instructions hold their metadata themselves. No body is read until it is used."""
+    """A copy whose instructions hold their own metadata. No body is read until it is used."""
 
     def read(function: Function, copy: Function) -> list[Block]:
         copy.blocks = copy_function(function).blocks

@@ -7,17 +7,19 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import TYPE_CHECKING, TypeAlias
 
 from interp.analysis.escapes import private_slots, split_loads
 from interp.exec.arena import Area, Arena, ArenaContents
-from interp.ir import Function, Instruction
+from interp.exec.process import ProcessHost
+from interp.ir import Instruction
 from interp.machine.allocating import OVERHEAD
 from interp.machine.approximations import WILDCARD_PROVENANCE
 from interp.run.external_calls import without_name
-from interp.run.host import TOMBSTONES, RunHost
+from interp.run.host import TOMBSTONES
+from interp.shims import Library, Shim
 from memory.allocation import GLOBAL_SPACE, MALLOC, PRIVATE_SPACE, SPACE_BITS, Allocation, family
 from memory.contents import Contents, blank, zeroed
 from memory.planes import DATA, FLAGS, UNWRITTEN
@@ -25,6 +27,7 @@ from memory.provenance import ANYWHERE, EXPOSED, NUMBER_BITS
 from semantics.errors import LimitReached, Unsupported
 from semantics.solver.pipeline import find
 from semantics.terms import FALSE, TRUE, Term, const
+from semantics.values import Scalar
 
 if TYPE_CHECKING:
     from interp.analysis.code import Code
@@ -35,6 +38,7 @@ if TYPE_CHECKING:
 Pointer: TypeAlias = "tuple[Region, int]"
 
 LIVE, DORMANT, DEAD, FORGOTTEN = range(4)  # dormant: a stack slot outside its lifetime
+_CHANGE_ACCESS = ("llvm.lifetime.", "mprotect", "munmap", "mmap")
 _SMALL = 512  # bytes; the address of such a block is not reused while its tombstone stands
 _BLANKS = [bytes([UNWRITTEN]) * size for size in range(_SMALL + 1)]
 _PRIVATE_BYTES = 1 << 28  # below 2**30, Python's integers are at their fastest
@@ -117,7 +121,7 @@ NULL = Region(0, 0, 0, None)
 NULL_POINTER: Pointer = NULL, 0
 
 
-class ProgramWorld(RunHost):
+class ProgramWorld(ProcessHost):
     largest_dense = -1  # so the machine makes no planes of its own: `place` gives the arena's
 
     def attach(self, machine: Machine) -> None:
@@ -226,13 +230,6 @@ class ProgramWorld(RunHost):
         region = self.by_base.get(self.public.base_before(address))
         return region if region is not None and address <= region.end else None
 
-    def function_at(self, pointer: Pointer) -> Function | None:
-        region, address = pointer
-        allocation = region.allocation
-        if allocation is None or address != region.base:
-            return None
-        return allocation.made_at if isinstance(allocation.made_at, Function) else None
-
     def resolve(self, condition: Term) -> Term:
         return FALSE if find(condition, self.machine.budget) is None else TRUE
 
@@ -319,3 +316,28 @@ class ProgramWorld(RunHost):
     def _has_noted_wildcards(self) -> bool:
         """The first access through such a pointer is the machine's, which says so."""
         return WILDCARD_PROVENANCE in self.machine.outcome.approximations
+
+
+class RefreshingLibrary(Library):
+    """Tells the regions what a shim has changed about the allocations that it was given."""
+
+    def __init__(self, world: ProgramWorld) -> None:
+        super().__init__()
+        self.world = world
+
+    def find(self, call: Call) -> Shim | None:
+        shim = super().find(call)
+        if shim is None or not call.name.startswith(_CHANGE_ACCESS):
+            return shim
+        return replace(shim, run=partial(self._run, shim))
+
+    def _run(self, shim: Shim, machine: Machine, call: Call) -> Value | None:
+        result, world = shim.run(machine, call), self.world
+        for each in (result, *call.arguments):
+            if isinstance(each, Scalar) and each.provenance is not None:
+                region = world.region_at(each.bits.ones) or world.by_number.get(
+                    each.provenance.ones
+                )
+                if region is not None and region.allocation is not None:
+                    region.refresh()
+        return result

@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from io import BytesIO
 from typing import BinaryIO
 
-from interp.exec.console import Console, Recording
 from interp.exec.jit.tier import WARMTH, Tier
 from interp.exec.linking import Program, link
-from interp.exec.process import Exit, Process
-from interp.exec.regions import Pointer, ProgramWorld
+from interp.exec.regions import ProgramWorld, RefreshingLibrary
 from interp.exec.results import STOP_STATUS, UB_STATUS, Execution, place_of
+from interp.exec.runtimes import with_runtimes
 from interp.exec.settings import PROGRAM_SETTINGS
 from interp.exec.startup import (
     check_main,
     define_statics,
+    function_at,
     listed_functions,
     main_arguments,
+    section_functions,
 )
 from interp.exec.stepper import run_frames
 from interp.ir import Function, Module
@@ -31,8 +32,8 @@ from interp.machine.settings import Settings
 from interp.machine.starting import add_watchers
 from interp.run.describe import Describer
 from interp.run.running import involved, notes_of
-from interp.shims import STANDARD, libc
-from interp.shims.libc.sorting import sorting_for
+from interp.shims.console import Console, Recording
+from interp.shims.process import Exit, Process
 from memory.access import Access
 from semantics.choices import SeededChoices
 from semantics.errors import InputError, LimitReached, Undecided, Unsupported
@@ -53,6 +54,7 @@ class Options:
     settings: Settings = PROGRAM_SETTINGS
     seed: int = 0
     warmth: int | None = WARMTH
+    files: Mapping[bytes, bytes | None] = field(default_factory=dict)  # as `copy_in` gives them
 
 
 def load_program(modules: Sequence[Module]) -> Program:
@@ -61,8 +63,7 @@ def load_program(modules: Sequence[Module]) -> Program:
     if main is None or not main.blocks:
         raise InputError(f"{modules[0].path}: @main is not defined; use run for another function")
     check_main(main, program.source_of(main).path)
-    sorting = sorting_for(program.module)
-    return program.with_module(sorting) if sorting else program
+    return with_runtimes(program)
 
 
 def run_under_each(
@@ -99,15 +100,15 @@ def _python_stack(depth: int) -> Iterator[None]:
 class _ProgramRun:
     def __init__(self, program: Program, model: Model, console: Console, options: Options) -> None:
         self.program, self.main = program, program.module.functions["main"]
-        world = ProgramWorld(SeededChoices(options.seed))
+        self.world = world = ProgramWorld(SeededChoices(options.seed))
+        library = RefreshingLibrary(world)
         self.machine = machine = Machine(
-            program.module, self.main, model, options.settings, world, STANDARD, Budget()
+            program.module, self.main, model, options.settings, world, library, Budget()
         )
         world.attach(machine)
         add_watchers(machine, threads=1)
-        self.process = Process(machine, world, console)
-        machine.library = self.process.library = libc.library(self.process)
-        self.tier = Tier.for_process(self.process, options.warmth)
+        self.process = library.process = Process(machine, console, options.files)
+        self.tier = Tier.for_world(world, library, options.warmth)
         self.execution = Execution(model.name)
 
     def result(self, words: Sequence[bytes]) -> Execution:
@@ -126,7 +127,7 @@ class _ProgramRun:
         except (Unsupported, LimitReached, Undecided) as cause:
             kind = "unsupported" if isinstance(cause, Unsupported) else "limit"
             self._stopped(kind, str(cause), machine.site)
-        self.process.world.arena.retire()
+        self.world.arena.retire()
         self.process.console.flush()
         execution.notes, execution.digest = notes_of(machine), self.process.console.digest
         execution.compiled = tuple(self.tier.compiled) if self.tier else ()
@@ -134,23 +135,23 @@ class _ProgramRun:
 
     def _run(self, words: Sequence[bytes]) -> int:
         process = self.process
-        define_statics(process)
+        define_statics(process, self.world)
         arguments = main_arguments(process, self.main, words)
         destructors = listed_functions(process, "llvm.global_dtors")
         process.exit_handlers += [(each, []) for each in destructors]
         try:
-            for constructor in listed_functions(process, "llvm.global_ctors"):
+            early = section_functions(self.machine, ".init_array")
+            for constructor in (*early, *listed_functions(process, "llvm.global_ctors")):
                 self._call_pointer(constructor, arguments)
-            status = self._status(self._call(self.main, arguments))
+            status = self._status(self._call(self.main, arguments[: len(self.main.parameters)]))
         except Exit as exit:
             if not exit.runs_handlers:
                 raise
             status = exit.status
             if self.tier is not None:
                 self.tier.handover.unwound.clear()
-        while process.exit_handlers:
-            handler, given = process.exit_handlers.pop()
-            self._call_pointer(handler, [process.value(each) for each in given])
+        while handlers := process.thread_exit_handlers or process.exit_handlers:
+            self._call_pointer(*handlers.pop())
         return status
 
     def _status(self, result: Value) -> int:
@@ -158,10 +159,10 @@ class _ProgramRun:
             return 0
         return self.machine.definite(result, "the result of @main").bits.ones & 0xFF
 
-    def _call_pointer(self, pointer: Pointer, offered: Sequence[Value]) -> None:
+    def _call_pointer(self, pointer: Scalar, offered: Sequence[Value]) -> None:
         """As libc calls back, with arguments that the function is free not to take."""
         self.machine.state.frames, self.machine.instruction = [], None
-        function = self.process.world.function_at(pointer)
+        function = function_at(self.machine, pointer)
         if function is None:
             self.machine.stop("ub", "a constructor or exit handler is not a function")
         wanted = [parameter.type for parameter in function.parameters]

@@ -4,47 +4,47 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from interp.exec.process import Process, after
-from interp.exec.regions import NULL_POINTER, Pointer
+from interp.exec.regions import ProgramWorld
 from interp.ir import Aggregate, Function, GlobalVariable, Number
+from interp.machine.machine import Machine
 from interp.machine.operands import initialise, value_of
-from interp.machine.pointers import pointer_to
+from interp.machine.pointers import number_of, pointer_to, targets
 from interp.machine.statics import Static, static_allocation, unreadable
-from interp.shims.libc.stdio import STREAM_VARIABLES, streams
+from interp.shims import VARIABLES, is_provided
+from interp.shims.calling import after, is_null
+from interp.shims.process import Process
 from memory.allocation import Allocation
 from memory.contents import Contents, zeroed
 from semantics.errors import InputError, Unsupported
-from semantics.terms import const
+from semantics.terms import FALSE, const
 from semantics.types import PTR, VOID, IntType, PointerType
-from semantics.values import Scalar, Value
+from semantics.values import NO_PROVENANCE, Scalar, Value
 
 
-def define_statics(process: Process) -> None:
+def define_statics(process: Process, world: ProgramWorld) -> None:
     machine = process.machine
     variables = []
     statics: list[Static] = [*machine.module.variables.values(), *machine.module.functions.values()]
     for static in statics:
         if static.name.startswith("llvm."):
             continue
-        if static.linkage == "extern_weak" and not _is_built_in(process, static):
-            machine.globals[static.name] = process.value(NULL_POINTER)
+        if static.linkage == "extern_weak" and not is_provided(static.name):
+            machine.globals[static.name] = Scalar(
+                const(machine.layout.pointer_bits(static.space), 0), FALSE, NO_PROVENANCE
+            )
             continue
         allocation = static_allocation(machine, static, machine.next_number)
         machine.next_number += 1
         allocation.contents = Contents(zeroed)
         bits = machine.layout.index_bits(static.space)
-        allocation.base = process.world.place(allocation, bits)
+        allocation.base = world.place(allocation, bits)
         machine.state.memory.add(allocation)
         machine.globals[static.name] = pointer_to(machine, allocation, static.space)
         if isinstance(static, GlobalVariable):
             variables.append((static, allocation))
     for variable, allocation in variables:
         _fill(process, variable, allocation)
-        process.world.by_number[allocation.number.ones].refresh()
-
-
-def _is_built_in(process: Process, static: Static) -> bool:
-    return isinstance(static, Function) and static.name in process.library
+        world.by_number[allocation.number.ones].refresh()
 
 
 def _fill(process: Process, variable: GlobalVariable, allocation: Allocation) -> None:
@@ -54,14 +54,13 @@ def _fill(process: Process, variable: GlobalVariable, allocation: Allocation) ->
             initialise(machine, allocation.contents, allocation.number, 0, variable.initializer)
         except Unsupported as cause:
             allocation.contents = unreadable(f"@{variable.name}, whose initialiser has {cause}")
-    elif variable.name in STREAM_VARIABLES and variable.value_type is PTR:
-        at = process.world.by_number[allocation.number.ones], allocation.base.ones
-        process.poke_pointer(at, process.kept(streams)[STREAM_VARIABLES[variable.name]])
+    elif variable.name in VARIABLES:
+        process.poke(machine.globals[variable.name], VARIABLES[variable.name](process))
     else:
         allocation.contents = unreadable(f"@{variable.name}, which no module defines")
 
 
-def listed_functions(process: Process, name: str) -> list[Pointer]:
+def listed_functions(process: Process, name: str) -> list[Scalar]:
     """Those of `llvm.global_ctors` or `llvm.global_dtors` in every module, by rising priority."""
     machine, entries = process.machine, []
     for variable in machine.module.variables.values():
@@ -72,9 +71,33 @@ def listed_functions(process: Process, name: str) -> list[Pointer]:
                     if not isinstance(function.type, PointerType):
                         place = f"{machine.module.path}:{variable.span.line}"
                         raise InputError(f"{place}: @{name} lists {function.type}, not functions")
-                    pointer = process.pointer(value_of(machine, function), f"an entry of @{name}")
+                    pointer = machine.definite(value_of(machine, function), f"an entry of @{name}")
                     entries.append((priority.bits if isinstance(priority, Number) else 0, pointer))
-    return [pointer for _, pointer in sorted(entries, key=lambda entry: entry[0]) if pointer[1]]
+    return [
+        pointer
+        for _, pointer in sorted(entries, key=lambda entry: entry[0])
+        if not is_null(pointer)
+    ]
+
+
+def section_functions(machine: Machine, name: str) -> list[Scalar]:
+    """Those that variables in `.init_array` or the like point to, by the section's suffix."""
+    entries = [
+        (section, machine.definite(value_of(machine, each.initializer), f"@{each.name}"))
+        for each in machine.module.variables.values()
+        if (section := each.properties.get("section", "").strip('"')).startswith(name)
+        and each.initializer is not None
+        and each.value_type is PTR
+    ]
+    return [pointer for _, pointer in sorted(entries, key=lambda each: (each[0] == name, each[0]))]
+
+
+def function_at(machine: Machine, pointer: Scalar) -> Function | None:
+    for when, allocation in targets(machine, number_of(pointer), pointer.bits):
+        is_start = when.value and allocation.offset_of(pointer.bits).value == 0
+        if is_start and isinstance(allocation.made_at, Function):
+            return allocation.made_at
+    return None
 
 
 def check_main(main: Function, path: str) -> None:
@@ -92,13 +115,11 @@ def check_main(main: Function, path: str) -> None:
 
 
 def main_arguments(process: Process, main: Function, words: Sequence[bytes]) -> list[Value]:
-    if not main.parameters:
-        return []
     argv = process.static("argv", bytes(process.word * (len(words) + 1)))
     for index, word in enumerate(words):
         text = process.static(f"argv[{index}]", word + b"\0")
-        process.poke_pointer(after(argv, index * process.word), text)
-    count = Scalar(const(process.machine.layout.bits(main.parameters[0].type), len(words)))
+        process.poke(after(argv, index * process.word), text)
+    width = process.machine.layout.bits(main.parameters[0].type) if main.parameters else 32
+    count = Scalar(const(width, len(words)))
     envp = process.static("envp", bytes(process.word))
-    offered: list[Value] = [count, process.value(argv), process.value(envp)]
-    return offered[: len(main.parameters)]
+    return [count, argv, envp]

@@ -10,6 +10,8 @@ class Approximation:
     """Code tells one from another by comparing values. `description` is only for the user."""
 
     description: str
+    # The machine allows more than can happen. So a proof stands, and a counterexample may not.
+    only_widens: bool = False
 
 
 def unchecked(what: str) -> Approximation:

@@ -79,6 +79,10 @@ class Host(ABC):
     def is_errno(self, access: Access) -> Term:
         return access.count.ule(4) & (not access.allocation.is_defined_here)
 
+    def errno_location(self, is_set: Term) -> Scalar | None:
+        """None if the host has no errno. `is_set` says when the library is about to write it."""
+        return None
+
     # What a call without a body does.
 
     @abstractmethod

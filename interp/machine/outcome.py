@@ -53,6 +53,10 @@ class Stop:
     access: Access | None = None
     approximation: Approximation | None = None
 
+    @property
+    def only_widens(self) -> bool:
+        return self.approximation is not None and self.approximation.only_widens
+
 
 @dataclass(frozen=True, slots=True)
 class Meeting:

@@ -1,9 +1,19 @@
-"""Functions that are built in: intrinsics that need the machine, and part of libc."""
+"""Intrinsics and library functions that are built in. Importing a file registers its own."""
 
-from interp.shims import gpu, heap, intrinsics, strings, varargs
-from interp.shims import masked as lanes
-from interp.shims.registry import Builtin, Library
+from interp.shims import gpu, heap, intrinsics, masked, memcpy, varargs  # noqa: F401
+from interp.shims.cxx import abi  # noqa: F401
+from interp.shims.libc import (  # noqa: F401
+    ctype,
+    fortify,
+    math,
+    numbers,
+    pthread,
+    scanf,
+    setjmp,
+    time,
+)
+from interp.shims.registry import DEFINITIONS, VARIABLES, Library, Shim, is_provided
 
-STANDARD = Library(*(each.BUILTINS for each in (gpu, heap, intrinsics, lanes, strings, varargs)))
+STANDARD = Library()  # for a host without a process
 
-__all__ = ["STANDARD", "Builtin", "Library"]
+__all__ = ["DEFINITIONS", "STANDARD", "VARIABLES", "Library", "Shim", "is_provided"]

@@ -6,7 +6,7 @@ from interp.machine.calls import Call
 from interp.machine.machine import Machine
 from interp.machine.pointers import number_of, space_of, targets
 from interp.machine.threads import meet, pass_barrier, pass_ordering, thread_of
-from interp.shims.registry import Library, integer
+from interp.shims.registry import define, integer
 from memory.allocation import CONSTANT_SPACE, GLOBAL_SPACE, PRIVATE_SPACE, SHARED_SPACE
 from semantics.encoding import poison_value
 from semantics.errors import Unsupported
@@ -15,7 +15,6 @@ from semantics.terms import FALSE, TRUE, Term, all_of, any_of, const, ite
 from semantics.types import StructType
 from semantics.values import Scalar, Value, leaves
 
-BUILTINS = Library()
 _SPACE_TESTS = {
     "llvm.nvvm.isspacep.global": GLOBAL_SPACE,
     "llvm.nvvm.isspacep.shared": SHARED_SPACE,
@@ -36,7 +35,7 @@ def tells_threads_apart(name: str) -> bool:
     return name.startswith((_REGISTER, *_IDS, *_BLOCK_IDS, "llvm.amdgcn.mbcnt"))
 
 
-@BUILTINS.define("i:p", *_SPACE_TESTS)
+@define("iN(ptr)", *_SPACE_TESTS)
 def _is_in_space(machine: Machine, call: Call) -> Value:
     pointer = call.arguments[0]
     assert isinstance(pointer, Scalar)
@@ -56,29 +55,29 @@ def _casts_from(machine: Machine, space: int) -> bool:
     )
 
 
-@BUILTINS.define("i:", f"{_REGISTER}.laneid", *(f"{name}.x" for name in _IDS))
+@define("iN()", f"{_REGISTER}.laneid", *(f"{name}.x" for name in _IDS))
 def _thread_id(machine: Machine, call: Call) -> Value:
     return Scalar(const(_width(machine, call), thread_of(machine)))
 
 
-@BUILTINS.define("i:", *(f"{name}.{axis}" for name in _IDS for axis in "yz"))
+@define("iN()", *(f"{name}.{axis}" for name in _IDS for axis in "yz"))
 def _other_axis(machine: Machine, call: Call) -> Value:
     return Scalar(const(_width(machine, call), 0))
 
 
-@BUILTINS.define("i:", *(f"{_REGISTER}.ntid.{axis}" for axis in "xyz"))
+@define("iN()", *(f"{_REGISTER}.ntid.{axis}" for axis in "xyz"))
 def _block_size(machine: Machine, call: Call) -> Value:
     warp = machine.state.warp
     threads = len(warp.stacks) if warp and call.name.endswith("x") else 1
     return Scalar(const(_width(machine, call), threads))
 
 
-@BUILTINS.define("i:", *(f"{name}.{axis}" for name in _BLOCK_IDS for axis in "xyz"))
+@define("iN()", *(f"{name}.{axis}" for name in _BLOCK_IDS for axis in "xyz"))
 def _block_id(machine: Machine, call: Call) -> Value:
     return Scalar(_launched_with(machine, call, "block id"))
 
 
-@BUILTINS.define("i:", *(f"{_REGISTER}.nctaid.{axis}" for axis in "xyz"))
+@define("iN()", *(f"{_REGISTER}.nctaid.{axis}" for axis in "xyz"))
 def _grid_size(machine: Machine, call: Call) -> Value:
     before, after = (_launched_with(machine, call, n) for n in ("block id", "later blocks"))
     return Scalar(before + after + 1)
@@ -89,34 +88,36 @@ def _launched_with(machine: Machine, call: Call, name: str) -> Term:
     return machine.host.launch_parameter(f"{name}.{call.name[-1]}", _BLOCK_BITS).resize(width)
 
 
-@BUILTINS.define("i:", f"{_REGISTER}.warpsize")
+@define("iN()", f"{_REGISTER}.warpsize")
 def _warp_size(machine: Machine, call: Call) -> Value:
     return Scalar(const(_width(machine, call), _WARP_SIZE))
 
 
-@BUILTINS.define("i:", *(f"{_REGISTER}.lanemask.{way}" for way in ("eq", "lt", "le", "gt", "ge")))
+@define("iN()", *(f"{_REGISTER}.lanemask.{way}" for way in ("eq", "lt", "le", "gt", "ge")))
 def _lane_mask(machine: Machine, call: Call) -> Value:
     own = 1 << thread_of(machine)
     masks = {"eq": own, "lt": own - 1, "le": 2 * own - 1, "gt": -2 * own, "ge": -own}
     return Scalar(const(_width(machine, call), masks[call.name[-2:]]))
 
 
-@BUILTINS.define("i:ii", "llvm.amdgcn.mbcnt.lo", "llvm.amdgcn.mbcnt.hi")
+@define("iN(iN, iN)", "llvm.amdgcn.mbcnt.lo", "llvm.amdgcn.mbcnt.hi")
 def _lanes_below(machine: Machine, call: Call) -> Value:
     mask, base = _scalars(call.arguments)
     below = (1 << thread_of(machine)) - 1 if call.name.endswith("lo") else 0
     return Scalar((mask.bits & below).popcount() + base.bits, mask.is_poison | base.is_poison)
 
 
-@BUILTINS.define("i:", "llvm.nvvm.activemask")
+@define("iN()", "llvm.nvvm.activemask")
 def _active_mask(machine: Machine, call: Call) -> Value:
     return Scalar(const(_width(machine, call), _mask_of(meet(machine, call.name))))
 
 
-@BUILTINS.define(
-    "i:i", "llvm.amdgcn.ballot", *(f"llvm.nvvm.vote.{v}" for v in ("ballot", "all", "any", "uni"))
+@define(
+    "iN(iN) sync",
+    "llvm.amdgcn.ballot",
+    *(f"llvm.nvvm.vote.{v}" for v in ("ballot", "all", "any", "uni")),
 )
-@BUILTINS.define("i:ii", *(f"llvm.nvvm.vote.{v}.sync" for v in ("ballot", "all", "any", "uni")))
+@define("iN(iN, iN) sync", *(f"llvm.nvvm.vote.{v}.sync" for v in ("ballot", "all", "any", "uni")))
 def _vote(machine: Machine, call: Call) -> Value:
     peers = meet(machine, call.name)
     named = _members(machine, call, peers)
@@ -134,19 +135,19 @@ def _vote(machine: Machine, call: Call) -> Value:
     return Scalar(outcomes[call.name.split(".")[3]], poison)
 
 
-@BUILTINS.define("[ifpx]:.", "llvm.amdgcn.readfirstlane")
+@define("any(any) sync", "llvm.amdgcn.readfirstlane")
 def _read_first_lane(machine: Machine, call: Call) -> Value:
     peers = meet(machine, call.name)
     return peers[min(peers)][0]
 
 
-@BUILTINS.define("[ifpx]:.i", "llvm.amdgcn.readlane")
+@define("any(any, iN) sync", "llvm.amdgcn.readlane")
 def _read_lane(machine: Machine, call: Call) -> Value:
     lane = _scalars(call.arguments[1:])[0]
     return _from_lane(machine, call, meet(machine, call.name), 0, lane.bits, lane.is_poison)
 
 
-@BUILTINS.define("i:ii", "llvm.amdgcn.ds.bpermute")
+@define("iN(iN, iN) sync", "llvm.amdgcn.ds.bpermute")
 def _permute(machine: Machine, call: Call) -> Value:
     address = _scalars(call.arguments)[0]
     lane = address.bits.lshr(2) & 63
@@ -157,8 +158,8 @@ _SHUFFLES = ("idx", "up", "down", "bfly")
 _SHUFFLE_FORMS = [mode + pair for mode in _SHUFFLES for pair in ("", ".i32p", ".f32p")]
 
 
-@BUILTINS.define("[ifx]:[if]ii", *(f"llvm.nvvm.shfl.{form}" for form in _SHUFFLE_FORMS))
-@BUILTINS.define("[ifx]:i[if]ii", *(f"llvm.nvvm.shfl.sync.{form}" for form in _SHUFFLE_FORMS))
+@define("any(iN|fp, iN, iN) sync", *(f"llvm.nvvm.shfl.{form}" for form in _SHUFFLE_FORMS))
+@define("any(iN, iN|fp, iN, iN) sync", *(f"llvm.nvvm.shfl.sync.{form}" for form in _SHUFFLE_FORMS))
 def _shuffle(machine: Machine, call: Call) -> Value:
     """The lane arithmetic of PTX's shfl.sync."""
     peers = meet(machine, call.name)
@@ -184,8 +185,8 @@ def _shuffle(machine: Machine, call: Call) -> Value:
     return (value, Scalar(in_range, poison)) if is_pair else value
 
 
-@BUILTINS.define(
-    "v:i?",
+@define(
+    "void(iN?) sync indirect",
     *(
         "llvm.amdgcn.s.barrier",
         "llvm.amdgcn.wave.barrier",
@@ -202,7 +203,7 @@ def _barrier(machine: Machine, call: Call) -> Value:
     return ()
 
 
-@BUILTINS.define("v:", *(f"llvm.nvvm.membar.{scope}" for scope in ("cta", "gl", "sys")))
+@define("void() sync indirect", *(f"llvm.nvvm.membar.{scope}" for scope in ("cta", "gl", "sys")))
 def _fence(machine: Machine, call: Call) -> Value:
     for ordering in ("release", "acquire"):
         pass_ordering(machine, acquires=ordering == "acquire")

@@ -10,7 +10,7 @@ from interp.machine.calls import Call
 from interp.machine.loads import store_value
 from interp.machine.machine import Machine
 from interp.machine.pointers import address_in, number_of, pointer_to, space_of, targets
-from interp.shims.registry import Library, integer
+from interp.shims.registry import define, integer
 from memory.access import Access, faults_of_free, whole
 from memory.allocation import MALLOC, PAGE, Allocation, family
 from semantics.encoding import plain
@@ -19,17 +19,16 @@ from semantics.terms import FALSE, TRUE, Term, any_of, const, ite
 from semantics.types import PTR, PointerType
 from semantics.values import NO_PROVENANCE, Scalar, Value
 
-BUILTINS = Library()
 _FAMILIES = {"heap": MALLOC, "new": family("_Znwm")}
 _PROT_READ, _PROT_WRITE, _MAP_FIXED, _MAP_ANONYMOUS = 1, 2, 0x10, 0x20 | 0x1000  # Linux | BSD
 
 
-@BUILTINS.define("p:i", "malloc")
+@define("ptr(iN) allocates", "malloc")
 def _malloc(machine: Machine, call: Call) -> Value:
     return _pointer(machine, call, _new(machine, call, "heap", integer(machine, call, 0)))
 
 
-@BUILTINS.define("p:ii", "calloc")
+@define("ptr(iN, iN) allocates", "calloc")
 def _calloc(machine: Machine, call: Call) -> Value:
     count, each = integer(machine, call, 0), integer(machine, call, 1)
     each = each.resize(count.width)
@@ -38,13 +37,13 @@ def _calloc(machine: Machine, call: Call) -> Value:
     return _pointer(machine, call, _new(machine, call, "heap", count * each, zero=True))
 
 
-@BUILTINS.define("p:ii", "aligned_alloc", "memalign")
+@define("ptr(iN, iN) allocates", "aligned_alloc", "memalign")
 def _aligned_alloc(machine: Machine, call: Call) -> Value:
     size, align = integer(machine, call, 1), _alignment(machine, call, 0)
     return _pointer(machine, call, _new(machine, call, "heap", size, align))
 
 
-@BUILTINS.define("i:pii", "posix_memalign")
+@define("iN(ptr write, iN, iN) allocates", "posix_memalign")
 def _posix_memalign(machine: Machine, call: Call) -> Value:
     size, align = integer(machine, call, 2), _alignment(machine, call, 1)
     pointer = pointer_to(machine, _new(machine, call, "heap", size, align))
@@ -52,28 +51,34 @@ def _posix_memalign(machine: Machine, call: Call) -> Value:
     return _status(machine, call)
 
 
-@BUILTINS.define(
-    "p:ip?", "_Znwm", "_Znam", "_Znwj", "_Znaj", "_ZnwmRKSt9nothrow_t", "_ZnamRKSt9nothrow_t"
+@define(
+    "ptr(iN, ptr?) allocates",
+    "_Znwm",
+    "_Znam",
+    "_Znwj",
+    "_Znaj",
+    "_ZnwmRKSt9nothrow_t",
+    "_ZnamRKSt9nothrow_t",
 )
 def _operator_new(machine: Machine, call: Call) -> Value:
     return _pointer(machine, call, _new(machine, call, "new", integer(machine, call, 0)))
 
 
-@BUILTINS.define("p:ii", "_ZnwmSt11align_val_t", "_ZnamSt11align_val_t")
+@define("ptr(iN, iN) allocates", "_ZnwmSt11align_val_t", "_ZnamSt11align_val_t")
 def _aligned_new(machine: Machine, call: Call) -> Value:
     size, align = integer(machine, call, 0), _alignment(machine, call, 1)
     return _pointer(machine, call, _new(machine, call, "new", size, align))
 
 
-@BUILTINS.define("v:p", "free")
-@BUILTINS.define("v:pii", "__rust_dealloc")
+@define("void(ptr frees) state", "free")
+@define("void(ptr frees, iN, iN) state", "__rust_dealloc")
 def _free(machine: Machine, call: Call) -> Value:
     _dispose(machine, _owned(machine, call, "heap"))
     return ()
 
 
-@BUILTINS.define(
-    "v:pi*",
+@define(
+    "void(ptr frees, ...) state",
     *(
         f"_Zd{form}Pv{rest}"
         for form in "la"
@@ -85,12 +90,12 @@ def _operator_delete(machine: Machine, call: Call) -> Value:
     return ()
 
 
-@BUILTINS.define("p:pi", "realloc")
+@define("ptr(ptr read frees, iN) allocates", "realloc")
 def _realloc(machine: Machine, call: Call) -> Value:
     return _move(machine, call, integer(machine, call, 1))
 
 
-@BUILTINS.define("p:ii", "__rust_alloc", "__rust_alloc_zeroed")
+@define("ptr(iN, iN) allocates", "__rust_alloc", "__rust_alloc_zeroed")
 def _rust_alloc(machine: Machine, call: Call) -> Value:
     size, align, zero = (
         integer(machine, call, 0),
@@ -100,12 +105,12 @@ def _rust_alloc(machine: Machine, call: Call) -> Value:
     return _pointer(machine, call, _new(machine, call, "heap", size, align, zero))
 
 
-@BUILTINS.define("p:piii", "__rust_realloc")
+@define("ptr(ptr read frees, iN, iN, iN) allocates", "__rust_realloc")
 def _rust_realloc(machine: Machine, call: Call) -> Value:
     return _move(machine, call, integer(machine, call, 3), _alignment(machine, call, 2))
 
 
-@BUILTINS.define("v:", "__rust_no_alloc_shim_is_unstable_v2")
+@define("void()", "__rust_no_alloc_shim_is_unstable_v2")
 def _rust_marker(machine: Machine, call: Call) -> Value:
     """rustc calls this empty function before each allocation."""
     return ()
@@ -123,7 +128,7 @@ def _move(machine: Machine, call: Call, size: Term, align: int = 1) -> Value:
     return _pointer(machine, call, new)
 
 
-@BUILTINS.define("p:piiiii", "mmap", "mmap64")
+@define("ptr(ptr write returned, iN, iN, iN, iN, iN) allocates", "mmap", "mmap64")
 def _mmap(machine: Machine, call: Call) -> Value:
     length, protection, flags = (_known(machine, call, index) for index in (1, 2, 3))
     if not flags & _MAP_ANONYMOUS or not length:
@@ -153,7 +158,7 @@ def _map_again(machine: Machine, call: Call, size: Term, protection: int) -> Sca
     return start
 
 
-@BUILTINS.define("i:pii", "mprotect")
+@define("iN(ptr write, iN, iN) state", "mprotect")
 def _mprotect(machine: Machine, call: Call) -> Value:
     mapping, chosen = _pages(machine, call)
     assert mapping.pages is not None and mapping.mapped is not None
@@ -162,7 +167,7 @@ def _mprotect(machine: Machine, call: Call) -> Value:
     return _status(machine, call)
 
 
-@BUILTINS.define("i:pi", "munmap")
+@define("iN(ptr frees, iN) state", "munmap")
 def _munmap(machine: Machine, call: Call) -> Value:
     mapping, chosen = _pages(machine, call)
     assert mapping.pages is not None and mapping.mapped is not None

@@ -12,23 +12,21 @@ from interp.machine.calls import Call
 from interp.machine.loads import decoded
 from interp.machine.machine import Machine
 from interp.machine.operands import value_of
-from interp.machine.pointers import number_of, space_of
+from interp.machine.pointers import address_in, number_of, space_of, targets
 from interp.machine.unwinding import type_id
 from interp.machine.value_attributes import enforce
-from interp.shims.registry import Library, integer
+from interp.shims.registry import define, integer
 from memory.provenance import EXPOSED, provenance
 from semantics.errors import Unsupported
-from semantics.terms import FALSE, TRUE, const
+from semantics.terms import FALSE, TRUE, const, ite
 from semantics.types import I32
 from semantics.undef import pin
 from semantics.value_attributes import ValueAttributes
 from semantics.values import NO_PROVENANCE, Scalar, Value
 
-BUILTINS = Library()
 
-
-@BUILTINS.define(
-    "v:.*",
+@define(
+    "void(...)",
     *(f"llvm.dbg.{name}" for name in ("declare", "value", "assign", "label", "addr")),
     *("llvm.donothing", "llvm.sideeffect", "llvm.prefetch", "llvm.fake.use", "llvm.pseudoprobe"),
     *("llvm.var.annotation", "llvm.experimental.noalias.scope.decl", "llvm.invariant.end"),
@@ -37,8 +35,8 @@ def _nothing(machine: Machine, call: Call) -> Value:
     return ()
 
 
-@BUILTINS.define(
-    "[ip]:[ip].*",
+@define(
+    "iN|ptr(iN|ptr returned, ...)",
     *("llvm.launder.invariant.group", "llvm.strip.invariant.group"),
     *("llvm.ptr.annotation", "llvm.annotation"),
 )
@@ -46,33 +44,48 @@ def _first_argument(machine: Machine, call: Call) -> Value:
     return call.arguments[0]
 
 
-@BUILTINS.define("p:p", "llvm.threadlocal.address")
+@define("ptr(ptr returned)", "llvm.threadlocal.address")
 def _thread_local(machine: Machine, call: Call) -> Value:
     if machine.state.warp is not None:
         raise Unsupported("thread-local variables with several threads")
     return call.arguments[0]
 
 
-@BUILTINS.define("p:ip", "llvm.invariant.start")
+@define("ptr(iN, ptr)", "llvm.invariant.start")
 def _invariant_start(machine: Machine, call: Call) -> Value:
     machine.approximate(unchecked("llvm.invariant.start"))
     return Scalar(const(machine.layout.bits(call.instruction.type), 0), FALSE, NO_PROVENANCE)
 
 
-@BUILTINS.define("i:.", "llvm.is.constant")
+@define("iN(any)", "llvm.is.constant")
 def _is_constant(machine: Machine, call: Call) -> Value:
     """The optimiser may answer either way; code generation says no."""
     return Scalar(machine.host.optimiser_choice(1, "is.constant"))
 
 
-@BUILTINS.define("i:piii", "llvm.objectsize")
+@define("iN(ptr, iN, iN, iN)", "llvm.objectsize")
 def _objectsize(machine: Machine, call: Call) -> Value:
-    machine.host.require_target("llvm.objectsize, whose result the optimiser chooses")
-    unknown = 0 if integer(machine, call, 1) is TRUE else -1
-    return Scalar(const(machine.layout.bits(call.instruction.type), unknown))
+    """Any bound on the bytes that are left. Left to itself, it says that it knows none."""
+    pointer, width = call.arguments[0], machine.layout.bits(call.instruction.type)
+    assert isinstance(pointer, Scalar)
+    is_least, space = integer(machine, call, 1) is TRUE, space_of(call.type_of(0))
+    unknown = const(width, 0 if is_least else -1)
+    if (bound := machine.host.optimiser_choice(width, "objectsize")).value == 0:
+        return Scalar(unknown)
+    bound = ite(machine.host.optimiser_choice(1, "objectsize is known"), bound, unknown)
+    fixed = machine.choices.freeze(pointer)
+    address, wide = address_in(machine, fixed, space), max(width, machine.offset_bits)
+    is_true = TRUE  # of a pointer to no object, anything may be said
+    for when, allocation in targets(machine, number_of(fixed), address):
+        offset, size = allocation.offset_of(address), allocation.size
+        left, given = ite(offset.ule(size), size - offset, size & 0).zext(wide), bound.zext(wide)
+        is_true &= ~when | (given.ule(left) if is_least else given.uge(left))
+    is_null = address.eq(0) & ~pointer.is_poison
+    is_true &= ~is_null | bound.eq(0) & ~integer(machine, call, 2) & (space == 0)
+    return Scalar(ite(is_true, bound, unknown))
 
 
-@BUILTINS.define("p:pi", "llvm.load.relative")
+@define("ptr(ptr read, iN)", "llvm.load.relative")
 def _load_relative(machine: Machine, call: Call) -> Value:
     """The table's initialiser has exposed whatever its entries lead to."""
     machine.host.require_target("llvm.load.relative, whose result has no known provenance")
@@ -86,17 +99,17 @@ def _load_relative(machine: Machine, call: Call) -> Value:
     return Scalar(address, distance.is_poison, provenance(EXPOSED))
 
 
-@BUILTINS.define("v:i?", "llvm.trap", "llvm.debugtrap", "llvm.ubsantrap")
+@define("void(iN?) io", "llvm.trap", "llvm.debugtrap", "llvm.ubsantrap")
 def _trap(machine: Machine, call: Call) -> Value | None:
     return machine.host.trap(call)
 
 
-@BUILTINS.define("i:p", "llvm.eh.typeid.for")
+@define("iN(ptr)", "llvm.eh.typeid.for")
 def _type_id(machine: Machine, call: Call) -> Value:
     return Scalar(type_id(machine.definite(call.arguments[0], "the type of llvm.eh.typeid.for")))
 
 
-@BUILTINS.define("v:i", "llvm.assume")
+@define("void(iN)", "llvm.assume")
 def _assume(machine: Machine, call: Call) -> Value:
     machine.ub_if(~integer(machine, call, 0), "an assumption is false")
     for name, operands in call.site.bundles:
@@ -136,7 +149,7 @@ def _assume_bundle(machine: Machine, name: str, operands: list[Operand]) -> None
     machine.ub_if(broken, f'the assumption "{name}" is false')
 
 
-@BUILTINS.define("v:p", "llvm.lifetime.start", "llvm.lifetime.end")
+@define("void(ptr)", "llvm.lifetime.start", "llvm.lifetime.end")
 def _lifetime(machine: Machine, call: Call) -> Value:
     pointer = call.arguments[0]
     assert isinstance(pointer, Scalar)
@@ -159,14 +172,14 @@ def _lifetime(machine: Machine, call: Call) -> Value:
     return ()
 
 
-@BUILTINS.define("p:", "llvm.stacksave")
+@define("ptr()", "llvm.stacksave")
 def _stacksave(machine: Machine, call: Call) -> Value:
     """The saved state is the number of the next allocation, in a pointer that reaches nothing."""
     width = machine.layout.bits(call.instruction.type)
     return Scalar(const(width, machine.next_number), FALSE, NO_PROVENANCE)
 
 
-@BUILTINS.define("v:p", "llvm.stackrestore")
+@define("void(ptr)", "llvm.stackrestore")
 def _stackrestore(machine: Machine, call: Call) -> Value:
     first, frame = integer(machine, call, 0), machine.state.frames[-1]
     left = []

@@ -12,7 +12,7 @@ from interp.machine.loads import decoded, write_value
 from interp.machine.machine import Machine
 from interp.machine.pointers import space_of
 from interp.machine.value_attributes import enforce, settled
-from interp.shims.registry import Library
+from interp.shims.registry import define
 from memory.access import Access
 from semantics.context import Guarded
 from semantics.encoding import poison_value
@@ -25,13 +25,12 @@ from semantics.types import I1, I32, PointerType, Type, VectorType, lane_type
 from semantics.value_attributes import ValueAttributes
 from semantics.values import Scalar, Value, leaves
 
-BUILTINS = Library()
 _HISTOGRAM = "llvm.experimental.vector.histogram."
 
 
 # Before LLVM 22 the alignment was an argument, after the pointer.
-@BUILTINS.define("x:pi?xx", "llvm.masked.load", "llvm.masked.expandload")
-@BUILTINS.define("x:xi?xx", "llvm.masked.gather")
+@define("vector(ptr read, iN?, vector, vector)", "llvm.masked.load", "llvm.masked.expandload")
+@define("vector(vector read, iN?, vector, vector)", "llvm.masked.gather")
 def _masked_load(machine: Machine, call: Call) -> Value:
     last = len(call.arguments) - 1
     if call.type_of(last) is not call.instruction.type:
@@ -39,29 +38,36 @@ def _masked_load(machine: Machine, call: Call) -> Value:
     return _Lanes(machine, call, call.instruction.type, 0, last - 1).load(call.arguments[last])
 
 
-@BUILTINS.define("v:xpi?x", "llvm.masked.store", "llvm.masked.compressstore")
-@BUILTINS.define("v:xxi?x", "llvm.masked.scatter")
+@define(
+    "void(vector captures, ptr write, iN?, vector)",
+    "llvm.masked.store",
+    "llvm.masked.compressstore",
+)
+@define("void(vector captures, vector write, iN?, vector)", "llvm.masked.scatter")
 def _masked_store(machine: Machine, call: Call) -> Value:
     return _Lanes(machine, call, call.type_of(0), 1, len(call.arguments) - 1).store()
 
 
-@BUILTINS.define("x:pxi", "llvm.vp.load")
-@BUILTINS.define("x:xxi", "llvm.vp.gather")
-@BUILTINS.define("x:pixi", "llvm.experimental.vp.strided.load")
+@define("vector(ptr read, vector, iN)", "llvm.vp.load")
+@define("vector(vector read, vector, iN)", "llvm.vp.gather")
+@define("vector(ptr read, iN, vector, iN)", "llvm.experimental.vp.strided.load")
 def _predicated_load(machine: Machine, call: Call) -> Value:
     type = call.instruction.type
     lanes = _Lanes(machine, call, type, 0, len(call.arguments) - 2)
     return lanes.load(poison_value(type, machine.layout))
 
 
-@BUILTINS.define("v:xpxi", "llvm.vp.store")
-@BUILTINS.define("v:xxxi", "llvm.vp.scatter")
-@BUILTINS.define("v:xpixi", "llvm.experimental.vp.strided.store")
+@define("void(vector captures, ptr write, vector, iN)", "llvm.vp.store")
+@define("void(vector captures, vector write, vector, iN)", "llvm.vp.scatter")
+@define("void(vector captures, ptr write, iN, vector, iN)", "llvm.experimental.vp.strided.store")
 def _predicated_store(machine: Machine, call: Call) -> Value:
     return _Lanes(machine, call, call.type_of(0), 1, len(call.arguments) - 2).store()
 
 
-@BUILTINS.define("v:xix", *(_HISTOGRAM + name for name in ("add", "uadd.sat", "umax", "umin")))
+@define(
+    "void(vector read write, iN, vector)",
+    *(_HISTOGRAM + name for name in ("add", "uadd.sat", "umax", "umin")),
+)
 def _histogram(machine: Machine, call: Call) -> Value:
     pointers, type = call.type_of(0), call.type_of(1)
     name = intrinsic_base(call.name).removeprefix(_HISTOGRAM)

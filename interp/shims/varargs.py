@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from interp.machine.varargs import va_copy, va_start
-from interp.shims.registry import Library
+from interp.shims.registry import define
 
-BUILTINS = Library()
-BUILTINS.define("v:p", "llvm.va_start")(va_start)
-BUILTINS.define("v:pp", "llvm.va_copy")(va_copy)
-BUILTINS.define("v:p", "llvm.va_end")(lambda machine, call: ())
+define("void(ptr write)", "llvm.va_start")(va_start)
+define("void(ptr write, ptr read)", "llvm.va_copy")(va_copy)
+define("void(ptr)", "llvm.va_end")(lambda machine, call: ())

@@ -66,7 +66,7 @@ def _magnitude(fmt: Format, x: int) -> int:
     return x & (1 << fmt.bits - 1) - 1
 
 
-def _decode(fmt: Format, x: int) -> tuple[int, int]:
+def decode(fmt: Format, x: int) -> tuple[int, int]:
     """The digits and the exponent of a finite number's magnitude."""
     fraction_bits = fmt.fraction_bits
     magnitude = _magnitude(fmt, x)
@@ -74,7 +74,7 @@ def _decode(fmt: Format, x: int) -> tuple[int, int]:
     return magnitude - (scale << fraction_bits), fmt.least_exponent + scale
 
 
-def _encode(fmt: Format, sign: int, digits: int, exponent: int) -> int:
+def encode(fmt: Format, sign: int, digits: int, exponent: int) -> int:
     if not digits:
         return sign
     least, fraction_bits = fmt.least_exponent, fmt.fraction_bits
@@ -92,7 +92,7 @@ def _sum(fmt: Format, a: tuple[int, int, int], b: tuple[int, int, int]) -> int:
     total = sum((-digits if sign else digits) << own - exponent for sign, digits, own in (a, b))
     if total == 0:
         return a[0] & b[0]
-    return _encode(fmt, fmt.sign_bit if total < 0 else 0, abs(total), exponent)
+    return encode(fmt, fmt.sign_bit if total < 0 else 0, abs(total), exponent)
 
 
 def fadd(fmt: Format, a: int, b: int) -> int:
@@ -104,7 +104,7 @@ def fadd(fmt: Format, a: int, b: int) -> int:
         return fmt.nan
     if larger == infinity:
         return a if a & ~top == infinity else b
-    return _sum(fmt, (a & top, *_decode(fmt, a)), (b & top, *_decode(fmt, b)))
+    return _sum(fmt, (a & top, *decode(fmt, a)), (b & top, *decode(fmt, b)))
 
 
 def fmul(fmt: Format, a: int, b: int) -> int:
@@ -114,8 +114,8 @@ def fmul(fmt: Format, a: int, b: int) -> int:
     smaller, larger = sorted((_magnitude(fmt, a), _magnitude(fmt, b)))
     if larger >= fmt.infinity:
         return fmt.nan if larger > fmt.infinity or smaller == 0 else sign | larger
-    (x, x_exponent), (y, y_exponent) = _decode(fmt, a), _decode(fmt, b)
-    return _encode(fmt, sign, x * y, x_exponent + y_exponent)
+    (x, x_exponent), (y, y_exponent) = decode(fmt, a), decode(fmt, b)
+    return encode(fmt, sign, x * y, x_exponent + y_exponent)
 
 
 def fdiv(fmt: Format, a: int, b: int) -> int:
@@ -129,10 +129,10 @@ def fdiv(fmt: Format, a: int, b: int) -> int:
         return sign | infinity
     if b == infinity:
         return sign
-    (x, x_exponent), (y, y_exponent) = _decode(fmt, a), _decode(fmt, b)
+    (x, x_exponent), (y, y_exponent) = decode(fmt, a), decode(fmt, b)
     extra = 2 * fmt.bits
     quotient, rest = divmod(x << extra, y)
-    return _encode(fmt, sign, quotient << 1 | (rest != 0), x_exponent - y_exponent - extra - 1)
+    return encode(fmt, sign, quotient << 1 | (rest != 0), x_exponent - y_exponent - extra - 1)
 
 
 def frem(fmt: Format, a: int, b: int) -> int:
@@ -141,8 +141,8 @@ def frem(fmt: Format, a: int, b: int) -> int:
         return fmt.nan
     if dividend < divisor:
         return a
-    (x, x_exponent), (y, y_exponent) = _decode(fmt, a), _decode(fmt, b)
-    return _encode(fmt, a & fmt.sign_bit, (x << x_exponent - y_exponent) % y, y_exponent)
+    (x, x_exponent), (y, y_exponent) = decode(fmt, a), decode(fmt, b)
+    return encode(fmt, a & fmt.sign_bit, (x << x_exponent - y_exponent) % y, y_exponent)
 
 
 def fma(fmt: Format, a: int, b: int, c: int) -> int:
@@ -150,9 +150,9 @@ def fma(fmt: Format, a: int, b: int, c: int) -> int:
         return fadd(fmt, fmul(fmt, a, b), c)
     if _magnitude(fmt, c) >= fmt.infinity:
         return fadd(fmt, 0, c)
-    (x, x_exponent), (y, y_exponent) = _decode(fmt, a), _decode(fmt, b)
+    (x, x_exponent), (y, y_exponent) = decode(fmt, a), decode(fmt, b)
     product = (a ^ b) & fmt.sign_bit, x * y, x_exponent + y_exponent
-    return _sum(fmt, product, (c & fmt.sign_bit, *_decode(fmt, c)))
+    return _sum(fmt, product, (c & fmt.sign_bit, *decode(fmt, c)))
 
 
 def fsqrt(fmt: Format, a: int) -> int:
@@ -160,47 +160,45 @@ def fsqrt(fmt: Format, a: int) -> int:
         return a
     if a > fmt.infinity:
         return fmt.nan
-    digits, exponent = _decode(fmt, a)
+    digits, exponent = decode(fmt, a)
     extra = 2 * fmt.bits + (exponent & 1)
     root = math.isqrt(digits << extra)
-    return _encode(
-        fmt, 0, root << 1 | (root * root != digits << extra), (exponent - extra) // 2 - 1
-    )
+    return encode(fmt, 0, root << 1 | (root * root != digits << extra), (exponent - extra) // 2 - 1)
 
 
 def fround(fmt: Format, mode: str, a: int) -> int:
     if _magnitude(fmt, a) > fmt.infinity:
         return fmt.nan
-    digits, exponent = _decode(fmt, a)
+    digits, exponent = decode(fmt, a)
     if exponent >= 0 or _magnitude(fmt, a) == fmt.infinity:
         return a
     sign, dropped = a & fmt.sign_bit, -exponent
     if mode == "nearest-even":
-        return _encode(fmt, sign, _shift_to_even(digits, dropped), 0)
+        return encode(fmt, sign, _shift_to_even(digits, dropped), 0)
     if mode == "nearest-away":
         digits += 1 << dropped - 1
     elif mode == ("down" if sign else "up"):
         digits += (1 << dropped) - 1
-    return _encode(fmt, sign, digits >> dropped, 0)
+    return encode(fmt, sign, digits >> dropped, 0)
 
 
 def fconvert(source: Format, target: Format, a: int) -> int:
     sign = target.sign_bit if a & source.sign_bit else 0
     if _magnitude(source, a) >= source.infinity:
         return sign | target.infinity if _magnitude(source, a) == source.infinity else target.nan
-    return _encode(target, sign, *_decode(source, a))
+    return encode(target, sign, *decode(source, a))
 
 
 def from_int(fmt: Format, width: int, signed: bool, a: int) -> int:
     if signed and a >> width - 1:
-        return _encode(fmt, fmt.sign_bit, (1 << width) - a, 0)
-    return _encode(fmt, 0, a, 0)
+        return encode(fmt, fmt.sign_bit, (1 << width) - a, 0)
+    return encode(fmt, 0, a, 0)
 
 
 def _truncate(fmt: Format, width: int, signed: bool, a: int) -> int | None:
     if _magnitude(fmt, a) >= fmt.infinity:
         return None
-    digits, exponent = _decode(fmt, a)
+    digits, exponent = decode(fmt, a)
     whole = digits << exponent if exponent >= 0 else digits >> -exponent
     if a & fmt.sign_bit:
         whole = -whole

@@ -13,22 +13,9 @@ from interp.check.verdict import Pair
 from interp.ir import Attributes, CallSite, Function, Instruction, Module, Verbatim, print_operand
 from interp.machine.calls import Call
 from interp.machine.effects import Effect, Use, is_observable, permitted, permitted_through
+from interp.shims import is_provided
 from semantics.layout import DataLayout
 from semantics.types import Type
-
-_MATHS = """acos asin atan atan2 cbrt ceil copysign cos cosh exp exp10 exp2 expm1 fabs floor fmax
-fmin fmod frexp hypot ldexp log log10 log1p log2 logb modf nearbyint pow remainder rint round
-roundeven sin sincos sinh sqrt tan tanh trunc"""
-_LIBRARY = """abs labs llabs atoi atol atoll bcopy bzero exit ffs ffsl ffsll fls flsl flsll fprintf
-fputc fputs fwrite getchar isascii isdigit memccpy memchr mempcpy memrchr printf putc putchar puts
-snprintf sprintf stpcpy stpncpy strcat strchr strcmp strcpy strcspn strdup strlcat strlcpy strncat
-strncmp strncpy strndup strnlen strpbrk strrchr strspn strstr strtod strtol strtoll strtoul strtoull
-toascii vprintf vsnprintf vsprintf wcslen"""
-# LLVM knows what these do and rewrites calls to them, while here they could do anything.
-KNOWN_TO_LLVM = frozenset(
-    [name + suffix for name in _MATHS.split() for suffix in ("", "f", "l")] + _LIBRARY.split()
-)
-
 
 _OF_PASSING = ("zeroext", "signext", "inreg", "nest", "swiftself", "swiftasync", "alignstack")
 _OF_POINTEE = ("byval", "byref", "sret")
@@ -42,6 +29,7 @@ class Callees:
 
     def __init__(self, pair: Pair) -> None:
         self.pair = pair
+        self.external: set[str] = set()  # those that some call has gone to without a shim
 
     @cached_property
     def _sites(self) -> tuple[Sites, ...]:
@@ -131,10 +119,9 @@ class Callees:
     def _special_calls(self, side: Sites) -> Iterator[tuple[str, ...]]:
         for name, module, site in side:
             callee = module.functions.get(name)
-            is_checked = name.startswith("__") and name.endswith("_chk")
             if callee is None or callee.blocks:
                 continue
-            if name in KNOWN_TO_LLVM or is_checked or "allockind" in callee.attributes:
+            if name in self.external and is_provided(name) or "allockind" in callee.attributes:
                 yield name, repr((_attributes(callee), site.argument_attributes))
 
 

@@ -18,7 +18,7 @@ from interp.machine.access import read
 from interp.machine.allocating import allocate
 from interp.machine.approximations import Approximation, unchecked
 from interp.machine.calls import Call
-from interp.machine.effects import Effect, Use, is_observable, permitted_through
+from interp.machine.effects import Effect, Use, is_observable, permitted, permitted_through
 from interp.machine.pointers import make_pointer, pointer_to, revoke_uncaptured
 from interp.machine.threads import is_convergent, meet, pass_barrier, thread_of
 from interp.machine.unwinding import throw_if
@@ -53,9 +53,9 @@ class ExternalCall:
         self.environment, self.call, self.who = environment, call, call.label
         self.inputs, self.machine = environment.inputs, environment.machine
         self.name = callee_key(call.instruction, call.callee)
-        self.declaration = environment.callees.declaration(self.name)
+        self.declaration = environment.callees.declaration(self.name) or call.callee
         self.declared = self.declaration.attributes if self.declaration else {}
-        self.possible = environment.callees.possible(self.name)
+        self.possible = environment.callees.possible(self.name) & permitted(self.declared)
         self.peers: dict[int, list[Value]] = {}
 
     def run(self) -> Value:

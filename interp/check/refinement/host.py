@@ -18,18 +18,21 @@ from interp.machine.effects import Effect
 from interp.machine.host import Host
 from interp.machine.machine import Machine
 from interp.machine.outcome import Stop
+from interp.machine.pointers import pointer_to
 from memory.access import Access
 from memory.allocation import Allocation
-from memory.provenance import CAPABILITY_TAG, number_in
+from memory.provenance import CALLER_BITS, CAPABILITY_TAG, number_in
 from semantics.approximation import varied_alike, varied_least, varied_most
 from semantics.choices import Choices
 from semantics.context import Latitude
 from semantics.errors import Unsupported
-from semantics.terms import TRUE, Term
+from semantics.terms import TRUE, Term, any_of, const
+from semantics.types import PTR
 from semantics.undef import pin
-from semantics.values import Bytes, Scalar, Value
+from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value
 
 _RACING_WRITES = Approximation("two threads race to write the same bytes")
+_SHARED_ERRNO = Approximation("another pointer may be to errno", only_widens=True)
 _ORDINAL_BITS = 16
 
 
@@ -105,7 +108,22 @@ class CheckHost(Host):
     def is_errno(self, access: Access) -> Term:
         return access.count.ule(4) & self.inputs.caller.is_errno(access.place(1))
 
+    def errno_location(self, is_set: Term) -> Scalar:
+        machine, caller = self.machine, self.inputs.caller
+        allocation = machine.state.memory.non_local_allocation(caller.errno)
+        start, size = (const(machine.offset_bits, each) for each in (0, 4))
+        is_there = Access(TRUE, allocation, start, size, NO_PROVENANCE, True).is_valid()
+        is_there &= allocation.base.trunc(2).eq(0) & ~allocation.freeable & caller.errno.any()
+        self.out_of_range(~is_there, "errno is no variable")
+        blocks: list[Term | int] = [*caller.fixed, *(b for b, _ in self.inputs.pointers.values())]
+        code = machine.site.function.instructions()
+        loads_pointers = any(each.opcode == "load" and each.type is PTR for each in code)
+        is_shared = any_of([caller.errno.trunc(CALLER_BITS).eq(b) for b in blocks])
+        machine.approximate(_SHARED_ERRNO, is_set & (is_shared | loads_pointers))
+        return pointer_to(machine, allocation)
+
     def call_external(self, call: Call) -> Value:
+        self.callees.external.add(call.name)
         return ExternalCall(self.environment, call).run()
 
     def has_body(self, call: Call) -> bool:

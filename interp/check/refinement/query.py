@@ -99,7 +99,8 @@ class RefinementQuery:
     def approximations(self) -> dict[Approximation, Term]:
         """Where a failure would not be one for certain."""
         found = dict(self.comparison.approximations)
-        for stop in self.encoding.source.outcome.stops:
+        widening = [each for each in self.encoding.target.outcome.stops if each.only_widens]
+        for stop in (*self.encoding.source.outcome.stops, *widening):
             if stop.approximation is not None:
                 found[stop.approximation] = found.get(stop.approximation, FALSE) | stop.when
         return {reason: when for reason, when in found.items() if when is not FALSE}

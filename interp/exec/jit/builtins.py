@@ -8,15 +8,14 @@ from interp.exec.jit import arithmetic as calc
 from interp.exec.jit.computing import compute
 from interp.exec.jit.pointers import Pointers
 from interp.exec.jit.source import negation
-from interp.exec.jit.symbols import Int, NotCompiled, Ptr, Real, Symbols, literal
+from interp.exec.jit.symbols import Int, NotCompiled, Ptr, Symbols, literal
 from interp.exec.regions import Origin
 from interp.ir import Function, Instruction, Local
 from interp.machine.calls import Call
 from interp.machine.outcome import Site
 from interp.machine.value_attributes import of_argument, said_by_call, value_attributes
-from interp.shims.libc.calling import Routine, routine_for
 from semantics.rules import intrinsic_base
-from semantics.types import FLOAT, PTR, VOID, FloatType
+from semantics.types import PTR, VOID, FloatType
 from semantics.value_attributes import ValueAttributes, excluded_classes
 
 if TYPE_CHECKING:
@@ -52,15 +51,12 @@ class Builtins:
         marks = value_attributes(callee.result_attributes, *claims)
         if is_built_in:
             self.hold_to_flags(instruction)
-        routine = routine_for(callee.name, instruction)
         if not is_built_in and is_intrinsic:
             result = compute(self.values, instruction, callee.name)
         elif not is_built_in:
             raise NotCompiled
-        elif routine is not None and routine.is_pure:
-            result = self._routine(instruction, callee, routine)
         else:
-            return self._with_effects(instruction, callee, routine, marks)
+            return self._with_effects(instruction, callee, marks)
         return self.pointers.enforce(result, instruction.type, marks)
 
     def hold_to_flags(self, call: Instruction) -> None:
@@ -74,7 +70,6 @@ class Builtins:
         self,
         instruction: Instruction,
         callee: Function,
-        routine: Routine | None,
         marks: ValueAttributes,
     ) -> Symbols:
         """These cannot be taken back, so whatever is claimed of the result is checked before."""
@@ -83,11 +78,6 @@ class Builtins:
             return self._allocate(instruction, name, marks)
         if marks not in (ValueAttributes(), ValueAttributes(noundef=True)):
             raise NotCompiled
-        if routine is not None:
-            result = self._routine(instruction, callee, routine)
-            if "a" in routine.parameters:  # it may free
-                self.source.facts.close()
-            return result
         if name in _RELEASERS:
             pointer, kind = self.values.pointer(operands[0]), self.source.constant(_RELEASERS[name])
             site = self.source.constant(Site(self.function, instruction))
@@ -163,38 +153,3 @@ class Builtins:
         limit = f"{pointer.region}.{'writable' if writing else 'readable'}"
         self.source.leave_if(f"{pointer.address.text} + {count.text} > {limit}")
         return pointer
-
-    def _routine(self, instruction: Instruction, callee: Function, routine: Routine) -> Symbols:
-        source, values, type = self.source, self.values, instruction.type
-        if routine.is_pair:
-            raise NotCompiled
-        texts, letters = [], routine.parameters
-        for index, operand in enumerate(instruction.operands):
-            symbols = values.operand(operand)
-            if len(symbols) != 1:
-                raise NotCompiled
-            symbol = values.plain(symbols[0], operand.type)
-            if letters[index : index + 1] == "u":
-                texts.append(values.number(operand, signed=False).text)
-            elif isinstance(symbol, Real):
-                name = source.named(symbol.text)
-                texts.append(f"{name} if {name} == {name} else nan")
-            else:
-                texts.append(values.loose(symbol, operand.type))
-        if routine.is_pure:
-            text = f"{source.constant(routine.run)}({', '.join(texts)})"
-        else:
-            bound = self.tier.handover.bind(values.profile.code, instruction, callee, routine)
-            text = f"{source.constant(bound)}({', '.join(texts)})"
-        if type is VOID:
-            source.line(text)
-            return []
-        if type is FLOAT:
-            source.line(f"single[0] = {text}")
-            text = "single[0]"
-        elif routine.signature[0] == "i":
-            width = values.layout.bits(type)
-            return [
-                Int(source.named(f"{text} & {literal((1 << width) - 1).text}"), 0, (1 << width) - 1)
-            ]
-        return [values.unpacked(text, type, inside=False)]

@@ -11,18 +11,26 @@ from interp.analysis.code import Code
 from interp.exec.jit.profile import Profile
 from interp.exec.jit.source import Point
 from interp.exec.jit.symbols import Symbols, packed
-from interp.exec.plain import UNDEF, UNSET, Box, Leave, Loose, assemble, loosen, tighten
-from interp.exec.process import Process
-from interp.exec.regions import Origin, Region
+from interp.exec.plain import (
+    UNDEF,
+    UNSET,
+    Box,
+    Leave,
+    Loose,
+    assemble,
+    loosen,
+    pointer_value,
+    tighten,
+)
+from interp.exec.regions import Origin, ProgramWorld, Region
 from interp.exec.stepper import run_frames
-from interp.ir import Block, Function, Instruction, Local
+from interp.ir import Block, Instruction, Local
 from interp.machine.control import jump
 from interp.machine.explorer import step
 from interp.machine.frame import Frame
 from interp.machine.loads import decoded
 from interp.machine.outcome import Site
 from interp.machine.value_attributes import said_by_call, value_attributes
-from interp.shims.libc.calling import Arguments, Routine
 from memory.planes import Planes
 from semantics.encoding import encode, leaf_of, leaf_types
 from semantics.types import Type
@@ -70,9 +78,9 @@ class Left:
 
 
 class Handover:
-    def __init__(self, tier: Tier, process: Process) -> None:
-        self.tier, self.process = tier, process
-        self.machine, self.world = process.machine, process.world
+    def __init__(self, tier: Tier, world: ProgramWorld) -> None:
+        self.tier = tier
+        self.machine, self.world = world.machine, world
         self.units: dict[int, Unit] = {}  # by the identity of the Python code
         self.unwound: list[Site] = []  # the calls that an error has ended, innermost first
         self._origins: dict[Instruction, tuple[Origin, int]] = {}
@@ -109,26 +117,6 @@ class Handover:
             origin = Origin(self.world, "stack", f"%{alloca.name}", align, site, is_private)
             self._origins[alloca] = origin, layout.alloc_size(type)
         return self._origins[alloca]
-
-    def bind(
-        self, code: Code, call: Instruction, callee: Function, routine: Routine
-    ) -> Callable[..., Loose]:
-        """A function of libc, as one call sees it."""
-        process, machine, count = self.process, self.machine, len(routine.parameters)
-        frames = [Frame(code, Block("", [call]), {}, None)]
-        rest = [operand.type for operand in call.operands[count:]]
-
-        def run(*given: Loose) -> Loose:
-            if routine.rest:
-                given = (*given[:count], Arguments(process, rest, given[count:]))
-            state, machine.instruction, process.calling = machine.state, call, callee.name
-            outer, state.frames = state.frames, frames
-            try:
-                return routine.run(process, *given)
-            finally:
-                state.frames = outer
-
-        return run
 
     def inputs(self, unit: Unit, frame: Frame) -> list[Loose]:
         """For a loop, from the frame that is at its header."""
@@ -253,7 +241,7 @@ class Handover:
         return self.world.create(origin, size, self.world.pool_for(origin, size))
 
     def _pointer_to(self, region: Region) -> Scalar:
-        return self.process.value((region, region.base))
+        return pointer_value((region, region.base), self.machine.layout.pointer_bits(0))
 
     def _planes(self, pointer: Value) -> Planes:
         planes = self.machine.state.memory.allocations[_number(pointer)].contents.planes

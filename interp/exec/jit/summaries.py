@@ -18,11 +18,12 @@ from interp.ir import (
     Operand,
     Splat,
 )
+from interp.machine.calls import Call
+from interp.machine.effects import Effect, Use
 from interp.shims import Library
-from interp.shims.libc.calling import routine_for
-from interp.shims.registry import plain_name
+from interp.shims.registry import SHIMS, plain_name
 from semantics.rules import is_pure_intrinsic
-from semantics.types import PTR, ByteType, IntType, PointerType, Type
+from semantics.types import ByteType, IntType, PointerType, Type
 
 # Where a pointer comes from: the parameter of that number, or one of these.
 STACK, HEAP, GLOBAL, CONSTANT, LOADED = range(-5, 0)  # the heap is that of this call
@@ -33,30 +34,11 @@ ACCESSES = ("reads", "writes", "frees")
 
 _ANYTHING = (*ACCESSES, "keeps", "shows", "returns")
 _VERBS = {
-    "r": ("reads",),
-    "w": ("writes",),
-    "m": ("reads", "writes"),
-    "k": ("reads", "keeps"),
-    "a": ("reads", "writes", "keeps"),
-    "x": ("reads", "writes", "frees"),
-    "f": ("writes", "frees"),
+    Use.READ: ["reads"],
+    Use.WRITE: ["writes"],
+    Use.FREE: ["writes", "frees"],
+    Use.CAPTURE: ["keeps"],
 }
-# The machine's own functions, in the letters of libc's. A pointer that is x or f is freed.
-_LETTERS = {
-    **dict.fromkeys(
-        ("memcpy", "memmove", "llvm.memcpy", "llvm.memmove", "llvm.memcpy.inline"), "wr"
-    ),
-    **dict.fromkeys(("memset", "llvm.memset", "llvm.memset.inline", "posix_memalign"), "w"),
-    "llvm.va_start": "w",
-    "llvm.va_copy": "wr",
-    **dict.fromkeys(("free", "__rust_dealloc"), "f"),
-    **dict.fromkeys(("realloc", "__rust_realloc"), "x"),
-}
-_FRESH = (
-    *("malloc", "calloc", "realloc", "aligned_alloc", "memalign", "mmap"),
-    *("_Zn", "__rust_alloc", "__rust_realloc"),
-)
-_FREE_WHAT_THEY_LOAD = ("getline", "getdelim", "__getdelim")
 _NOTHING: Roots = frozenset()
 
 
@@ -144,8 +126,8 @@ class Summaries:
         for each in self._functions_pointed_at():
             if each.blocks:
                 found |= self._outward(each)
-            elif (name := plain_name(each.name)) in self.library:
-                frees = name in _FREE_WHAT_THEY_LOAD or _letters_of(name) in ("f", "x")
+            elif shims := SHIMS.get(plain_name(each.name)):
+                frees = any(Effect.FREE in shim.signature.effects for shim in shims)
                 roots = [LOADED, *range(len(each.parameters) + _MOST_EXTRA * each.variadic)]
                 found |= {(v, root) for v in _ANYTHING for root in roots if v != "frees" or frees}
         return found
@@ -172,28 +154,20 @@ class Summaries:
             claims = enumerate(call.call.argument_attributes)
             found |= {("reads", at) for at, each in claims if "byval" in each}
             return {(verb, root) for verb, root in found if root < count}
-        name, routine = plain_name(callee.name), routine_for(callee.name, call)
-        if routine is not None:
-            letters = (routine.parameters + routine.rest * count)[:count]
-        else:
-            letters = _letters_of(name)
-        found = {(v, at) for at, each in enumerate(letters) for v in _VERBS.get(each, ())}
-        if "k" in letters and call.operands[letters.index("k") + 1] == Keyword(PTR, "null"):
-            found.discard(("keeps", letters.index("k")))
-        if "a" in letters:
+        shim = self.library.find(Call(call, call.call, callee, []))
+        if shim is None:
+            verbs = ("returns",) if is_pure_intrinsic(callee.name) else _ANYTHING
+            return {(verb, root) for verb in verbs for root in (LOADED, *range(count))}
+        signature, found = shim.signature, set()
+        for at in range(count):
+            uses = signature.parameter(at, count).uses
+            found |= {(v, at) for use, verbs in _VERBS.items() if use in uses for v in verbs}
+            found |= {("returns", at)} if signature.parameter(at, count).is_returned else set()
+        if "indirect" in signature.words:
             found |= {("reads", LOADED), ("writes", LOADED)}
-        if name in _FREE_WHAT_THEY_LOAD:
+        if "frees" in signature.words:
             found.add(("frees", LOADED))
-        if name.startswith("mmap"):  # with MAP_FIXED, it clears and returns what it is given
-            found |= {("writes", 0), ("returns", 0)}
-        if name.startswith(_FRESH):
-            return found | {("returns", HEAP)}
-        is_quiet = name.startswith(("llvm.lifetime", "llvm.stack", "llvm.va_end", "llvm.dbg"))
-        is_quiet |= name in self.library and name.startswith(_HARMLESS)
-        if routine is None and not (letters or is_quiet or is_pure_intrinsic(name)):
-            found |= {(verb, at) for verb in (*ACCESSES, "keeps") for at in range(count)}
-            found.add(("returns", LOADED))
-        return found | {("returns", root) for root in [LOADED] * bool(routine) + [*range(count)]}
+        return found | {("returns", HEAP if "allocates" in signature.words else LOADED)}
 
     def _summarise(self, function: Function) -> set[Deed]:
         roots = self._roots.setdefault(function, {})
@@ -231,17 +205,6 @@ class Summaries:
 
 
 _MOST_EXTRA = 16  # arguments; any after these count as stored
-_HARMLESS = (
-    "llvm.assume",
-    "llvm.prefetch",
-    "llvm.objectsize",
-    "llvm.threadlocal",
-    "llvm.experimental",
-)
-
-
-def _letters_of(name: str) -> str:
-    return "f" if name.startswith("_Zd") else _LETTERS.get(name, "")
 
 
 def _may_point(type: Type) -> bool:

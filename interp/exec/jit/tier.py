@@ -16,13 +16,14 @@ from interp.exec.jit.promises import Promises
 from interp.exec.jit.runtime import Runtime
 from interp.exec.jit.source import Namespace, Point
 from interp.exec.plain import Loose
-from interp.exec.process import Process
-from interp.exec.regions import Region
+from interp.exec.regions import ProgramWorld, Region
 from interp.ir import Function, Instruction, Local
 from interp.ir.flow import natural_loops
 from interp.machine.calling import ret
 from interp.machine.frame import Frame
 from interp.machine.tail_calls import TailCalls
+from interp.shims import Library
+from interp.shims.registry import SHIMS
 from semantics.encoding import leaf_types
 from semantics.errors import LimitReached, Unsupported
 from semantics.types import PTR, VOID, OtherType
@@ -55,11 +56,11 @@ class _Plan:
 
 
 class Tier:
-    def __init__(self, process: Process, warmth: int) -> None:
-        self.machine, self.world, self.warmth = process.machine, process.world, warmth
+    def __init__(self, world: ProgramWorld, library: Library, warmth: int) -> None:
+        self.machine, self.world, self.warmth = world.machine, world, warmth
         self.handover, self.promises = (
-            Handover(self, process),
-            Promises(process.world, process.library),
+            Handover(self, world),
+            Promises(world, library),
         )
         self.namespace = Namespace()
         self.namespace.globals |= Runtime(self.world).names() | self.handover.names()
@@ -70,17 +71,20 @@ class Tier:
         self._fit: dict[Function, bool] = {}
 
     @staticmethod
-    def for_process(process: Process, warmth: int | None) -> Tier | None:
+    def for_world(world: ProgramWorld, library: Library, warmth: int | None) -> Tier | None:
         """None where memory is not flat, 64-bit and little-endian, or has to be watched."""
-        machine, layout = process.machine, process.machine.layout
+        machine, layout = world.machine, world.machine.layout
         is_usual = layout.pointer_bits(0) == layout.index_bits(0) == 64 and not layout.big_endian
         if warmth is None or not is_usual or machine.target != "flat" or sys.byteorder != "little":
             return None
         if layout.is_non_integral(0) or not all(isinstance(w, TailCalls) for w in machine.watchers):
             return None
-        tier = Tier(process, warmth)
+        shims = (each for name in machine.module.functions for each in SHIMS.get(name, ()))
+        if any("jumps" in each.signature.words for each in shims):  # compiled code keeps no frames
+            return None
+        tier = Tier(world, library, warmth)
         machine.watchers.clear()  # the voucher watches just the tail calls that it cannot prove
-        process.world.voucher = tier.promises.vouch
+        world.voucher = tier.promises.vouch
         return tier
 
     def profile(self, code: Code) -> Profile:
@@ -164,8 +168,8 @@ class Tier:
         return plan
 
     def _has_body(self, region: Region) -> bool:
-        function = self.world.function_at((region, region.base))
-        return function is not None and bool(function.blocks)
+        function = region.allocation and region.allocation.made_at
+        return isinstance(function, Function) and bool(function.blocks)
 
     def _observe_call(self, frame: Frame) -> None:
         function, caller = frame.code.function, frame.caller

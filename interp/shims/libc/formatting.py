@@ -2,18 +2,69 @@
 
 from __future__ import annotations
 
-import math
 import re
 from dataclasses import dataclass
 
-from interp.exec.process import Process
-from interp.shims.libc.calling import Arguments
+from interp.machine import varargs
+from interp.shims.calling import Declined, LibraryCall, known
+from interp.shims.libc import floats
+from interp.shims.libc.errno import error_message
+from interp.shims.scanning import Characters, characters, string
 from semantics.errors import LimitReached, Unsupported
-from semantics.types import DOUBLE, I32, PTR, IntType
+from semantics.terms import TRUE, Term, const, ite
+from semantics.types import DOUBLE, I32, PTR, IntType, Type
+from semantics.values import Scalar
 
 _CONVERSION = re.compile(r"%([-+ #0']*)(\*|[0-9]*)(?:\.(\*|[0-9]*))?(hh|ll|[hljztqL]?)(.?)", re.S)
 _WIDEST = 1 << 24
 _DIGITS = {"o": "o", "x": "x", "X": "X", "b": "b", "d": "d", "i": "d", "u": "d"}
+
+
+class Arguments:
+    """Those that `...` took, after the `fixed` ones."""
+
+    def __init__(self, c: LibraryCall, fixed: int) -> None:
+        self.c, self._next = c, fixed
+        self.strings: list[tuple[Scalar, Term]] = []  # that were read, with their lengths
+
+    def take(self, type: Type) -> Scalar:
+        c, index = self.c, self._next
+        self._next += 1
+        if index >= len(c.call.arguments):
+            self._mismatch("has fewer arguments than its format asks for")
+        if (given := c.call.type_of(index)) is not type:
+            self._mismatch(f"is given {given} where its format asks for {type}")
+        return c.defined(c.call.arguments[index])
+
+    def _mismatch(self, reason: str) -> None:
+        """Only a process fixes how wide C's types are."""
+        if not self.c.has_process:
+            raise Declined
+        self.c.undefined(reason)
+
+
+class ListedArguments(Arguments):
+    """Those of a `va_list`."""
+
+    def __init__(self, c: LibraryCall, list: Scalar) -> None:
+        super().__init__(c, 0)
+        self._cursor = varargs.cursor_of(c.machine, list)
+
+    def take(self, type: Type) -> Scalar:
+        value, self._cursor = varargs.argument_at(self.c.machine, self._cursor, type)
+        return self.c.defined(value)
+
+
+@dataclass(frozen=True, slots=True)
+class Unknown:
+    """A conversion of what is no constant. The `text` is there if its bytes are known as terms."""
+
+    conversion: str
+    value: Term | None = None
+    text: Characters | None = None
+
+
+Piece = bytes | Unknown
 
 
 @dataclass(slots=True)
@@ -22,73 +73,134 @@ class _Field:
     width: int
     precision: int | None
 
+    def __str__(self) -> str:
+        return f"%{self.flags}{self.width or ''}" + f".{self.precision}" * (
+            self.precision is not None
+        )
+
     def sign(self, is_negative: bool) -> str:
         return "-" if is_negative else "+" if "+" in self.flags else " " * (" " in self.flags)
 
-    def padded(self, prefix: str, body: str, may_zero: bool = False) -> str:
-        if "-" in self.flags:
-            return (prefix + body).ljust(self.width)
-        if may_zero and "0" in self.flags:
-            return prefix + body.rjust(self.width - len(prefix), "0")
-        return (prefix + body).rjust(self.width)
+    def padded(self, prefix: str, body: str, may_zero: bool = False) -> bytes:
+        if may_zero and "0" in self.flags and "-" not in self.flags:
+            body = body.rjust(self.width - len(prefix), "0")
+        pad = str.ljust if "-" in self.flags else str.rjust
+        return pad(prefix + body, self.width).encode("latin-1")
 
 
-def integer_bits(process: Process, length: str) -> int:
+def integer_bits(c: LibraryCall, length: str) -> int:
     """The width of the integer that a length modifier names."""
     if length in ("l", "z", "t"):
-        is_llp64 = length == "l" and "windows" in process.machine.module.triple
-        return 32 if is_llp64 else 8 * process.word
+        is_llp64 = length == "l" and "windows" in c.machine.module.triple
+        return 32 if is_llp64 else 8 * c.word
     return {"hh": 8, "h": 16, "": 32}.get(length, 64)
 
 
-def formatted(process: Process, template: bytes, arguments: Arguments) -> bytes:
-    def convert(found: re.Match[str]) -> str:
+def formatted(c: LibraryCall, template: Scalar, arguments: Arguments) -> list[Piece]:
+    text, pieces, start = string(c, template).decode("latin-1"), list[Piece](), 0
+    for found in _CONVERSION.finditer(text):
         flags, width, precision, length, kind = found.groups()
-        field = _field(arguments, flags, width, precision)
-        return _converted(process, field, length, kind, arguments)
+        pieces.append(text[start : found.start()].encode("latin-1"))
+        field, start = _field(arguments, flags, width, precision), found.end()
+        if kind == "n" and c.has_process:
+            size = integer_bits(c, length) // 8
+            c.store_integer(arguments.take(PTR), len(joined(pieces)), size)
+        else:
+            pieces.append(_converted(c, field, length, kind, arguments))
+    return [*pieces, text[start:].encode("latin-1")]
 
-    return _CONVERSION.sub(convert, template.decode("latin-1")).encode("latin-1")
+
+def joined(pieces: list[Piece]) -> bytes:
+    constants = [each for each in pieces if isinstance(each, bytes)]
+    if len(constants) < len(pieces):
+        raise Declined
+    return b"".join(constants)
+
+
+def character_piece(byte: Term) -> Piece:
+    return Unknown("%c", byte, [(TRUE, byte)]) if byte.value is None else bytes([byte.value])
+
+
+def string_piece(c: LibraryCall, start: Scalar, most: int | None = None) -> Piece:
+    if c.has_process:
+        return string(c, start, most)
+    text = characters(c, start, None if most is None else const(c.machine.offset_bits, most))
+    if all(when is TRUE and byte.value is not None for when, byte in text):
+        return bytes(byte.ones for _, byte in text)
+    return Unknown("%s", text=text)
+
+
+def length_of(c: LibraryCall, piece: Piece) -> Term:
+    width = c.machine.offset_bits
+    if isinstance(piece, bytes):
+        return const(width, len(piece))
+    if piece.text is None:
+        raise Declined
+    length = const(width, 0)
+    for count, (when, _) in enumerate(piece.text, 1):
+        length = ite(when, const(width, count), length)
+    return length
 
 
 def _field(arguments: Arguments, flags: str, width: str, precision: str | None) -> _Field:
-    columns = arguments.take(I32) if width == "*" else int(width[:20] or 0)
-    digits = -1
-    if precision is not None:
-        digits = arguments.take(I32) if precision == "*" else int(precision[:20] or 0)
+    def number(text: str) -> int:
+        if text != "*":
+            return int(text[:20] or 0)
+        known(given := arguments.take(I32).bits)
+        return given.signed
+
+    columns, digits = number(width), -1 if precision is None else number(precision)
     return _Field(flags + "-" * (columns < 0), abs(columns), digits if digits >= 0 else None)
 
 
-def _converted(process: Process, field: _Field, length: str, kind: str, rest: Arguments) -> str:
+def _converted(c: LibraryCall, field: _Field, length: str, kind: str, rest: Arguments) -> Piece:
     if max(field.width, 0 if kind == "s" else field.precision or 0) > _WIDEST:
-        raise LimitReached(f"a field of @{process.calling} is wider than {_WIDEST} characters")
+        raise LimitReached(f"a field of @{c.name} is wider than {_WIDEST} characters")
     if kind == "%":
-        return "%"
+        return b"%"
+    if kind in ("c", "s") and not length:
+        piece = _text(c, field, kind, rest)
+        if isinstance(piece, bytes):
+            return field.padded("", piece.decode("latin-1"))
+        if not field.width:
+            return piece
+        raise Declined
     if kind in _DIGITS:
-        bits = integer_bits(process, length)
-        return _integer(field, kind, rest.take(IntType(max(bits, 32))), bits)
-    if kind and kind in "fFeEgGaA" and length in ("", "l"):
-        text = _real(field, kind.lower(), rest.take(DOUBLE))
-        return text.upper() if kind.isupper() else text
-    if kind == "c" and not length:
-        return field.padded("", chr(rest.take(I32) & 0xFF))
-    if kind == "s" and not length:
-        text = process.string(start := rest.take(PTR), field.precision).decode("latin-1")
-        rest.strings.append((start, len(text) + (len(text) != field.precision)))
-        return field.padded("", text)
-    if kind == "p":
-        address = rest.take(PTR)[1]
-        return field.padded("", hex(address) if address else "(nil)")
-    if kind and kind in "fFeEgGaAcsnm$CS":
-        raise Unsupported(f"the conversion %{length}{kind} of @{process.calling}")
-    return process.undefined(f"is given the invalid conversion {'%' + length + kind!r}")
+        bits = integer_bits(c, length)
+        value = rest.take(IntType(max(bits, 32))).bits.trunc(bits)
+        if value.value is not None:
+            return _integer(field, kind, value)
+    elif kind and kind in "fFeEgGaA" and length in ("", "l", "L"):
+        type = floats.long_double(c.machine.module.triple) if length == "L" else DOUBLE
+        if (value := rest.take(type).bits).value is not None:
+            text = _real(field, kind.lower(), type, value)
+            return text.upper() if kind.isupper() else text
+    elif kind == "p":
+        if (value := rest.take(PTR).bits).value is not None:
+            return field.padded("", hex(value.ones) if value.ones else "(nil)")
+    elif not c.has_process:
+        raise Declined
+    elif kind == "m":
+        return field.padded("", error_message(c).decode()[: field.precision])
+    elif kind and kind in "fFeEgGaAcs$CS":
+        raise Unsupported(f"the conversion %{length}{kind} of @{c.name}")
+    else:
+        c.undefined(f"is given the invalid conversion {'%' + length + kind!r}")
+    return Unknown(f"{field}{length}{kind}", value)
 
 
-def _integer(field: _Field, kind: str, number: int, bits: int) -> str:
-    number &= (1 << bits) - 1
-    prefix = ""
-    if kind in "di":
-        number -= number >> bits - 1 << bits
-        prefix = field.sign(number < 0)
+def _text(c: LibraryCall, field: _Field, kind: str, rest: Arguments) -> Piece:
+    if kind == "c":
+        return character_piece(rest.take(I32).bits.trunc(8))
+    piece = string_piece(c, start := rest.take(PTR), field.precision)
+    length = length_of(c, piece)
+    rest.strings.append((start, length + (field.precision is None)))
+    return piece
+
+
+def _integer(field: _Field, kind: str, value: Term) -> bytes:
+    number = value.signed if kind in "di" else value.ones
+    prefix = field.sign(number < 0) if kind in "di" else ""
     digits = format(abs(number), _DIGITS[kind])
     if field.precision is not None:
         digits = digits.lstrip("0").zfill(field.precision)
@@ -100,26 +212,9 @@ def _integer(field: _Field, kind: str, number: int, bits: int) -> str:
     return field.padded(prefix, digits, field.precision is None)
 
 
-def _real(field: _Field, kind: str, number: float) -> str:
-    sign = field.sign(math.copysign(1, number) < 0)
-    if not math.isfinite(number):
-        return field.padded(sign, str(abs(number)))
-    if kind == "a":
-        return field.padded(sign + "0x", _hexadecimal(field, abs(number)), may_zero=True)
-    precision = 6 if field.precision is None else field.precision
-    style = f"{'#' * ('#' in field.flags)}.{precision}{kind}"
-    return field.padded(sign, format(abs(number), style), may_zero=True)
-
-
-def _hexadecimal(field: _Field, number: float) -> str:
-    head, _, exponent = number.hex()[2:].partition("p")
-    whole, _, fraction = head.partition(".")
-    fraction, precision = fraction.rstrip("0"), field.precision
-    if precision is not None and precision < len(fraction):
-        dropped = 4 * (len(fraction) - precision)
-        digits = int(whole + fraction, 16)
-        digits = digits + (1 << dropped - 1) - 1 + (digits >> dropped & 1) >> dropped
-        rounded = f"{digits:0{precision + 1}x}"
-        whole, fraction = rounded[0], rounded[1:]
-    fraction = fraction.ljust(precision or 0, "0")
-    return f"{whole}{'.' * bool(fraction or '#' in field.flags)}{fraction}p{exponent}"
+def _real(field: _Field, kind: str, type: Type, bits: Term) -> bytes:
+    sign = field.sign(bits.sign() is TRUE)
+    body = floats.written(type, bits, kind, field.precision, "#" in field.flags)
+    if body in ("inf", "nan"):
+        return field.padded(sign, body)
+    return field.padded(sign + "0x" * (kind == "a"), body, may_zero=True)

@@ -1,152 +1,132 @@
-"""Ending a program, errno, rand, and the little of the C++ runtime that needs no unwinding."""
+"""stdlib.h and assert.h: ending a program, its environment, integer arithmetic and rand."""
 
 from __future__ import annotations
 
-import os
 from collections import deque
 from collections.abc import Iterator
-from itertools import count, islice
+from itertools import islice
 from typing import NoReturn
 
-from interp.exec.console import STDERR
-from interp.exec.process import Exit, Process
-from interp.exec.regions import NULL_POINTER, Pointer
-from interp.shims.libc.calling import define
+from interp.shims.calling import LibraryCall, after
+from interp.shims.console import STDERR
+from interp.shims.files import Errno, Failure
+from interp.shims.libc.signal import abort
+from interp.shims.process import Exit, Process
+from interp.shims.registry import DEFINITIONS, VARIABLES, call_library, in_process, over_terms
+from interp.shims.scanning import string
+from semantics.terms import Term, const, ite
+from semantics.types import PTR, VOID, IntType
+from semantics.values import Scalar
 
-_SIGNALLED, _SIGILL, _SIGTRAP, _SIGABRT = 128, 4, 5, 6  # as a shell reports them
-
-
-@define("v:i", "exit")
-def _exit(process: Process, status: int) -> NoReturn:
-    raise Exit(status & 0xFF, runs_handlers=True)
-
-
-@define("v:i", "_exit", "_Exit", "quick_exit")
-def _exit_at_once(process: Process, status: int) -> NoReturn:
-    raise Exit(status & 0xFF)
+DEFINITIONS |= dict.fromkeys(("qsort", "bsearch"), "libc/sorting.ll")
 
 
-@define("v:", "abort", "__cxa_pure_virtual", "_ZSt9terminatev")
-def _abort(process: Process) -> NoReturn:
-    raise Exit(_SIGNALLED + _SIGABRT, cause=f"the program aborts, by calling @{process.calling}")
+def duplicate(c: LibraryCall, data: bytes) -> Scalar:
+    """A block for the program to free."""
+    size = IntType(8 * c.word), Scalar(const(8 * c.word, len(data)))
+    block = call_library(c, "malloc", PTR, size)
+    assert isinstance(block, Scalar)
+    c.store(block, data)
+    return block
 
 
-@define("v:", "llvm.trap", "llvm.debugtrap")
-@define("v:i", "llvm.ubsantrap")
-def _trap(process: Process, *kind: int) -> NoReturn:
-    signal = _SIGTRAP if process.calling == "llvm.debugtrap" else _SIGILL
-    raise Exit(_SIGNALLED + signal, cause=f"the program traps, by calling @{process.calling}")
+def free(c: LibraryCall, block: Scalar) -> None:
+    call_library(c, "free", VOID, (PTR, block))
 
 
-@define("v:rrur", "__assert_fail")
+@in_process("void(int) noreturn io", "exit", "_exit", "_Exit", "quick_exit")
+def _exit(c: LibraryCall, status: int) -> NoReturn:
+    raise Exit(status & 0xFF, runs_handlers=c.name == "exit")
+
+
+@in_process("void() noreturn io", "abort", "__stack_chk_fail")
+def _abort(c: LibraryCall) -> NoReturn:
+    abort(c, f"by calling @{c.name}")
+
+
+@in_process("void(ptr read, ptr read, unsigned, ptr read) noreturn io", "__assert_fail")
 def _assert_fail(
-    process: Process, claim: Pointer, file: Pointer, line: int, function: Pointer
+    c: LibraryCall, test: Scalar, file: Scalar, line: int, function: Scalar
 ) -> NoReturn:
-    parts = process.string(file), line, process.string(function), process.string(claim)
-    process.console.write(STDERR, b"%s:%d: %s: Assertion `%s' failed.\n" % parts)
-    raise Exit(_SIGNALLED + _SIGABRT, cause="the program aborts, because an assertion failed")
+    parts = string(c, file), line, string(c, function), string(c, test)
+    c.process.console.write(STDERR, b"%s:%d: %s: Assertion `%s' failed.\n" % parts)
+    abort(c, "because an assertion failed")
 
 
-@define("v:rrur", "__assert_rtn")
+@in_process("void(ptr read, ptr read, unsigned, ptr read) noreturn io", "__assert_rtn")
 def _assert_rtn(
-    process: Process, function: Pointer, file: Pointer, line: int, claim: Pointer
+    c: LibraryCall, function: Scalar, file: Scalar, line: int, test: Scalar
 ) -> NoReturn:
-    _assert_fail(process, claim, file, line, function)
+    _assert_fail(c, test, file, line, function)
 
 
-@define("i:a", "atexit")
-@define("i:aap", "__cxa_atexit", "__cxa_thread_atexit")
-def _atexit(process: Process, handler: Pointer, *argument_and_owner: Pointer) -> int:
-    process.exit_handlers.append((handler, list(argument_and_owner[:1])))
+@in_process("int(ptr captures) state", "atexit")
+@in_process("int(ptr captures, ptr captures, ptr) state", "__cxa_atexit")
+def _atexit(c: LibraryCall, handler: Scalar, *argument_and_owner: Scalar) -> int:
+    c.process.exit_handlers.append((handler, list(argument_and_owner[:1])))
     return 0
 
 
-@define("i:r", "__cxa_guard_acquire")
-def _guard_acquire(process: Process, guard: Pointer) -> int:
-    return process.read(guard, 1) == b"\0"
+def _environment(process: Process) -> dict[bytes, bytes]:
+    """It starts empty."""
+    return {}
 
 
-@define("v:w", "__cxa_guard_release")
-def _guard_release(process: Process, guard: Pointer) -> None:
-    process.write(guard, b"\1")
+def _environ(process: Process) -> Scalar:
+    return process.static("environ", bytes(process.word))
 
 
-def _errno(process: Process) -> Pointer:
-    return process.static("errno", bytes(4))
+VARIABLES["environ"] = VARIABLES["__environ"] = lambda process: process.kept(_environ)
 
 
-def set_errno(process: Process, number: int) -> None:
-    process.poke(process.kept(_errno)[1], process.encoded(number, 4))
+@in_process("ptr(ptr read) state", "getenv", "secure_getenv")
+def _getenv(c: LibraryCall, name: Scalar) -> Scalar | None:
+    value = c.process.kept(_environment).get(string(c, name))
+    return None if value is None else c.process.text(value)
 
 
-@define("p:", "__errno_location", "__error")
-def _errno_location(process: Process) -> Pointer:
-    return process.kept(_errno)
-
-
-@define("p:i", "strerror")
-def _strerror(process: Process, number: int) -> Pointer:
-    if (key := (_strerror, number)) not in process.state:
-        process.state[key] = process.static("the result of @strerror", _message(number) + b"\0")
-    text: Pointer = process.state[key]
-    return text
-
-
-@define("v:r", "perror")
-def _perror(process: Process, topic: Pointer) -> None:
-    message = _message(process.read_integer(process.kept(_errno), 4))
-    parts = process.string(topic) if topic[1] else b"", message
-    process.console.write(STDERR, b": ".join(filter(None, parts)) + b"\n")
-
-
-def _message(number: int) -> bytes:
-    return os.strerror(number if abs(number) < 1 << 31 else -1).encode()
-
-
-@define("p:r", "getenv")
-def _getenv(process: Process, name: Pointer) -> Pointer:
-    """The environment is empty."""
-    process.string(name)
-    return NULL_POINTER
-
-
-@define("i:w", "time")
-def _time(process: Process, to: Pointer) -> int:
-    """Always the epoch, so that a run can be repeated."""
-    if to[1]:
-        process.write_integer(to, 0, process.word)
+@in_process("int(ptr read, ptr read, int) state errno", "setenv")
+@in_process("int(ptr read) state errno", "unsetenv")
+def _setenv(c: LibraryCall, name: Scalar, value: Scalar | None = None, replaces: int = 1) -> int:
+    process, key = c.process, string(c, name)
+    variables = process.kept(_environment)
+    if not key or b"=" in key:
+        raise Failure(Errno.EINVAL)
+    if value is None:
+        variables.pop(key, None)
+    elif replaces or key not in variables:
+        variables[key] = string(c, value)
+    listed = process.static("environ", bytes(process.word * (len(variables) + 1)))
+    for index, entry in enumerate(variables.items()):
+        process.poke(after(listed, index * process.word), process.text(b"=".join(entry)))
+    for symbol in c.machine.globals.keys() & {"environ", "__environ"}:
+        if c.machine.module.variables[symbol].initializer is None:
+            process.poke(c.machine.globals[symbol], listed)
     return 0
 
 
-def _ticks(process: Process) -> Iterator[int]:
-    return count()
+@over_terms("int(int)", "abs")
+@over_terms("long(long)", "labs", "llabs", "imaxabs")
+def _abs(c: LibraryCall, number: Term) -> Term:
+    is_least = number.eq(1 << number.width - 1)
+    c.ub_if(is_least, "is given the least integer, whose magnitude does not fit")
+    return ite(number.sign(), -number, number)
 
 
-@define("i:", "clock")
-def _clock(process: Process) -> int:
-    return next(process.kept(_ticks))
-
-
-@define("i:i", "abs", "labs", "llabs", "imaxabs")
-def _abs(process: Process, number: int) -> int:
-    if number == (-1 << 31 if process.calling == "abs" else -1 << 63):
-        process.undefined("is given the least integer, whose magnitude does not fit")
-    return abs(number)
-
-
-@define("t:ii", "ldiv", "lldiv", "imaxdiv")
-def _ldiv(process: Process, dividend: int, divisor: int, bits: int = 64) -> tuple[int, int]:
+@in_process("pair(long, long)", "ldiv", "lldiv", "imaxdiv")
+def _ldiv(c: LibraryCall, dividend: int, divisor: int) -> tuple[int, int]:
+    bits = c.machine.layout.bits(c.call.type_of(0))
     if not divisor or (dividend, divisor) == (-1 << bits - 1, -1):
-        process.undefined("is given numbers whose quotient does not fit")
+        c.undefined("is given numbers whose quotient does not fit")
     quotient = abs(dividend) // abs(divisor) * (1 if (dividend < 0) == (divisor < 0) else -1)
     return quotient, dividend - quotient * divisor
 
 
-@define("i:ii", "div")
-def _div(process: Process, dividend: int, divisor: int) -> int:
+@in_process("long(int, int)", "div")
+def _div(c: LibraryCall, dividend: int, divisor: int) -> int:
     """The two fields in one register, as 64-bit targets return them."""
-    fields = b"".join(process.encoded(each, 4) for each in _ldiv(process, dividend, divisor, 32))
-    return int.from_bytes(process.ordered(fields), "little")
+    low, high = _ldiv(c, dividend, divisor)[:: -1 if c.machine.layout.big_endian else 1]
+    return low & 0xFFFFFFFF | high << 32
 
 
 def _random_numbers(process: Process, seed: int = 1) -> Iterator[int]:
@@ -164,11 +144,20 @@ def _random_numbers(process: Process, seed: int = 1) -> Iterator[int]:
     return islice(numbers(), 310, None)
 
 
-@define("i:", "rand", "random")
-def _rand(process: Process) -> int:
-    return next(process.kept(_random_numbers))
+@in_process("long() state", "rand", "random")
+def _rand(c: LibraryCall) -> int:
+    return next(c.process.kept(_random_numbers))
 
 
-@define("v:i", "srand", "srandom")
-def _srand(process: Process, seed: int) -> None:
-    process.state[_random_numbers] = _random_numbers(process, seed)
+@in_process("void(int) state", "srand", "srandom")
+def _srand(c: LibraryCall, seed: int) -> None:
+    c.process.state[_random_numbers] = _random_numbers(c.process, seed)
+
+
+@in_process("long(ptr write, size, int) state", "getrandom")
+def getrandom(c: LibraryCall, to: Scalar, count: int, flags: int) -> int:
+    """The bytes come from the seed."""
+    c.access(to, count, writing=True)
+    if count:
+        c.store(to, c.machine.frozen(8 * count, "getrandom"))
+    return count

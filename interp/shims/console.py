@@ -1,4 +1,4 @@
-"""The three streams, which are all that a program has of the world outside."""
+"""The three standard streams, which are all that a program has of the world outside."""
 
 from __future__ import annotations
 
@@ -28,12 +28,10 @@ class Recording:
 
 class Console:
     def __init__(self, input: Recording, output: BinaryIO | None, errors: BinaryIO | None) -> None:
-        self._input, self._chunks_read, self._bytes_read = input, 0, 0
+        self._input, self._chunks_read, self._is_at_end = input, 0, False
         self._pending = bytearray()
         self._output, self._errors = output, errors
         self._is_watched = output is not None and output.isatty()
-        self.at_end = False
-        self.closed: set[int] = set()
         self.digest = 0  # of standard output
 
     def write(self, stream: int, data: bytes) -> None:
@@ -52,35 +50,21 @@ class Console:
         if self._output is not None:
             self._output.flush()
 
-    @property
-    def position(self) -> int:
-        """How many bytes of input have been taken."""
-        return self._bytes_read - len(self._pending)
-
-    def peek(self) -> int:
-        """The next byte of input, or -1 at its end."""
-        if not self._pending and not self.at_end:
+    def read(self, most: int, until: int | None = None) -> bytes:
+        """Waits only if no input is at hand. Nothing means the end."""
+        if not self._pending and not self._is_at_end:
             self.flush()  # a prompt must be seen before its answer is awaited
             self._pending += self._input.chunk(self._chunks_read)
             self._chunks_read += 1
-            self._bytes_read += len(self._pending)
-            self.at_end = not self._pending
-        return self._pending[0] if self._pending else -1
+            self._is_at_end = not self._pending
+        data = piece(self._pending, 0, most, until)
+        del self._pending[: len(data)]
+        return data
 
-    def take(self) -> int:
-        byte = self.peek()
-        del self._pending[:1]
-        return byte
 
-    def put_back(self, byte: int) -> None:
-        self._pending.insert(0, byte)
-
-    def read(self, most: int, until: int | None = None) -> bytes:
-        data = bytearray()
-        while len(data) < most and (not data or data[-1] != until) and self.peek() >= 0:
-            count = most - len(data)
-            if until is not None:
-                count = self._pending.find(until, 0, count) + 1 or count
-            data += self._pending[:count]
-            del self._pending[:count]
-        return bytes(data)
+def piece(data: bytearray, start: int, most: int, until: int | None) -> bytes:
+    """At most so many bytes, and none after the first that is `until`."""
+    end = min(start + most, len(data))
+    if until is not None:
+        end = data.find(until, start, end) + 1 or end
+    return bytes(data[start:end])
