@@ -20,7 +20,7 @@ from semantics.types import PointerType, Type
 from semantics.values import Value
 
 F = TypeVar("F", bound=Callable[..., Any])
-Run = Callable[[Machine, Call], Value | None]  # gives None if it moved control itself
+Run = Callable[[Machine, Call], "Value | None"]  # gives None if it moved control itself
 
 _RUST_PREFIX = re.compile(r"^_RNvC\w+_7___rustc\d+_")  # differs from one rustc to the next
 

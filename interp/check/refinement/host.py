@@ -123,7 +123,8 @@ class CheckHost(Host):
         return pointer_to(machine, allocation)
 
     def call_external(self, call: Call) -> Value:
-        self.callees.external.add(call.name)
+        if self.is_builtin(call):
+            self.callees.external.add(call.name)
         return ExternalCall(self.environment, call).run()
 
     def has_body(self, call: Call) -> bool:
