@@ -21,7 +21,7 @@ READERS = {
     "ptr @strdup(ptr)": "ptr %b",
     "ptr @strchr(ptr, i32)": "ptr %b, i32 66",
     "ptr @memchr(ptr, i32, i64)": "ptr %b, i32 66, i64 2",
-    "i32 @atoi(ptr)": "ptr %b",
+    "i64 @strtol(ptr, ptr, i32)": "ptr %b, ptr null, i32 16",
 }
 
 
