@@ -225,8 +225,8 @@ define i32 @tgt.inline(i32 %x) {
   ret i32 %v
 }
 
-; LLVM knows ffs and we do not, so a difference refutes nothing.
-; EXPECT llvm: unknown
+; LLVM folds ffs.
+; EXPECT llvm: holds
 define i32 @src.library() {
   %v = call i32 @ffs(i32 8)
   ret i32 %v
