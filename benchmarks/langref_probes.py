@@ -118,6 +118,7 @@ LOADED = {
 ARGUMENTS = {
     **dict.fromkeys(["byval", "byref", "sret", "inalloca", "preallocated", "elementtype"], "(i8)"),
     "alignstack": "(8)",
+    "allockind": '("alloc")',
     "prefalign": "(8)",
     **dict.fromkeys(("section", "partition", "gc"), ' "s"'),
     **dict.fromkeys(("prefix", "prologue"), " i8 0"),
@@ -199,34 +200,12 @@ def single_attributes() -> Iterator[Probe]:
         for section, name, text in (
             (parameter, "allocalign", "allocalign"),
             (function, "allocsize", "allocsize(0)"),
-            (function, "allockind", 'allockind("alloc,zeroed")'),
             (function, "nocreateundeforpoison", "nocreateundeforpoison"),
         ):
             step = 1 if section is parameter else -1
             module = "declare ptr @g(i64 {}) {}\n".format(*declared[::step])
             module += define(made.format(*site[::step]), "", "ptr")
             yield from pair_of(section, name, position, text, module, dropping="holds unknown")
-    module = 'declare void @g(ptr §) allockind("free")\n' + define("call void @g(ptr %p)")
-    yield Probe(
-        parameter,
-        "allocptr",
-        DECLARATION,
-        module,
-        "allocptr",
-        "refuted unknown",
-        "holds refuted unknown",
-    )
-    module = 'declare void @g(ptr allocptr) allockind("free") §\n' + define("call void @g(ptr %p)")
-    yield Probe(
-        function,
-        '"alloc-family"',
-        DECLARATION,
-        module,
-        '"alloc-family"="a"',
-        "refuted unknown",
-        "refuted unknown",
-        '"alloc-family"="b"',
-    )
     sums = [
         define(f"%r = add {flag} i8 %x, 1; ret i8 %r", "i8 %x", "i8", after="§")
         for flag in ("nsw", "")
@@ -240,23 +219,8 @@ def single_attributes() -> Iterator[Probe]:
     module = define("call void @ext()", after="§")
     yield Probe(function, "norecurse", DEFINITION, module, "norecurse", "refuted unknown")
     plain = "call void @g()"
-    for name in ("norecurse", "nocallback", "speculatable"):
-        yield Probe(
-            function,
-            name,
-            DECLARATION,
-            "declare void @g() §\n" + define(plain),
-            name,
-            "refuted unknown",
-        )
-    yield Probe(
-        function,
-        "nocallback",
-        CALL,
-        "declare void @g()\n" + define(f"{plain} §"),
-        "nocallback",
-        "refuted unknown",
-    )
+    module = "declare void @g() §\n" + define(plain)
+    yield Probe(function, "norecurse", DECLARATION, module, "norecurse", "refuted unknown")
     module = "declare void @g() §\n" + define(plain, after="convergent")
     yield Probe(
         function,
@@ -582,7 +546,7 @@ def by_row(section: Section, name: str) -> Iterator[Probe]:
 
 def all_probes() -> list[Probe]:
     probes = [*attributes(), *single_attributes(), *instructions(), *symbols()]
-    written = {(each.section, each.name) for each in probes if each.name != "speculatable"}
+    written = {(each.section, each.name) for each in probes}
     for section, rows in TABLE.items():
         for row in (each for each in rows if each.treatment is not Treatment.MODELLED):
             names = (name for name in row.names if (section, name) not in written)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from interp.check.counterexamples.confirming import confirm, describe, fault_in, replay
 from interp.check.inputs.unknowns import Stripes, Unknowns
-from interp.check.refinement.attributes import termination_claims, unchecked_claim
+from interp.check.refinement.attributes import termination_claims
 from interp.check.refinement.encoding import Encoding, InputSpace, Problem
 from interp.check.refinement.query import RefinementQuery, completed
 from interp.check.verdict import CLASSES, Counterexample
@@ -188,7 +188,7 @@ class Attempts:
             )
             return Conclusion("unknown", reason, goes_further=loops)
         bounds = self._bounds(query, defined, budget)
-        claim = unchecked_claim(self.problem)
+        claim = ""
         if bounds and (promises := termination_claims(self.problem.pair)):
             if self.source_defined and not _of_kind(source.stops, "endless"):
                 bounds += (f"beyond that, the target's new {promises[0]} is not checked",)

@@ -24,7 +24,8 @@ PARAMETER_ATTRIBUTES = (
         "initializes", MODELLED, "The bytes are poison until written, and undef if they never are."
     ),
     Row("dead_on_return dead_on_unwind", MODELLED, "What was written through it becomes poison."),
-    Row("allocalign allocptr", MODELLED, "An allocator's alignment, and the block that it frees."),
+    Row("allocalign", MODELLED, "The result is so aligned, or null."),
+    Row("allocptr", DROPPABLE, "The block that an allocator frees. The source's is followed."),
     Row("byval", ABI, "The callee gets a copy.", builtin=KEPT),
     Row("sret byref", ABI, "The pointer is dereferenceable for the type.", builtin=KEPT),
     Row(
@@ -59,15 +60,17 @@ FUNCTION_ATTRIBUTES = (
     Row("willreturn mustprogress", MODELLED, "Running for ever is UB."),
     Row(
         "nocallback",
-        MODELLED,
-        "The callee does not enter this module.",
+        DROPPABLE,
+        "The callee does not enter this module. The source's declaration is followed.",
         definition=NO_MEANING,
+        builtin=NO_MEANING,
     ),
     Row("nocreateundeforpoison", MODELLED, "UB if defined arguments give an undefined result."),
+    Row("allocsize", MODELLED, "The result has that many bytes, or is null."),
     Row(
-        'allockind allocsize "alloc-family"',
-        MODELLED,
-        "The function allocates or frees, and a matching pair may be left out.",
+        'allockind "alloc-family"',
+        DROPPABLE,
+        "The function allocates or frees. The source's declaration is followed.",
     ),
     Row("nobuiltin builtin", MODELLED, "Whether a library function is known by its name."),
     Row("convergent", MODELLED, "One event for the threads that reach the call together."),

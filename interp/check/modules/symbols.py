@@ -118,7 +118,8 @@ def _changes(matching: Matching, name: str) -> Iterator[SymbolChange]:
         yield SymbolChange(name, "defines {}, which the source only declares", is_certain=False)
         return
     yield from _for_the_linker(before, after)
-    if reason := symbol_change(before, source, after, target):
+    is_only_called = isinstance(before, Function) and not before.blocks  # judged where it is
+    if not is_only_called and (reason := symbol_change(before, source, after, target)):
         yield SymbolChange(name, f"{reason}, which is not modelled", is_certain=False)
     yield from _unnamed(before, after, matching)
     if isinstance(before, Alias) or isinstance(after, Alias):

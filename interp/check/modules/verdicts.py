@@ -7,6 +7,7 @@ from dataclasses import replace
 from time import monotonic
 
 from interp.analysis.linkage import is_local, symbols_of
+from interp.check.calls.library import with_library_attributes
 from interp.check.modules import variables
 from interp.check.modules.callers import is_hidden, only_constructors_write, visible_callers
 from interp.check.modules.matching import OWN, Matching
@@ -19,7 +20,7 @@ from interp.check.modules.start_up import (
     set_by_constructors,
 )
 from interp.check.modules.symbols import SymbolChange, calling_changes, changes_in
-from interp.check.refinement.opaque import variant_in_use
+from interp.check.refinement.opaque import opaque_change, variant_in_use
 from interp.check.refinement.sameness import is_unchanged
 from interp.check.verdict import CheckOptions, Globals, Pair, Verdict
 from interp.ir import spell
@@ -82,6 +83,8 @@ class InModules:
         found = self._with_globals(pair, matching)
         if changes and found.verdict != "refuted":
             return _undecided(found, changes[0].headline)
+        if found.verdict == "holds" and (reason := opaque_change(with_library_attributes(pair))):
+            return _undecided(found, reason)
         return found
 
     def _with_globals(self, pair: Pair, matching: Matching) -> Verdict:

@@ -1,9 +1,7 @@
-"""What the target claims beyond the source, where running it would not show a false claim."""
+"""What the two functions' own attributes ask of a comparison."""
 
 from __future__ import annotations
 
-from interp.check.refinement.encoding import Problem
-from interp.check.refinement.opaque import opaque_change
 from interp.check.verdict import Pair
 
 _OF_TERMINATION = ("willreturn", "mustprogress")
@@ -32,7 +30,3 @@ def termination_claims(pair: Pair) -> list[str]:
 
 def claims_fresh_result(pair: Pair) -> bool:
     return "noalias" in pair.target.result_attributes.keys() - pair.source.result_attributes.keys()
-
-
-def unchecked_claim(problem: Problem) -> str:
-    return opaque_change(problem.pair)

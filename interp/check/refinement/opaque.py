@@ -18,6 +18,7 @@ from interp.analysis.annotations import (
 from interp.analysis.code import callee_name, reachable_functions, reachable_globals
 from interp.analysis.fingerprints import fingerprints
 from interp.analysis.linkage import Symbol, is_local, symbol_of
+from interp.check.calls.library import declarations
 from interp.check.verdict import Pair
 from interp.ir import Function, Instruction, Module, spell
 from semantics.langref import TABLE, Position, Section, Touches, Treatment
@@ -84,6 +85,8 @@ def _changes(pair: Pair) -> Iterator[str]:
         for name in reachable_globals(target, [pair.target]):
             before, after = symbol_of(source, name), symbol_of(target, name)
             if name.startswith("llvm.") or after is None:
+                continue
+            if before is None and (name in declarations() or variant_in_use(pair)):
                 continue
             if before is None:
                 changes.append(_change((), list(filter(_is_assumption, _on_symbol(after, target)))))
@@ -156,7 +159,8 @@ def _instruction_changes(pair: Pair) -> Iterator[str]:
 
 
 def _is_tied_to_its_place(annotation: Annotation) -> bool:
-    return _is_assumption(annotation) or annotation.section is Section.BUNDLE
+    is_conditional = _is_assumption(annotation) and annotation.row.touches is Touches.PATH
+    return is_conditional or annotation.section is Section.BUNDLE
 
 
 def _places(carriers: list[_Carrier], root: Function) -> dict[Instruction, object]:
