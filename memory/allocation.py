@@ -21,7 +21,7 @@ def family(name: str) -> Term:
 
 
 MALLOC = family("malloc")
-_CHANGING = (
+CHANGING = (
     "alive",
     "in_lifetime",
     "exposed",
@@ -89,7 +89,7 @@ class Allocation:
         else:
             contents = self.contents.merged(condition, other.contents, choices)
         result = replace(self, contents=contents, freed_at=self.freed_at or other.freed_at)
-        for fact in _CHANGING:
+        for fact in CHANGING:
             setattr(result, fact, ite(condition, getattr(self, fact), getattr(other, fact)))
         if self.pages and other.pages:
             readable, writable = (

@@ -50,21 +50,6 @@ class Code:
         return {name: (*rank, numbers[name]) for name, rank in ranks.items()}
 
     @cached_property
-    def pure_loops(self) -> set[str]:
-        """The headers of the loops that neither write memory nor call anything."""
-        effects = ("store", "call", "invoke", "atomicrmw", "cmpxchg", "fence", "alloca")
-        impure = {
-            block.name
-            for block in self.function.blocks
-            if any(
-                i.opcode in effects or i.orderings or "volatile" in i.flags
-                for i in block.instructions
-            )
-        }
-        loops = natural_loops(self.function).items()
-        return {header for header, body in loops if impure.isdisjoint(body)}
-
-    @cached_property
     def rejoins(self) -> dict[str, str | None]:
         return immediate_post_dominators(self.function)
 

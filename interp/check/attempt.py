@@ -7,6 +7,13 @@ from dataclasses import dataclass, replace
 
 from interp.check.counterexamples.confirming import confirm, describe, fault_in, replay
 from interp.check.inputs.unknowns import Stripes, Unknowns
+from interp.check.loops.coverage import (
+    Gap,
+    aim_at,
+    is_always_poison,
+    left_out_by_bound,
+    only_undefined,
+)
 from interp.check.refinement.attributes import termination_claims
 from interp.check.refinement.encoding import Encoding, InputSpace, Problem
 from interp.check.refinement.query import RefinementQuery, completed
@@ -28,6 +35,7 @@ class Conclusion:
     is_open: bool = False  # more time might decide it
     goes_further: bool = False  # a higher bound would cover more inputs
     only_sampled: bool = False
+    is_vacuous: bool = False  # the bound leaves out every input that reaches some instruction
 
     @property
     def is_final(self) -> bool:
@@ -89,6 +97,21 @@ class Attempts:
                 if lead.stripes not in query.encoding.seen.used:
                     break  # Other arguments are worth a run only where the stripes are read.
         return Conclusion("unknown", "one input alone was tried") if lead.is_all else None
+
+    def warn_of_vacuity(self, space: InputSpace, budget: Budget) -> None:
+        """For a pair that holds in this space."""
+        with suppress(Undecided):
+            words = self._by_word(space)
+            query = self._query(words if words and words in self._queries else space, budget)
+            if self.source_defined and is_always_poison(query, budget):
+                self.warnings += ("the source's result is poison on every input",)
+            if "pointers" in self.relevant - space.classes:  # no other class takes UB away
+                wide = self._query(replace(space, classes=space.classes | {"pointers"}), budget)
+                if block := only_undefined(query, wide, budget):
+                    self.warnings += (
+                        "without the input class pointers, the source has undefined behaviour on"
+                        f" every path through line {block.instructions[0].span.line}",
+                    )
 
     def refutation(self, encoding: Encoding, counterexample: Counterexample) -> Conclusion:
         if reason := self._approximation(encoding, counterexample.kind):
@@ -182,20 +205,28 @@ class Attempts:
                 return Conclusion(verdict, _located(stop), goes_further=loops)
         if reason := self._open_question(query, budget):
             return Conclusion("unknown", reason, goes_further=loops)
-        if query.solve(query.counts & target.stopped("bound", "endless"), budget):
-            reason = (
-                f"in the target alone, {_located(_of_kind(target.stops, 'bound', 'endless')[0])}"
-            )
+        if query.solve(query.counts & ~source.stopped("endless") & target.stopped("bound"), budget):
+            reason = f"in the target alone, {_located(_of_kind(target.stops, 'bound')[0])}"
             return Conclusion("unknown", reason, goes_further=loops)
         bounds = self._bounds(query, defined, budget)
-        claim = ""
-        if bounds and (promises := termination_claims(self.problem.pair)):
-            if self.source_defined and not _of_kind(source.stops, "endless"):
-                bounds += (f"beyond that, the target's new {promises[0]} is not checked",)
-            else:
-                claim = f"the target adds {promises[0]}, and the source may never return"
-        found = Conclusion("unknown", claim) if claim else Conclusion("holds", bounds=bounds)
-        return replace(found, goes_further=loops and bool(bounds))
+        if bounds and (gap := left_out_by_bound(query, budget)):
+            vacuous = Conclusion("unknown", gap.reason, goes_further=True, is_vacuous=True)
+            return self._refute_in(gap, query, budget.part(0.7)) or vacuous
+        if bounds and (added := termination_claims(self.problem.pair)):
+            bounds += (f"beyond that, the target's new {added[0]} is not checked",)
+        return Conclusion("holds", bounds=bounds, goes_further=loops and bool(bounds))
+
+    def _refute_in(self, gap: Gap, query: RefinementQuery, budget: Budget) -> Conclusion | None:
+        with suppress(Undecided):
+            if (fixed := aim_at(gap, query, budget)) is None:
+                return None
+            space = replace(query.encoding.space, by_word=False, classes=frozenset({"values"}))
+            aimed = RefinementQuery(Encoding(self.problem, self.models, space, budget, fixed).run())
+            if solution := aimed.find_failure(budget):
+                found = Assignment(solution[1].values | fixed.values, solution[1].tables)
+                if counterexample := replay(aimed.encoding, found, self.whole_budget):
+                    return self.refutation(aimed.encoding, counterexample)
+        return None
 
     def _open_question(self, query: RefinementQuery, budget: Budget) -> str:
         inexact = query.approximations().items()
@@ -210,7 +241,10 @@ class Attempts:
         return ""
 
     def _bounds(self, query: RefinementQuery, defined: Term, budget: Budget) -> tuple[str, ...]:
-        stops = _of_kind(query.encoding.source.outcome.stops, "bound", "endless")
+        source, target = query.encoding.source.outcome, query.encoding.target.outcome
+        stops, endless = _of_kind(source.stops, "bound"), source.stopped("endless")
+        if endless is not FALSE:
+            stops += [replace(e, when=e.when & endless) for e in _of_kind(target.stops, "bound")]
         try:
             stop = query.first_possible(stops, defined, budget.part(0.5))
         except Undecided:
@@ -230,7 +264,7 @@ class Attempts:
             elif outcome.stopped("race") is not FALSE:
                 self.warnings = ("the source's threads race on every input on which they return",)
             elif outcome.stopped("unsupported", "limit") is FALSE:
-                within = " within the bound" * (outcome.stopped("bound", "endless") is not FALSE)
+                within = " within the bound" * (outcome.stopped("bound") is not FALSE)
                 self.warnings = (f"the source never returns{within}",)
 
     def _returns_on(self, encoding: Encoding, found: Assignment, budget: Budget) -> bool:

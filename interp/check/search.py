@@ -104,6 +104,9 @@ class Search:
             found = self._persevere(iterations)
         if found.is_open and (held := self._held(iterations)):
             found = replace(found, reason=f"{found.reason}; {held}")
+        if found.verdict == "holds" and self.options.explain:
+            space = self._scope(self.classes if self._others() else _VALUES, iterations)
+            self.attempts.warn_of_vacuity(space, self.budget.part(_GLANCE))
         return self._mildest(found, iterations)
 
     def run_briefly(self) -> Conclusion:
@@ -160,11 +163,12 @@ class Search:
         """Defined inputs go as deep as the time allows, and the other classes follow them."""
         depths = [self.first_bound]
         for iterations in _UNROLL_BOUNDS[1:]:
-            if self._forecast(_VALUES, depths) > (
+            is_vacuous = self._found[self._scope(_VALUES, depths[-1])].is_vacuous
+            if not is_vacuous and self._forecast(_VALUES, depths) > (
                 _WORTHWHILE if iterations <= _ALWAYS_WORTH else _QUICK
             ):
                 break
-            mild = self._try(_VALUES, iterations, 0.5)
+            mild = self._try(_VALUES, iterations, 0.8 if is_vacuous else 0.5)
             if mild.is_final:
                 return mild
             if mild.is_open:

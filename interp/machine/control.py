@@ -68,11 +68,15 @@ def jump(machine: Machine, label: str) -> None:
     for instruction, value in phis:
         frame.registers[instruction.name or ""] = value
     frame.block, frame.index = block, len(phis)
-    if machine.state.guard is not TRUE or machine.has_forked:
+    if is_bounded := machine.loop_bound is not None:
+        machine.outcome.visits.setdefault(block, {})[machine.state.guard] = None
+    if is_bounded or machine.state.guard is not TRUE or machine.has_forked:
         if frame.code.ranks[label] <= frame.code.ranks[origin]:
             frame.came_back_from = origin
         else:
             frame.iterations[label] = 0, machine.state.guard
+            if label in frame.snapshots:
+                frame.snapshots = {h: s for h, s in frame.snapshots.items() if h != label}
 
 
 def _fan_out(machine: Machine, edges: list[tuple[str, Term]]) -> None:
@@ -86,7 +90,10 @@ def _fan_out(machine: Machine, edges: list[tuple[str, Term]]) -> None:
         if origin.guard & condition is not FALSE and ~condition not in origin.path
     ]
     if len(open_edges) > 1 and (is_wanted := machine.is_wanted) is not None:
-        open_edges = [edge for edge in open_edges if is_wanted(origin.guard & edge[1])]
+        for label, condition in [e for e in open_edges if not is_wanted(origin.guard & e[1])]:
+            open_edges.remove((label, condition))
+            block = origin.frames[-1].code.blocks[label]
+            machine.outcome.visits.setdefault(block, {})[origin.guard & condition] = None
     if not open_edges:
         machine.leave_if(TRUE)
     if len(open_edges) > 1:

@@ -7,16 +7,17 @@ from collections.abc import Callable, Sequence
 from itertools import count
 from math import inf
 
+from interp.analysis.loops import is_progress
 from interp.ir import Instruction
 from interp.machine import calling, control, loads, unwinding
 from interp.machine.approximations import unchecked
+from interp.machine.endless import Repeats
 from interp.machine.machine import Machine, PathEnded, Undetermined
 from interp.machine.operands import evaluate
 from interp.machine.outcome import Outcome
 from interp.machine.state import State
 from interp.machine.varargs import va_arg
 from interp.machine.warp import Warp
-from semantics.choices import terms_of
 from semantics.errors import LimitReached
 from semantics.terms import FALSE, TRUE, postorder
 from semantics.values import Scalar, Value, leaves
@@ -83,12 +84,11 @@ def _hold_to_limits(machine: Machine, result: Value) -> None:
 
 
 class Explorer:
-    def __init__(self, machine: Machine) -> None:
-        self.machine = machine
+    def __init__(self, machine: Machine, repeats: Repeats | None = None) -> None:
+        self.machine, self.repeats = machine, repeats
         self._agenda: list[tuple[tuple[object, ...], int, State]] = []
         self._serial = count()
         self._checkpoint, self._next_test = 0, _FIRST_TEST
-        self._last_iteration: object = None
         self._written_off = 0  # steps that went on paths which were cut short
 
     def run(self, arguments: Callable[[], Sequence[Sequence[Value]]]) -> Outcome:
@@ -151,16 +151,22 @@ class Explorer:
     def _advance(self, state: State) -> None:
         """Runs a path until another may have to go first."""
         machine = self.machine
-        self._count_iteration(state)
+        self._arrive(state)
         try:
             while True:
                 if machine.steps >= self._checkpoint:
                     self._take_stock()
+                if machine.loop_bound is not None:
+                    frame = state.frames[-1]
+                    if is_progress(frame.block.instructions[frame.index]):
+                        state.progress += 1
                 went_on = step(machine)
                 if state.warp is not None:
                     return
                 if not went_on and (machine.has_forked or not state.frames or state.path):
                     return
+                if not went_on:
+                    self._arrive(state)
         except Undetermined as question:
             machine.has_forked = True
             twin = state.fork(~question.condition)
@@ -168,35 +174,21 @@ class Explorer:
             state.decisions[question.condition], twin.decisions[question.condition] = True, False
             machine.forks.append(twin)
 
-    def _count_iteration(self, state: State) -> None:
-        frame = state.frames[-1]
-        if frame.came_back_from is None:
+    def _arrive(self, state: State) -> None:
+        """Before a path goes on. At the end of an iteration, holds it to the unroll bound."""
+        machine, frame = self.machine, state.frames[-1]
+        if (latch := frame.came_back_from) is None:
             return
         frame.came_back_from = None
         iterations, guard = frame.iterations.get(frame.block.name, (0, TRUE))
-        self.machine.instruction = frame.block.instructions[frame.index]
-        if guard is not state.guard:
+        machine.instruction = frame.block.instructions[frame.index]
+        is_narrower = guard is not state.guard
+        if self.repeats is not None and state.warp is None:
+            self.repeats.look(latch, is_last=is_narrower and iterations == machine.loop_bound)
+        if is_narrower:
             frame.iterations[frame.block.name] = iterations + 1, state.guard
-            if not self.machine.may_iterate(iterations + 1, "a loop"):
+            if not machine.may_iterate(iterations + 1, "a loop"):
                 raise PathEnded
-        elif self.machine.loop_bound is not None and self._is_stuck(state):
-            self.machine.stop("endless", "a loop never ends")
-
-    def _is_stuck(self, state: State) -> bool:
-        """Whether a loop that only computes has iterated with nothing changed."""
-        frame = state.frames[-1]
-        if frame.block.name not in frame.code.pure_loops or state.warp is not None:
-            return False
-        phis = frame.block.instructions[: frame.index]
-        terms = terms_of(tuple(frame.registers.get(each.name or "", ()) for each in phis))
-        iteration = (
-            frame,
-            frame.block,
-            state.guard,
-            [t if t.value is None else t.value for t in terms],
-        )
-        is_stuck, self._last_iteration = iteration == self._last_iteration, iteration
-        return is_stuck
 
     def _take_stock(self) -> None:
         machine = self.machine

@@ -10,11 +10,23 @@ from interp.ir import Block, Function, Instruction
 from interp.machine.effects import Effect
 from interp.machine.outcome import Site
 from interp.machine.watching import Scope
+from memory.memory import Memory
 from semantics.rules import select
 from semantics.terms import TRUE, Term
 from semantics.types import Type
 from semantics.value_attributes import NO_ATTRIBUTES, ValueAttributes
 from semantics.values import Value
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Snapshot:
+    """A path as it was at a loop's header."""
+
+    registers: dict[str, Value]
+    memory: Memory
+    counts: tuple[Term, ...]  # of all that it had drawn from the environment, its events first
+    progress: Term
+    depth: int  # how many conditions its path had
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -45,6 +57,10 @@ class Frame(Activation):
     iterations: dict[str, tuple[int, Term]] = field(default_factory=dict)
     recursion: tuple[int, Term] = (0, TRUE)
     came_back_from: str | None = None  # the latch, while it waits at the end of an iteration
+    # Replaced, never changed. By header: all iterations so far and some of their states, and how
+    # far an induction has got with the loop.
+    snapshots: dict[str, tuple[int, tuple[Snapshot, ...]]] = field(default_factory=dict)
+    stages: dict[str, int] = field(default_factory=dict)
 
     def copy(self) -> Frame:
         return replace(
@@ -75,6 +91,7 @@ class Frame(Activation):
             for name in names
         }
         self.slots = sorted({*self.slots, *other.slots})
+        self.snapshots = {h: s for h, s in self.snapshots.items() if other.snapshots.get(h) is s}
         for header, iterations in other.iterations.items():
             if iterations[0] > self.iterations.get(header, (-1,))[0]:
                 self.iterations[header] = iterations

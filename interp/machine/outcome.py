@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from interp.ir import Function, Instruction
+from interp.ir import Block, Function, Instruction
 from interp.machine.approximations import Approximation
 from memory.access import Access
 from memory.memory import Memory
@@ -77,6 +77,7 @@ class Outcome:
     memory: Memory = field(default_factory=Memory)
     stops: list[Stop] = field(default_factory=list)
     meetings: list[Meeting] = field(default_factory=list)
+    visits: dict[Block, dict[Term, None]] = field(default_factory=dict)  # the guards, in `check`
     approximations: dict[Approximation, None] = field(default_factory=dict)  # in the order met
 
     def stopped(self, *kinds: str) -> Term:

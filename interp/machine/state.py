@@ -23,6 +23,7 @@ class State:
     results: tuple[Value, ...] = ()
     events: Term = const(COUNT_BITS, 0)  # observable calls so far
     epoch: Term = const(COUNT_BITS, 0)  # those of them that may have written
+    progress: Term = const(COUNT_BITS, 0)  # what else `mustprogress` accepts, in `check`
     counters: dict[str, Term] = field(default_factory=dict)  # the host's; replaced, never changed
     decisions: dict[Term, bool] = field(default_factory=dict)  # taken for the current instruction
     warp: Warp | None = None  # the other threads, if there are any
@@ -80,6 +81,7 @@ class State:
         self.results = tuple(select(here, *pair) for pair in pairs)
         self.events = ite(here, self.events, other.events)
         self.epoch = ite(here, self.epoch, other.epoch)
+        self.progress = ite(here, self.progress, other.progress)
         if self.counters is not other.counters:
             self.counters = {
                 name: ite(

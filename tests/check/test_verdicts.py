@@ -80,8 +80,9 @@ def test_a_source_that_is_always_undefined_is_no_silent_pass():
 
 
 def test_nor_is_one_that_never_returns():
-    found = only(pair("", "br label %loop\nloop:\nbr label %loop", "ret i32 7"), loop_bound=3)
-    assert (found.verdict, found.complete) == ("holds", False)
+    endless = "br label %loop\nloop:\nbr label %loop"
+    found = only(pair("", endless, endless))
+    assert found.verdict == "holds"
     assert "never returns" in found.warnings[0]
 
 

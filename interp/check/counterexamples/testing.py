@@ -45,7 +45,7 @@ def test_at_random(
 def _fails(encoding: Encoding, budget: Budget) -> bool:
     encoding.source.run()
     budget.record("testing", _STEP_WORK * encoding.source.machine.steps, 1)
-    if encoding.source.outcome.stopped("ub", "bound", "endless").value == 1:
+    if encoding.source.outcome.stopped("ub", "bound").value == 1:
         return False
     encoding.target.run()
     query = RefinementQuery(encoding)

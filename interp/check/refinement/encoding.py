@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from interp.analysis.code import Code, reachable_functions
+from interp.analysis.loops import is_progress
 from interp.check.calls.callees import Callees
 from interp.check.calls.environment import Environment
 from interp.check.calls.library import with_library_attributes
@@ -23,6 +24,7 @@ from interp.check.refinement.pruning import Pruner
 from interp.check.verdict import CheckOptions, Pair
 from interp.ir import Function, Instruction, Module
 from interp.ir.flow import natural_loops
+from interp.machine.endless import Repeats
 from interp.machine.explorer import Explorer
 from interp.machine.machine import Machine
 from interp.machine.outcome import Outcome
@@ -142,7 +144,9 @@ class Side:
         return self.machine.outcome
 
     def run(self) -> None:
-        Explorer(self.machine).run(self._set_up)
+        other = self.encoding.problem.code[self.host.is_source]
+        is_alone = not any(each.call or is_progress(each) for each in other)
+        Explorer(self.machine, Repeats(self.machine, is_alone)).run(self._set_up)
 
     def bytes_used(self) -> dict[int | None, int]:
         """By block, where the bytes end that were read or written, as far as that is known."""
@@ -223,7 +227,7 @@ class Encoding:
 
     def run(self) -> Encoding:
         self.source.run()
-        beyond, machine = self.source.outcome.stopped("bound", "endless"), self.target.machine
+        beyond, machine = self.source.outcome.stopped("bound"), self.target.machine
         if beyond.value is None and self.budget.solver:
             machine.is_wanted = Pruner(machine, beyond, self.space.iterations).is_wanted
         self.target.run()

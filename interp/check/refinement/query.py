@@ -51,11 +51,11 @@ class RefinementQuery:
         source, target = encoding.source.outcome, encoding.target.outcome
         self.source_ub, self.target_ub = _real_ub(source), _real_ub(target)
         # The inputs that the target has to answer for.
-        self.counts = ~source.stopped("ub", "bound", "endless", *_VOID)
+        self.counts = ~source.stopped("ub", "bound", *_VOID)
         if encoding.space.approximates and encoding.source.host.met_inexact:
             # UB that takes an inexact result can match the target's UB, but no other fault.
             self.counts = ite(self.target_ub, self.counts, when_exact(self.counts))
-        self.target_ends = ~target.stopped("bound", "endless", *_VOID)
+        self.target_ends = ~target.stopped("bound", *_VOID)
         self._open_parts: list[Term] | None = None
 
     def failure(self, kinds: Sequence[str] | None = None) -> Term:
@@ -133,7 +133,13 @@ class RefinementQuery:
 
     def first_possible(self, stops: Sequence[Stop], given: Term, budget: Budget) -> Stop | None:
         """One of these stops that some execution reaches."""
-        if (goal := given & any_of(stop.when for stop in stops)) is FALSE:
+        if (found := self.execution(given & any_of(stop.when for stop in stops), budget)) is None:
+            return None
+        return stops[evaluate([stop.when for stop in stops], found).index(1)]
+
+    def execution(self, goal: Term, budget: Budget) -> Assignment | None:
+        """An input, and choices of both sides, at which the goal holds."""
+        if goal is FALSE:
             return None
         caller = self.encoding.caller
         present = set(variables([goal], CHOICE))
@@ -143,10 +149,7 @@ class RefinementQuery:
             for c in side.addresses.constraints(present)
         ]
         goal &= all_of([caller.validity(), caller.separation(), *placed])
-        if (found := find_solution(Formula(goal), budget)) is None:
-            return None
-        reached = evaluate([stop.when for stop in stops], found)
-        return stops[reached.index(1)]
+        return find_solution(Formula(goal), budget)
 
     def _solve(self, goal: Term, budget: Budget) -> Solution | None:
         formula = self.formula(goal)

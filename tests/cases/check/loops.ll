@@ -53,8 +53,8 @@ define i32 @tgt.any-count(i32 noundef %n) {
   ret i32 %n
 }
 
-; If only the target passes the bound, nothing is known.
-; EXPECT llvm: unknown
+; A target that never ends does not refine a source that returns.
+; EXPECT llvm: refuted
 define i32 @src.target-hangs() {
   ret i32 0
 }

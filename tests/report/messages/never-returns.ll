@@ -7,5 +7,8 @@ loop:
 }
 
 define i8 @tgt() {
-  ret i8 7
+entry:
+  br label %loop
+loop:
+  br label %loop
 }

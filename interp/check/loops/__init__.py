@@ -1,0 +1,1 @@
+"""Loops: what an unroll bound leaves out, and proofs by induction."""
