@@ -17,6 +17,7 @@ from semantics.terms import (
     substitute,
     variables,
 )
+from semantics.terms.walk import substitute_along
 
 _LARGEST_MASK = 256  # nodes; a larger term is left to the solver
 
@@ -27,13 +28,18 @@ def pin(terms: Sequence[Term], filler: int = 0) -> list[Term]:
 
 
 def depends_on_undef(terms: Sequence[Term]) -> Term:
-    """Where some undef flows into the terms, past every mask and choice. It holds no undef."""
+    """Where some undef flows into the terms, past every mask and `ite`."""
     flows: dict[Term, Term] = {}
-    for node in postorder(terms, UNDEF):
+    order = postorder(terms, UNDEF)
+    pinned = substitute_along(order, {x: const(x.width, 0) for x in order if x.op == "var"})
+    for node in order:
         inner = [flows.get(arg, FALSE) for arg in node.args]
         flow = any_of(inner) if inner else TRUE
-        if node.op == "ite" and not node.args[0].kinds & UNDEF:
-            flow = ite(node.args[0], inner[1], inner[2])
+        if node.op == "ite":
+            # A comparison often has one result for all members of a set.
+            condition = node.args[0]
+            usual = pinned.get(condition, condition)
+            flow = condition ^ usual | ite(usual, inner[1], inner[2])
         elif node.op == "and":
             flow &= all_of(arg.any() for arg in node.args if not arg.kinds & UNDEF)
         flows[node] = flow

@@ -42,7 +42,7 @@ def relaxes_floats(call: Instruction) -> bool:
 def relaxed_argument(machine: Machine, call: Instruction, value: Value, type: Type) -> Value:
     if "nsz" not in call.flags or _float_in(type) is None:
         return value
-    return map_leaves(lambda x: Scalar(either_zero(machine, [x.bits])[0], x.poison), value)
+    return map_leaves(lambda x: Scalar(either_zero(machine, x.bits), x.poison), value)
 
 
 def relaxed_result(machine: Machine, call: Instruction, value: Value, has_body: bool) -> Value:

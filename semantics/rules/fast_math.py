@@ -110,18 +110,14 @@ def choice_for(ctx: Chooser, operands: Sequence[Term], width: int, origin: str) 
     return ite(is_set, ctx.undef(width), fixed)
 
 
-def either_zero(ctx: Chooser, operands: Sequence[Term]) -> list[Term]:
-    """`nsz`: the sign of each zero operand may be flipped."""
-
-    def flipped(x: Term) -> Term:
-        if (zero := is_zero(x)) is FALSE:
-            return x
-        flips = zero & choice_for(ctx, operands, 1, "nsz")
-        if x.value is not None:  # as two cases, of which one is likely to be an identity
-            return ite(flips, x ^ 1 << x.width - 1, x)
-        return x ^ concat([const(x.width - 1, 0), flips])
-
-    return [flipped(x) for x in operands]
+def either_zero(ctx: Chooser, x: Term) -> Term:
+    """`nsz`: the sign of a zero operand may be flipped."""
+    if (zero := is_zero(x)) is FALSE:
+        return x
+    flips = zero & choice_for(ctx, [x], 1, "nsz")
+    if x.value is not None:  # as two cases, of which one is likely to be an identity
+        return ite(flips, x ^ 1 << x.width - 1, x)
+    return x ^ concat([const(x.width - 1, 0), flips])
 
 
 def rewritable(ctx: Context, flags: Flags, bits: Term) -> Term:

@@ -68,7 +68,7 @@ def float_rule(
         if "nsz" in flags and _sign_of_zero_matters(
             lambda *xs: kernel(ctx, source, *xs, *others), seen
         ):
-            seen = either_zero(ctx, seen)
+            seen = [either_zero(ctx, x) for x in seen]
         bits = kernel(ctx, source, *seen, *others)
         if varies and kind == "rounding":
             bits = ctx.inexact(bits, Latitude(flags & REWRITE_FLAGS, site.ulps, target, seen))
@@ -103,7 +103,7 @@ def sign_rule(function: Callable[..., Term], site: Operation) -> LaneRule:
         if flags & VALUE_FLAGS:
             poison |= excluded(flags, fmt, terms)
             if "nsz" in flags and _sign_of_zero_matters(function, terms):
-                terms = either_zero(ctx, terms)
+                terms = [either_zero(ctx, x) for x in terms]
         bits = function(*terms)
         return Scalar(rewritable(ctx, flags, bits), poison)
 

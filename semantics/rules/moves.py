@@ -33,7 +33,7 @@ def with_fast_math(site: RuleSite, rule: Rule) -> Rule:
 
     def flagged(ctx: Context, leaf: Scalar | Bytes) -> Value:
         x = as_scalar(leaf)
-        bits = either_zero(ctx, [x.bits])[0] if "nsz" in flags else x.bits
+        bits = either_zero(ctx, x.bits) if "nsz" in flags else x.bits
         poison = x.is_poison | excluded(flags, fmt, [x.bits]) if flags & VALUE_FLAGS else x.poison
         return Scalar(rewritable(ctx, flags, bits), poison)
 

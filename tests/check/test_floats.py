@@ -52,6 +52,24 @@ def test_what_only_looks_like_one_is_refuted(source, target):
     assert on_values(source, target) == "refuted"
 
 
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        (
+            "%s = call nsz T @llvm.copysign(T %y, T %z); %r = call nsz T @llvm.copysign(T %x, T %s)",
+            "%r = call nsz T @llvm.copysign(T %x, T %z)",
+        ),
+        (
+            "a: %c = fcmp oeq T %y, 0.0; br i1 %c, label %b, label %e; b: br label %e;"
+            "e: %r = phi nsz T [%x, %a], [%y, %b]",
+            "%c = fcmp oeq T %y, 0.0; %r = select nsz i1 %c, T %y, T %x",
+        ),
+    ],
+)
+def test_an_undef_elsewhere_does_not_make_the_sign_of_a_zero_undef(source, target):
+    assert verdict(source, target) == "holds"
+
+
 def test_a_nan_from_single_values_is_not_undef():
     body = "%a = fdiv T %x, %y; %r = freeze T %a"
     assert on_values(body, "%r = fdiv T %x, %y") == "holds"
