@@ -356,8 +356,14 @@ def instructions() -> Iterator[Probe]:
     bodies = [define(group.replace("STORE", each), result="i8") for each in (f"{STORE}; ",)]
     yield from pair_of(metadata, "invariant.group", CALL, ", !invariant.group !{}", *bodies)
     yield from pair_of(metadata, "captures", CALL, ', !captures !{!"address"}', define(f"{KEEP} §"))
-    module = define(f"%p = inttoptr i64 %a to ptr §; {FREE}", "i64 noundef %a")
-    yield Probe(metadata, "nofree", CALL, module, ", !nofree !{}", "unknown")
+    bodies = [
+        define(f"%p = inttoptr i64 %a to ptr §; {each}", "i64 noundef %a") for each in (FREE, STORE)
+    ]
+    yield from pair_of(metadata, "nofree", CALL, ", !nofree !{}", *bodies)
+    gpu = 'target triple = "amdgcn-amd-amdhsa"\n'
+    bodies = [gpu + define(f"store i8 1, ptr {each} §") for each in ("%p", "@x")]
+    text = ", !noalias.addrspace !{i32 5, i32 6}"
+    yield from pair_of(metadata, "noalias.addrspace", CALL, text, *bodies)
     yield from pair_of(
         metadata, "callees", CALL, ", !callees !{ptr @ext}", define("call void %p() §")
     )

@@ -76,6 +76,8 @@ def of_symbol(symbol: Symbol, module: Module) -> Iterator[Annotation]:
         attachments = symbol.attachments
         if model := symbol.thread_local.removeprefix("thread_local").strip("()"):
             properties[model] = ""
+    if "comdat" in properties:
+        properties["comdat"] += module.comdats.get(properties["comdat"][2:-1] or symbol.name, "")
     for word, text in properties.items():
         yield Annotation(Section.SYMBOL, word, text, position=at)
     yield from _of_metadata(Section.METADATA, attachments, module, at)

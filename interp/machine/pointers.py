@@ -172,6 +172,8 @@ def _ptrtoaddr(machine: Machine, instruction: Instruction, operands: Sequence[An
 def _inttoptr(machine: Machine, instruction: Instruction, operands: Sequence[Any]) -> Scalar:
     _require_integral(machine, instruction.type)
     bits = operands[0].bits.resize(machine.layout.pointer_bits(space_of(instruction.type)))
+    for watcher in machine.watchers:
+        watcher.cast_to_pointer(instruction, bits)
     wildcard = provenance(machine.host.provenance_of_cast(instruction, bits))
     (lowest,), (highest,) = pin([bits]), pin([bits], -1)
     # Null and undef are associated with no address.

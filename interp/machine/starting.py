@@ -6,6 +6,7 @@ from difflib import get_close_matches
 
 from interp.analysis.code import reachable_functions
 from interp.ir import Function, Module, spell
+from interp.machine import object_metadata
 from interp.machine.invariants import Invariants
 from interp.machine.machine import Machine
 from interp.machine.races import Races
@@ -51,5 +52,11 @@ def add_watchers(machine: Machine, threads: int) -> None:
         machine.watchers.append(Invariants(machine))
     if any(map(may_break_tail_marker, functions)):
         machine.watchers.append(TailCalls(machine))
+    if any(
+        not object_metadata.KINDS.isdisjoint(e.metadata)
+        for f in functions
+        for e in f.instructions()
+    ):
+        machine.watchers.append(object_metadata.ObjectMetadata(machine))
     if threads > 1:
         machine.watchers.append(Races(machine))

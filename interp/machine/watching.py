@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from interp.ir import Instruction
 from interp.machine.effects import Effect, Use
 from memory.access import Access
 from memory.allocation import Allocation
@@ -32,6 +33,9 @@ class Watcher:
 
     def exposing(self, pointer: Scalar, allocation: Allocation, when: Term) -> None:
         """Before `ptrtoint` exposes the allocation."""
+
+    def cast_to_pointer(self, cast: Instruction, address: Term) -> None:
+        """At an `inttoptr`."""
 
     def inspected(self, pointer: Scalar) -> Scalar:
         """The pointer as an instruction sees it that looks at its address."""

@@ -63,11 +63,11 @@ METADATA = (
     Row("llvm.loop", MODELLED, "Holds the loop's properties."),
     Row("llvm.access.group", MODELLED, "Names accesses for `llvm.loop.parallel_accesses`."),
     Row("captures", MODELLED, "As the attribute, for a stored pointer."),
-    Row("nofree", DROPPABLE, "The object is not freed later.", Touches.PATH),
+    Row("nofree", MODELLED, "UB if the object is freed later."),
     Row("callees", MODELLED, "UB if another function is called."),
     Row("fpmath", MODELLED, "The result may be off by that many units in the last place."),
     Row("absolute_symbol", MODELLED, "Bounds the symbol's address."),
-    Row("noalias.addrspace", DROPPABLE, "The object is in none of these spaces.", Touches.PATH),
+    Row("noalias.addrspace", MODELLED, "On a GPU, UB if the object is in one of these spaces."),
     Row("mmra", DROPPABLE, "Relaxes the memory model.", Touches.PATH),
     Row(
         "llvm.mem.parallel_loop_access",

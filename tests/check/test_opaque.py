@@ -8,7 +8,7 @@ from interp.check.pairs import pairs_in
 from interp.ir import parse_module
 from semantics.models import MODELS
 
-OPAQUE = ", !noalias.addrspace !{i32 5, i32 6}"
+OPAQUE = ', !mmra !{!"as", !"5"}'
 LOAD_P, LOAD_Q = "%a = load i8, ptr %p", "%b = load i8, ptr %q"
 DECLARATIONS = """
 declare void @g()
@@ -40,7 +40,7 @@ def branches(first, second, before=""):
         (
             branches(f"{LOAD_P}{OPAQUE}; ret i8 %a", "ret i8 0", "store i8 0, ptr %p; "),
             branches("ret i8 %a", "ret i8 0", f"store i8 0, ptr %p; {LOAD_P}{OPAQUE}; "),
-            "!noalias.addrspace",
+            "!mmra",
         ),
         (
             f"{LOAD_P}{OPAQUE}; %s = alloca i8; ret i8 0",
@@ -93,4 +93,4 @@ def test_a_variant_excuses_only_a_target_that_calls_it(callee, verdict):
 def test_run_says_once_what_it_met(taken, notes):
     body = branches(f"{LOAD_P}{OPAQUE}; {LOAD_Q}{OPAQUE}; ret i8 0", "ret i8 0")
     found = run(function("f", body), "[00]", "[00]", taken)
-    assert found.notes == ["!noalias.addrspace is not checked"] * notes
+    assert found.notes == ["!mmra is not checked"] * notes

@@ -111,8 +111,10 @@ def _changes(matching: Matching, name: str) -> Iterator[SymbolChange]:
         after = matching.counterpart(before)
     if before is None or name in source.unreadable or name in target.unreadable:
         return
+    if name in used_in(source) and (after is None or after.name not in used_in(target)):
+        yield SymbolChange(name, "lets the linker drop {}", "listed as used", "not listed")
     if after is None or is_declaration(after) and not is_declaration(before):
-        yield from _lost(before, after, source)
+        yield from _lost(before, after)
         return
     if is_declaration(before) and not is_declaration(after):
         yield SymbolChange(name, "defines {}, which the source only declares", is_certain=False)
@@ -132,7 +134,7 @@ def _changes(matching: Matching, name: str) -> Iterator[SymbolChange]:
         yield from _stored(before, after, matching)
 
 
-def _lost(before: Symbol, after: Symbol | None, source: Module) -> Iterator[SymbolChange]:
+def _lost(before: Symbol, after: Symbol | None) -> Iterator[SymbolChange]:
     name = before.name
     if is_declaration(before) or before.linkage == "available_externally":
         return
@@ -140,8 +142,6 @@ def _lost(before: Symbol, after: Symbol | None, source: Module) -> Iterator[Symb
         yield SymbolChange(
             name, "no longer defines {}, which other modules may use", "defined", "missing"
         )
-    elif name in used_in(source):
-        yield SymbolChange(name, "drops {}, which is listed as used", "defined", "missing")
     elif after is not None:
         what = "declares {}, which no other module need define"
         yield SymbolChange(name, what, "defined", "declared", is_local(before))

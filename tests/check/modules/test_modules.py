@@ -111,6 +111,8 @@ TESTED = SET.replace(
 POSITIVE = GET.replace("ptr @g", "ptr @g, !range !{i32 0, i32 -2147483648}")
 ALIAS = "@c = constant i32 1\n@g = {} alias i32, ptr @c\n"
 EMPTY = "@a = global [0 x i8] zeroinitializer\n@b = global [0 x i8] zeroinitializer\n"
+USED = "@llvm.used = appending global [1 x ptr] [ptr @g]\n"
+GROUPED = "@g = linkonce_odr global i8 0, comdat\n" + IDLE
 WEAK = "@g = extern_weak global i32\n"
 IS_NULL = "define i1 @f() {\n %c = icmp eq ptr @g, null\n ret i1 %c\n}\n"
 LOW = "define i64 @f() {\n %a = ptrtoint ptr @g to i64\n %l = and i64 %a, MASK\n ret i64 %l\n}\n"
@@ -133,6 +135,12 @@ PAIRS = {
         INTERNAL + "@llvm.used = appending global [1 x ptr] [ptr @g]\n" + IDLE,
         IDLE,
         "refuted",
+    ),
+    "no longer listed as used": (INTERNAL + USED + IDLE, INTERNAL + IDLE, "refuted"),
+    "comdat changes its kind": (
+        "$g = comdat any\n" + GROUPED,
+        "$g = comdat largest\n" + GROUPED,
+        "unknown",
     ),
     "type changes": (gives("f", 1), gives("f", 1, "i64"), "refuted"),
     "convention changes": (IDLE, IDLE.replace("void @", "fastcc void @"), "refuted"),
