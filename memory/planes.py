@@ -16,6 +16,7 @@ from semantics.values import NO_FRAGMENT, Bytes
 # look settles the common case. Any other row or table counts only where its flag is set.
 DATA, FLAGS, POISON, UNDEFINED = range(4)
 UNWRITTEN, MASKED, SYMBOLIC, FRAGMENT = 1, 2, 4, 8
+LINKED = 16  # part of a pointer whose provenance a subclass keeps for the whole word
 
 
 class Planes:
@@ -176,7 +177,7 @@ class Planes:
         if flag & MASKED:
             data.poison = const(width, self._mask(POISON, start, end))
             if undefined := self._mask(UNDEFINED, start, end):
-                data.bits = _with_undef(data.bits, undefined, choices)
+                data.bits = with_undef(data.bits, undefined, choices)
         return data
 
     def _mask(self, row: int, start: int, end: int) -> int:
@@ -214,7 +215,7 @@ class Planes:
         return True
 
 
-def _with_undef(bits: Term, mask: int, choices: Choices) -> Term:
-    if mask == (1 << bits.width) - 1:
+def with_undef(bits: Term, mask: int, choices: Choices) -> Term:
+    if mask == bits.mask:
         return choices.undef(bits.width)
     return bits & ~mask | choices.undef(bits.width) & mask

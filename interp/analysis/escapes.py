@@ -5,14 +5,27 @@ from __future__ import annotations
 from interp.analysis.code import Code, callee_name
 from interp.ir import Instruction, Local
 
-_ONLY_ACCESS = ("llvm.memcpy.", "llvm.memmove.", "llvm.memset.", "llvm.lifetime.")
+_BULK_ACCESSES = ("llvm.memcpy.", "llvm.memmove.", "llvm.memset.")
 _MOVES = ("phi", "select", "freeze", "extractelement", "extractvalue")
 
 
-def private_slots(code: Code) -> frozenset[Instruction]:
-    """The allocas that are only ever read and written, so that any address does for them."""
-    allocas = (each for each in code.function.instructions() if each.opcode == "alloca")
-    return frozenset(each for each in allocas if _stays(code, each))
+def is_private(code: Code, alloca: Instruction) -> bool:
+    """Whether the slot is only ever read and written in its function, so that any address does."""
+    pending = [alloca.name or ""]
+    seen = set(pending)  # unreachable code may define a pointer from itself
+    while pending:
+        name = pending.pop()
+        for user in code.users.get(name, ()):
+            if user.opcode == "getelementptr" and user.type is alloca.type:
+                if user.name is not None and user.name not in seen:
+                    seen.add(user.name)
+                    pending.append(user.name)
+            elif user.opcode == "store":
+                if isinstance(stored := user.operands[0], Local) and stored.name == name:
+                    return False
+            elif user.opcode != "load" and not _is_bulk_access(user):
+                return False
+    return True
 
 
 def split_loads(code: Code) -> frozenset[Instruction]:
@@ -29,19 +42,6 @@ def split_loads(code: Code) -> frozenset[Instruction]:
     return frozenset(each for each in found if each.opcode == "inttoptr")
 
 
-def _stays(code: Code, alloca: Instruction) -> bool:
-    pending = [alloca.name or ""]
-    seen = set(pending)  # unreachable code may define a pointer from itself
-    while pending:
-        name = pending.pop()
-        for user in code.users.get(name, ()):
-            if user.opcode == "getelementptr":
-                if user.name is not None and user.name not in seen:
-                    seen.add(user.name)
-                    pending.append(user.name)
-            elif user.opcode == "store":
-                if isinstance(stored := user.operands[0], Local) and stored.name == name:
-                    return False
-            elif user.opcode != "load" and not callee_name(user).startswith(_ONLY_ACCESS):
-                return False
-    return True
+def _is_bulk_access(user: Instruction) -> bool:
+    is_tail = not user.flags.isdisjoint(("tail", "musttail"))
+    return callee_name(user).startswith(_BULK_ACCESSES) and not is_tail

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from io import BytesIO
 from typing import BinaryIO
 
-from interp.exec.jit.tier import WARMTH, Tier
+from interp.exec.host import ExecHost
 from interp.exec.linking import Program, link
-from interp.exec.regions import ProgramWorld, RefreshingLibrary
+from interp.exec.native.tier import Tier
 from interp.exec.results import STOP_STATUS, UB_STATUS, Execution, place_of
 from interp.exec.runtimes import with_runtimes
-from interp.exec.settings import PROGRAM_SETTINGS
+from interp.exec.settings import PROGRAM_SETTINGS, WARMTH
 from interp.exec.startup import (
     check_main,
     define_statics,
@@ -29,13 +27,12 @@ from interp.machine.calling import enter
 from interp.machine.machine import Machine, PathEnded
 from interp.machine.outcome import Site
 from interp.machine.settings import Settings
-from interp.machine.starting import add_watchers
 from interp.run.describe import Describer
 from interp.run.running import involved, notes_of
+from interp.shims import Library
 from interp.shims.console import Console, Recording
 from interp.shims.process import Exit, Process
 from memory.access import Access
-from semantics.choices import SeededChoices
 from semantics.errors import InputError, LimitReached, Undecided, Unsupported
 from semantics.models import Model
 from semantics.solver.pipeline import Budget
@@ -44,7 +41,6 @@ from semantics.types import PTR, IntType, Type
 from semantics.values import Scalar, Value
 
 _MOST_FRAMES = 64
-_PYTHON_FRAMES_PER_CALL = 8  # at most, when compiled and stepped calls alternate
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,36 +75,23 @@ def run_under_each(
     for index, model in enumerate(models):
         kept = BytesIO(), BytesIO()
         console = Console(input, *(kept if streams is None else (None, None) if index else streams))
-        with _python_stack(options.settings.limits.depth):
-            execution = _ProgramRun(program, model, console, options).result(words)
+        execution = _ProgramRun(program, model, console, options).result(words)
         execution.stdout, execution.stderr = (each.getvalue() for each in kept)
         executions.append(execution)
     return executions
 
 
-@contextmanager
-def _python_stack(depth: int) -> Iterator[None]:
-    """Compiled calls are calls between Python functions, which take none of the C stack."""
-    before = sys.getrecursionlimit()
-    sys.setrecursionlimit(min(before + _PYTHON_FRAMES_PER_CALL * depth + 10_000, 2**31 - 1))
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(before)
-
-
 class _ProgramRun:
     def __init__(self, program: Program, model: Model, console: Console, options: Options) -> None:
         self.program, self.main = program, program.module.functions["main"]
-        self.world = world = ProgramWorld(SeededChoices(options.seed))
-        library = RefreshingLibrary(world)
+        self.host = host = ExecHost(program.module.layout, options.settings.limits, options.seed)
+        library = Library()
         self.machine = machine = Machine(
-            program.module, self.main, model, options.settings, world, library, Budget()
+            program.module, self.main, model, options.settings, host, library, Budget()
         )
-        world.attach(machine)
-        add_watchers(machine, threads=1)
+        host.attach(machine)
         self.process = library.process = Process(machine, console, options.files)
-        self.tier = Tier.for_world(world, library, options.warmth)
+        self.tier = Tier.for_host(host, library, options.warmth)
         self.execution = Execution(model.name)
 
     def result(self, words: Sequence[bytes]) -> Execution:
@@ -127,7 +110,9 @@ class _ProgramRun:
         except (Unsupported, LimitReached, Undecided) as cause:
             kind = "unsupported" if isinstance(cause, Unsupported) else "limit"
             self._stopped(kind, str(cause), machine.site)
-        self.world.arena.retire()
+        self.host.table.retire()
+        if self.tier is not None:
+            self.tier.close()
         self.process.console.flush()
         execution.notes, execution.digest = notes_of(machine), self.process.console.digest
         execution.compiled = tuple(self.tier.compiled) if self.tier else ()
@@ -135,7 +120,7 @@ class _ProgramRun:
 
     def _run(self, words: Sequence[bytes]) -> int:
         process = self.process
-        define_statics(process, self.world)
+        define_statics(process, self.host)
         arguments = main_arguments(process, self.main, words)
         destructors = listed_functions(process, "llvm.global_dtors")
         process.exit_handlers += [(each, []) for each in destructors]
@@ -148,8 +133,6 @@ class _ProgramRun:
             if not exit.runs_handlers:
                 raise
             status = exit.status
-            if self.tier is not None:
-                self.tier.handover.unwound.clear()
         while handlers := process.thread_exit_handlers or process.exit_handlers:
             self._call_pointer(*handlers.pop())
         return status
@@ -173,9 +156,9 @@ class _ProgramRun:
     def _call(self, function: Function, arguments: Sequence[Value]) -> Value:
         machine = self.machine
         machine.function, machine.instruction = function, None
-        frames = machine.state.frames = []
+        machine.state.frames = []
         enter(machine, function, arguments)
-        run_frames(machine, self.tier, frames, machine.limits.depth)
+        run_frames(machine, self.tier)
         return machine.state.results[0]
 
     def _stopped(self, kind: str, reason: str, site: Site) -> None:
@@ -183,7 +166,7 @@ class _ProgramRun:
         execution.kind, execution.reason = kind, reason
         if kind != "exit":
             execution.status = UB_STATUS if kind == "ub" else STOP_STATUS
-        sites = self.tier and self.tier.handover.unwound or list(site.stack())
+        sites = list(site.stack())
         places = (place_of(self.program, each) for each in sites[:_MOST_FRAMES])
         execution.stack, execution.depth = tuple(filter(None, places)), len(sites)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from interp.exec.regions import ProgramWorld
+from interp.exec.host import ExecHost
 from interp.ir import Aggregate, Function, GlobalVariable, Number
 from interp.machine.machine import Machine
 from interp.machine.operands import initialise, value_of
@@ -21,7 +21,7 @@ from semantics.types import PTR, VOID, IntType, PointerType
 from semantics.values import NO_PROVENANCE, Scalar, Value
 
 
-def define_statics(process: Process, world: ProgramWorld) -> None:
+def define_statics(process: Process, host: ExecHost) -> None:
     machine = process.machine
     variables = []
     statics: list[Static] = [*machine.module.variables.values(), *machine.module.functions.values()]
@@ -34,17 +34,16 @@ def define_statics(process: Process, world: ProgramWorld) -> None:
             )
             continue
         allocation = static_allocation(machine, static, machine.next_number)
-        machine.next_number += 1
         allocation.contents = Contents(zeroed)
         bits = machine.layout.index_bits(static.space)
-        allocation.base = world.place(allocation, bits)
+        allocation.base = host.place(allocation, bits)
         machine.state.memory.add(allocation)
         machine.globals[static.name] = pointer_to(machine, allocation, static.space)
         if isinstance(static, GlobalVariable):
             variables.append((static, allocation))
+    host.last_static = machine.next_number - 1
     for variable, allocation in variables:
         _fill(process, variable, allocation)
-        world.by_number[allocation.number.ones].refresh()
 
 
 def _fill(process: Process, variable: GlobalVariable, allocation: Allocation) -> None:

@@ -14,7 +14,7 @@ from interp.machine.pointers import address_in, number_of, targets
 from interp.shims.process import Process
 from interp.shims.signatures import Signature
 from memory.access import Access
-from memory.planes import FRAGMENT, Planes
+from memory.planes import FRAGMENT, LINKED, Planes
 from memory.provenance import is_wildcard
 from semantics.bytes import read_uninit
 from semantics.encoding import encode, plain
@@ -23,7 +23,7 @@ from semantics.types import I32, PTR, VOID, IntType, PointerType, StructType, Ty
 from semantics.undef import pin
 from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value
 
-_DEFINED_FLAGS = bytes([0, FRAGMENT])  # the bytes of a pointer read as its address
+_DEFINED_FLAGS = bytes([0, FRAGMENT, LINKED])  # the bytes of a pointer read as its address
 Typed = tuple[Type, Value]
 
 

@@ -1,8 +1,25 @@
 import subprocess
+from collections import Counter
 
 import pytest
 
+from interp.exec.native.frames import NativeStack
+
 pytest.register_assert_rewrite("tests.exec.running")
+
+
+@pytest.fixture
+def exits(monkeypatch):
+    """Counts, by opcode, the instructions at which the machine has taken over from native code."""
+    found, follow = Counter(), NativeStack.follow
+
+    def counting(self, frames):
+        point = follow(self, frames)
+        found[point.block.instructions[point.index].opcode] += 1
+        return point
+
+    monkeypatch.setattr(NativeStack, "follow", counting)
+    return found
 
 
 @pytest.fixture

@@ -1,1 +1,1 @@
-"""The compiled tier: hot functions and loops as Python source, made from the same rules."""
+"""Where the API finds the default warmth."""

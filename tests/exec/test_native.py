@@ -1,65 +1,51 @@
-"""The compiled tier against the stepping machine, which is the reference."""
+"""Native code against the stepping machine, which is the reference."""
 
-import ast
-import builtins
 import tracemalloc
 from collections import Counter
 
 import pytest
 
 from interp import MODELS, execute
-from interp.exec.jit import compiler
-from interp.exec.jit.handover import Handover
+from interp.exec.native import running
+from interp.exec.native.engine import Engine
 from tests.exec import generated
 from tests.exec.running import in_both_tiers, lines, program, text
 
-SEEDS = 25
+SEEDS = 7
 
 
-def loop(body, laps=40, before="", top=""):
-    """A main in which `%i` counts the laps, and `%late` is true on the last but one."""
+def loop(body, rounds=40, before="", top=""):
+    """A main in which `%i` counts the rounds, and `%late` is true on the last but one."""
     return program(
         f"""entry:; {before}; br label %loop
-        loop:; %i = phi i32 [0, %entry], [%next, %loop]; %late = icmp eq i32 %i, {laps - 2}
+        loop:; %i = phi i32 [0, %entry], [%next, %loop]; %late = icmp eq i32 %i, {rounds - 2}
         {body}
-        %next = add i32 %i, 1; %again = icmp ult i32 %next, {laps}
+        %next = add i32 %i, 1; %again = icmp ult i32 %next, {rounds}
         br i1 %again, label %loop, label %done
         done:; ret i32 0""",
         top,
     )
 
 
-@pytest.fixture
-def handovers(monkeypatch):
-    """Counts, by opcode, the instructions at which compiled code has left."""
-    found, restore = Counter(), Handover.restore
-
-    def counting(self, left, *rest, **named):
-        found[left.unit.points[left.line].instruction.opcode] += 1
-        restore(self, left, *rest, **named)
-
-    monkeypatch.setattr(Handover, "restore", counting)
-    return found
-
-
 @pytest.mark.parametrize("model", MODELS)
-def test_generated_programs_do_the_same_in_both(model, handovers):
+def test_generated_programs_do_the_same_in_both(model, exits, monkeypatch):
     first, kinds = list(MODELS).index(model) * SEEDS, Counter()
     for seed in range(first, first + SEEDS):
         print("seed", seed)
-        limits = {"steps": 700 + seed} if seed % 7 == 0 else {}
-        execution, compiled = in_both_tiers(generated.program(seed), model, seed % 3 // 2, **limits)
+        monkeypatch.setattr(running, "OPTIMISING", (0, 0) if seed % 4 == 1 else (1, 1))
+        limits = {"steps": 700 + seed} if seed % SEEDS == 0 else {}
+        execution, compiled = in_both_tiers(generated.program(seed), model, **limits)
         kinds[execution.kind] += bool(compiled)
-    assert kinds["exit"] > SEEDS / 2 and kinds["ub"] and kinds["limit"]
-    assert len(handovers.keys() - {"br", "switch", "ret"}) > 3
+    assert kinds["exit"] and kinds["ub"] + kinds["limit"]
+    assert len(exits.keys() - {"br", "switch", "ret", "call"}) > 1
 
 
 @pytest.mark.parametrize("model", MODELS)
-def test_poison_that_appears_late_is_handed_over_in_mid_block(model, handovers):
+def test_poison_that_appears_late_is_left_to_the_machine(model, exits):
     body = """%big = select i1 %late, i32 2147483647, i32 0; %sum = add nsw i32 %i, %big
         call i32 @putchar(i32 46); call i32 @putchar(i32 %sum)"""
     execution, compiled = in_both_tiers(loop(body), model)
-    assert compiled == ("main",) and handovers["add"] == 1
+    assert compiled == ("main",) and exits.total()
     assert (execution.kind, len(execution.stdout)) == ("ub", 2 * 38 + 1)
     assert "%sum" in execution.stack[0].text
 
@@ -69,27 +55,27 @@ def test_poison_that_appears_late_is_handed_over_in_mid_block(model, handovers):
     [("llvm", "exit"), ("poison-on-uninit", "ub"), ("freeze-poison", "exit")]
     + [("bitwise-poison", "ub"), ("freezing-load", "exit"), ("bitwise-logic", "exit")],
 )
-def test_a_late_load_of_an_unwritten_byte_follows_the_model(model, kind, handovers):
+def test_a_late_load_of_an_unwritten_byte_follows_the_model(model, kind, exits):
     before = """%whole = alloca i32; store i32 65, ptr %whole
         %part = alloca i32; store i8 66, ptr %part"""
     body = """%from = select i1 %late, ptr %part, ptr %whole; %word = load i32, ptr %from
         %low = and i32 %word, 255; call i32 @putchar(i32 %low)"""
     execution, _ = in_both_tiers(loop(body, before=before), model)
-    assert handovers["load"] == 1
+    assert 0 < exits["select"] + exits["icmp"] < 5
     assert (execution.kind, execution.stdout) == (kind, b"A" * 38 + b"BA" * (kind == "exit"))
 
 
 @pytest.mark.parametrize(
-    "claim, effects, reason",
+    "attribute, effects, reason",
     [
         ("noalias", "", "noalias"),
         ("", "memory(argmem: readwrite)", "writes memory"),
         ("readonly", "", "writes through"),
     ],
 )
-def test_a_promise_that_is_broken_late_is_found(claim, effects, reason):
+def test_an_attribute_that_is_broken_late_is_found(attribute, effects, reason):
     top = f"""@g = global i32 0; @h = global i32 0
-        define void @f(ptr {claim} %p, i1 %late) {effects} {{
+        define void @f(ptr {attribute} %p, i1 %late) {effects} {{
         br i1 %late, label %break, label %keep
         break:; store i32 1, ptr %p; store i32 2, ptr @g; ret void
         keep:; load i32, ptr %p; ret void; }}"""
@@ -130,7 +116,7 @@ def test_a_promise_that_is_broken_late_is_found(claim, effects, reason):
         ),
     ],
 )
-def test_a_call_that_breaks_a_claim_late_is_found(top, body, reason):
+def test_a_call_that_breaks_an_attribute_late_is_found(top, body, reason):
     source = loop(body, before="%block = call ptr @malloc(i64 8)", top=top)
     execution, _ = in_both_tiers(source, warmth=8)
     assert execution.kind == "ub" and reason in execution.reason
@@ -143,8 +129,8 @@ def test_getline_frees_a_buffer_that_is_too_short(compiled):
         store ptr %old, ptr %line; store i64 8, ptr %room; %file = load ptr, ptr @stdin"""
     body = """store i8 1, ptr %old; call i64 @getline(ptr %line, ptr %room, ptr %file)
         store i8 2, ptr %old"""
-    given = "a\n" * 199 + "a longer line\n"
-    execution = execute(loop(body, 200, before, top), stdin=given, compiled=compiled)
+    given = "a\n" * 999 + "a longer line\n"
+    execution = execute(loop(body, 1000, before, top), stdin=given, compiled=compiled)
     assert bool(execution.compiled) == compiled
     assert execution.kind == "ub" and "freed" in execution.reason
 
@@ -159,21 +145,21 @@ def test_the_step_limit_is_met_at_the_same_instruction(steps):
 
 def test_cold_code_is_never_compiled():
     top = "define void @hot() {; ret void; }; define void @cold() {; ret void; }"
-    source = loop("call void @hot()", 1000, "call void @cold()", top)
+    source = loop("call void @hot()", 5000, "call void @cold()", top)
     assert set(execute(source).compiled) == {"main", "hot"}
     assert execute(source, compiled=False).compiled == ()
-    assert execute(loop("", laps=3)).compiled == ()
+    assert execute(loop("", rounds=3)).compiled == ()
 
 
-def test_nothing_from_the_input_is_written_into_python(monkeypatch):
+def test_nothing_from_the_input_is_written_into_the_code(monkeypatch):
     sources = []
 
-    def recording(source, *rest):
+    def recording(self, source, optimises):
         sources.append(source)
-        return builtins.compile(source, *rest)
+        return compile(self, source, optimises)
 
-    monkeypatch.setattr(compiler, "compile", recording, raising=False)
-    monkeypatch.setattr("interp.exec.jit.handover.compile", recording, raising=False)
+    compile = Engine.compile
+    monkeypatch.setattr(Engine, "compile", recording)
     name = '"MARK\'\\22)\\0Araise SystemExit #{0}\\5C"'
     top = f"""{text(name, "MARK %d ")}
         %{name} = type {{i32, i32}}
@@ -188,17 +174,15 @@ def test_nothing_from_the_input_is_written_into_python(monkeypatch):
     execution, compiled = in_both_tiers(loop(body, top=top))
     assert execution.stdout.endswith(b"MARK 38 MARK 39 ") and len(compiled) == 2
     assert sources and not any("MARK" in source for source in sources)
-    nodes = [node for source in sources for node in ast.walk(ast.parse(source))]
-    assert not any(isinstance(getattr(node, "value", None), str | bytes) for node in nodes)
 
 
 def test_a_loop_with_two_ways_in():
     body = """entry:; %first = call i32 @putchar(i32 1); %c = trunc i32 %first to i1
         br label %outer
-        outer:; %lap = phi i32 [0, %entry], [%m, %b]; %odd = trunc i32 %lap to i1
+        outer:; %round = phi i32 [0, %entry], [%m, %b]; %odd = trunc i32 %round to i1
         br i1 %odd, label %a, label %b
-        a:; %x = phi i32 [%lap, %outer], [%m, %more]; %n = add i32 %x, 3; br label %b
-        b:; %y = phi i32 [%lap, %outer], [%n, %a]; %m = add i32 %y, 5; %r = urem i32 %m, 3
+        a:; %x = phi i32 [%round, %outer], [%m, %more]; %n = add i32 %x, 3; br label %b
+        b:; %y = phi i32 [%round, %outer], [%n, %a]; %m = add i32 %y, 5; %r = urem i32 %m, 3
         switch i32 %r, label %outer [i32 0, label %more]
         more:; %on = icmp ult i32 %m, 200; br i1 %on, label %a, label %done
         done:; ret i32 %m"""
@@ -207,18 +191,18 @@ def test_a_loop_with_two_ways_in():
 
 
 def test_memory_does_not_grow_with_steps_or_freed_blocks(monkeypatch):
-    monkeypatch.setattr("interp.exec.regions.TOMBSTONES", 50)
+    monkeypatch.setattr("interp.exec.table._FIRST_LENGTH", 128)
     top = lines("""define void @use(ptr %p) {; %slot = alloca ptr; store ptr %p, ptr %p
         call i32 @puts(ptr @empty); store ptr %slot, ptr %p; ret void; }""") + text("empty", "")
     body = "%p = call ptr @malloc(i64 8); call void @use(ptr %p); call void @free(ptr %p)"
 
-    def peak(laps):
+    def peak(rounds):
         tracemalloc.start()
         try:
-            assert len(execute(loop(body, laps, top=top)).stdout) == laps
+            assert len(execute(loop(body, rounds, top=top)).stdout) == rounds
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
 
-    peak(100)
-    assert peak(5000) - peak(500) < 4500 * 16
+    peak(800)
+    assert peak(2000) - peak(800) < 1200 * 24

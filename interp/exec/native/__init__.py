@@ -1,0 +1,1 @@
+"""Hot code as native code. docs/exec.md has the design, and `tier` is the way in."""

@@ -1,0 +1,249 @@
+"""Calls between compiled functions. Arguments and results pass through the table's header.
+
+The callee's prologue and the caller's continuation each check their own attributes. If one of
+their guards fails, the machine makes the call, or the return, instead.
+"""
+
+from __future__ import annotations
+
+from interp.analysis.code import callee_name
+from interp.exec import table as t
+from interp.exec.arena import WORD
+from interp.exec.native import plan as p
+from interp.exec.native.bounds import both, enforce, is_invalid, row_of, word_in
+from interp.exec.native.builder import Builder, Leaves, address, shadow_in
+from interp.exec.native.lowering import NoFastPath
+from interp.exec.native.plan import MOST_LEAVES, STACK_BYTES
+from interp.exec.native.symbolic import Leaf
+from interp.exec.proofs import Conditions, Proof, binds_callee
+from interp.ir import CallSite, Function, Instruction
+from interp.machine.calls import Call
+from interp.machine.floats import relaxes_floats
+from interp.machine.value_attributes import of_argument, said_by_call, value_attributes
+from semantics.rules.fast_math import VALUE_FLAGS
+from semantics.types import PTR, Type
+
+_PASSED_WORD = 2 * WORD
+_FOR_THE_MACHINE = frozenset({"byval", "inalloca", "preallocated", "swifterror"})
+
+
+def call(b: Builder, instruction: Instruction, site: CallSite, callee: Function | None) -> None:
+    """Of a function that has a body, or through a pointer."""
+    program, signature = b.program, site.signature
+    if (
+        site.bundles
+        or signature.variadic
+        or "callees" in instruction.metadata
+        or not VALUE_FLAGS.isdisjoint(instruction.flags)
+        or relaxes_floats(instruction)
+        or any(_FOR_THE_MACHINE & each.keys() for each in site.argument_attributes)
+        or callee is not None
+        and (callee.signature, callee.convention or "ccc") != (signature, site.convention or "ccc")
+    ):
+        raise NoFastPath
+    proof = program.proofs.of_call(callee, site) if callee and binds_callee(site) else Proof()
+    is_unproved = not proof.is_complete or callee is None and binds_callee(site)
+    if is_unproved or instruction in program.proofs.unproved_tail_calls(b.plan.code):
+        raise NoFastPath
+    b.steps -= 1  # the prologue counts it
+    b.commit()
+    point = b.checkpoint(b.index)
+    made, types = Call(instruction, site, None, []), [each.type for each in instruction.operands]
+    arguments = [
+        enforce(b, b.read(each), each.type, of_argument(b.machine, made, at))
+        for at, each in enumerate(instruction.operands)
+    ]
+    _require(b, proof.conditions, arguments)
+    if callee is not None:
+        cell = address(program.prologue(program.plan_of(b.machine.code(callee))).cell)
+    else:
+        cell = _cell_of(b, site)
+    _check_fits(b, types)
+    b.settle()
+    _pass(b, arguments, types)
+    frame = b.near("%frame", b.plan.frame_size)
+    b.store("ptr", "%frame", frame, p.PARENT)
+    b.store("i64", program.continuation(b.plan, b.block, b.index).cell, frame, p.CONTINUATION)
+    b.say_where(point)
+    b.jump(cell, frame)
+
+
+def prologue(b: Builder) -> None:
+    program, plan, function = b.program, b.plan, b.plan.function
+    parameters, table = function.parameters, b.program.table
+    proof = program.proofs.of_call(function, None)
+    if (
+        not proof.is_complete
+        or function.variadic
+        or any(_FOR_THE_MACHINE & each.attributes.keys() for each in parameters)
+    ):
+        raise NoFastPath
+    parent = b.load("ptr", "%frame", p.PARENT)
+    depth = b.fresh(f"add i64 {b.load('i64', parent, p.DEPTH)}, 1")
+    b.fail_if(b.fresh(f"icmp ugt i64 {depth}, {min(b.machine.limits.depth, 1 << 62)}"))
+    last = program.stack.address + STACK_BYTES - plan.frame_size - p.FRAME_HEADER
+    b.fail_if(b.fresh(f"icmp ugt ptr %frame, {address(last)}"))
+    slots_end = b.load("i64", parent, p.SLOTS_END)
+    if plan.slots.length:
+        slots_end = b.fresh(f"add i64 {slots_end}, {plan.slots.length}")
+        b.fail_if(b.fresh(f"icmp ugt i64 {slots_end}, {table.stack_end}"))
+    types, shadows = (
+        [each.type for each in parameters],
+        [b.shadow(each.name) for each in parameters],
+    )
+    made, arguments = Call.from_outside(function, []), []
+    for at, value in enumerate(_take(b, types, any(shadows))):
+        value = enforce(b, value, types[at], of_argument(b.machine, made, at))
+        arguments.append(b.conform(value, types[at], shadows[at]))
+        b.define(parameters[at].name, arguments[-1])
+    _require(b, proof.conditions, arguments)
+    b.steps = 1
+    b.commit()
+    for offset, word in (
+        (p.DEPTH, depth),
+        (p.SLOTS_END, slots_end),
+        (p.IS_MET, 0),
+        (p.LAST_SLOT, 0),
+    ):
+        b.store("i64", word, "%frame", offset)
+    b.checkpoint(0)
+
+
+def ret(b: Builder, instruction: Instruction) -> None:
+    function = b.plan.function
+    if "noreturn" in function.attributes:
+        raise NoFastPath
+    type, value = (
+        function.result_type,
+        b.read(instruction.operands[0]) if instruction.operands else (),
+    )
+    _check_fits(b, [type])
+    b.steps -= 1  # the continuation counts it
+    b.commit()
+    point = b.checkpoint(b.index)
+    last = b.load("i64", "%frame", p.LAST_SLOT)
+    if b.plan.has_rows:
+        place = b.program.ended_at(b.plan.code, instruction)
+        b.do(f"call void @release_slots(ptr %table, i64 {last}, i32 {place})")
+        b.store("i64", 0, "%frame", p.LAST_SLOT)
+        b.table_changed()
+    else:
+        b.fail_if(b.any(64, last))
+    value = enforce(b, value, type, value_attributes(function.result_attributes))
+    b.settle()
+    _pass(b, [value], [type])
+    b.say_where(point)
+    b.jump(b.load("ptr", "%frame", p.CONTINUATION), b.load("ptr", "%frame", p.PARENT))
+
+
+def continuation(b: Builder, instruction: Instruction, site: CallSite) -> None:
+    """Takes the result. Until the next checkpoint, the callee's frame is the current one."""
+    if "noreturn" in site.attributes:
+        raise NoFastPath
+    type, shadow = instruction.type, b.shadow(instruction.name)
+    attributes = value_attributes(*said_by_call(instruction, b.machine.module))
+    [value] = _take(b, [type], bool(shadow))
+    b.define(instruction.name, b.conform(enforce(b, value, type, attributes), type, shadow))
+    b.steps = 1
+    b.commit()
+
+
+def is_to_body(b: Builder, instruction: Instruction) -> bool:
+    """Whether the callee has a body, or may have."""
+    callee = b.machine.module.functions.get(callee_name(instruction))
+    return instruction.call is not None and (callee is None or bool(callee.blocks))
+
+
+def _cell_of(b: Builder, site: CallSite) -> str:
+    if site.callee.type is not PTR:
+        raise NoFastPath
+    pointer = b.defined(site.callee)
+    row, signature = (
+        row_of(b, pointer.provenance),
+        b.program.signature(site.signature, site.convention),
+    )
+    b.fail_if(b.op(f"icmp ne i64 {word_in(b, row, t.BASE)}, {pointer.bits}"))
+    b.fail_if(b.op(f"icmp ne i64 {word_in(b, row, t.BLOCK)}, {signature}"))
+    return b.load("ptr", row, t.MADE_AT)
+
+
+def _require(b: Builder, conditions: Conditions, arguments: list[Leaves]) -> None:
+    def pointer(index: int) -> Leaf:
+        leaf = b.conform(arguments[index], PTR, 0)[0]
+        b.fail_if(b.op(f"icmp uge i64 {leaf.provenance}, {t.IS_FROM_INTEGER}"))
+        return leaf
+
+    def number(index: int) -> str:
+        return b.op(f"and i64 {pointer(index).provenance}, {t.NUMBER_MASK}")
+
+    for one, other in conditions.apart:
+        b.fail_if(
+            both(b, b.op(f"icmp eq i64 {number(one)}, {number(other)}"), b.any(64, number(one)))
+        )
+    for index in conditions.not_global:
+        before = b.op(f"sub i64 {number(index)}, 1")
+        b.fail_if(b.op(f"icmp ult i64 {before}, {b.program.host.last_static}"))
+    for index, count in conditions.writable:
+        b.fail_if(is_invalid(b, None, pointer(index), count, writing=True))
+
+
+def _check_fits(b: Builder, types: list[Type]) -> None:
+    if sum(len(b.widths(each)) for each in types) > MOST_LEAVES:
+        raise NoFastPath
+
+
+def _places(b: Builder, types: list[Type]) -> list[list[tuple[int, bool, int]]]:
+    """For each leaf of each value: its width, whether it is a pointer, and where it is passed."""
+    places: list[list[tuple[int, bool, int]]] = []
+    at = WORD * t.PASSED
+    for type in types:
+        places.append([])
+        for leaf, width in zip(p.native_leaves(type) or (), b.widths(type), strict=True):
+            places[-1].append((width, leaf is PTR, at))
+            at += 3 * _PASSED_WORD
+    return places
+
+
+def _pass(b: Builder, values: list[Leaves], types: list[Type]) -> None:
+    has_masks: int | str = 0
+    for value, places in zip(values, _places(b, types), strict=True):
+        for leaf, (width, is_pointer, at) in zip(value, places, strict=True):
+            b.store(f"i{width}", leaf.bits, "%table", at)
+            if is_pointer:
+                b.store("i64", leaf.provenance, "%table", at + WORD)
+            if any(map(shadow_in, values)):
+                b.store(f"i{b.poison_bits(width)}", leaf.poison, "%table", at + _PASSED_WORD)
+                b.store(f"i{width}", leaf.undef, "%table", at + 2 * _PASSED_WORD)
+                is_odd = b.either(
+                    b.any(b.poison_bits(width), leaf.poison), b.any(width, leaf.undef)
+                )
+                has_masks = b.either(has_masks, is_odd)
+    if any(values):
+        b.store("i1", has_masks, "%table", WORD * t.HAS_MASKS)
+
+
+def _take(b: Builder, types: list[Type], takes_masks: bool) -> list[Leaves]:
+    _check_fits(b, types)
+    everything = _places(b, types)
+    has_masks = b.load("i1", "%table", WORD * t.HAS_MASKS) if any(everything) else 0
+    if not takes_masks:
+        b.fail_if(has_masks)
+
+    def mask(width: int, at: int) -> int | str:
+        if not takes_masks:
+            return 0
+        type = f"i{width}"
+        return b.fresh(f"select i1 {has_masks}, {type} {b.load(type, '%table', at)}, {type} 0")
+
+    return [
+        tuple(
+            Leaf(
+                b.load(f"i{width}", "%table", at),
+                b.load("i64", "%table", at + WORD) if is_pointer else 0,
+                mask(b.poison_bits(width), at + _PASSED_WORD),
+                mask(width, at + 2 * _PASSED_WORD),
+            )
+            for width, is_pointer, at in places
+        )
+        for places in everything
+    ]

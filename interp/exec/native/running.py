@@ -1,0 +1,137 @@
+"""Compiling units and running them. Code is compiled quickly first, and well if it stays hot."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from time import process_time
+
+from interp.analysis.code import Code
+from interp.exec import table as t
+from interp.exec.arena import WORD
+from interp.exec.host import ExecHost
+from interp.exec.native.engine import UNIT, Engine
+from interp.exec.native.frames import NativeStack, Registers
+from interp.exec.native.plan import Plan, Point, phis_of
+from interp.exec.native.program import NativeProgram
+from interp.exec.native.unit import Unit
+from interp.exec.proofs import Proofs
+from interp.machine.approximations import WILDCARD_PROVENANCE
+from interp.machine.frame import Frame
+from semantics.values import PROVENANCE_BITS
+
+_SLICE = 1 << 17  # loop iterations and calls, or steps, between returns to Python
+_EXIT_COST = 3  # steps
+# Optimising takes about this long, in seconds for a unit and for an instruction.
+OPTIMISING = 0.004, 0.0002
+_TAG_BITS = (1 << PROVENANCE_BITS) - 1 & ~t.NUMBER_MASK
+
+
+class Runner:
+    def __init__(self, host: ExecHost, proofs: Proofs, plan_of: Callable[[Code], Plan]) -> None:
+        self.host, self.machine, self.table = host, host.machine, host.table
+        self.engine = Engine()
+        self.program = NativeProgram(host, proofs, self.engine.addresses["leave"], plan_of)
+        self.stack = NativeStack(self.program)
+        self.table.words[t.FUEL] = _SLICE
+        self._clock = process_time()
+
+    def compile(self, plan: Plan, point: Point, frames: list[Frame]) -> None:
+        """From that point, and from those at which native code has wanted to go on."""
+        if plan.is_stale:
+            self._discard(plan, frames)
+        starts = [point, *plan.wanted]
+        if plan.calls > 1:
+            starts.append(self.program.point(plan, plan.function.blocks[0], 0))
+        starts = [each for each in starts if not each.has_code and _has_run(each)]
+        if starts:
+            self._translate(plan, starts, optimises=OPTIMISING == (0, 0))
+            plan.heat, plan.compiled, plan.wanted = 0, len(plan.ran), {}
+
+    def run(self, frames: list[Frame], point: Point) -> None:
+        machine, words, program = self.machine, self.table.words, self.program
+        fuel = self.table.bytes.cast("q")
+        while (frame := self.stack.prepare(frames, point)) is not None:
+            self.host.records.write_back()
+            compared = t.NUMBER_MASK | _TAG_BITS * machine.tags.has_revoked
+            is_allowed = WILDCARD_PROVENANCE in machine.outcome.approximations
+            words[t.COMPARED_BITS] = compared if is_allowed else compared | t.IS_ANYWHERE
+            words[t.WATCHED_TAGS] = _TAG_BITS if frames[-1].scopes else 0
+            if program.counts_steps:
+                fuel[t.FUEL] = given = max(min(machine.limits.steps - machine.steps, _SLICE), 0)
+            self.engine.enter(point.cell, frame, self.table.pages.address)
+            machine.next_number = words[t.NEXT_NUMBER]
+            point = self.stack.follow(frames)
+            plan = point.plan
+            if program.counts_steps:
+                machine.steps += given - fuel[t.FUEL]
+                if given == _SLICE and fuel[t.FUEL] < _SLICE // 2:
+                    self._sample(plan)
+            elif fuel[t.FUEL] < 0:
+                fuel[t.FUEL] = _SLICE
+                self._sample(plan)
+                if point.has_code:
+                    continue
+            if not point.has_code and point not in plan.checkpoints:
+                plan.wanted[point] = None
+            plan.heat += _EXIT_COST
+            break
+
+    def close(self) -> None:
+        self.engine.close()
+        self.program.stack.discard()
+
+    def _sample(self, plan: Plan) -> None:
+        """Charges the time since the last sample to the function that was running."""
+        now = process_time()
+        if plan.optimised < plan.compiled and not plan.is_stale:
+            plan.seconds += min(now - self._clock, 0.05)
+            if plan.seconds > OPTIMISING[0] + OPTIMISING[1] * plan.compiled:
+                self._optimise(plan)
+                now = process_time()
+        self._clock = now
+
+    def _optimise(self, plan: Plan) -> None:
+        blocks = [plan.function.blocks[0], *(plan.code.blocks[each] for each in plan.headers)]
+        starts = [self.program.point(plan, each, len(phis_of(each))) for each in blocks]
+        if starts := [each for each in starts if each.has_code]:
+            self._translate(plan, starts, optimises=True)
+        plan.compiled = plan.optimised = len(plan.ran)
+        plan.seconds = -plan.seconds  # so that each time is further from the last
+
+    def _translate(self, plan: Plan, starts: list[Point], optimises: bool) -> None:
+        program, table, function = self.program, self.table, plan.function
+        self.host.records.write_back()
+        unit = Unit(program, plan, optimises)
+        code = self.engine.compile(unit.translate(starts, UNIT), optimises)
+        plan.checkpoints.update(unit.exits)
+        for number, point in enumerate(unit.entries):
+            if _has_run(point):
+                program.link(point, code, number)
+        pointer = self.machine.globals.get(function.name)
+        if plan.prologue is not None and pointer is not None and pointer.provenance is not None:
+            row = table.row_of(pointer.provenance.ones)
+            assert row is not None
+            table.words[row + t.BLOCK] = program.signature(function.signature, function.convention)
+            table.words[row + t.MADE_AT // WORD] = plan.prologue.cell
+
+    def _discard(self, plan: Plan, frames: list[Frame]) -> None:
+        """The code was made for a profile that no longer holds."""
+        grown = {
+            name: new
+            for name, shadow in plan.seen.items()
+            if (new := shadow & ~plan.shadows.get(name, 0))
+        }
+        for frame in frames if grown else ():
+            if frame.code is plan.code and type(frame.registers) is Registers:
+                for name, shadow in grown.items():
+                    frame.registers.clear_masks(name, shadow)
+        for point in (*plan.points.values(), *plan.continuations.values(), plan.prologue):
+            if point is not None:
+                self.program.link(point, None)
+        plan.shadows, plan.is_stale, plan.slow = plan.seen.copy(), False, set()
+        plan.compiled = plan.optimised = 0
+        plan.checkpoints.clear()
+
+
+def _has_run(point: Point) -> bool:
+    return point.block.instructions[point.index] in point.plan.ran
