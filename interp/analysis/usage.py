@@ -60,9 +60,11 @@ class Usages:
     def is_private(self, name: str) -> bool:
         """Whether this module's instructions are all that can get at it."""
         symbol = symbol_of(self.module, name)
-        if symbol is None or not is_local(symbol) or "section" in symbol.properties:
+        if symbol is None or not is_local(symbol):
             return False
-        return not self.of(name).escapes
+        # The linker's symbols for the ends of a section lead to the data in it.
+        is_listed = "section" in symbol.properties and not isinstance(symbol, Function)
+        return not is_listed and not self.of(name).escapes
 
     def code(self, function: Function) -> Code:
         return self._codes.setdefault(function, Code(function))

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from interp.analysis.code import reachable_globals
+from interp.analysis.code import callee_name, reachable_globals
 from interp.analysis.linkage import is_local
 from interp.analysis.usage import Usages
-from interp.check.modules.matching import Matching
+from interp.check.modules.matching import Matching, ModuleSide
 from interp.check.modules.start_up import PHASES, START_UP, listed, phase_pair
 from interp.check.verdict import Pair
 from interp.ir import Function, Module, spell
@@ -41,15 +41,26 @@ def visible_callers(pair: Pair, matching: Matching) -> list[Pair]:
 
 def only_constructors_write(matching: Matching, labels: frozenset[str]) -> bool:
     for side, own in (matching.source, {}), (matching.target, matching.labels):
+        early = _constructing(side)
+        functions = {n: each for n, each in side.module.functions.items() if each not in early}
+        later = Usages(replace(side.module, functions=functions))
         names = [each.name for each in side.variables if own.get(each.name, each.name) in labels]
-        pending = [function for name in names for function, _ in side.usages.of(name).writes]
-        for function in pending:
-            if is_hidden(function, side.usages):
-                callers = {each for each, _ in side.usages.of(function.name).calls}
-                pending += callers.difference(pending)
-            elif not _only_constructs(function, side.module):
-                return False
+        if any(later.of(name).writes for name in names):
+            return False
     return True
+
+
+def _constructing(side: ModuleSide) -> list[Function]:
+    """The functions that run only as constructors, or called by such."""
+    module, usages = side.module, side.usages
+    found = [module.functions[name] for _, name in listed(module, START_UP)]
+    found = [each for each in found if _only_constructs(each, module)]
+    for function in found:
+        for callee in map(module.functions.get, map(callee_name, function.instructions())):
+            is_new = callee is not None and callee not in found and is_hidden(callee, usages)
+            if callee and is_new and all(f in found for f, _ in usages.of(callee.name).calls):
+                found.append(callee)
+    return found
 
 
 def _only_constructs(function: Function, module: Module) -> bool:

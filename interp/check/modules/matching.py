@@ -78,10 +78,10 @@ class Matching:
         free = defaultdict(list)
         for each in before.values():
             if is_local(each) and each.name not in taken:
-                free[self.source.contents(each), each.constant].append(each)
+                free[self.source.contents(each), each.constant, each.thread_local].append(each)
         labels = {}
         for each in odd:
-            equals = free[self.target.contents(each), each.constant]
+            equals = free[self.target.contents(each), each.constant, each.thread_local]
             twins = [
                 one for one in equals if self._fits(one, each) and self._is_as_aligned(one, each)
             ]

@@ -77,7 +77,7 @@ def in_doubt(matching: Matching, isolated: frozenset[str]) -> dict[str, bool]:
     for label, (before, after) in _local_variables(matching) if not matching.is_one_module else ():
         if label in isolated or all(is_fixed(e) for _, e in _present(before, after, matching)):
             continue
-        if before is None or after is None:
+        if before is None or after is None or before.name != after.name:  # a guess, if renamed
             found[label] = False
         elif matching.source.usages.is_private(before.name) and not _may_hold_anything(
             before, after, matching

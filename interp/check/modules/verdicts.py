@@ -132,6 +132,9 @@ class InModules:
             return self._however_merged(replace(start, globals=known), matching)
 
         found = starting(first, frozenset(doubtful))
+        if (example := found.counterexample) and first is not pair:
+            example = replace(example, answers=("the constructors have just run", *example.answers))
+            return replace(found, counterexample=example)
         if found.verdict == "refuted" or is_start_up and lone == doubtful.keys():
             return found
         if is_start_up or lone and only_constructors_write(Matching(pair), lone):

@@ -113,6 +113,12 @@ ALIAS = "@c = constant i32 1\n@g = {} alias i32, ptr @c\n"
 EMPTY = "@a = global [0 x i8] zeroinitializer\n@b = global [0 x i8] zeroinitializer\n"
 USED = "@llvm.used = appending global [1 x ptr] [ptr @g]\n"
 GROUPED = "@g = linkonce_odr global i8 0, comdat\n" + IDLE
+BUILD = """define linkonce_odr void @fill(ptr %p, i32 %x) {\n store i32 %x, ptr %p\n ret void\n}
+define internal void @build() {\n call void @fill(ptr @g, i32 7)\n ret void\n}\n"""
+AGAIN = IDLE.replace("ret", "call void @fill(ptr @g, i32 8)\n ret")
+UNRELATED = "@other = internal global i32 0\n"
+NARROW = (INTERNAL + SET + GET).replace("@g ", "@h ").replace("@g\n", "@h\n")
+WIDE = (INTERNAL.replace("i32", "i64") + SET + GET).replace("i64 0", "i64 0, align 4")
 WEAK = "@g = extern_weak global i32\n"
 IS_NULL = "define i1 @f() {\n %c = icmp eq ptr @g, null\n ret i1 %c\n}\n"
 LOW = "define i64 @f() {\n %a = ptrtoint ptr @g to i64\n %l = and i64 %a, MASK\n ret i64 %l\n}\n"
@@ -142,6 +148,17 @@ PAIRS = {
         "$g = comdat largest\n" + GROUPED,
         "unknown",
     ),
+    "constructed through a callee": (
+        INTERNAL + runs("build") + BUILD + GET,
+        gives("get", 7),
+        "holds",
+    ),
+    "constructed, and built again": (
+        INTERNAL + runs("build") + BUILD + AGAIN + GET,
+        gives("get", 7) + IDLE,
+        "unknown",
+    ),
+    "an unrelated variable looks renamed": (UNRELATED + WIDE, NARROW, "unknown"),
     "type changes": (gives("f", 1), gives("f", 1, "i64"), "refuted"),
     "convention changes": (IDLE, IDLE.replace("void @", "fastcc void @"), "refuted"),
     "extension changes": (
@@ -389,3 +406,9 @@ def test_what_no_function_uses_is_judged_once_at_start_up():
         "@idle": "holds",
         "start-up": "refuted",
     }
+
+
+def test_a_counterexample_says_that_it_needs_the_constructors():
+    found = verdicts(INTERNAL + runs("reset") + RESET + GET, gives("get", 0))["@get"]
+    assert found.counterexample.answers == ("the constructors have just run",)
+    assert [(e.source, e.target) for e in found.counterexample.differences] == [("i32 7", "i32 0")]
