@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from memory.allocation import Allocation
+from memory.allocation import ANY_FAMILY, Allocation
 from memory.contents import Place
 from memory.footprint import Extent
 from memory.memory import Memory
 from memory.provenance import is_wildcard, number_in, tag_in
-from semantics.terms import FALSE, TRUE, Term, any_of, const
+from semantics.terms import TRUE, Term, any_of, const
 
 # A condition under which an operation is UB, and the rest of a sentence that says why.
 Fault = tuple[Term, str]
@@ -78,10 +78,17 @@ def whole(allocation: Allocation, when: Term, provenance: Term, writing: bool) -
     return Access(when, allocation, start, allocation.size, provenance, writing)
 
 
-def faults_of_free(allocation: Allocation, address: Term, family: Term | None) -> Iterator[Fault]:
-    """`family` is that of the deallocator, or None if it is whichever fits."""
+def faults_of_free(
+    allocation: Allocation, address: Term, family: Term = ANY_FAMILY, size: Term | None = None
+) -> Iterator[Fault]:
+    """`family` is that of the deallocator, and `size` is what it is told of the block."""
     yield ~allocation.alive, "memory that was already freed"
     yield ~allocation.freeable, "memory that is not on the heap"
-    wrong = FALSE if family is None else allocation.family.ne(family)
-    yield wrong, "memory from another allocator"
+    is_other = allocation.family.ne(family) & allocation.family.any() & family.any()
+    yield is_other, "memory from another allocator, or with another alignment"
     yield allocation.offset_of(address).any(), "a pointer that is not its allocation's start"
+    if size is not None:
+        yield (
+            allocation.size.ne(size.resize(allocation.size.width)),
+            "another size than the block's",
+        )

@@ -15,11 +15,29 @@ SPACE_BITS, FAMILY_BITS = 24, 32
 GLOBAL_SPACE, SHARED_SPACE, CONSTANT_SPACE, PRIVATE_SPACE = 1, 3, 4, 5  # the same on both GPUs
 
 
-def family(name: str) -> Term:
-    """The `"alloc-family"` of that name. Only a deallocator of the same one may free a block."""
-    return const(FAMILY_BITS, crc32(name.encode()) ^ crc32(b"malloc"))
+_FAMILY_NAMES: dict[int, str] = {}
 
 
+def family(name: str, align: Term | None = None) -> Term:
+    """The `"alloc-family"` of that name. Only a deallocator of the same one may free a block.
+
+    `align` is for one that has to be told the same alignment. A name may end in it, as `name/8`.
+    """
+    name, _, written = name.partition("/")
+    number = crc32(name.encode())
+    _FAMILY_NAMES[number] = name
+    own = const(FAMILY_BITS, number ^ int(written or 0))
+    return own if align is None else own ^ align.resize(FAMILY_BITS)
+
+
+def name_of_family(own: int) -> str:
+    for number, name in _FAMILY_NAMES.items():
+        if (align := own ^ number).bit_count() <= 1:
+            return f"{name}/{align}" if align else name
+    return "other"
+
+
+ANY_FAMILY = const(FAMILY_BITS, 0)  # where nothing says which allocator made a block
 MALLOC = family("malloc")
 CHANGING = (
     "alive",
@@ -51,6 +69,7 @@ class Allocation:
     writable: Term = TRUE
     freeable: Term = FALSE
     family: Term = MALLOC
+    has_failed: Term = FALSE  # the allocator gave null in its place
     executable: Term = FALSE
     exposed: Term = FALSE  # by ptrtoint
     # Whether external code has kept a pointer to it, may write through that, and knows its address.

@@ -40,6 +40,10 @@ class Host(ABC):
     def allocation_fails(self, call: Call, size: Term) -> Term:
         return FALSE
 
+    def bad_alloc(self) -> Scalar:
+        """What `operator new` throws. Only a host whose allocations may fail is asked."""
+        raise NotImplementedError
+
     def require_target(self, what: str) -> None:  # noqa: B027
         """Before something whose meaning only code generation fixes. May raise `Unsupported`."""
 

@@ -15,7 +15,7 @@ from interp.run.notation.cursor import NAME, TextCursor
 from interp.run.notation.syntax import BUFFER_ALIGNMENT, Argument, Buffer
 from interp.run.notation.values import ValueReader
 from memory.address_space import AddressSpace
-from memory.allocation import GLOBAL_SPACE, SPACE_BITS, Allocation
+from memory.allocation import ANY_FAMILY, GLOBAL_SPACE, SPACE_BITS, Allocation, family
 from memory.provenance import CALLER_BITS, NUMBER_BITS
 from semantics.errors import InputError, LimitReached
 from semantics.terms import FALSE, TRUE, const
@@ -132,4 +132,5 @@ def _allocation(machine: Machine, buffer: Buffer, number: int) -> Allocation:
         alive=FALSE if "freed" in flags else TRUE,
         writable=FALSE if "readonly" in flags else TRUE,
         freeable=TRUE if "heap" in flags else FALSE,
+        family=family(buffer.family) if buffer.family else ANY_FAMILY,
     )

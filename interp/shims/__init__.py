@@ -1,6 +1,6 @@
 """Intrinsics and library functions that are built in. Importing a file registers its own."""
 
-from interp.shims import gpu, heap, intrinsics, masked, memcpy, varargs  # noqa: F401
+from interp.shims import gpu, heap, intrinsics, masked, memcpy, mmap, varargs  # noqa: F401
 from interp.shims.cxx import abi  # noqa: F401
 from interp.shims.libc import (  # noqa: F401
     ctype,

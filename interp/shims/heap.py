@@ -1,31 +1,44 @@
-"""The malloc family, new and delete, and anonymous mappings. Allocation does not fail."""
+"""The allocators of C, C++ and Rust. The host says whether an allocation fails."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import product
 
-from interp.machine.access import announce, copy, fill
+from interp.machine.access import announce, copy
 from interp.machine.allocating import allocate, release
 from interp.machine.calls import Call
+from interp.machine.effects import Effect
 from interp.machine.loads import store_value
 from interp.machine.machine import Machine
 from interp.machine.pointers import address_in, number_of, pointer_to, space_of, targets
+from interp.machine.unwinding import throw_if
 from interp.shims.registry import define, integer
 from memory.access import Access, faults_of_free, whole
-from memory.allocation import MALLOC, PAGE, Allocation, family
-from semantics.encoding import plain
-from semantics.errors import Unsupported
+from memory.allocation import MALLOC, Allocation, family
 from semantics.terms import FALSE, TRUE, Term, any_of, const, ite
 from semantics.types import PTR, PointerType
 from semantics.values import NO_PROVENANCE, Scalar, Value
 
-_FAMILIES = {"heap": MALLOC, "new": family("_Znwm")}
-_PROT_READ, _PROT_WRITE, _MAP_FIXED, _MAP_ANONYMOUS = 1, 2, 0x10, 0x20 | 0x1000  # Linux | BSD
+_ENOMEM, _EINVAL = 12, 22
+_ALIGNED, _NOTHROW = "St11align_val_t", "RKSt9nothrow_t"
+_ONE = const(64, 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """What an allocator is asked for. `align` is a power of two."""
+
+    size: Term
+    family: Term
+    align: Term = _ONE
+    zero: bool = False
+    is_natural: bool = True  # it is also aligned for any type, as malloc's blocks are
 
 
 @define("ptr(iN) allocates", "malloc")
 def _malloc(machine: Machine, call: Call) -> Value:
-    return _pointer(machine, call, _new(machine, call, "heap", integer(machine, call, 0)))
+    return allocate_or_null(machine, call, Request(integer(machine, call, 0), MALLOC))
 
 
 @define("ptr(iN, iN) allocates", "calloc")
@@ -34,80 +47,95 @@ def _calloc(machine: Machine, call: Call) -> Value:
     each = each.resize(count.width)
     if machine.decide(count.mul_overflows(each, False)):
         return _null(machine, call)
-    return _pointer(machine, call, _new(machine, call, "heap", count * each, zero=True))
+    return allocate_or_null(machine, call, Request(count * each, MALLOC, zero=True))
 
 
 @define("ptr(iN, iN) allocates", "aligned_alloc", "memalign")
 def _aligned_alloc(machine: Machine, call: Call) -> Value:
-    size, align = integer(machine, call, 1), _alignment(machine, call, 0)
-    return _pointer(machine, call, _new(machine, call, "heap", size, align))
+    align, size = integer(machine, call, 0), integer(machine, call, 1)
+    if not machine.decide(is_power_of_two(align)):
+        return _null(machine, call)
+    return allocate_or_null(machine, call, Request(size, MALLOC, align))
 
 
 @define("iN(ptr write, iN, iN) allocates", "posix_memalign")
 def _posix_memalign(machine: Machine, call: Call) -> Value:
-    size, align = integer(machine, call, 2), _alignment(machine, call, 1)
-    pointer = pointer_to(machine, _new(machine, call, "heap", size, align))
-    store_value(machine, call.arguments[0], pointer, PTR, "posix_memalign")
-    return _status(machine, call)
+    align, size = integer(machine, call, 1), integer(machine, call, 2)
+    if not machine.decide(is_power_of_two(align) & align.uge(machine.layout.pointer_bits(0) // 8)):
+        return status(machine, call, _EINVAL)
+    block = _fallible(machine, call, "heap", Request(size, MALLOC, align))
+    store_value(machine, call.arguments[0], _result(machine, call, block), PTR, "posix_memalign")
+    number = status(machine, call, _ENOMEM).bits
+    return Scalar(number & block.has_failed.sext(number.width))
 
 
-@define(
-    "ptr(iN, ptr?) allocates",
-    "_Znwm",
-    "_Znam",
-    "_Znwj",
-    "_Znaj",
-    "_ZnwmRKSt9nothrow_t",
-    "_ZnamRKSt9nothrow_t",
-)
-def _operator_new(machine: Machine, call: Call) -> Value:
-    return _pointer(machine, call, _new(machine, call, "new", integer(machine, call, 0)))
-
-
-@define("ptr(iN, iN) allocates", "_ZnwmSt11align_val_t", "_ZnamSt11align_val_t")
-def _aligned_new(machine: Machine, call: Call) -> Value:
-    size, align = integer(machine, call, 0), _alignment(machine, call, 1)
-    return _pointer(machine, call, _new(machine, call, "new", size, align))
+@define("ptr(ptr read frees, iN) allocates", "realloc")
+def _realloc(machine: Machine, call: Call) -> Value:
+    request = Request(integer(machine, call, 1), MALLOC)
+    return reallocate(machine, call, owned(machine, call, 0, MALLOC), request)
 
 
 @define("void(ptr frees) state", "free")
-@define("void(ptr frees, iN, iN) state", "__rust_dealloc")
 def _free(machine: Machine, call: Call) -> Value:
-    _dispose(machine, _owned(machine, call, "heap"))
-    return ()
+    return dispose(machine, owned(machine, call, 0, MALLOC))
+
+
+@define(
+    "ptr(iN, ...) allocates",
+    *(
+        "_Zn" + "".join(parts)
+        for parts in product("wa", "mj", ("", _ALIGNED), ("", _NOTHROW), ("", "12__hot_cold_t"))
+    ),
+)
+def _operator_new(machine: Machine, call: Call) -> Value:
+    is_aligned = _ALIGNED in call.name
+    align = _alignment(machine, call, 1) if is_aligned else _ONE
+    request = Request(integer(machine, call, 0), _family_of_new(call.name), align)
+    if _NOTHROW in call.name:
+        return allocate_or_null(machine, call, request, "new")
+    if (fails := machine.host.allocation_fails(call, request.size)) is not FALSE:
+        for watcher in machine.listeners:
+            watcher.had_effect(Effect.UNWIND, fails)
+        throw_if(machine, fails, machine.host.bad_alloc())
+    block = _block(machine, call, "new", request)
+    return pointer_to(machine, block, space_of(call.instruction.type))
 
 
 @define(
     "void(ptr frees, ...) state",
     *(
-        f"_Zd{form}Pv{rest}"
-        for form in "la"
-        for rest in ("", "m", "j", "St11align_val_t", "mSt11align_val_t")
+        f"_Zd{form}Pv{''.join(rest)}"
+        for form, *rest in product("la", ("", "m", "j"), ("", _ALIGNED), ("", _NOTHROW))
     ),
 )
 def _operator_delete(machine: Machine, call: Call) -> Value:
-    _dispose(machine, _owned(machine, call, "new"))
-    return ()
+    is_sized = call.name[len("_ZdlPv") :].startswith(("m", "j")) and len(call.arguments) > 1
+    size = integer(machine, call, 1) if is_sized else None
+    return dispose(machine, owned(machine, call, 0, _family_of_new(call.name), size))
 
 
-@define("ptr(ptr read frees, iN) allocates", "realloc")
-def _realloc(machine: Machine, call: Call) -> Value:
-    return _move(machine, call, integer(machine, call, 1))
+def _family_of_new(name: str) -> Term:
+    """LLVM names each family after its plain `operator new`."""
+    return family(f"_Zn{'a' if name[3] == 'a' else 'w'}m{_ALIGNED * (_ALIGNED in name)}")
 
 
 @define("ptr(iN, iN) allocates", "__rust_alloc", "__rust_alloc_zeroed")
+@define("ptr(iN, iN) allocates", "__rdl_alloc", "__rdl_alloc_zeroed")
 def _rust_alloc(machine: Machine, call: Call) -> Value:
-    size, align, zero = (
-        integer(machine, call, 0),
-        _alignment(machine, call, 1),
-        call.name.endswith("zeroed"),
-    )
-    return _pointer(machine, call, _new(machine, call, "heap", size, align, zero))
+    request = _layout(machine, call, 0, 1)
+    return allocate_or_null(machine, call, replace(request, zero=call.name.endswith("zeroed")))
 
 
-@define("ptr(ptr read frees, iN, iN, iN) allocates", "__rust_realloc")
+@define("ptr(ptr read frees, iN, iN, iN) allocates", "__rust_realloc", "__rdl_realloc")
 def _rust_realloc(machine: Machine, call: Call) -> Value:
-    return _move(machine, call, integer(machine, call, 3), _alignment(machine, call, 2))
+    old, new = _layout(machine, call, 1, 2), _layout(machine, call, 3, 2)
+    return reallocate(machine, call, owned(machine, call, 0, old.family, old.size), new)
+
+
+@define("void(ptr frees, iN, iN) state", "__rust_dealloc", "__rdl_dealloc")
+def _rust_dealloc(machine: Machine, call: Call) -> Value:
+    layout = _layout(machine, call, 1, 2)
+    return dispose(machine, owned(machine, call, 0, layout.family, layout.size))
 
 
 @define("void()", "__rust_no_alloc_shim_is_unstable_v2")
@@ -116,84 +144,36 @@ def _rust_marker(machine: Machine, call: Call) -> Value:
     return ()
 
 
-def _move(machine: Machine, call: Call, size: Term, align: int = 1) -> Value:
-    old = _owned(machine, call, "heap")
-    new = _new(machine, call, "heap", size, align)
+def _layout(machine: Machine, call: Call, size_at: int, align_at: int) -> Request:
+    """A block has to go back with the alignment that it was made with."""
+    size, align = integer(machine, call, size_at), _alignment(machine, call, align_at)
+    return Request(size, family("__rust_alloc", align), align, is_natural=False)
+
+
+def allocate_or_null(machine: Machine, call: Call, request: Request, kind: str = "heap") -> Scalar:
+    return _result(machine, call, _fallible(machine, call, kind, request))
+
+
+def reallocate(machine: Machine, call: Call, old: list[Access], request: Request) -> Scalar:
+    """The old block stays as it is if the new one cannot be had."""
+    new = _fallible(machine, call, "heap", request)
+    old = [replace(each, when=each.when & ~new.has_failed) for each in old]
     for access in old:
         count = ite(access.count.ult(new.size), access.count, new.size)
         source = Access(access.when, access.allocation, access.offset, count, NO_PROVENANCE, False)
         target = Access(access.when, new, access.offset, count, NO_PROVENANCE, True)
         copy(machine, [target.in_memory(machine.state.memory)], [source])
-    _dispose(machine, old)
-    return _pointer(machine, call, new)
+    dispose(machine, old)
+    return _result(machine, call, new)
 
 
-@define("ptr(ptr write returned, iN, iN, iN, iN, iN) allocates", "mmap", "mmap64")
-def _mmap(machine: Machine, call: Call) -> Value:
-    length, protection, flags = (_known(machine, call, index) for index in (1, 2, 3))
-    if not flags & _MAP_ANONYMOUS or not length:
-        raise Unsupported("mmap of a file, or of no bytes")
-    pages = -(-length // PAGE)
-    size = const(machine.offset_bits + 1, pages * PAGE)
-    if flags & _MAP_FIXED:
-        return _map_again(machine, call, size.trunc(machine.offset_bits), protection)
-    mapping = _new(machine, call, "mapping", size, PAGE, zero=True)
-    nothing = const(pages, 0)
-    mapping.pages = _protected((nothing, nothing), ~nothing, protection)
-    mapping.mapped = ~nothing
-    return _pointer(machine, call, mapping)
-
-
-def _map_again(machine: Machine, call: Call, size: Term, protection: int) -> Scalar:
-    """MAP_FIXED puts fresh pages in a range that was reserved, and pointers to it stay good."""
-    mapping, chosen = _pages(machine, call)
-    assert mapping.pages is not None and mapping.mapped is not None
-    machine.stop_if("unsupported", (chosen & ~mapping.mapped).any(), "MAP_FIXED on unmapped pages")
-    mapping.pages = _protected(mapping.pages, chosen, protection)
-    start = call.arguments[0]
-    assert isinstance(start, Scalar) and start.provenance is not None
-    access = Access(TRUE, mapping, mapping.offset_of(start.bits), size, start.provenance, True)
-    announce(machine, access)
-    fill(machine, [access], plain(const(8, 0)))
-    return start
-
-
-@define("iN(ptr write, iN, iN) state", "mprotect")
-def _mprotect(machine: Machine, call: Call) -> Value:
-    mapping, chosen = _pages(machine, call)
-    assert mapping.pages is not None and mapping.mapped is not None
-    machine.stop_if("unsupported", (chosen & ~mapping.mapped).any(), "mprotect of unmapped pages")
-    mapping.pages = _protected(mapping.pages, chosen, _known(machine, call, 2))
-    return _status(machine, call)
-
-
-@define("iN(ptr frees, iN) state", "munmap")
-def _munmap(machine: Machine, call: Call) -> Value:
-    mapping, chosen = _pages(machine, call)
-    assert mapping.pages is not None and mapping.mapped is not None
-    mapping.pages, mapping.mapped = _protected(mapping.pages, chosen, 0), mapping.mapped & ~chosen
-    if mapping.mapped.value == 0:
-        release(machine, mapping)
-    return _status(machine, call)
-
-
-def _new(
-    machine: Machine, call: Call, kind: str, size: Term, align: int = 1, zero: bool = False
-) -> Allocation:
-    space = call.instruction.type.space if isinstance(call.instruction.type, PointerType) else 0
-    natural = 2 * machine.layout.pointer_bits(0) // 8  # that of max_align_t on common targets
-    name = f"%{call.instruction.name}" if call.instruction.name else f"@{call.name}"
-    align = max(align, 1 << natural.bit_length() - 1)
-    allocation = allocate(machine, kind, name, size, align, space, zero)
-    allocation.family = _FAMILIES.get(kind, MALLOC)
-    return allocation
-
-
-def _owned(machine: Machine, call: Call, kind: str) -> list[Access]:
-    """The whole allocation that the first argument starts, unless that is null."""
-    pointer = machine.definite(call.arguments[0], f"the pointer passed to @{call.name}")
+def owned(
+    machine: Machine, call: Call, index: int, expected: Term, size: Term | None = None
+) -> list[Access]:
+    """The whole block that an argument starts, unless that is null. `expected` is its family."""
+    pointer = machine.definite(call.arguments[index], f"the pointer passed to @{call.name}")
     assert pointer.provenance is not None
-    address = address_in(machine, pointer, space_of(call.type_of(0)))
+    address = address_in(machine, pointer, space_of(call.type_of(index)))
     if (is_given := address.any()) is FALSE:
         return []
     cases = targets(machine, number_of(pointer), address)
@@ -202,65 +182,80 @@ def _owned(machine: Machine, call: Call, kind: str) -> list[Access]:
     accesses = []
     for when, allocation in cases:
         access = replace(whole(allocation, is_given & when, pointer.provenance, True), frees=True)
-        for fault, cause in faults_of_free(allocation, address, _FAMILIES[kind]):
+        for fault, cause in faults_of_free(allocation, address, expected, size):
             machine.ub_if(access.when & fault, f"@{call.name} is given {cause}", access)
         accesses.append(access)
     return accesses
 
 
-def _dispose(machine: Machine, accesses: list[Access]) -> None:
+def dispose(machine: Machine, accesses: list[Access]) -> Value:
     for access in accesses:
         announce(machine, access)
-        release(machine, access.allocation, access.when)
+        _use_state(machine, access.when)
+        release(machine, machine.state.memory.current(access.allocation), access.when)
+    return ()
 
 
-def _pages(machine: Machine, call: Call) -> tuple[Allocation, Term]:
-    """The mapping that a pointer and a length lie in, and a bit for each page that they cover."""
-    pointer = machine.definite(call.arguments[0], f"the pointer passed to @{call.name}")
-    length = _known(machine, call, 1)
-    for when, mapping in targets(machine, number_of(pointer), pointer.bits):
-        start = mapping.offset_of(pointer.bits).value
-        if (
-            mapping.mapped is not None
-            and start is not None
-            and machine.decide(when & mapping.alive)
-        ):
-            pages = -(-length // PAGE)
-            if start % PAGE == 0 and start // PAGE + pages <= mapping.mapped.width:
-                chosen = const(mapping.mapped.width, (1 << pages) - 1 << start // PAGE)
-                return machine.state.memory.own(mapping), chosen
-    raise Unsupported(f"@{call.name} on anything but whole pages that mmap gave")
+def new_block(
+    machine: Machine, call: Call, kind: str, size: Term, align: int, zero: bool
+) -> Allocation:
+    _use_state(machine, TRUE)
+    name = f"%{call.instruction.name}" if call.instruction.name else f"@{call.name}"
+    return allocate(machine, kind, name, size, align, _space(call), zero)
 
 
-def _protected(pages: tuple[Term, Term], chosen: Term, protection: int) -> tuple[Term, Term]:
-    readable, writable = (
-        old | chosen if protection & bit else old & ~chosen
-        for old, bit in zip(pages, (_PROT_READ, _PROT_WRITE), strict=True)
-    )
-    return readable, writable
+def _block(machine: Machine, call: Call, kind: str, request: Request) -> Allocation:
+    natural = 2 * machine.layout.pointer_bits(0) // 8  # that of max_align_t on common targets
+    least = 1 << natural.bit_length() - 1 if request.is_natural else 1
+    align = max(request.align.value or 1, least)
+    block = new_block(machine, call, kind, request.size, align, request.zero)
+    if request.align.value is None:
+        block.base &= -request.align.resize(block.base.width)
+    block.family = request.family
+    return block
 
 
-def _known(machine: Machine, call: Call, index: int) -> int:
-    value = integer(machine, call, index).value
-    if value is None:
-        raise Unsupported(f"@{call.name} with an argument {index + 1} that is not a known number")
-    return value
+def _fallible(machine: Machine, call: Call, kind: str, request: Request) -> Allocation:
+    """One that has failed lies at null, so that offsets into it stay plain numbers."""
+    fails = machine.host.allocation_fails(call, request.size)
+    block = _block(machine, call, kind, request)
+    if fails is not FALSE:
+        block.has_failed, block.alive = fails, ~fails
+        block.base = ite(fails, const(block.base.width, 0), block.base)
+    return block
 
 
-def _alignment(machine: Machine, call: Call, index: int) -> int:
-    align = _known(machine, call, index)
-    if align.bit_count() != 1:
-        raise Unsupported(f"@{call.name} with an alignment that is no power of two")
+def _result(machine: Machine, call: Call, block: Allocation) -> Scalar:
+    pointer = pointer_to(machine, block, _space(call))
+    assert pointer.provenance is not None
+    return replace(pointer, provenance=ite(block.has_failed, NO_PROVENANCE, pointer.provenance))
+
+
+def _use_state(machine: Machine, when: Term) -> None:
+    """An allocator keeps its books in memory that the program cannot access."""
+    for watcher in machine.listeners:
+        watcher.had_effect(Effect.WRITE_INACCESSIBLE, when)
+
+
+def _alignment(machine: Machine, call: Call, index: int) -> Term:
+    align = integer(machine, call, index)
+    reason = f"@{call.name} is given an alignment that is no power of two"
+    machine.ub_if(~is_power_of_two(align), reason)
     return align
 
 
-def _pointer(machine: Machine, call: Call, allocation: Allocation) -> Scalar:
-    return pointer_to(machine, allocation, space_of(call.instruction.type))
+def is_power_of_two(number: Term) -> Term:
+    return number.any() & ~(number & number - 1).any()
+
+
+def _space(call: Call) -> int:
+    type = call.instruction.type
+    return type.space if isinstance(type, PointerType) else 0
 
 
 def _null(machine: Machine, call: Call) -> Scalar:
     return Scalar(const(machine.layout.bits(call.instruction.type), 0), FALSE, NO_PROVENANCE)
 
 
-def _status(machine: Machine, call: Call) -> Scalar:
-    return Scalar(const(machine.layout.bits(call.instruction.type), 0))
+def status(machine: Machine, call: Call, number: int = 0) -> Scalar:
+    return Scalar(const(machine.layout.bits(call.instruction.type), number))

@@ -10,10 +10,20 @@ from operator import or_
 from interp.analysis.code import callee_name, reachable_functions
 from interp.analysis.linkage import is_final
 from interp.check.verdict import Pair
-from interp.ir import Attributes, CallSite, Function, Instruction, Module, Verbatim, print_operand
+from interp.ir import (
+    Attributes,
+    CallSite,
+    Function,
+    Instruction,
+    Module,
+    Number,
+    Verbatim,
+    print_operand,
+)
 from interp.machine.calls import Call
 from interp.machine.effects import Effect, Use, is_observable, permitted, permitted_through
 from interp.shims import is_provided
+from interp.shims.registry import SHIMS, plain_name
 from semantics.layout import DataLayout
 from semantics.types import Type
 
@@ -93,6 +103,39 @@ class Callees:
             return bool(found)
         return any(permitted_through(each) & _ADDRESS in permitted_through(*like) for each in found)
 
+    def is_dropped(self, name: str) -> bool:
+        """Whether the target has fewer calls to it, or to any other function of its family."""
+
+        def family(other: str) -> object:
+            declaration = self.declaration(other)
+            return declaration and declaration.attributes.get('"alloc-family"', other)
+
+        ours, theirs = (sum(family(n) == family(name) for n, *_ in side) for side in self._sites)
+        return theirs < ours
+
+    @cached_property
+    def allocations(self) -> tuple[list[str], ...]:
+        """For each side, the constant arguments of each call that allocates."""
+        pair = self.pair
+        sides = (pair.source_module, pair.source), (pair.target_module, pair.target)
+        return tuple(
+            [
+                " ".join(print_operand(each) for each in call.operands if isinstance(each, Number))
+                for function in reachable_functions(*side)
+                for call in function.instructions()
+                if call.call is not None and self._allocates(callee_name(call))
+            ]
+            for side in sides
+        )
+
+    def _allocates(self, name: str) -> bool:
+        declaration = self.declaration(name)
+        if declaration is None or declaration.blocks:
+            return False
+        shims = SHIMS.get(plain_name(name), ())
+        is_listed = any("allocates" in each.signature.words for each in shims)
+        return is_listed or "alloc" in str(declaration.attributes.get("allockind", ""))
+
     def _is_convergent(self, callee: Function) -> bool:
         sites = (site for side in self._sites for name, _, site in side if name == callee.name)
         return "convergent" in callee.attributes or any("convergent" in s.attributes for s in sites)
@@ -121,7 +164,7 @@ class Callees:
             callee = module.functions.get(name)
             if callee is None or callee.blocks:
                 continue
-            if name in self.external and is_provided(name) or "allockind" in callee.attributes:
+            if name in self.external and (is_provided(name) or "allockind" in callee.attributes):
                 yield name, repr((_attributes(callee), site.argument_attributes))
 
 

@@ -380,7 +380,7 @@ def _as_use(access: Access, use: Use, address: Term, space: int) -> Access:
     """The access as that use makes it, where it is defined."""
     access = replace(access, writing=use is not Use.READ, frees=use is Use.FREE)
     if use is Use.FREE:
-        is_valid = ~any_of(fault for fault, _ in faults_of_free(access.allocation, address, None))
+        is_valid = ~any_of(fault for fault, _ in faults_of_free(access.allocation, address))
     else:
         is_valid = access.is_valid(space)
     return replace(access, when=access.when & is_valid)

@@ -16,7 +16,7 @@ from interp.ir import spell
 from interp.machine.settings import Settings
 from interp.run.describe import Describer
 from interp.run.notation.syntax import BUFFER_ALIGNMENT, join_tokens, spell_name
-from memory.allocation import GLOBAL_SPACE
+from memory.allocation import GLOBAL_SPACE, name_of_family
 from memory.contents import Place
 from memory.provenance import NUMBER_BITS
 from semantics.solver.pipeline import Budget
@@ -134,7 +134,7 @@ class Spelling:
             flags |= {
                 "freed": facts.alive is not TRUE,
                 "readonly": facts.writable is not TRUE,
-                "heap": facts.freeable is TRUE,
+                _heap(facts.family.ones): facts.freeable is TRUE,
                 f"space={facts.space.ones}": facts.space.ones != GLOBAL_SPACE,
             }
         flags[f"at={facts.base.ones:#x}"] = with_address
@@ -181,3 +181,7 @@ class Spelling:
         if settings.provenance != usual.provenance:
             options += "--provenance", settings.provenance
         return tuple(options)
+
+
+def _heap(family: int) -> str:
+    return f"heap={name_of_family(family)}" if family else "heap"

@@ -76,7 +76,8 @@ class Addresses:
             if placement.choice not in present:
                 continue
             base, size = placement.allocation.base, placement.size
-            conditions.append(fits(base, size, placement.address_bits))
+            is_made = ~placement.allocation.has_failed
+            conditions.append(implies(is_made, fits(base, size, placement.address_bits)))
             if _is_empty_slot(placement.allocation):
                 continue
             others = [(alive, facts.base, facts.size) for alive, _, facts in self.caller.live()]
@@ -85,7 +86,7 @@ class Addresses:
                 if other.choice in present and not _is_empty_slot(neighbour):
                     others.append((alive, neighbour.base, other.size))
             conditions += [
-                implies(alive, disjoint(base, size, *extent))
+                implies(is_made & alive, disjoint(base, size, *extent))
                 for alive, *extent in others
                 if alive is not FALSE
             ]

@@ -8,7 +8,7 @@ from typing import Any
 
 from interp.check.inputs.spaces import Windows
 from interp.check.inputs.unknowns import EITHER, RARELY, Unknowns
-from memory.allocation import FAMILY_BITS, SPACE_BITS, Allocation
+from memory.allocation import FAMILY_BITS, MALLOC, SPACE_BITS, Allocation, family
 from memory.contents import Contents, Place, blank
 from memory.provenance import CALLER_BITS, NUMBER_BITS
 from semantics.terms import FALSE, TRUE, Term, all_of, any_of, const, implies, ite
@@ -31,6 +31,7 @@ _FACTS = (
     "executable",
     "exposed",
 )
+_FAMILIES = (0, 0, MALLOC.ones, family("_Znwm").ones)
 _USUAL_ERRNO = 54  # a block that no global has
 
 
@@ -43,7 +44,6 @@ class Caller:
         self.shift = max(min(16, address_bits - CALLER_BITS), 0)
         self.fixed: dict[int, Allocation] = {}  # globals, functions and the user's own buffers
         self.open_ended: set[int] = set()  # declarations, whose definitions may be larger
-        self.families: tuple[int, ...] = (0,)  # those that the pair frees with, to try first
         self.private: set[int] = set()  # globals that no other code has a pointer to
         self.sealed: set[int] = set()  # those of them that no call back into the module changes
         self.names: dict[int, str] = {}
@@ -186,7 +186,7 @@ class Caller:
             "alive": alive,
             "writable": ~get("block is read-only", 1, key, RARELY),
             "freeable": get("block is on the heap", 1, key, EITHER),
-            "family": get("family of block", FAMILY_BITS, key, self.families),
+            "family": get("family of block", FAMILY_BITS, key, _FAMILIES),
             "executable": alive & get("block is code", 1, key, EITHER),
             "exposed": get("block is exposed", 1, key, EITHER),
         }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from interp.check.calls.allocators import Allocators
 from interp.check.calls.callees import Callees, callee_key, is_replaceable
 from interp.check.calls.environment import Environment
 from interp.check.calls.external_call import ExternalCall
@@ -52,6 +53,7 @@ class CheckHost(Host):
         self.has_objects_at_null = inputs.caller.windows.null_is_valid
         self.addresses = Addresses(self.machine, inputs.caller, self.choices.side)
         self.environment: Environment = Environment(inputs, callees, source)
+        self.allocators = Allocators(self.environment)
 
     def inexact(self, bits: Term, latitude: Latitude) -> Term:
         self.met_inexact = True
@@ -67,6 +69,12 @@ class CheckHost(Host):
 
     def launch_parameter(self, name: str, width: int) -> Term:
         return self.environment.launch_parameter(name, width)
+
+    def allocation_fails(self, call: Call, size: Term) -> Term:
+        return self.allocators.fails(call, size)
+
+    def bad_alloc(self) -> Scalar:
+        return self.allocators.bad_alloc()
 
     def require_target(self, what: str) -> None:
         raise Unsupported(what)
@@ -124,6 +132,8 @@ class CheckHost(Host):
 
     def call_external(self, call: Call) -> Value:
         if self.is_builtin(call):
+            if (result := self.allocators.call(call)) is not None:
+                return result
             self.callees.external.add(call.name)
         return ExternalCall(self.environment, call).run()
 

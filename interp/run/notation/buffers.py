@@ -134,6 +134,8 @@ class BufferReader:
             raise cursor.error("a global takes only :at=ADDRESS and :exposed", start)
         if word in _FLAGS:
             buffer.flags.add(word)
+            if word == "heap" and cursor.take("="):
+                buffer.family = cursor.expect(r"\w+(/\d{1,9})?", "an allocator, as in :heap=malloc")
         elif word in _NUMBERS:
             cursor.expect("=", f"= and a number after :{word}")
             number = buffer.numbers[word] = self._bounded(cursor, word)

@@ -100,6 +100,7 @@ class Buffer:
     runs: list[Run]
     flags: set[str] = field(default_factory=set)  # readonly, freed, heap, exposed
     numbers: dict[str, int] = field(default_factory=dict)  # space, at, align
+    family: str = ""  # of the allocator, as in :heap=malloc
 
     @property
     def size(self) -> int:
