@@ -189,7 +189,7 @@ def _is_fpclass(site: RuleSite) -> Rule:
 def _convert(site: RuleSite) -> Rule:
     site.match("G F")
     source, target = format_of(site.operand_types[0]), format_of(site.type)
-    kernel = _plain(lambda fmt, x: fp.fconvert(fmt, target, x))
+    kernel = _plain(lambda fmt, x: float_identities.fconvert(fmt, target, x))
     kind = "rounding" if target.bits < source.bits else "exact"
     return lanewise(site, float_rule(kernel, site, source, target, kind=kind))
 

@@ -56,7 +56,7 @@ def test_what_only_looks_like_one_is_refuted(source, target):
     ("source", "target"),
     [
         (
-            "%s = call nsz T @llvm.copysign(T %y, T %z); %r = call nsz T @llvm.copysign(T %x, T %s)",
+            "%s = call nsz T @llvm.copysign(T %y, T %z);%r = call nsz T @llvm.copysign(T %x, T %s)",
             "%r = call nsz T @llvm.copysign(T %x, T %z)",
         ),
         (
@@ -177,6 +177,13 @@ def test_a_subnormal_result_may_be_flushed(result, expected):
     source, target = "%r = fmul T 0xH8400, 0.5", f"%r = bitcast T {result} to T"
     mode = '"denormal-fp-math"="preserve-sign,ieee"'
     assert on_values(source, target, attributes=mode) == expected
+
+
+def test_promoted_arithmetic_may_be_narrowed():
+    wide = "%a = fpext T %x to double; %b = fmul double %a, {}; %r = fptrunc double %b to T"
+    assert on_values(wide.format("3.0"), "%r = fmul T %x, 3.0", "float") == "holds"
+    tenth = "%r = fmul T %x, 0x3FB99999A0000000"
+    assert on_values(wide.format("0.1"), tenth, "float") == "refuted"
 
 
 def test_long_double_has_its_own_precision():
