@@ -1,4 +1,4 @@
-"""The ways in which work stops short of an answer. None of them is undefined behaviour."""
+"""The ways in which work stops short of a result. None of them is undefined behaviour."""
 
 
 class InputError(Exception):

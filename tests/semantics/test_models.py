@@ -4,6 +4,8 @@ import json
 import multiprocessing
 import pickle
 import re
+import subprocess
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -195,3 +197,24 @@ def test_the_command_names_a_broken_law(tmp_path):
     )
     result = CliRunner().invoke(models_command, ["-m", f"{file}:Mine", "--json"])
     assert (result.exit_code, json.loads(result.output)["laws"]["monotonic load"]) == (1, "broken")
+
+
+def test_a_cluster_needs_no_copy_of_the_file(tmp_path):
+    distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
+    (tmp_path / "mine.py").write_text((ROOT / "examples" / "zero_model.py").read_text())
+    local = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    # The worker runs in another folder, where that name is no file.
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster:
+
+        def llpoison(*words):
+            words += ("-m", "mine.py:Zero", "--json", "--cluster", cluster.scheduler_address)
+            command = [sys.executable, "-m", "interp.cli", *map(str, words)]
+            done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+            assert done.stdout, done.stderr
+            return json.loads(done.stdout.splitlines()[-1])
+
+        checked = llpoison("check", ROOT / "examples" / "fold.ll", "--inputs", "uninit")
+        assert (checked["model"], checked["verdict"]) == ("mine.py:Zero", "holds")
+        for programs in (2, 4):  # the second resumes the first
+            plan = "--rewrite", "forward-store", "--out", "campaign", "--programs", programs
+            assert llpoison("fuzz", *plan)["programs"] == programs

@@ -11,9 +11,11 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path, PurePath
 
+from interp.analysis.code import reachable_functions
 from interp.check.jobs.deciding import Checked
 from interp.check.modules.start_up import PHASES
 from interp.check.opt import command_words, run_raw
+from interp.check.refinement.licences import TargetLicences
 from interp.check.verdict import Counterexample, Pair
 from interp.ir import Module, print_module
 from interp.run.running import run_function
@@ -45,6 +47,9 @@ def _run_shows(checked: Checked, example: Counterexample) -> bool:
         return False
     if example.answers or pair.target_module.unreadable:
         return False
+    called = reachable_functions(pair.target_module, pair.target)
+    if TargetLicences(each for function in called for each in function.instructions()).used:
+        return False  # `run` computes floats exactly
     arguments, settings = [text for _, text in example.arguments], checked.options.settings
     settings = replace(settings, limits=replace(settings.limits, seconds=_RUN_SECONDS))
     if "--vscale" in (words := example.replay_options):
