@@ -27,13 +27,14 @@ from semantics.terms.walk import substitute_along
 
 Context = frozenset[Term]
 Origin = tuple[str, int]  # and width
+ByOrigin = dict[Origin, list[Term]]
 _DEEPEST = 6  # alternations of `and` and `or` that are taken apart
 _MOST_ALIASES = 12
 
 
-def by_origin(choices: Iterable[Term], side: str) -> dict[Origin, list[Term]]:
+def by_origin(choices: Iterable[Term], side: str) -> ByOrigin:
     """One side's choices, each list in the order of its making."""
-    found: dict[Origin, list[Term]] = {}
+    found: ByOrigin = {}
     for choice in sorted((each for each in choices if side_of(each) == side), key=number_of):
         found.setdefault((origin_of(choice), choice.width), []).append(choice)
     return found
@@ -119,24 +120,21 @@ class _Undefs:
             return part
         order = postorder([part], UNDEF)
         choices = [each for each in order if each.op == "var"]
+        ours, theirs = by_origin(choices, "source"), by_origin(choices, "target")
+        has_copies = any(len(each) > 1 for each in (*ours.values(), *theirs.values()))
+        contexts = _contexts(order) if has_copies else {}
         named: dict[Term, Term] = {}
-        theirs: dict[Origin, list[Term]] = {}
-        contexts: dict[Term, Context] = {}
-        for origin, undefs in by_origin(choices, "target").items():
-            if len(undefs) > 1 and not contexts:
-                contexts = _contexts(order)
+        for origin, undefs in theirs.items():
             named |= {undef: _shared(origin, n) for undef, n in _numbered(undefs, contexts)}
             theirs[origin] = list(dict.fromkeys(named[undef] for undef in undefs))
         instances = []
-        for guess in self._guesses(by_origin(choices, "source"), theirs):
+        for guess in self._guesses(ours, theirs, contexts):
             instances.append(substitute_along(order, named | guess)[part])
             if instances[-1].value == 0:
                 break
         return all_of(instances)
 
-    def _guesses(
-        self, ours: dict[Origin, list[Term]], theirs: dict[Origin, list[Term]]
-    ) -> Iterator[dict[Term, Term]]:
+    def _guesses(self, ours: ByOrigin, theirs: ByOrigin, contexts: Mapping[Term, Context]) -> Iterator[dict[Term, Term]]:
         in_turn: dict[Term, Term] = {}
         alike: dict[Term, Term] = {}
         for origin, undefs in ours.items():
@@ -144,7 +142,7 @@ class _Undefs:
             if partners is None and origin in self._targets:
                 partners = [_shared(origin, index) for index in range(len(undefs))]
             partners = partners or self._frozen.get(origin) or [self._by_alias(origin, theirs)]
-            for index, undef in enumerate(undefs):
+            for undef, index in _numbered(undefs, contexts):
                 in_turn[undef] = _nth(partners, index)
                 alike[undef] = self._frozen.get(origin, partners)[0]
         yield in_turn
