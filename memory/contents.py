@@ -16,9 +16,11 @@ from semantics.choices import Choices
 from semantics.errors import LimitReached
 from semantics.rules import select
 from semantics.terms import TRUE, Term, const
+from semantics.terms.term import interrupt
 from semantics.values import Bytes
 
 MOST_PLACES = 1 << 14  # distinct places in the planes that one symbolic offset may stand for
+_LONG_LOG = 256
 _serials = counter()
 
 
@@ -126,6 +128,8 @@ class Contents:
     def read(self, place: Place, choices: Choices) -> Bytes:
         relevant: list[tuple[Entry, list[tuple[Term, int]]]] = []
         data = None
+        if len(self.log) > _LONG_LOG:
+            interrupt.get()()
         for entry in reversed(self.log):
             write = entry.write
             if isinstance(write, Sweep):

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from semantics.terms import CHOICE, FALSE, UNDEF, Term, const, ite, postorder, variable
 from semantics.terms.walk import substitute_along
-from semantics.undef import is_mask, pin
+from semantics.undef import is_mask, pin, saturated
 from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value, fragments_outside, map_leaves
 
 V = TypeVar("V", bound=Value)
@@ -18,6 +18,7 @@ AS_HARDWARE = frozenset(
     {"denormal", "fmuladd", "nan", "nsz", "partial reduction", "rounding", "vector length"}
     | {"difference", "spurious failure"}
 )
+_MOST_UNUSED = 256
 
 
 class Choices:
@@ -33,6 +34,7 @@ class Choices:
         self.side = side
         self.count = 0
         self.work = 0  # term nodes copied to rename undef, which the step limit counts too
+        self._unused: set[Value] = set()
 
     def frozen(self, width: int, origin: str) -> Term:
         return self._variable(width, CHOICE, origin)
@@ -48,7 +50,21 @@ class Choices:
             and not (value.bits.kinds | value.poison.kinds) & UNDEF
         ):
             return value
+        if value in self._unused:
+            self._unused.remove(value)
+            return value
         return change_terms(value, self.rename)
+
+    def computed(self, value: Value) -> Value:
+        """Takes a result whose undefs are its own, so that its first use need not copy them."""
+        if isinstance(value, Scalar) and value.bits.kinds & UNDEF:
+            value = saturated(value)
+        elif not isinstance(value, tuple) or not any(t.kinds & UNDEF for t in terms_of(value)):
+            return value
+        if len(self._unused) == _MOST_UNUSED:
+            self._unused.clear()
+        self._unused.add(value)
+        return value
 
     def rename(self, terms: Sequence[Term]) -> Sequence[Term]:
         return self._replace_undef(terms, self.undef)

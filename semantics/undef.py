@@ -18,7 +18,9 @@ from semantics.terms import (
     variables,
 )
 from semantics.terms.walk import substitute_along
+from semantics.values import Scalar
 
+_LARGE = 64
 _LARGEST_MASK = 256  # nodes; a larger term is left to the solver
 
 
@@ -44,6 +46,25 @@ def depends_on_undef(terms: Sequence[Term]) -> Term:
             flow &= all_of(arg.any() for arg in node.args if not arg.kinds & UNDEF)
         flows[node] = flow
     return any_of(flows.get(term, FALSE) for term in terms)
+
+
+def saturated(value: Scalar) -> Scalar:
+    """The same set as a small term, if a large one has come to hold poison, or every value."""
+    bits, poison = value.bits, value.poison
+    if bits.size < _LARGE or value.provenance is not None:
+        return value
+    if poison.kinds & UNDEF:
+        if poison.size > _LARGE**3:  # it was tried often enough
+            return value
+        greatest = {v: const(v.width, v.mask >> 1) for v in variables([poison], UNDEF)}
+        is_poison = substitute([poison], greatest)[0] is TRUE
+        return Scalar(const(bits.width, 0), TRUE) if is_poison else value
+    free = [arg for arg in bits.args if arg.op == "var" and arg.kinds == UNDEF]
+    if bits.op in ("add", "xor") and free:
+        others = postorder([arg for arg in bits.args if arg is not free[0]], UNDEF)
+        if free[0] not in others and bits.args.count(free[0]) == 1:
+            return Scalar(free[0], poison)
+    return value
 
 
 def is_mask(term: Term) -> bool:

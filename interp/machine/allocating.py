@@ -14,6 +14,7 @@ from semantics.terms import FALSE, TRUE, Term, const
 
 _MOST_JUNK = 256  # bytes that are chosen at once; those of a larger allocation, as they are read
 OVERHEAD = 64  # charged for each allocation, so that empty ones count towards the limit too
+_BYTES_PER_WRITE = 64
 
 
 def allocate(
@@ -52,8 +53,11 @@ def allocate(
     return allocation
 
 
-def fresh_contents(machine: Machine, size: Term, zero: bool) -> Contents:
-    if not _is_dense(machine, size):
+def fresh_contents(machine: Machine, size: Term, zero: bool, writes: int = 0) -> Contents:
+    """`writes` is how many are about to be made. A log of many takes more room than planes."""
+    if not _is_dense(machine, size) and not (
+        size.value and size.value <= writes * _BYTES_PER_WRITE
+    ):
         return Contents(zeroed if zero else _never_written(machine))
     if machine.bytes_in_use + size.ones + OVERHEAD > machine.limits.memory:
         raise LimitReached(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from typing import Literal
 from zlib import crc32
 
 from interp.ir import (
@@ -26,6 +27,7 @@ from semantics.encoding import build, encode, leaf_of, members_at
 from semantics.errors import Unsupported
 from semantics.layout import DataLayout
 from semantics.terms import FALSE, TRUE, Term, const
+from semantics.terms.term import interrupt
 from semantics.types import ArrayType, IntType, StructType, Type, VectorType
 from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value
 
@@ -41,7 +43,10 @@ def value_of(machine: Machine, operand: Operand) -> Value:
 
 def evaluate(machine: Machine, instruction: Instruction) -> Value:
     """An instruction that only computes, whether it stands in a block or in a constant."""
-    return compute(machine, instruction, [value_of(machine, o) for o in instruction.operands])
+    result = compute(machine, instruction, [value_of(machine, o) for o in instruction.operands])
+    if type(result) is Scalar and result.bits.value is not None or instruction.name is None:
+        return result
+    return machine.choices.computed(result)
 
 
 def _constant(machine: Machine, operand: Operand) -> Value:
@@ -82,10 +87,13 @@ def initialise(
     """Writes a constant into zeroed memory, so that padding is zero as in an object file."""
     layout, type = machine.layout, constant.type
     planes = contents.writable_planes()
+    interrupt.get()()
     if isinstance(constant, Keyword) and constant.word in ("zeroinitializer", "null"):
         return
     if isinstance(constant, String) and planes is not None:
         planes.write_bytes(at, constant.data)
+    elif planes is not None and (table := _as_table(constant, layout)) is not None:
+        planes.write_bytes(at, table)
     elif isinstance(constant, Aggregate) and isinstance(type, ArrayType | StructType):
         for member, (_, offset) in zip(constant.members, members_at(type, layout), strict=True):
             initialise(machine, contents, number, at + offset, member)
@@ -100,6 +108,29 @@ def initialise(
     elif data := encode(value_of(machine, constant), type, layout, machine.choices):
         place = Place(number, const(machine.offset_bits, at), data.bits.width // 8)
         contents.write(place, data, TRUE, TRUE, machine.choices)
+
+
+def _as_table(constant: Operand, layout: DataLayout) -> bytes | None:
+    """The bytes of an array of plain numbers."""
+    if not isinstance(constant, Aggregate) or not isinstance(constant.type, ArrayType):
+        return None
+    numbers = [each.bits for each in constant.members if isinstance(each, Number)]
+    size = layout.alloc_size(constant.type.element)
+    if (
+        not numbers
+        or len(numbers) < constant.type.count
+        or layout.bits(constant.type.element) != 8 * size
+    ):
+        return None
+    order: Literal["big", "little"] = "big" if layout.big_endian else "little"
+    return b"".join((each & (1 << 8 * size) - 1).to_bytes(size, order) for each in numbers)
+
+
+def spelled_out(constant: Operand) -> int:
+    """How many of a constant's members its text gives one by one."""
+    if isinstance(constant, Aggregate):
+        return sum(map(spelled_out, constant.members))
+    return len(constant.data) if isinstance(constant, String) else 1
 
 
 def _fills_bytes(type: Type, layout: DataLayout) -> bool:

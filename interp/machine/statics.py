@@ -8,7 +8,7 @@ from interp.analysis.linkage import is_final
 from interp.ir import Function, GlobalVariable
 from interp.machine.allocating import fresh_contents
 from interp.machine.machine import Machine
-from interp.machine.operands import initialise
+from interp.machine.operands import initialise, spelled_out
 from interp.machine.pointers import pointer_to
 from memory.allocation import GLOBAL_SPACE, SPACE_BITS, Allocation
 from memory.contents import Contents, Place, blank
@@ -86,7 +86,7 @@ def fill_variable(machine: Machine, variable: GlobalVariable, allocation: Alloca
         allocation.contents = unreadable(f"@{variable.name}, which is defined elsewhere")
         return
     try:
-        contents = fresh_contents(machine, allocation.size, zero=True)
+        contents = fresh_contents(machine, allocation.size, True, spelled_out(variable.initializer))
     except LimitReached as cause:
         raise LimitReached(f"with @{variable.name}, {cause}") from None
     try:

@@ -60,6 +60,11 @@ def _eq_arms(choice: Term, other: Term, fuel: int) -> Term | None:
     condition, a, b = choice.args
     if a is other or b is other or (other.value is not None and (a.value, b.value) != (None, None)):
         return logic.ite(condition, eq(a, other, fuel), eq(b, other, fuel))
+    if condition.op == "and" and other.value == 0:
+        # A choice that is only made between two that are not zero.
+        arms = [eq(arm, other, fuel) for arm in (a, b)]
+        if all(logic.follows(condition, True, each) is False for each in arms):
+            return arms[1]
     return None
 
 

@@ -40,7 +40,7 @@ def as_flag(term: Term) -> Term | None:
     return FALSE if term.value == 0 else TRUE if term.value == term.mask else None
 
 
-def _follows(fact: Term, holds: bool, query: Term) -> bool | None:
+def follows(fact: Term, holds: bool, query: Term) -> bool | None:
     """What a bit of `query` must be where that of `fact` is `holds`, if a short search tells."""
     flipped = query.op == "not"
     if flipped:
@@ -58,7 +58,7 @@ def _follows(fact: Term, holds: bool, query: Term) -> bool | None:
 
 def _absorb(a: Term, b: Term, conjunction: bool, fuel: int) -> Term | None:
     """`a & b` or `a | b`, where `b` only repeats or contradicts something in `a`."""
-    known = _follows(a, conjunction, b)
+    known = follows(a, conjunction, b)
     if known is not None:
         return a if known == conjunction else const(a.width, -known)
     if b.op == ("or" if conjunction else "and") and fuel > 0:
@@ -193,9 +193,9 @@ def ite(condition: Term, a: Term, b: Term, fuel: int = FUEL) -> Term:
     assert condition.width == 1 and a.width == b.width
     if condition.op == "not":
         condition, a, b = condition.args[0], b, a
-    if a.op == "ite" and (known := _follows(condition, True, a.args[0])) is not None:
+    if a.op == "ite" and (known := follows(condition, True, a.args[0])) is not None:
         a = a.args[1 if known else 2]
-    if b.op == "ite" and (known := _follows(condition, False, b.args[0])) is not None:
+    if b.op == "ite" and (known := follows(condition, False, b.args[0])) is not None:
         b = b.args[1 if known else 2]
     if same(a, b):
         return a
@@ -213,9 +213,9 @@ def ite(condition: Term, a: Term, b: Term, fuel: int = FUEL) -> Term:
 
 
 def _choose_bit(condition: Term, a: Term, b: Term, fuel: int) -> Term:
-    if a.value is None and (known := _follows(condition, True, a)) is not None:
+    if a.value is None and (known := follows(condition, True, a)) is not None:
         a = TRUE if known else FALSE
-    if b.value is None and (known := _follows(condition, False, b)) is not None:
+    if b.value is None and (known := follows(condition, False, b)) is not None:
         b = TRUE if known else FALSE
     if a.value is not None:
         return or_(condition, b, fuel) if a.value else and_(not_(condition), b, fuel)

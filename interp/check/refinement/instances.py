@@ -134,7 +134,9 @@ class _Undefs:
                 break
         return all_of(instances)
 
-    def _guesses(self, ours: ByOrigin, theirs: ByOrigin, contexts: Mapping[Term, Context]) -> Iterator[dict[Term, Term]]:
+    def _guesses(
+        self, ours: ByOrigin, theirs: ByOrigin, contexts: Mapping[Term, Context]
+    ) -> Iterator[dict[Term, Term]]:
         in_turn: dict[Term, Term] = {}
         alike: dict[Term, Term] = {}
         for origin, undefs in ours.items():
