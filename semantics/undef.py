@@ -20,7 +20,7 @@ from semantics.terms import (
 from semantics.terms.walk import substitute_along
 from semantics.values import Scalar
 
-_LARGE = 64
+_LARGE = 16
 _LARGEST_MASK = 256  # nodes; a larger term is left to the solver
 
 
@@ -54,7 +54,7 @@ def saturated(value: Scalar) -> Scalar:
     if bits.size < _LARGE or value.provenance is not None:
         return value
     if poison.kinds & UNDEF:
-        if poison.size > _LARGE**3:  # it was tried often enough
+        if poison.kinds != UNDEF or poison.size > _LARGE**3:  # no filler is likely to tell
             return value
         greatest = {v: const(v.width, v.mask >> 1) for v in variables([poison], UNDEF)}
         is_poison = substitute([poison], greatest)[0] is TRUE

@@ -15,6 +15,7 @@ from interp.ir import (
     Local,
     MetadataTuple,
     Module,
+    Number,
     Operand,
     Splat,
 )
@@ -152,7 +153,7 @@ def globals_in(module: Module, operands: Iterable[Operand]) -> list[str]:
     while pending:
         operand = pending.pop()
         if isinstance(operand, Aggregate):
-            pending += operand.members
+            pending += [each for each in operand.members if type(each) is not Number]
         elif isinstance(operand, Splat):
             pending.append(operand.member)
         elif isinstance(operand, Expression):

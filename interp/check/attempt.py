@@ -144,7 +144,7 @@ class Attempts:
 
     def _decide(self, space: InputSpace, budget: Budget) -> Conclusion:
         query = self._query(space, budget)
-        if not self.source_defined:
+        if not self.source_defined and not self.problem.options.only_proves:
             self._look_for_defined_input(query, budget.part(0.2))
         with budget.enforced():
             solution = query.find_failure(budget)

@@ -92,7 +92,7 @@ class Search:
             self._scope(self.classes, iterations), self.budget.part(0.5)
         ):
             return led
-        if not self.options.solver and not self.options.explain:
+        if self.options.only_proves or not (self.options.solver or self.options.explain):
             return self._try(self.classes, iterations, 1)
         found = self._glance(iterations)
         if found.is_open or found.goes_further or found.verdict == "unsupported":

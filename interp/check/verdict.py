@@ -65,6 +65,7 @@ class CheckOptions:
     samples: int = 2048
     solver: bool = True
     explain: bool = True  # simplify the counterexample, and find the instructions to blame
+    only_proves: bool = False  # ask once, of all classes, and look for no milder counterexample
     loop_bound: int | None = None  # None raises the bound for as long as the time allows
     arguments: tuple[str, ...] | None = None  # concrete ones, in place of a search
     memory: tuple[str, ...] = ()  # the buffers and globals that go with them
