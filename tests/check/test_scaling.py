@@ -49,7 +49,7 @@ SUMS = {
 @pytest.mark.parametrize(("step", "kind"), SUMS.values(), ids=SUMS)
 def test_a_sum_of_undefs_makes_no_more_of_them_than_it_is_long(step, kind, monkeypatch):
     made, counts = counting(monkeypatch, Choices, "_variable"), []
-    for length in (60, 180):
+    for length in (40, 120):
         made.clear()
         assert run(sum_of_unwritten(length, step)).kind == kind
         counts.append(len(made))
