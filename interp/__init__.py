@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from interp.api.strategies import assert_refines as assert_refines
     from interp.api.strategies import mutants as mutants
     from interp.api.strategies import programs as programs
+    from interp.api.surveying import survey as survey
     from interp.check import Cell as Cell
     from interp.check import Counterexample as Counterexample
     from interp.check import Verdict as Verdict
@@ -30,6 +31,10 @@ if TYPE_CHECKING:
     from interp.rewrites.editing import Editor as Editor
     from interp.run.results import RunResult as RunResult
     from interp.speculation.analysis import Speculation as Speculation
+    from interp.survey.results import Survey as Survey
+    from interp.survey.results import SurveyCause as SurveyCause
+    from interp.survey.results import SurveyCell as SurveyCell
+    from interp.survey.results import SurveyExample as SurveyExample
     from semantics.errors import InputError as InputError
     from semantics.models import MODELS as MODELS
     from semantics.models import Model as Model
@@ -48,6 +53,11 @@ _HOMES = {
     "Verdict": "interp.check",
     "speculate": "interp.api.speculating",
     "Speculation": "interp.speculation.analysis",
+    "survey": "interp.api.surveying",
+    "Survey": "interp.survey.results",
+    "SurveyCell": "interp.survey.results",
+    "SurveyCause": "interp.survey.results",
+    "SurveyExample": "interp.survey.results",
     "assert_refines": "interp.api.strategies",
     "mutants": "interp.api.strategies",
     "programs": "interp.api.strategies",

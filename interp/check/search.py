@@ -78,7 +78,13 @@ def _check_bodies(
 class Search:
     def __init__(self, problem: Problem, models: tuple[Model, Model]) -> None:
         self.options = options = problem.options
-        self.budget = Budget(options.timeout, options.work, options.samples, solver=options.solver)
+        self.budget = Budget(
+            options.timeout,
+            options.work,
+            options.samples,
+            solver=options.solver,
+            meters_terms=options.meters_terms,
+        )
         self.attempts = Attempts(problem, models, self.budget)
         self.classes = _VALUES.union(options.inputs)
         self.first_bound = _UNROLL_BOUNDS[0] if options.loop_bound is None else options.loop_bound

@@ -71,6 +71,7 @@ class CheckOptions:
     memory: tuple[str, ...] = ()  # the buffers and globals that go with them
     settings: Settings = Settings()
     hang_after: float = HANG_AFTER  # seconds for one run of a pair's `opt`
+    meters_terms: bool = False  # whether building terms counts as `work`
     source_model: Model | None = None  # runs the source, and the model that is asked the target
 
     def __post_init__(self) -> None:

@@ -22,6 +22,7 @@ COMMANDS = {
     "compare": ("compare", "Run one function under every model, side by side."),
     "check": ("check", "Decide whether a target refines its source, or show why not."),
     "matrix": ("matrix", "Show which inputs break which transformation, under each model."),
+    "survey": ("survey", "Count what each model would break in real code, pass by pass."),
     "speculate": ("speculate", "Say which guarded instructions may be hoisted, and why not."),
     "fuzz": ("fuzz", "Search random programs for one that a transformation breaks."),
     "exec": ("execute", "Run a whole program from main, with libc."),

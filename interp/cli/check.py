@@ -14,6 +14,7 @@ from interp.check.jobs.baseline import Baseline
 from interp.check.jobs.checking import check_and_trace
 from interp.check.jobs.deciding import Checked, worst
 from interp.check.jobs.gathering import Gathered, Transform, files_against, files_of
+from interp.check.opt import HANG_AFTER
 from interp.cli import BAD_INPUT, FOUND, UNDECIDED
 from interp.cli.options import (
     function_option,
@@ -38,7 +39,7 @@ from semantics.models import Model, parse_model
 @click.option("--opt", metavar="COMMAND", help="Makes the target: IR in, IR out, and no shell.")
 @click.option("--rewrite", metavar="NAME", help="Makes the target: built in, or FILE.py:FUNCTION.")
 @click.option("--run-lines", is_flag=True, help="Make the targets as the file's RUN lines do.")
-@hang_after_option
+@hang_after_option(HANG_AFTER)
 @click.option(
     "--baseline", metavar="FILE", help="Fail only on what is not recorded here, or record it."
 )

@@ -12,7 +12,6 @@ import click
 
 from interp.check.jobs.deciding import reading_fault
 from interp.check.jobs.gathering import Files, Gathered, Transform, gather, named_by_file
-from interp.check.opt import HANG_AFTER
 from interp.check.verdict import CLASSES, CheckOptions
 from interp.cli import BAD_INPUT
 from interp.cli.options import Amount, Callback, Decorator, Duration, jobs_options, load_module
@@ -34,16 +33,19 @@ def _seconds(ctx: click.Context, param: click.Parameter, seconds: float) -> floa
     return seconds
 
 
+inputs_option = click.option(
+    "--inputs",
+    default="all",
+    metavar="CLASS,...",
+    callback=_classes,
+    help=f"Of {', '.join(CLASSES)}. values is always on.  [default: all]",
+)
+
+
 def search_options(callback: Callback) -> Any:
     """Passes `inputs`, `timeout`, `loop_bound` and `jobs`."""
     options: list[Decorator] = [
-        click.option(
-            "--inputs",
-            default="all",
-            metavar="CLASS,...",
-            callback=_classes,
-            help=f"Of {', '.join(CLASSES)}. values is always on.  [default: all]",
-        ),
+        inputs_option,
         click.option(
             "--timeout",
             default=CheckOptions().timeout,
@@ -64,13 +66,14 @@ def search_options(callback: Callback) -> Any:
     return callback
 
 
-hang_after_option = click.option(
-    "--hang-after",
-    type=Duration(),
-    default=HANG_AFTER,
-    show_default=True,
-    help="One run of the transformation may take this long, as in 90s or 10m.",
-)
+def hang_after_option(seconds: float) -> Decorator:
+    return click.option(
+        "--hang-after",
+        type=Duration(),
+        default=f"{seconds:g}s",
+        show_default=True,
+        help="One run of the transformation may take this long, as in 90s or 10m.",
+    )
 
 
 def gather_and_say(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from itertools import permutations
@@ -25,7 +25,7 @@ _INCIDENTAL = re.compile(r'[%@][-\w.$"]+|0x[0-9a-f]+|\bi?\d+\b(?!\))')
 _SET_BY_WORK = re.compile(r"--max-steps|--max-term-size")
 _LINE = re.compile(r" \(line \d+\)")  # of a program that is not kept
 _WORK_TO_EXPLAIN = 20  # times that of one check
-_PLUMBING = {"getelementptr", "insertvalue", "ret"}
+_PLUMBING = {"getelementptr", "insertvalue", "ret", ""}
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,7 +149,7 @@ class Oracle:
             changed=True,
             decided=not unchecked and all(v.verdict in ("holds", "refuted") for v in verdicts),
             defined=any(v.source_defined or v.verdict == "refuted" for v in verdicts),
-            unchecked=_general(_SET_BY_WORK.sub("--work", _LINE.sub("", unchecked))),
+            unchecked=general_reason(_SET_BY_WORK.sub("--work", unchecked)),
             failures=tuple(failure for _, failure in answers if failure),
         )
 
@@ -182,7 +182,7 @@ class Oracle:
         if verdict.verdict != "refuted" or found is None:
             return verdict, None
         names = tuple(model.name for model in models)
-        edit = _edit(subject(program), None if self._compares else subject(target))
+        edit = describe_edit(subject(program), None if self._compares else subject(target))
         memory = (word for buffer in found.memory for word in ("--memory", buffer))
         return verdict, Failure(
             found.kind,
@@ -216,24 +216,36 @@ def _from_transform(program: Module, broken: TransformFailure) -> Failure:
     return Failure(broken.kind, key, broken.message, text, text, size(program))
 
 
+def general_reason(reason: str) -> str:
+    """Without what is particular to one program, so that like reasons can be counted."""
+    return _general(_LINE.sub("", reason))
+
+
 def _general(message: str) -> str:
     return _INCIDENTAL.sub("_", message)
 
 
-def _word(instruction: Instruction) -> str:
+def opcode_or_intrinsic(instruction: Instruction) -> str:
     return (intrinsic(instruction) or instruction.opcode).replace("memmove", "memcpy")
 
 
-def _edit(source: Function, target: Function | None) -> str:
-    """The kinds of instruction that went and came, or with no target, those that there are."""
-    before = Counter(map(_word, source.instructions()))
+def describe_edit(
+    source: Function,
+    target: Function | None,
+    name_of: Callable[[Instruction], str] = opcode_or_intrinsic,
+) -> str:
+    """The kinds of instruction that went and came, or with no target, those that there are.
+
+    One that `name_of` gives no name is passed over.
+    """
+    before = Counter(map(name_of, source.instructions()))
     if target is None:
         return " ".join(sorted(before.keys() - _PLUMBING))
-    after = Counter(map(_word, target.instructions()))
+    after = Counter(map(name_of, target.instructions()))
     parts = [f"-{word}" for word in sorted((before - after).keys() - _PLUMBING)]
     parts += [f"+{word}" for word in sorted((after - before).keys() - _PLUMBING)]
     if not parts:
         kept = set(map(print_instruction, source.instructions()))
-        edited = {_word(i) for i in target.instructions() if print_instruction(i) not in kept}
-        parts = [f"~{word}" for word in sorted(edited)]
+        edited = {name_of(i) for i in target.instructions() if print_instruction(i) not in kept}
+        parts = [f"~{word}" for word in sorted(edited - {""})]
     return " ".join(parts) or "~order"

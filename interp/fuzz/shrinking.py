@@ -15,7 +15,7 @@ _MOST_HANGS = 6  # each costs the whole time limit
 _STEPS_PER_INSTRUCTION = 8
 
 
-def shrink(oracle: Oracle, failure: Failure, at_once: int = 1) -> Failure:
+def shrink(oracle: Oracle, failure: Failure, at_once: int = 1, tries: int = _MOST_TRIES) -> Failure:
     """`at_once` candidates go through the transformation together. The result is the same."""
     program = parse_module(failure.program)
     if failure.models:
@@ -23,10 +23,10 @@ def shrink(oracle: Oracle, failure: Failure, at_once: int = 1) -> Failure:
         hasty = oracle.within_steps(_STEPS_PER_INSTRUCTION * size(program))
         hasty = hasty if hasty.still_fails(failure, program) else oracle
         # Most of the way goes without a search for inputs, which costs ten times as much.
-        program, failure = _Reducer(hasty.without_search(), at_once).run(program, failure)
-        shrinker = _Reducer(hasty, at_once)
+        program, failure = _Reducer(hasty.without_search(), at_once, tries).run(program, failure)
+        shrinker = _Reducer(hasty, at_once, tries)
     else:
-        shrinker = _Reducer(oracle, 1)  # One crash would spoil a whole call.
+        shrinker = _Reducer(oracle, 1, tries)  # One crash would spoil a whole call.
     program, failure = shrinker.run(program, failure)
     # From its text, as a user will have it.
     neat = parse_module(print_module(renamed(program)))
@@ -36,8 +36,8 @@ def shrink(oracle: Oracle, failure: Failure, at_once: int = 1) -> Failure:
 
 
 class _Reducer:
-    def __init__(self, oracle: Oracle, at_once: int) -> None:
-        self._oracle, self._at_once = oracle, at_once
+    def __init__(self, oracle: Oracle, at_once: int, tries: int) -> None:
+        self._oracle, self._at_once, self._tries = oracle, at_once, tries
         self._tried: set[str] = set()
         self._place = 0  # in the list of reductions: those before it have just failed to help
 
@@ -51,7 +51,7 @@ class _Reducer:
 
     def _step(self, program: Module, failure: Failure) -> tuple[Module, Failure] | None:
         candidates = self._untried(program)
-        while len(self._tried) < _MOST_TRIES and (chunk := list(islice(candidates, self._at_once))):
+        while len(self._tried) < self._tries and (chunk := list(islice(candidates, self._at_once))):
             failures = self._oracle.failures_like(failure, [each for _, each, _ in chunk])
             for (place, candidate, text), found in zip(chunk, failures, strict=True):
                 self._tried.add(text)

@@ -116,13 +116,13 @@ def terminal_lines(
         yield from ["", *(line for note in notes for line in hang("- ", note))]
 
 
-def _heading(model: str) -> list[str]:
+def heading(model: str) -> list[str]:
     """In two lines if it has a hyphen, and one switch a line if it is made of switches."""
     return re.split(r"(?<=,)", model) if "=" in model else re.split(r"(?<=-)", model, maxsplit=1)
 
 
 def _width(model: str) -> int:
-    return max(_CELL, *map(len, _heading(model)))
+    return max(_CELL, *map(len, heading(model)))
 
 
 def _pages(models: Sequence[str], room: int) -> list[list[int]]:
@@ -135,7 +135,7 @@ def _pages(models: Sequence[str], room: int) -> list[list[int]]:
 
 
 def _head(margin: int, models: Sequence[str], widths: Sequence[int]) -> Iterator[str]:
-    headings = list(map(_heading, models))
+    headings = list(map(heading, models))
     height = max(map(len, headings))
     columns = [[""] * (height - len(lines)) + lines for lines in ([""], *headings)]
     yield from (paint(line, bold=True) for line in _across(columns, [margin, *widths]))
@@ -170,7 +170,7 @@ def markdown_lines(
         done.append(row)
         if row.entry.group != group:
             yield line(f"**{(group := row.entry.group)}**", *[""] * len(models))
-        yield line(_code_span(row.entry.pair.name), *map(cell_words, row.cells))
+        yield line(code_span(row.entry.pair.name), *map(cell_words, row.cells))
     yield ""
     yield "A cell names the classes of input that break the transformation."
     yield f"One that holds does so for {every_input(inputs)}."
@@ -178,7 +178,7 @@ def markdown_lines(
         yield from code_block([line for note in notes for line in hang("- ", note)])
 
 
-def _code_span(text: str) -> str:
+def code_span(text: str) -> str:
     """Only as code is a name no markup, link or mention. A table splits at a bare `|` even so."""
     ticks = _longer_ticks(text, 1)
     pad = " " * (len(ticks) > 1)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator
+from math import inf
+from time import monotonic
 from typing import TYPE_CHECKING, NoReturn, Self, TypeVar
 
 import click
@@ -11,13 +13,17 @@ import click
 if TYPE_CHECKING:
     from tqdm import tqdm
 
+_LINE_SECONDS = 60
 _Item = TypeVar("_Item")
 
 
 class Progress:
     """It is drawn only on a terminal, and only for more than one piece of work."""
 
-    def __init__(self, total: int, unit: str) -> None:
+    def __init__(self, total: int, unit: str, logs: bool = False) -> None:
+        """With `logs`, standard error gets a line now and then where it is no terminal."""
+        self._done, self._of = 0, f"of {total:,} {unit}"
+        self._next_line = monotonic() + _LINE_SECONDS if logs else inf
         self._bar: tqdm[NoReturn] | None = None
         if total > 1 and sys.stderr.isatty():
             from tqdm import tqdm
@@ -36,6 +42,11 @@ class Progress:
     def advance(self) -> None:
         if self._bar is not None:
             self._bar.update()
+            return
+        self._done += 1
+        if monotonic() >= self._next_line:
+            self._next_line = monotonic() + _LINE_SECONDS
+            click.echo(f"{self._done:,} {self._of}", err=True)
 
     def over(self, items: Iterable[_Item]) -> Iterator[_Item]:
         for item in items:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from interp.check import CheckOptions, Pair, Verdict
-from interp.check.jobs.deciding import check_all
+from interp.check import CheckOptions
+from interp.check.jobs.deciding import check_one
 from interp.pool import Jobs, Lost, in_parallel
 from interp.speculation.analysis import Speculation, decide, undecided_move
 from interp.speculation.moves import Move
@@ -19,7 +19,7 @@ def speculate_all(
 ) -> Iterator[list[Speculation]]:
     """For each move in turn, its answer under each model and each variant of the options."""
     ways = [(model, options) for model in models for options in variants]
-    tasks = [partial(decide, move, *way, _check) for move in moves for way in ways]
+    tasks = [partial(decide, move, *way, check_one) for move in moves for way in ways]
     answers = in_parallel(tasks, jobs)
     for move in moves:
         yield [
@@ -28,7 +28,3 @@ def speculate_all(
             else each
             for way, each in zip(ways, answers, strict=False)
         ]
-
-
-def _check(pair: Pair, model: Model, options: CheckOptions) -> Verdict:
-    return next(check_all([pair], [model], [options]))[0].verdict

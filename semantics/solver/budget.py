@@ -11,6 +11,8 @@ from time import monotonic
 from semantics.errors import Undecided
 from semantics.terms.term import interrupt
 
+_WORK_PER_INTERRUPT = 20 * 1024  # which comes once in 1,024 new nodes
+
 
 @dataclass(slots=True)
 class _Usage:
@@ -23,7 +25,8 @@ class Budget:
     """A limit in seconds from now, or in work, or none.
 
     Work is counted in z3's resource units, of which it gets through a few million a second. A
-    budget of work reads no clock, so it gives the same answers on every machine.
+    budget of work reads no clock, so it gives the same answers on every machine. With
+    `meters_terms`, building terms is work too, which is most of it on a long function.
     """
 
     def __init__(
@@ -33,7 +36,9 @@ class Budget:
         samples: int = 2048,
         seed: int = 0,
         solver: bool = True,
+        meters_terms: bool = False,
     ) -> None:
+        self._meters_terms = meters_terms
         self.samples, self.seed, self.solver = samples, seed, solver
         self._deadline = None if seconds is None else monotonic() + seconds
         self._ceiling = work
@@ -65,10 +70,14 @@ class Budget:
         if self.remaining == 0:
             raise Undecided("the time ran out")
 
+    def _charge_terms(self) -> None:
+        self._usage.spent += _WORK_PER_INTERRUPT
+        self.check()
+
     @contextmanager
     def enforced(self) -> Iterator[None]:
         """Inside, whatever goes on building terms after the deadline raises Undecided."""
-        token = interrupt.set(self._check_clock)
+        token = interrupt.set(self._charge_terms if self._meters_terms else self._check_clock)
         try:
             yield
         finally:

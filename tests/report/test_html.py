@@ -162,6 +162,25 @@ def test_a_fuzz_folder_becomes_a_page(page, llpoison):
     assert tab.each(".values .faulty")
 
 
+def test_a_cell_of_the_heat_map_opens_its_examples(page, odd_file, odd_name, llvm_tool):
+    opt, models = (
+        f"{llvm_tool('opt')} -passes=instcombine",
+        ["-m", "llvm", "-m", "poison-on-uninit"],
+    )
+    tab = page("survey", odd_file, "--opt", opt, *models, "-j", 1)
+    assert tab.each("tbody th[scope=row]") == ["front end", "instcombine"]
+    assert tab.each("td.cell > a") == ["0", "1 +1", "1", "1"]
+    none, half, every, _ = tab.each("td.cell", "getComputedStyle(e).backgroundColor")
+    assert len({none, half, every}) == 3
+
+    tab.click("td.cell > a", 3)
+    assert tab.each(".panel h2") == ["instcombine under poison-on-uninit"]
+    assert tab.each(".panel summary") == ["Broken today: memcpy-to-integer, by uninit (1 broken)"]
+    assert f'Shrunk from @"src{odd_name}", at {odd_file}:' in tab.each(".panel details > p")[0]
+    assert "memcpy" in tab.each(".panel .source")[0] and tab.each(".panel .faulty")
+    assert tab.value("document.images.length") == 0
+
+
 @pytest.mark.parametrize("command", ["check", "matrix", "compare"])
 def test_names_stay_text(page, odd_file, odd_name, command):
     call = ["-f", f"tgt{odd_name}", "[00 00 00 00]", "[pp 00 00 00]"] * (command == "compare")

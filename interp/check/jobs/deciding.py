@@ -75,6 +75,10 @@ def check_all(
         yield row
 
 
+def check_one(pair: Pair, model: Model, options: CheckOptions) -> Verdict:
+    return next(check_all([pair], [model], [options]))[0].verdict
+
+
 def classify_all(
     pairs: Sequence[Pair],
     models: Sequence[Model],

@@ -75,7 +75,9 @@ Transform = Callable[[Module, Gathered], Iterable[Transformed]]
 
 def files_of(paths: Sequence[str], alone: bool = False) -> list[Files]:
     """Folders are searched to any depth, and unless `alone`, `X.src.ll` goes with `X.tgt.ll`."""
-    files = [file for path in paths for file in (_below(path) if os.path.isdir(path) else [path])]
+    files = [
+        file for path in paths for file in (files_below(path) if os.path.isdir(path) else [path])
+    ]
     if alone:
         return [(file, None) for file in files]
     twins = {file: _twin(file) for file in files}
@@ -83,7 +85,7 @@ def files_of(paths: Sequence[str], alone: bool = False) -> list[Files]:
     return [(file, twin) for file, twin in twins.items() if file not in targets]
 
 
-def _below(folder: str) -> list[str]:
+def files_below(folder: str, endings: tuple[str, ...] = (".ll",)) -> list[str]:
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename}: {error.strerror}")
 
@@ -91,10 +93,10 @@ def _below(folder: str) -> list[str]:
         os.path.join(parent, name)
         for parent, _, names in os.walk(folder, onerror=refuse)
         for name in names
-        if name.endswith(".ll") and not name.startswith(".")
+        if name.endswith(endings) and not name.startswith(".")
     ]
     if not found:
-        raise InputError(f"{folder}: there is no .ll file in this folder")
+        raise InputError(f"{folder}: there is no {' or '.join(endings)} file in this folder")
     return sorted(found)
 
 
@@ -110,7 +112,7 @@ def files_against(source: str, target: str) -> tuple[list[Files], list[str]]:
     if not os.path.isdir(source):
         return [(source, target)], []
     ours, theirs = (
-        {os.path.relpath(f, root): f for f in _below(root)} for root in (source, target)
+        {os.path.relpath(f, root): f for f in files_below(root)} for root in (source, target)
     )
     odd = [file for name, file in (ours | theirs).items() if name not in ours or name not in theirs]
     files: list[Files] = [(file, theirs[name]) for name, file in ours.items() if name in theirs]

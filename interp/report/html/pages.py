@@ -1,4 +1,4 @@
-"""The four pages. Whatever a template prints is escaped, and made printable first."""
+"""The pages. Whatever a template prints is escaped, and made printable first."""
 
 from __future__ import annotations
 
@@ -18,14 +18,16 @@ from interp.fuzz.folder import Campaign
 from interp.fuzz.recording import headline
 from interp.fuzz.review import Reviewed
 from interp.ir import Module
-from interp.report import comparison, matrix, runs, verdicts
+from interp.report import comparison, matrix, runs, survey, verdicts
 from interp.report.counterexamples import input_rows
 from interp.report.html.bytemaps import KINDS, byte_map
 from interp.report.html.code import both_listings, listing
 from interp.report.text import count, harmless
 from interp.rewrites.matrix import MatrixEntry, MatrixRow
 from interp.run.results import RunResult
+from interp.survey.results import Survey, SurveyCell
 
+_HEAT_STEPS = (0.01, 0.05, 0.2, 0.5)
 _HELPERS = (
     both_listings,
     byte_map,
@@ -107,6 +109,21 @@ def compare_page(
 def fuzz_page(campaign: Campaign, findings: Sequence[Reviewed]) -> str:
     plan, totals = campaign.plan, campaign.totals
     return _render("fuzz", plan=plan, totals=totals, findings=findings, headline=headline)
+
+
+def survey_page(found: Survey) -> str:
+    return _render("survey", survey=found, words=survey, anchor=_survey_anchor, heat=_heat)
+
+
+def _survey_anchor(cell: SurveyCell) -> str:
+    return quote(f"{cell.pass_name}/{cell.model}", errors="surrogateescape")
+
+
+def _heat(cell: SurveyCell) -> str:
+    """A class of the style sheet, by the share of the steps that are broken."""
+    if not cell.broken:
+        return "undecided" if cell.undecided == cell.changed > 0 else "holds"
+    return f"heat{sum(cell.broken / cell.changed > share for share in _HEAT_STEPS)}"
 
 
 def _access(result: RunResult) -> str:

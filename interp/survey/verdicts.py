@@ -1,0 +1,104 @@
+"""Checking one step under each model. This is the work that is spread over the pool."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from interp.check import CheckOptions, Counterexample, Pair, Verdict
+from interp.check.jobs.deciding import check_one
+from interp.fuzz.oracle import describe_edit, opcode_or_intrinsic
+from interp.ir import Instruction, ParseError
+from interp.machine.settings import Settings
+from interp.rewrites.causes import known_cause
+from interp.survey.steps import AFTER, Change
+from semantics.models import DEFAULT_MODEL, Model
+
+WORK = 2_000_000  # for one step under one model
+# A clock stops only a check whose work is far dearer than it is counted.
+_LEAST_WORK_A_SECOND = 50_000
+
+# What tells one cause from another. Arithmetic comes and goes beside these in nearly every step.
+_TELLING = ("load", "store", "memcpy", "memset", "freeze", "select", "phi", "br", "switch")
+_CHANGES = {
+    "ub": "it becomes UB",
+    "memory": "the memory that it leaves changes",
+    "call": "a call changes",
+    "termination": "whether it returns changes",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class StepVerdict:
+    """As much of a verdict as the cache keeps."""
+
+    verdict: str
+    complete: bool = False
+    reason: str = ""
+    inputs: str = ""  # the classes that the counterexample takes, joined by +
+    edit: str = ""
+    # The instruction to blame, by its place in its function.
+    blames_target: bool = False
+    position: int | None = None
+
+
+def survey_options(
+    inputs: tuple[str, ...], work: int, timeout: float | None, settings: Settings
+) -> CheckOptions:
+    if timeout is not None:
+        return CheckOptions(inputs, timeout, settings=settings)
+    return CheckOptions(
+        inputs, work / _LEAST_WORK_A_SECOND, work, settings=settings, meters_terms=True
+    )
+
+
+def check_change(
+    change: Change, models: Sequence[Model], options: CheckOptions
+) -> list[StepVerdict]:
+    try:
+        pair = change.pair()
+    except ParseError as error:
+        return [StepVerdict("unsupported", reason=f"it cannot be read: {error.cause}")] * len(
+            models
+        )
+    return [_check(pair, model, options_for(change, options)) for model in models]
+
+
+def options_for(change: Change, options: CheckOptions) -> CheckOptions:
+    """The front end wrote its code for today's model."""
+    return replace(options, source_model=DEFAULT_MODEL) if change.is_front_end else options
+
+
+def _check(pair: Pair, model: Model, options: CheckOptions) -> StepVerdict:
+    if options.source_model == model:
+        return StepVerdict("holds", complete=True)
+    verdict = check_one(pair, model, options)
+    if (example := verdict.counterexample) is None:
+        return StepVerdict(verdict.verdict, verdict.complete, verdict.reason)
+    blames_target, position = _blamed(pair, example)
+    edit = edit_of(pair, model, options, verdict)
+    inputs = "+".join(example.classes)
+    return StepVerdict("refuted", False, "", inputs, edit, blames_target, position)
+
+
+def edit_of(pair: Pair, model: Model, options: CheckOptions, verdict: Verdict) -> str:
+    """A known cause, or what went and came. The front end has none, so there it is what changes."""
+    assert verdict.counterexample is not None
+    if options.source_model is not None:
+        return _CHANGES.get(verdict.counterexample.kind, "the result changes")
+    edit = known_cause(pair, model, options, verdict)
+    edit = edit or describe_edit(pair.source, pair.target, _telling)
+    return describe_edit(pair.source, pair.target) if edit.startswith("~") else edit
+
+
+def _telling(instruction: Instruction) -> str:
+    return word if (word := opcode_or_intrinsic(instruction)) in _TELLING else ""
+
+
+def _blamed(pair: Pair, example: Counterexample) -> tuple[bool, int | None]:
+    for remark in example.blame:
+        function = pair.target if remark.path == AFTER else pair.source
+        for position, instruction in enumerate(function.instructions()):
+            if instruction.span.line == remark.line:
+                return remark.path == AFTER, position
+    return False, None
