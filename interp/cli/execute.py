@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
+import shlex
 import sys
 from dataclasses import replace
 from io import BytesIO
@@ -11,7 +12,9 @@ from io import BytesIO
 import click
 
 from interp.cli.options import Amount, json_option, load_module, models_option, settings_options
+from interp.exec.compilers import compiled, compiler_command
 from interp.exec.settings import ENDLESS, PROGRAM_SETTINGS
+from interp.ir import Module, parse_module
 from interp.machine.settings import Settings
 from semantics.models import Model
 
@@ -30,6 +33,21 @@ _OBJECTS_PER_COLLECTION = 50_000  # a run makes many objects, and next to no cyc
     metavar="FILE",
     help="Another module, linked with the first by name. Repeatable.",
 )
+@click.option(
+    "--copy-in",
+    "copied",
+    multiple=True,
+    metavar="PATH",
+    help="A file or folder that the program gets a copy of, at the same path. Repeatable.",
+)
+@click.option(
+    "--compiler",
+    metavar="COMMAND",
+    help="Compiles a .c, .cpp or .rs file, with its flags.  [default: clang, or rustc -O]",
+)
+@click.option(
+    "--missing", is_flag=True, help="List what is neither defined nor built in, and run nothing."
+)
 @click.option("--seed", type=int, default=0, show_default=True, help="Picks the frozen values.")
 @click.option(
     "--no-compile", is_flag=True, help="Step through everything. The reference, and slow."
@@ -42,26 +60,38 @@ def command(
     arguments: tuple[str, ...],
     models: list[Model],
     others: tuple[str, ...],
+    copied: tuple[str, ...],
+    compiler: str | None,
+    missing: bool,
     seed: int,
     no_compile: bool,
     as_json: bool,
     max_steps: int | None,
     settings: Settings,
 ) -> None:
-    """Run the program in FILE from main, with ARGs as its arguments.
+    """Run the program in FILE from main, with ARGs as its arguments. FILE is IR, C, C++ or Rust.
 
     Its input, output and exit status are its own, but that 125 means undefined behaviour and 126
     any other stop, with a report on standard error. With several models it runs under each, and
     the output is that of the first. Put -- before arguments that look like these options.
     """
+    from interp.exec.results import STOP_STATUS
     from interp.exec.running import Options, load_program, run_under_each
+    from interp.exec.runtimes import missing_symbols
     from interp.report.program import execution_record, stop_lines, survival_lines
     from interp.report.text import harmless, json_line
+    from interp.shims.files import copy_in
 
-    modules = [load_module(path, settings, lazy=True) for path in (file, *others)]
+    modules = [_load(path, compiler, settings) for path in (file, *others)]
     program = load_program(modules)
+    if missing:
+        names = missing_symbols(program)
+        for line in [json_line({"missing": names})] if as_json else map(harmless, names):
+            click.echo(line)
+        sys.exit(STOP_STATUS if names else 0)
     settings = replace(settings, limits=replace(settings.limits, steps=max_steps or ENDLESS))
     options = Options(settings, seed, warmth=None) if no_compile else Options(settings, seed)
+    options = replace(options, files=copy_in(copied, settings.limits.memory))
     gc.freeze()
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     words = [os.fsencode(word) for word in (file, *arguments)]
@@ -79,3 +109,11 @@ def command(
             click.echo(line, err=True)
     stops = [each.status for each in executions if each.kind != "exit"]
     sys.exit(min(stops, default=executions[0].status))
+
+
+def _load(path: str, compiler: str | None, settings: Settings) -> Module:
+    if (words := compiler_command(path, compiler)) is None:
+        return load_module(path, settings, lazy=True)
+    click.echo(f"note: compiling with {shlex.join(words)}", err=True)
+    nesting = settings.limits.nesting
+    return parse_module(compiled(words), f"{path}.ll", max_nesting=nesting, lazy=True)

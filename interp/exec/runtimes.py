@@ -28,7 +28,7 @@ _RUST = re.compile(r"_R[A-Z]|_ZN.*17h[0-9a-f]{16}E$")
 _CXX_FILES = ("exceptions.cpp", "strings.cpp", "containers.cpp", "streams.cpp")
 # llvmlite shows no aliases, so it could not drop those of constructors.
 _CXX_FLAGS = (
-    *("-std=c++17", "-O1", "-w", "-fno-access-control", "-Xclang", "-mno-constructor-aliases"),
+    *("-std=c++20", "-O1", "-w", "-fno-access-control", "-Xclang", "-mno-constructor-aliases"),
     *("-c", "-emit-llvm", "-o", "-"),
 )
 _CRATES = ("std", "core", "alloc", "panic_unwind", "unwind", "hashbrown", "libc", "std_detect")
@@ -78,7 +78,7 @@ def _with_needed(program: Program, path: str, parts: list[bytes], wanted: set[st
             if (owner := owners.get(name)) is not None and id(owner) not in linked:
                 linked.add(id(owner))
                 pending += [each.name for each in _symbols(owner) if each.is_declaration]
-                whole.link_in(owner, preserve=True)
+                whole.link_in(owner)
     except RuntimeError as error:
         raise InputError(f"{path} could not be read by llvmlite: {error}") from None
     if not linked:

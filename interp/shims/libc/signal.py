@@ -8,8 +8,9 @@ from interp.shims.calling import LibraryCall, after, is_null
 from interp.shims.files import Errno, Failure
 from interp.shims.process import SIGNALLED, Exit, Process
 from interp.shims.registry import DEFINITIONS, in_process
+from memory.provenance import EXPOSED, provenance
 from semantics.errors import Unsupported
-from semantics.terms import const
+from semantics.terms import FALSE, Term, const
 from semantics.values import Scalar
 
 _SIGABRT, _SIGKILL, _SIGSTOP, _SIGNALS = 6, 9, 19, range(1, 65)
@@ -50,6 +51,12 @@ def _signal(c: LibraryCall, signal: int, handler: Scalar) -> Scalar:
     except Failure as failure:
         c.set_errno(failure.number)
         return after(c.null, -1)
+
+
+@in_process("long(int, size) state errno", "signal")
+def _signal_by_address(c: LibraryCall, signal: int, address: int) -> Term:
+    """As Rust declares it."""
+    return _signal(c, signal, Scalar(c.null.bits + address, FALSE, provenance(EXPOSED))).bits
 
 
 @in_process("int(int, ptr read, ptr write) state errno", "sigaction")
