@@ -22,13 +22,27 @@ from interp.exec.linking import Program, undefined_symbols
 from interp.ir import Module, parse_module
 from interp.shims import DEFINITIONS, is_provided
 from semantics.errors import InputError
+from semantics.rules import is_pure_intrinsic
 
 _CXX = re.compile(r"_Z|__cxa_|__dynamic_cast")
 _RUST = re.compile(r"_R[A-Z]|_ZN.*17h[0-9a-f]{16}E$")
-_CXX_FILES = ("exceptions.cpp", "strings.cpp", "containers.cpp", "streams.cpp")
+_CXX_FILES = (
+    *(
+        (name, 17)
+        for name in ("exceptions", "strings", "containers", "clocks", "streams", "sstream")
+    ),
+    ("sstream", 20),
+)
+# Only their addresses are used.
+_NEVER_CALLED = (
+    "__dso_handle",
+    "__gxx_personality_v0",
+    "__gcc_personality_v0",
+    "rust_eh_personality",
+)
 # llvmlite shows no aliases, so it could not drop those of constructors.
 _CXX_FLAGS = (
-    *("-std=c++20", "-O1", "-w", "-fno-access-control", "-Xclang", "-mno-constructor-aliases"),
+    *("-O1", "-w", "-fno-access-control", "-Xclang", "-mno-constructor-aliases"),
     *("-c", "-emit-llvm", "-o", "-"),
 )
 _CRATES = ("std", "core", "alloc", "panic_unwind", "unwind", "hashbrown", "libc", "std_detect")
@@ -58,7 +72,7 @@ def missing_symbols(program: Program) -> list[str]:
     return sorted(
         name
         for name, symbol in undefined_symbols(module).items()
-        if not is_provided(name)
+        if not (is_provided(name) or is_pure_intrinsic(name) or name in _NEVER_CALLED)
         and symbol.linkage != "extern_weak"
         and not program.source_of(symbol).path.startswith(("<Rust", "<the C++"))
     )
@@ -116,14 +130,14 @@ def _cxx_bitcode(module: Module) -> list[bytes]:
         return []
     command = [compiler, *_CXX_FLAGS, *[f"--target={module.triple}"] * bool(module.triple)]
     identity, parts = output_of([*command[:1], "-v"]).stderr + repr(command).encode(), []
-    for name in _CXX_FILES:
-        source = files("interp.shims").joinpath("cxx", name)
-        digest = hashlib.sha256(identity + source.read_bytes()).hexdigest()[:32]
+    for name, standard in _CXX_FILES:
+        source = files("interp.shims").joinpath("cxx", f"{name}.cpp")
+        digest = hashlib.sha256(b"%d" % standard + identity + source.read_bytes()).hexdigest()[:32]
         kept = user_cache_path("llpoison") / f"runtime-{_CACHE_FORMAT}" / f"{digest}.bc"
         if kept.is_file():
             parts.append(kept.read_bytes())
             continue
-        parts.append(output_of([*command, str(source)]).stdout)
+        parts.append(output_of([*command, f"-std=c++{standard}", str(source)]).stdout)
         with suppress(OSError):  # then it is compiled again next time
             kept.parent.mkdir(parents=True, exist_ok=True)
             with NamedTemporaryFile(dir=kept.parent, delete=False) as file:

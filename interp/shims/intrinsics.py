@@ -15,7 +15,8 @@ from interp.machine.operands import value_of
 from interp.machine.pointers import address_in, number_of, space_of, targets
 from interp.machine.unwinding import type_id
 from interp.machine.value_attributes import enforce
-from interp.shims.registry import define, integer
+from interp.shims.calling import LibraryCall
+from interp.shims.registry import define, in_process, integer
 from memory.provenance import EXPOSED, provenance
 from semantics.errors import Unsupported
 from semantics.terms import FALSE, TRUE, const, ite
@@ -191,3 +192,9 @@ def _stackrestore(machine: Machine, call: Call) -> Value:
             left += [number] * (ends is not TRUE)
     frame.slots = left
     return ()
+
+
+@in_process("void(...)", 'asm ""', "llvm.x86.sse2.pause")
+@in_process("any(... returned)", 'asm "=r,0"', 'asm "=x,0"')
+def _empty_assembly(c: LibraryCall) -> Value:
+    return c.call.arguments[0] if c.call.arguments else ()

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from typing import Any, TypeVar
 
+from interp.ir import Verbatim
 from interp.machine.calls import Call
 from interp.machine.machine import Machine
 from interp.shims.calling import MOVED, Declined, LibraryCall, Typed
@@ -23,6 +24,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 Run = Callable[[Machine, Call], "Value | None"]  # gives None if it moved control itself
 
 _RUST_PREFIX = re.compile(r"^_RNvC\w+_7___rustc\d+_")  # differs from one rustc to the next
+_EMPTY_ASSEMBLY = re.compile(r'asm[a-z ]*""\s*,\s*"(=[rx],0(?=[,"]))?')
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,15 @@ class Library:
     def find(self, call: Call) -> Shim | None:
         instruction = call.instruction
         types = [operand.type for operand in instruction.operands]
-        return _find(call.name, self.process is not None, instruction.type, *types)
+        name = call.name or _assembly_name(call)
+        return _find(name, self.process is not None, instruction.type, *types)
+
+
+def _assembly_name(call: Call) -> str:
+    """Inline assembly without instructions only hides something from the optimiser."""
+    callee = call.site.callee
+    found = isinstance(callee, Verbatim) and _EMPTY_ASSEMBLY.match(callee.text)
+    return f'asm "{found[1] or ""}"' if found else ""
 
 
 @lru_cache(maxsize=1024)

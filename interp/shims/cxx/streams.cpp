@@ -1,4 +1,4 @@
-// <iostream> and <sstream> for char, in the classic locale. The headers' templates do the work.
+// <iostream> for char, in the classic locale. The headers' templates do the work.
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -7,7 +7,6 @@
 #include <istream>
 #include <limits>
 #include <locale>
-#include <sstream>
 
 // Room for an object that is built when it is first needed, and never destroyed.
 template <class T> struct Room {
@@ -238,10 +237,6 @@ template class basic_ios<char>;
 template class basic_ostream<char>;
 template class basic_istream<char>;
 template class basic_iostream<char>;
-template class basic_stringbuf<char>;
-template class basic_ostringstream<char>;
-template class basic_istringstream<char>;
-template class basic_stringstream<char>;
 template streamsize __copy_streambufs(streambuf *, streambuf *);
 template ostream &__ostream_insert(ostream &, const char *, streamsize);
 template ostream &endl(ostream &);
