@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from interp.ir import Instruction, Number, Operand
+from interp.ir import Expression, GlobalRef, Instruction, Number, Operand
 from semantics.addressing import index_steps
 from semantics.errors import Unsupported
 from semantics.layout import DataLayout
@@ -43,3 +43,15 @@ def constant_offset(instruction: Instruction, layout: DataLayout) -> int | None:
     except Unsupported:
         return None
     return None if any(operand for operand, _ in steps) else sum(step for _, step in steps)
+
+
+def place_of(pointer: Operand, layout: DataLayout) -> tuple[str, int] | None:
+    """The global that a constant points into, and how far."""
+    offset = 0
+    while isinstance(pointer, Expression):
+        made = pointer.instruction
+        step = constant_offset(made, layout) if made.opcode == "getelementptr" else None
+        if step is None and made.opcode != "bitcast":
+            return None
+        pointer, offset = made.operands[0], offset + (step or 0)
+    return (pointer.name, offset) if isinstance(pointer, GlobalRef) else None

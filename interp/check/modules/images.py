@@ -5,8 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from interp.analysis.offsets import place_of
 from interp.analysis.usage import names_in
-from interp.ir import Aggregate, GlobalVariable, Keyword, Number, Operand, String, print_operand
+from interp.ir import (
+    Aggregate,
+    Expression,
+    GlobalVariable,
+    Keyword,
+    Number,
+    Operand,
+    String,
+    print_operand,
+)
 from semantics.encoding import members_at
 from semantics.layout import DataLayout
 from semantics.types import ArrayType, StructType
@@ -73,17 +83,18 @@ def image_of(
                 offsets = [at + offset for _, offset in members_at(type, layout)]
                 pending += reversed(list(zip(offsets, members, strict=True)))
             case _:
-                others.append((at, _identified(constant, identify)))
+                others.append((at, _identified(constant, layout, identify)))
         numbers += [(at + index, byte) for index, byte in enumerate(data) if byte]
     size = layout.alloc_size(variable.value_type)
     return Image(size, tuple(numbers), tuple(others), tuple(undefined))
 
 
-def _identified(constant: Operand, identify: Callable[[str], object]) -> object:
-    """A bare address is a tuple, and anything else a string."""
+def _identified(constant: Operand, layout: DataLayout, identify: Callable[[str], object]) -> object:
+    """An address in a global is a tuple, and anything else a string."""
+    if (place := place_of(constant, layout)) is not None:
+        inrange = constant.instruction.inrange if isinstance(constant, Expression) else None
+        return identify(place[0]), place[1], inrange
     text, names = print_operand(constant), list(names_in(constant))
-    if hasattr(constant, "name"):
-        return (identify(names[0]),)
     for name in sorted(names, key=len, reverse=True):
         text = text.replace(f"@{name}", "@")
     return f"{text} {[identify(name) for name in names]}"

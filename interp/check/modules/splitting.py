@@ -5,17 +5,15 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from interp.analysis.offsets import constant_offset
+from interp.analysis.offsets import place_of
 from interp.check.modules.matching import Matching
 from interp.check.verdict import Pair
 from interp.ir import (
-    Expression,
     GlobalRef,
     GlobalVariable,
     Instruction,
     Keyword,
     Number,
-    Operand,
     copy_module,
 )
 from semantics.layout import DataLayout
@@ -102,16 +100,6 @@ def _field(access: Instruction, name: str, layout: DataLayout) -> Field | None:
     if access.opcode not in ("load", "store") or access.orderings:
         return None
     type = access.type if access.opcode == "load" else access.operands[0].type
-    start = _offset(access.operands[-1], name, layout)
+    place = place_of(access.operands[-1], layout)
     is_plain = isinstance(type, IntType | FloatType | PointerType) and layout.bits(type) % 8 == 0
-    return (start, type) if is_plain and start is not None else None
-
-
-def _offset(pointer: Operand, name: str, layout: DataLayout) -> int | None:
-    if isinstance(pointer, GlobalRef):
-        return 0 if pointer.name == name else None
-    if not isinstance(pointer, Expression) or pointer.instruction.opcode != "getelementptr":
-        return None
-    base = _offset(pointer.instruction.operands[0], name, layout)
-    step = None if base is None else constant_offset(pointer.instruction, layout)
-    return None if base is None or step is None else base + step
+    return (place[1], type) if is_plain and place and place[0] == name else None

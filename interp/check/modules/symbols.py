@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from interp.analysis.annotations import Annotation, of_symbol
 from interp.analysis.code import globals_in
@@ -16,6 +16,7 @@ from interp.analysis.linkage import (
     is_local,
     symbol_of,
 )
+from interp.analysis.offsets import place_of
 from interp.analysis.usage import names_in
 from interp.check.modules.matching import Matching
 from interp.check.modules.variables import stands_alone
@@ -57,6 +58,8 @@ class SymbolChange:
 def changes_in(matching: Matching, names: Iterable[str]) -> list[SymbolChange]:
     """Of the source's symbols of these names. The certain ones come first."""
     found = [each for name in names for each in _changes(matching, name)]
+    # Unnamed symbols are numbered afresh, so two of one number may be unrelated.
+    found = [replace(e, is_certain=False) if e.name.isdigit() else e for e in found]
     return sorted(found, key=lambda each: not each.is_certain)
 
 
@@ -183,32 +186,31 @@ def _unnamed(before: Symbol, after: Symbol, matching: Matching) -> Iterator[Symb
 def _aliased(before: Symbol, after: Symbol, matching: Matching) -> Iterator[SymbolChange]:
     """Two function bodies are a pair of their own."""
     source, target = matching.source.module, matching.target.module
-    texts = [
+    if is_local(before) or body_of(source, before) and body_of(target, after):
+        return
+    ours, theirs = (
         f"{each.kind} {print_operand(each.target)}" if isinstance(each, Alias) else "itself"
         for each in (before, after)
-    ]
-    if (
-        texts[0] == texts[1]
-        or is_local(before)
-        or body_of(source, before)
-        and body_of(target, after)
-    ):
+    )
+    places = [_aliasee(before, source), _aliasee(after, target)]
+    if ours == theirs or places[0] and places[0] == places[1]:
         return
-    names = [getattr(getattr(each, "target", None), "name", "") for each in (before, after)]
-    objects = [source.variables.get(name) for name in names]
-    is_certain = all(
-        each and is_exact(each) and not is_local(each) and not each.constant for each in objects
-    )
-    yield SymbolChange(
-        before.name, "makes {} stand for something else", texts[0], texts[1], is_certain
-    )
+    objects = [place and source.variables.get(place[0]) for place in places]
+    is_certain = all(e and is_exact(e) and not is_local(e) and not e.constant for e in objects)
+    yield SymbolChange(before.name, "makes {} stand for something else", ours, theirs, is_certain)
+
+
+def _aliasee(symbol: Symbol | None, module: Module) -> tuple[str, int] | None:
+    if isinstance(symbol, Alias) and symbol.kind == "alias":
+        return place_of(symbol.target, module.layout)
+    return None
 
 
 def body_of(module: Module, symbol: Symbol | None) -> Function | None:
     """The definition that it is, or is an alias of."""
     for _ in module.aliases:
-        if isinstance(symbol, Alias) and symbol.kind == "alias":
-            symbol = symbol_of(module, getattr(symbol.target, "name", ""))
+        if (place := _aliasee(symbol, module)) and not place[1]:
+            symbol = symbol_of(module, place[0])
     return symbol if isinstance(symbol, Function) and symbol.blocks else None
 
 

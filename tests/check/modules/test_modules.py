@@ -119,6 +119,8 @@ AGAIN = IDLE.replace("ret", "call void @fill(ptr @g, i32 8)\n ret")
 UNRELATED = "@other = internal global i32 0\n"
 NARROW = (INTERNAL + SET + GET).replace("@g ", "@h ").replace("@g\n", "@h\n")
 WIDE = (INTERNAL.replace("i32", "i64") + SET + GET).replace("i64 0", "i64 0, align 4")
+INSIDE = "@g = global i64 0\n@p = global ptr getelementptr ({}, ptr @g, i64 {})\n"
+INSIDE += IDLE.replace("{", "{{").replace("}", "}}")
 WEAK = "@g = extern_weak global i32\n"
 IS_NULL = "define i1 @f() {\n %c = icmp eq ptr @g, null\n ret i1 %c\n}\n"
 LOW = "define i64 @f() {\n %a = ptrtoint ptr @g to i64\n %l = and i64 %a, MASK\n ret i64 %l\n}\n"
@@ -159,6 +161,8 @@ PAIRS = {
         "unknown",
     ),
     "an unrelated variable looks renamed": (UNRELATED + WIDE, NARROW, "unknown"),
+    "pointer spelt in bytes": (INSIDE.format("i32", 1), INSIDE.format("i8", 4), "holds"),
+    "pointer moved": (INSIDE.format("i32", 1), INSIDE.format("i8", 1), "refuted"),
     "type changes": (gives("f", 1), gives("f", 1, "i64"), "refuted"),
     "convention changes": (IDLE, IDLE.replace("void @", "fastcc void @"), "refuted"),
     "extension changes": (
