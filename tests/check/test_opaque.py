@@ -4,7 +4,9 @@ import pytest
 
 from interp import run
 from interp.check import CheckOptions, check_pair
-from interp.check.pairs import pairs_in
+from interp.check.calls.library import with_library_attributes
+from interp.check.pairs import namesakes, pairs_in
+from interp.check.refinement.opaque import opaque_change
 from interp.ir import parse_module
 from semantics.models import MODELS
 
@@ -94,3 +96,10 @@ def test_run_says_once_what_it_met(taken, notes):
     body = branches(f"{LOAD_P}{OPAQUE}; {LOAD_Q}{OPAQUE}; ret i8 0", "ret i8 0")
     found = run(function("f", body), "[00]", "[00]", taken)
     assert found.notes == ["!mmra is not checked"] * notes
+
+
+def test_a_library_function_that_the_target_begins_to_call_has_its_attributes():
+    head = "declare i32 @abs(i32) {}\ndefine i32 @f() {{\n{}\n}}"
+    source = parse_module(head.format("", "ret i32 1"))
+    target = parse_module(head.format("nocallback", "%r = call i32 @abs(i32 1)\nret i32 %r"))
+    assert opaque_change(with_library_attributes(namesakes(source, target)[0])) == ""

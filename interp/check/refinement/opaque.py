@@ -17,7 +17,7 @@ from interp.analysis.annotations import (
 )
 from interp.analysis.code import callee_name, reachable_functions, reachable_globals
 from interp.analysis.fingerprints import fingerprints
-from interp.analysis.linkage import Symbol, is_local, symbol_of
+from interp.analysis.linkage import Symbol, is_declaration, is_local, symbol_of
 from interp.check.calls.library import declarations
 from interp.check.verdict import Pair
 from interp.ir import Function, Instruction, Module, spell
@@ -82,11 +82,14 @@ def _changes(pair: Pair) -> Iterator[str]:
     changes = [symbol_change(pair.source, source, pair.target, target)]
     if source is not target:
         changes.append(_change(opaque(of_module(source)), opaque(of_module(target))))
+        reached = set(reachable_globals(source, [pair.source]))
         for name in reachable_globals(target, [pair.target]):
             before, after = symbol_of(source, name), symbol_of(target, name)
             if name.startswith("llvm.") or after is None:
                 continue
-            if before is None and (name in declarations() or variant_in_use(pair)):
+            if name not in reached and name in declarations() and is_declaration(after):
+                continue  # A library function that the target begins to call.
+            if before is None and variant_in_use(pair):
                 continue
             if before is None:
                 changes.append(_change((), list(filter(_is_assumption, _on_symbol(after, target)))))
