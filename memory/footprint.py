@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from memory.provenance import NUMBER_BITS
 from semantics.terms import FALSE, TRUE, Term, any_of, const
 
 _DENSE = 1 << 26  # offsets below this are kept as a byte map
@@ -42,10 +44,12 @@ class Footprint:
     def __init__(self) -> None:
         self._maps: dict[int, bytearray] = {}
         self._uncertain: list[Extent] = []
+        self._width = 0  # of an offset
 
     def add(self, extent: Extent) -> None:
         if extent.when is TRUE and (known := extent.known()):
             number, start, end = known
+            self._width = extent.offset.width
             touched = self._maps.setdefault(number, bytearray())
             touched += bytes(max(end - len(touched), 0))
             touched[start:end] = b"\1" * (end - start)
@@ -57,9 +61,14 @@ class Footprint:
         if known := extent.known():
             number, start, end = known
             return hit | extent.when & (1 in self._maps.get(number, b"")[start:end])
-        width = extent.offset.width
+        return hit | any_of(map(extent.meets, self._runs()))
+
+    def __iter__(self) -> Iterator[Extent]:
+        yield from self._uncertain
+        yield from self._runs()
+
+    def _runs(self) -> Iterator[Extent]:
         for number, touched in self._maps.items():
             for run in re.finditer(b"\1+", touched):
-                place = const(width, run.start()), const(width, len(run[0]))
-                hit |= extent.meets(Extent(TRUE, const(extent.number.width, number), *place))
-        return hit
+                place = const(self._width, run.start()), const(self._width, len(run[0]))
+                yield Extent(TRUE, const(NUMBER_BITS, number), *place)

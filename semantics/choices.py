@@ -16,7 +16,7 @@ V = TypeVar("V", bound=Value)
 # Choices that one execution makes as ordinary hardware does, so that a program prints the same.
 AS_HARDWARE = frozenset(
     {"denormal", "fmuladd", "nan", "nsz", "partial reduction", "rounding", "vector length"}
-    | {"difference", "spurious failure"}
+    | {"difference"}
 )
 _MOST_UNUSED = 256
 

@@ -187,8 +187,6 @@ class Attempts:
         return _TOO_COARSE if counterexample is None else self.refutation(run, counterexample)
 
     def _approximation(self, encoding: Encoding, kind: str) -> str:
-        if len(encoding.target.environment.acquires) > len(encoding.source.environment.acquires):
-            return "the target acquires more than the source, which may have raced there"
         if encoding.can_only_prove:
             return FAST_MATH.description
         return self.problem.callees.approximation(kind)

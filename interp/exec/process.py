@@ -13,6 +13,8 @@ _SIGILL, _SIGTRAP = 4, 5
 
 
 class ProcessHost(RunHost):
+    checks_alias_metadata = False
+
     def trap(self, call: Call) -> Value | None:
         signal = _SIGTRAP if call.name == "llvm.debugtrap" else _SIGILL
         raise Exit(SIGNALLED + signal, cause=f"the program traps, by calling @{call.name}")

@@ -230,7 +230,7 @@ def _known_span(access: Access) -> tuple[int, int] | None:
 
 def _needed(access: Access, accesses: list[Access]) -> Term:
     """With one allocation to access, an access that misses it is UB, so its condition can go."""
-    return TRUE if len(accesses) == 1 else access.when
+    return TRUE if len(accesses) == 1 and not access.volatile else access.when
 
 
 def _based_on_null(machine: Machine, number: Term, address: Term, space: int, when: Term) -> Term:

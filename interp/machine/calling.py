@@ -57,6 +57,8 @@ def call(machine: Machine, instruction: Instruction) -> Value | None:
 
 def enter(machine: Machine, function: Function, arguments: Sequence[Value]) -> None:
     """Calls a function from outside the program."""
+    for watcher in machine.watchers:
+        arguments = [watcher.given(each) for each in arguments]
     _push_frame(machine, Call.from_outside(function, list(arguments)), is_outermost=True)
 
 
@@ -68,6 +70,8 @@ def ret(machine: Machine, instruction: Instruction) -> None:
     value = _finish(machine, frame, f"@{function.name}", value, function.result_type)
     if machine.observer is not None:
         machine.observer.returned(instruction, value)
+    for watcher in machine.watchers if len(state.frames) == 1 else ():
+        watcher.finished()
     state.frames.pop()
     if not state.frames:
         state.results = (value,)

@@ -63,6 +63,8 @@ def jump(machine: Machine, label: str) -> None:
             assert rule is not None
             value = rule(machine, [value])
         phis.append((instruction, value))
+    for watcher in machine.watchers:
+        watcher.jumped(origin, label)
     if machine.observer is not None:
         machine.observer.jumped(origin, label, phis)
     for instruction, value in phis:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from interp.ir import Instruction
 from interp.machine.approximations import Approximation
@@ -14,8 +15,26 @@ from memory.allocation import Allocation
 from memory.provenance import EXPOSED
 from semantics.choices import Choices
 from semantics.context import Latitude
-from semantics.terms import FALSE, TRUE, Term, const
+from semantics.terms import FALSE, TRUE, Term, any_of, const
+from semantics.types import Type
 from semantics.values import Bytes, Scalar, Value
+
+
+@dataclass(frozen=True, slots=True)
+class VolatileAccess:
+    """A memory intrinsic makes accesses that have no `type`."""
+
+    verb: str  # load, store, cmpxchg, or atomicrmw and its operation
+    operands: tuple[tuple[Type, Value], ...]  # the pointer comes first
+    count: Term
+    parts: Sequence[Access]  # those that go to memory
+    type: Type | None = None
+    data: Bytes | None = None  # its other operands, or the byte of a long memset
+    origin: Sequence[Access] = ()  # where a long copy takes its bytes from
+
+    @property
+    def is_to_slot(self) -> Term:
+        return any_of(each.when for each in self.parts if each.allocation.is_on_stack)
 
 
 class Host(ABC):
@@ -114,20 +133,18 @@ class Host(ABC):
 
     # What other threads and devices do.
 
-    def synchronise(self, ordering: str) -> None:  # noqa: B027
-        """An acquire or a release."""
+    def fails_spuriously(self) -> Term:
+        """Whether a weak `cmpxchg` does: one time in eight, where choices come from a seed."""
+        return self.choices.frozen(3, "spurious failure").all()
 
     def barrier(self, call: Call, threads: tuple[int, ...]) -> None:  # noqa: B027
         """These threads have met at a barrier."""
 
-    def volatile_load(
-        self, instruction: Instruction, pointer: Value, accesses: Sequence[Access], data: Bytes
-    ) -> Bytes:
-        """The bytes that the load sees, given those that are in memory."""
-        return data
+    has_devices = False  # a volatile access needs no memory
 
-    def volatile_access(self, instruction: Instruction, operands: Sequence[Value]) -> None:  # noqa: B027
-        """Any volatile access but a load."""
+    def volatile(self, access: VolatileAccess, loaded: Bytes | None) -> Bytes | None:
+        """The bytes that the access reads, given those that are in memory."""
+        return loaded
 
     @abstractmethod
     def race(self, races: Term, both_write: Term) -> None:

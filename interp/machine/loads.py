@@ -7,25 +7,27 @@ from functools import partial
 from interp.ir import Instruction, MetadataTuple
 from interp.machine.access import check_access, read, write
 from interp.machine.allocating import allocate
-from interp.machine.approximations import ALIAS_METADATA, unchecked
+from interp.machine.approximations import ALIAS_METADATA
 from interp.machine.effects import Use, captured
+from interp.machine.host import VolatileAccess
+from interp.machine.invariants import hold_to_group
 from interp.machine.machine import Machine
 from interp.machine.operands import value_of
 from interp.machine.pointers import CAPABILITY_SPACE, pointer_to, revoke_uncaptured, space_of
-from interp.machine.threads import pass_ordering
+from interp.machine.threads import RELEASING, begin_atomic, end_atomic, pass_ordering
 from interp.machine.value_attributes import enforce, metadata_attributes, value_attributes
+from interp.machine.volatile import check_volatile
 from memory.access import Access
 from memory.provenance import ANYWHERE, CAPABILITY_TAG, provenance
+from semantics.bytes import join_bytes
 from semantics.context import Guarded
 from semantics.encoding import PLAIN_LOAD, LoadMetadata, decode, encode, is_indefinite, stored
 from semantics.rules import atomic_update
-from semantics.terms import FALSE, TRUE, Term, ite
+from semantics.terms import FALSE, TRUE, Term, const, ite
 from semantics.types import Type
 from semantics.values import POSITION_BITS, Bytes, Scalar, Value, map_leaves
 
 _ALIAS_METADATA = frozenset({"tbaa", "alias.scope", "noalias"})
-_ACQUIRING = frozenset({"acquire", "acq_rel", "seq_cst"})
-_RELEASING = frozenset({"release", "acq_rel", "seq_cst"})
 
 
 def alloca(machine: Machine, instruction: Instruction) -> Value:
@@ -50,34 +52,42 @@ def load(machine: Machine, instruction: Instruction) -> Value:
     type = instruction.type
     pointer = value_of(machine, instruction.operands[0])
     accesses = _check(machine, instruction, 0, pointer, type, "the load", writing=False)
-    data = _read(machine, accesses, type)
-    if "volatile" in instruction.flags and data:
-        data = machine.host.volatile_load(instruction, pointer, accesses, data)
+    data = _read(machine, instruction, [pointer], accesses, type)
     if instruction.metadata:
+        if "invariant.group" in instruction.metadata:
+            hold_to_group(machine, pointer, data)
         value = _load_with_metadata(machine, instruction, accesses, data)
     else:
         value = decoded(machine, data, type)
-    _synchronise(machine, instruction, _ACQUIRING)
+    if instruction.orderings:
+        end_atomic(machine, instruction, TRUE)
     return value
 
 
 def store(machine: Machine, instruction: Instruction) -> Value:
     value, pointer = (value_of(machine, each) for each in instruction.operands)
     type = instruction.operands[0].type
-    _synchronise(machine, instruction, _RELEASING)
+    if instruction.orderings:
+        pass_ordering(machine, instruction, RELEASING)
     accesses = _check(machine, instruction, 1, pointer, type, "the store", writing=True)
+    if instruction.orderings:
+        begin_atomic(machine, instruction, pointer, accesses)
     if "captures" in instruction.metadata:
         value = _with_captured_provenance(machine, instruction, value)
-    _observe_volatile(machine, instruction, [value, pointer])
+    if "invariant.group" in instruction.metadata:
+        hold_to_group(machine, pointer, encode(value, type, machine.layout, machine.choices))
+    if "volatile" in instruction.flags:
+        machine.host.volatile(_volatile(machine, instruction, [pointer, value], accesses), None)
     write_value(machine, accesses, value, type)
+    if instruction.orderings:
+        end_atomic(machine, instruction, TRUE)
     return ()
 
 
 def fence(machine: Machine, instruction: Instruction) -> Value:
-    for watcher in machine.watchers:
-        watcher.fenced()
-    _synchronise(machine, instruction, _RELEASING)
-    _synchronise(machine, instruction, _ACQUIRING)
+    pass_ordering(machine, instruction, RELEASING)
+    begin_atomic(machine, instruction, (), [])
+    end_atomic(machine, instruction, TRUE)
     return ()
 
 
@@ -87,7 +97,7 @@ def atomicrmw(machine: Machine, instruction: Instruction) -> Value:
     update = atomic_update(instruction.predicate, type, machine.model, machine.layout)
     accesses, old = _read_for_update(machine, instruction, operands)
     write_value(machine, accesses, update(machine, [machine.choices.use(old), operand]), type)
-    _synchronise(machine, instruction, _ACQUIRING)
+    end_atomic(machine, instruction, TRUE)
     return old
 
 
@@ -99,9 +109,9 @@ def cmpxchg(machine: Machine, instruction: Instruction) -> Value:
     equal = Scalar(seen.bits.eq(expected.bits), seen.is_poison | expected.is_poison)
     succeeds = machine.definite(equal, "the comparison of cmpxchg").bits
     if "weak" in instruction.flags:
-        succeeds &= machine.frozen(1, "spurious failure")
+        succeeds &= ~machine.host.fails_spuriously()
     write_value(machine, accesses, new, instruction.operands[2].type, succeeds)
-    _synchronise(machine, instruction, _ACQUIRING)
+    end_atomic(machine, instruction, succeeds)
     return old, Scalar(succeeds)
 
 
@@ -163,11 +173,6 @@ def _load_with_metadata(
         indefinite = is_indefinite(data, type, machine.layout, machine.choices, machine.model)
         reason = "a load with !noundef reads poison, undef or never-written bytes"
         machine.ub_if(indefinite, reason, accesses[0] if len(accesses) == 1 else None)
-    if "invariant.load" in metadata:
-        for watcher in machine.watchers:
-            watcher.loaded_invariant(accesses)
-    if "invariant.group" in metadata:
-        machine.approximate(unchecked("!invariant.group"))
     proposed = LoadMetadata("uninit_is_poison" in metadata, "freeze_bits" in metadata)
     return enforce(
         machine, decoded(machine, data, type, proposed), type, attributes, "the loaded value"
@@ -193,12 +198,25 @@ def _check(
         machine.approximate(ALIAS_METADATA)
     space = space_of(instruction.operands[position].type)
     when = TRUE if count else FALSE
-    return check_access(machine, pointer, space, count, what, writing, align, when, is_atomic)
+    check = check_volatile if "volatile" in instruction.flags else check_access
+    return check(machine, pointer, space, count, what, writing, align, when, is_atomic)
 
 
-def _read(machine: Machine, accesses: list[Access], type: Type) -> Bytes | None:
+def _read(
+    machine: Machine,
+    instruction: Instruction,
+    operands: list[Value],
+    accesses: list[Access],
+    type: Type,
+) -> Bytes | None:
+    if instruction.orderings:
+        begin_atomic(machine, instruction, operands[0], accesses)
+        accesses = [each.in_memory(machine.state.memory) for each in accesses]
     count = machine.layout.store_size(type)
-    return read(machine, accesses, count) if count else None
+    data = read(machine, accesses, count) if count else None
+    if "volatile" in instruction.flags:
+        return machine.host.volatile(_volatile(machine, instruction, operands, accesses), data)
+    return data
 
 
 def write_value(
@@ -215,20 +233,22 @@ def _read_for_update(
     machine: Machine, instruction: Instruction, operands: list[Value]
 ) -> tuple[list[Access], Value]:
     type, what = instruction.operands[1].type, f"the {instruction.opcode}"
-    _synchronise(machine, instruction, _RELEASING)
-    _observe_volatile(machine, instruction, operands)
+    pass_ordering(machine, instruction, RELEASING)
     sources = _check(machine, instruction, 0, operands[0], type, what, writing=False)
-    old = decoded(machine, _read(machine, sources, type), type)
+    old = decoded(machine, _read(machine, instruction, operands, sources, type), type)
     return _check(machine, instruction, 0, operands[0], type, what, writing=True), old
 
 
-def _observe_volatile(machine: Machine, instruction: Instruction, operands: list[Value]) -> None:
-    if "volatile" in instruction.flags:
-        machine.host.volatile_access(instruction, operands)
-
-
-def _synchronise(machine: Machine, instruction: Instruction, orderings: frozenset[str]) -> None:
-    if orderings.isdisjoint(instruction.orderings) or instruction.syncscope == "singlethread":
-        return
-    pass_ordering(machine, acquires=orderings is _ACQUIRING)
-    machine.host.synchronise("acquire" if orderings is _ACQUIRING else "release")
+def _volatile(
+    machine: Machine, instruction: Instruction, operands: list[Value], accesses: list[Access]
+) -> VolatileAccess:
+    """`operands` start with the pointer."""
+    types = [each.type for each in instruction.operands][
+        :: -1 if instruction.opcode == "store" else 1
+    ]
+    type, layout = types[1] if types[1:] else instruction.type, machine.layout
+    parts = [data for each in operands[1:] if (data := encode(each, type, layout, machine.choices))]
+    verb = " ".join(filter(None, (instruction.opcode, instruction.predicate)))
+    count = const(machine.offset_bits, layout.store_size(type))
+    typed = tuple(zip(types, operands, strict=True))
+    return VolatileAccess(verb, typed, count, accesses, type, join_bytes(parts) if parts else None)

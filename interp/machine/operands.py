@@ -19,7 +19,7 @@ from interp.ir import (
     String,
     Verbatim,
 )
-from interp.machine.approximations import unchecked
+from interp.machine.inrange import within_range
 from interp.machine.machine import Machine
 from interp.machine.operations import compute
 from memory.contents import Contents, Place
@@ -66,7 +66,7 @@ def _constant(machine: Machine, operand: Operand) -> Value:
             return tuple(Scalar(const(8, byte)) for byte in data)
         case Expression(_, instruction):
             if instruction.inrange is not None:
-                machine.approximate(unchecked("inrange"))
+                return within_range(machine, evaluate(machine, instruction), instruction.inrange)
             return evaluate(machine, instruction)
         case BlockAddress(type, function, block):
             return Scalar(

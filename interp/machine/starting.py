@@ -2,17 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from difflib import get_close_matches
 
 from interp.analysis.code import reachable_functions
-from interp.ir import Function, Module, spell
+from interp.ir import Function, Instruction, Module, spell
 from interp.machine import object_metadata
-from interp.machine.invariants import Invariants
+from interp.machine.alias_metadata import (
+    OF_SCOPES,
+    OF_TYPES,
+    ScopedAliasing,
+    TypeBasedAliasing,
+    covers_callee,
+)
+from interp.machine.invariants import (
+    InvariantGroups,
+    Invariants,
+    is_invariant_load,
+    starts_invariant,
+)
 from interp.machine.machine import Machine
+from interp.machine.parallel_loops import ParallelAccesses
 from interp.machine.races import Races
 from interp.machine.settings import Settings
 from interp.machine.tail_calls import TailCalls, may_break_tail_marker
 from interp.machine.threads import makes_convergent_calls
+from interp.machine.watching import Watcher
 from semantics.errors import InputError
 
 _MOST_LISTED = 12
@@ -48,15 +63,32 @@ def thread_count(module: Module, function: Function, settings: Settings) -> int:
 def add_watchers(machine: Machine, threads: int) -> None:
     """Only those that the function gives cause for, since each slows every access."""
     functions = reachable_functions(machine.module, machine.function)
-    if any("invariant.load" in each.metadata for f in functions for each in f.instructions()):
+    checks, module = machine.host.checks_alias_metadata, machine.module
+    code = [each for function in functions for each in function.instructions()]
+    loads = any(is_invariant_load(each, module, by_type=checks) for each in code)
+    if loads or checks and any(map(starts_invariant, code)):
         machine.watchers.append(Invariants(machine))
+    if checks:
+        machine.watchers += _for_alias_metadata(machine, functions, code)
     if any(map(may_break_tail_marker, functions)):
         machine.watchers.append(TailCalls(machine))
-    if any(
-        not object_metadata.KINDS.isdisjoint(e.metadata)
-        for f in functions
-        for e in f.instructions()
-    ):
+    if any(not object_metadata.KINDS.isdisjoint(each.metadata) for each in code):
         machine.watchers.append(object_metadata.ObjectMetadata(machine))
     if threads > 1:
         machine.watchers.append(Races(machine))
+
+
+def _for_alias_metadata(
+    machine: Machine, functions: list[Function], code: list[Instruction]
+) -> Iterator[Watcher]:
+    kinds = {kind for each in code for kind in each.metadata}
+    on_calls = any(map(covers_callee, code))
+    if not kinds.isdisjoint(OF_TYPES):
+        yield TypeBasedAliasing(machine, on_calls)
+    if kinds >= OF_SCOPES:
+        scoped = [each for each in code if not OF_SCOPES.isdisjoint(each.metadata)]
+        yield ScopedAliasing(machine, scoped, on_calls)
+    if "invariant.group" in kinds:
+        yield InvariantGroups(machine)
+    if "llvm.access.group" in kinds:
+        yield ParallelAccesses(machine, functions)

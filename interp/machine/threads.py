@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from interp.analysis.code import callee_name, reachable_functions
 from interp.ir import Function, Instruction, Module
+from interp.machine.effects import Effect
 from interp.machine.machine import Machine
 from interp.machine.operands import value_of
 from interp.machine.outcome import Meeting
+from memory.access import Access
+from semantics.terms import TRUE, Term
 from semantics.values import Value
+
+ACQUIRING = frozenset({"acquire", "acq_rel", "seq_cst"})
+RELEASING = frozenset({"release", "acq_rel", "seq_cst"})
+_MEMBAR_SCOPES = {"cta": "block", "gl": "device", "sys": ""}
 
 # LLVM knows these to be convergent, whatever their declarations say.
 CONVERGENT_INTRINSICS = tuple(
@@ -48,10 +57,39 @@ def pass_barrier(machine: Machine) -> None:
         warp.clocks = warp.clocks.released(warp.active).acquired(warp.active)
 
 
-def pass_ordering(machine: Machine, acquires: bool) -> None:
-    """The running thread acquires or releases."""
+def pass_ordering(machine: Machine, instruction: Instruction, orderings: frozenset[str]) -> None:
+    """The running thread acquires or releases, if the instruction has one of these orderings."""
+    if orderings.isdisjoint(instruction.orderings) or instruction.syncscope == "singlethread":
+        return
+    for watcher in machine.listeners:
+        watcher.had_effect(Effect.SYNC, TRUE)
     if warp := machine.state.warp:
-        warp.clocks = (warp.clocks.acquired if acquires else warp.clocks.released)([warp.thread])
+        passed = warp.clocks.acquired if orderings is ACQUIRING else warp.clocks.released
+        warp.clocks = passed([warp.thread])
+
+
+def as_atomic(instruction: Instruction) -> Instruction:
+    """The fence that a call to `llvm.nvvm.membar` is. Any other instruction is itself."""
+    prefix, _, level = callee_name(instruction).rpartition(".")
+    if prefix != "llvm.nvvm.membar" or level not in _MEMBAR_SCOPES:
+        return instruction
+    return replace(
+        instruction, opcode="fence", orderings=("seq_cst",), syncscope=_MEMBAR_SCOPES[level]
+    )
+
+
+def begin_atomic(
+    machine: Machine, instruction: Instruction, pointer: Value, accesses: list[Access]
+) -> None:
+    for watcher in machine.watchers:
+        watcher.before_atomic(instruction, pointer, accesses)
+
+
+def end_atomic(machine: Machine, instruction: Instruction, succeeds: Term) -> None:
+    if instruction.opcode != "store":
+        pass_ordering(machine, instruction, ACQUIRING)
+    for watcher in machine.watchers:
+        watcher.after_atomic(instruction, succeeds)
 
 
 def is_convergent(instruction: Instruction, module: Module) -> bool:

@@ -24,6 +24,7 @@ _RACE = Approximation("the threads race, and the result is that of running them 
 
 class RunHost(Host):
     machine: Machine
+    checks_alias_metadata = True
 
     def __init__(self, choices: Choices) -> None:
         self.choices, self.addresses = choices, AddressSpace()

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from interp.machine.calls import Call
+from interp.machine.loads import fence
 from interp.machine.machine import Machine
 from interp.machine.pointers import number_of, space_of, targets
-from interp.machine.threads import meet, pass_barrier, pass_ordering, thread_of
+from interp.machine.threads import as_atomic, meet, pass_barrier, thread_of
 from interp.shims.registry import define, integer
 from memory.allocation import CONSTANT_SPACE, GLOBAL_SPACE, PRIVATE_SPACE, SHARED_SPACE
 from semantics.encoding import poison_value
@@ -205,10 +206,7 @@ def _barrier(machine: Machine, call: Call) -> Value:
 
 @define("void() sync indirect", *(f"llvm.nvvm.membar.{scope}" for scope in ("cta", "gl", "sys")))
 def _fence(machine: Machine, call: Call) -> Value:
-    for ordering in ("release", "acquire"):
-        pass_ordering(machine, acquires=ordering == "acquire")
-        machine.host.synchronise(ordering)
-    return ()
+    return fence(machine, as_atomic(call.instruction))
 
 
 def _members(machine: Machine, call: Call, peers: dict[int, list[Value]]) -> dict[int, Term]:

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from interp.ir import Operand
 from interp.machine.access import check_access, read, validate
+from interp.machine.alias_metadata import declare_scope
 from interp.machine.allocating import erase, release
-from interp.machine.approximations import unchecked
 from interp.machine.calls import Call
+from interp.machine.invariants import invariant_end, invariant_start, launder
 from interp.machine.loads import decoded
 from interp.machine.machine import Machine
 from interp.machine.operands import value_of
@@ -30,17 +31,13 @@ from semantics.values import NO_PROVENANCE, Scalar, Value
     "void(...)",
     *(f"llvm.dbg.{name}" for name in ("declare", "value", "assign", "label", "addr")),
     *("llvm.donothing", "llvm.sideeffect", "llvm.prefetch", "llvm.fake.use", "llvm.pseudoprobe"),
-    *("llvm.var.annotation", "llvm.experimental.noalias.scope.decl", "llvm.invariant.end"),
+    "llvm.var.annotation",
 )
 def _nothing(machine: Machine, call: Call) -> Value:
     return ()
 
 
-@define(
-    "iN|ptr(iN|ptr returned, ...)",
-    *("llvm.launder.invariant.group", "llvm.strip.invariant.group"),
-    *("llvm.ptr.annotation", "llvm.annotation"),
-)
+@define("iN|ptr(iN|ptr returned, ...)", "llvm.ptr.annotation", "llvm.annotation")
 def _first_argument(machine: Machine, call: Call) -> Value:
     return call.arguments[0]
 
@@ -52,10 +49,10 @@ def _thread_local(machine: Machine, call: Call) -> Value:
     return call.arguments[0]
 
 
-@define("ptr(iN, ptr)", "llvm.invariant.start")
-def _invariant_start(machine: Machine, call: Call) -> Value:
-    machine.approximate(unchecked("llvm.invariant.start"))
-    return Scalar(const(machine.layout.bits(call.instruction.type), 0), FALSE, NO_PROVENANCE)
+define("ptr(iN, ptr)", "llvm.invariant.start")(invariant_start)
+define("void(ptr, iN, ptr)", "llvm.invariant.end")(invariant_end)
+define("ptr(ptr returned)", "llvm.launder.invariant.group", "llvm.strip.invariant.group")(launder)
+define("void(...)", "llvm.experimental.noalias.scope.decl")(declare_scope)
 
 
 @define("iN(any)", "llvm.is.constant")

@@ -5,16 +5,18 @@ from __future__ import annotations
 from dataclasses import replace
 
 from interp.machine.access import check_access, copy, fill
+from interp.machine.alias_metadata import drop_padding
 from interp.machine.calls import Call
 from interp.machine.machine import Machine
 from interp.machine.pointers import space_of
 from interp.machine.value_attributes import enforce, of_argument
+from interp.machine.volatile import check_volatile, is_volatile, volatile_copy, volatile_fill
 from interp.shims.registry import define, integer
 from memory.access import Access
 from semantics.bytes import as_bytes
 from semantics.context import Guarded
 from semantics.encoding import stored
-from semantics.terms import FALSE, TRUE, Term, any_of
+from semantics.terms import TRUE, Term, any_of
 from semantics.values import Scalar, Value, leaves
 
 _LONG = 1 << 16  # bytes, which take long enough to move that the clock is worth a look
@@ -36,8 +38,11 @@ def _memcpy(machine: Machine, call: Call) -> Value:
             a.extent(a.offset.ne(b.offset)).meets(b.extent(TRUE)) for a in to for b in source
         ]
         machine.ub_if(any_of(overlaps), "the ranges of memcpy overlap", to[0] if to else None)
-    _observe_volatile(machine, call)
-    copy(machine, to, source)
+    if is_volatile(call):
+        volatile_copy(machine, call, count, to, source)
+    else:
+        copy(machine, to, source)
+        drop_padding(machine, call.instruction, to)
     return _destination(call)
 
 
@@ -54,10 +59,12 @@ def _memset(machine: Machine, call: Call) -> Value:
     )
     assert isinstance(value, Scalar)
     poison = value.poison if value.poison.width == 1 else value.poison.resize(8)
-    _observe_volatile(machine, call)
     writes = Guarded(machine, integer(machine, call, 2).any())
     (byte,) = leaves(stored(Scalar(value.bits.resize(8), poison), machine.model, writes))
-    fill(machine, to, as_bytes(byte))
+    if is_volatile(call):
+        volatile_fill(machine, call, integer(machine, call, 2), to, as_bytes(byte))
+    else:
+        fill(machine, to, as_bytes(byte))
     return _destination(call)
 
 
@@ -73,14 +80,10 @@ def _bytes_at(
         machine.budget.check()
     what = call.name.removeprefix("llvm.").partition(".")[0]
     what = f"the {'write' if writing else 'read'} of {what}"
-    return check_access(
+    check = check_volatile if is_volatile(call) else check_access
+    return check(
         machine, pointer, space_of(type), count, what, writing, attributes.align, count.any()
     )
-
-
-def _observe_volatile(machine: Machine, call: Call) -> None:
-    if len(call.arguments) > 3 and integer(machine, call, 3) is not FALSE:
-        machine.host.volatile_access(call.instruction, call.arguments)
 
 
 def _destination(call: Call) -> Value:

@@ -2,31 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 from interp.check.calls.callees import Callees
+from interp.check.calls.escape import Reachable
 from interp.check.calls.events import Arguments, Event, ReadSet, Unwinding
 from interp.check.calls.objects import OwnObjects, SourceObjects, View, Window, same_call
+from interp.check.calls.ownership import count, counted, covers, set_count
 from interp.check.calls.side_effects import SideEffect, SideEffects
 from interp.check.inputs.arbitrary import Arbitrary, Key
-from interp.check.inputs.unknowns import EITHER
-from interp.ir import Instruction
-from interp.machine.approximations import Approximation
+from interp.check.inputs.unknowns import EITHER, OFFSETS
 from interp.machine.calls import Call
 from interp.machine.effects import Effect
 from interp.machine.machine import PathEnded
 from interp.machine.threads import thread_of
 from interp.machine.warp import COUNT_BITS
-from memory.access import Access
-from memory.contents import choose
-from semantics.terms import FALSE, TRUE, Term, concat, const
+from interp.machine.watching import ExternalAccesses
+from memory.contents import Place
+from memory.footprint import Extent
+from memory.provenance import CALLER_BITS
+from semantics.terms import FALSE, TRUE, Term, any_of, concat, const
 from semantics.types import Type
-from semantics.values import Bytes, Scalar, Value
+from semantics.values import Scalar, Value
 
 _THREAD_BITS = 8
 _OTHER_THREADS = Effect.READ_OTHER | Effect.WRITE_OTHER
-_INVARIANT = Approximation("external code may write what an !invariant.load reads")
+_SIZES = (1 << 31,) * 3 + (1, 4, 8)
 
 
 class Environment:
@@ -40,12 +42,9 @@ class Environment:
         self.source = source
         self.events: list[Event] = []
         self.unwindings: list[Unwinding] = []
-        self.releases: list[Event] = []
-        self.acquires: set[Instruction | None] = set()
         self.side_effects: list[SideEffect] = []
         self.results: list[tuple[SideEffect, Type, Value]] = []
         self.asked: dict[tuple[str, int], list[tuple[tuple[Term, ...], Term]]] = {}
-        self.invariant_loads = False
         self.views: list[View] = []
         # While a callee throws past all frames: the log of writes, and whether it read them.
         self.thrower: tuple[object, bool] | None = None
@@ -73,6 +72,8 @@ class Environment:
         raise PathEnded
 
     def barrier(self, call: Call, threads: tuple[int, ...]) -> None:
+        for watcher in self.machine.listeners:
+            watcher.had_effect(Effect.SYNC, TRUE)
         others = self._other_threads("barrier", [self.index()], is_event=True)
         arguments, reads = self.arguments_of(call), others.look({})
         self.record(self.event(call.label, arguments, reads, others.view, threads))
@@ -84,39 +85,27 @@ class Environment:
             self.side_effects.append(self.side_effect("the launch", f"has {name} = {number.value}"))
         return number
 
-    def synchronise(self, ordering: str) -> None:
-        machine, state = self.machine, self.machine.state
-        if ordering == "release":
-            objects = OwnObjects(machine, View("release", [], state.guard))
-            reads = self._threads_with(objects).look({})
-            self.releases.append(self.event("a release", (), reads))
-        elif not self._follows_acquire():
-            self.acquires.add(machine.instruction)
-            others = self._other_threads("acquire", [state.epoch], is_event=False)
-            others.look({})
-            self.let_write(others)
-            state.epoch += 1
+    def acquire(self, key: Key, when: Term, is_spared: Callable[[Place], Term]) -> None:
+        """Other threads write, where `when` holds, but not the bytes that are spared."""
+        others = self._other_threads("acquire", key, is_event=False)
+        others.when = when
+        others.look({})
+        self._change(others, is_spared)
+        self.machine.state.epoch += when.zext(COUNT_BITS)
 
-    def volatile_load(
-        self, instruction: Instruction, pointer: Value, accesses: Sequence[Access], data: Bytes
-    ) -> Bytes:
-        """A device may answer in place of the caller's memory."""
-        key, inputs, count = [self.index()], self.inputs, data.bits.width // 8
-        arguments = ((instruction.operands[0].type, pointer),)
-        self.record(self.event(f"a volatile load of {count} bytes", arguments, ReadSet()))
-        is_callers = FALSE
-        for access in accesses:
-            allocation = access.allocation
-            is_callers |= access.when & (not allocation.is_local) & allocation.writable
-        answers = is_callers & inputs.get("a device answers", 1, key, EITHER)
-        self.side_effects.append(self.side_effect("a device", "answers a volatile load", answers))
-        start = const(self.machine.offset_bits, 0)
-        return choose(answers, inputs.bytes("device", key, start, count), data)
+    def seen_by_other_threads(self, when: Term) -> ReadSet:
+        """At a release."""
+        view = View("release", [], self.machine.state.guard)
+        others = self._threads_with(OwnObjects(self.machine, view))
+        others.when = when
+        return others.look({})
 
-    def volatile_access(self, instruction: Instruction, operands: Sequence[Value]) -> None:
-        what = " ".join(filter(None, (instruction.opcode, instruction.predicate)))
-        arguments = tuple(zip((each.type for each in instruction.operands), operands, strict=True))
-        self.record(self.event(f"a volatile {what}", arguments, ReadSet()))
+    def written_part(self, label: str, key: Key, number: Term) -> Extent:
+        """The bytes that external code writes in one of the caller's allocations, if any."""
+        key, width = [*key, number.trunc(CALLER_BITS)], self.machine.offset_bits
+        start = self.inputs.get(f"{label} writes from", width, key, OFFSETS)
+        size = self.inputs.get(f"{label} writes as many as", width - 2, key, _SIZES)
+        return Extent(TRUE, number, start, size.zext(width))
 
     def uncaught(self, exception: Scalar) -> None:
         machine, memory = self.machine, self.machine.state.memory
@@ -146,9 +135,45 @@ class Environment:
         self.machine.state.events += when.zext(COUNT_BITS)
 
     def let_write(self, side_effects: SideEffects) -> None:
-        side_effects.change()
-        if self.invariant_loads:
-            self.machine.approximate(_INVARIANT, side_effects.changes_memory)
+        """A callee that synchronises and writes both releases and acquires."""
+        machine = self.machine
+        self._change(side_effects, None)
+        if not side_effects.is_callee:
+            synchronises = TRUE
+        elif self.inputs.caller.is_exact or not side_effects.view.key:
+            return  # alias metadata may let an access move past it
+        else:
+            synchronises = side_effects.synchronises & side_effects.writes_elsewhere
+        for name in ("acquires", "releases"):
+            count(machine, name, synchronises)
+        if (released := counted(machine, "has released", 1)) is not FALSE:
+            set_count(machine, "has released", released & ~synchronises)
+
+    def _change(self, effects: SideEffects, is_spared: Callable[[Place], Term] | None) -> None:
+        def part(number: Term) -> Extent:
+            return self.written_part(effects.label, effects.key, number)
+
+        def may_write(place: Place) -> Term:
+            found = TRUE if is_spared is None else ~is_spared(place)
+            if self.inputs.caller.is_exact:
+                found &= place.number.uge(1 << CALLER_BITS) | covers(part(place.number), place)
+            return found
+
+        def writes(extent: Extent) -> Term:
+            hit = effects.writes_to(extent) & part(extent.number).meets(extent)
+            return hit | _in_windows(effects, effects.view.writes, extent)
+
+        def reads(extent: Extent) -> Term:
+            is_callers = extent.number.ult(1 << CALLER_BITS) & extent.when & extent.count.any()
+            hit = is_callers & effects.reads.includes(extent.number)
+            own = effects.view.reads if self.source is None else {}
+            return hit | _in_windows(effects, own, extent)
+
+        if is_spared is not None or self.inputs.caller.is_exact:
+            effects.may_write = may_write
+        effects.change()
+        for watcher in self.machine.watchers if self.inputs.caller.is_exact else ():
+            watcher.accessed_externally(ExternalAccesses(reads, writes, effects.is_callee))
 
     def side_effect(self, who: str, what: str, when: Term = TRUE) -> SideEffect:
         return SideEffect(who, what, self.machine.state.guard & when, self.machine.site)
@@ -161,19 +186,16 @@ class Environment:
         return self._threads_with(self.objects(label, key, is_event))
 
     def _threads_with(self, objects: OwnObjects) -> SideEffects:
-        for watcher in self.machine.listeners:
-            watcher.had_effect(Effect.SYNC, TRUE)
         who, label = "another thread", objects.view.name
         return SideEffects(
             self.inputs, objects, who, label, _OTHER_THREADS, self.side_effects, is_callee=False
         )
 
-    def _follows_acquire(self) -> bool:
-        """Two fences in a row let other threads do no more than one does."""
-        frame = self.machine.state.frames[-1]
-        for before in reversed(frame.block.instructions[: frame.index]):
-            if before.opcode != "fence" or frame.block.instructions[frame.index].opcode != "fence":
-                break
-            if before in self.acquires:
-                return True
-        return False
+
+def _in_windows(effects: SideEffects, accessed: Reachable, extent: Extent) -> Term:
+    """Whether the bytes are in one of the function's own objects that is accessed."""
+    return any_of(
+        window.access(when, False).extent(TRUE).meets(extent)
+        for window in effects.view.all_windows()
+        if (when := accessed.get(window.owner.number.ones, FALSE)) is not FALSE
+    )

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from interp.check.calls.objects import View
+from interp.machine.host import VolatileAccess
 from interp.machine.outcome import Site
 from memory.memory import Memory
-from semantics.terms import FALSE, Term, any_of
+from semantics.terms import FALSE, TRUE, Term, any_of
 from semantics.types import Type
 from semantics.values import Scalar, Value
 
@@ -22,6 +24,7 @@ class ReadSet:
     pointed_at: tuple[tuple[Term, Term], ...] = ()  # a condition, and an allocation's number
     elsewhere: Term = FALSE  # all of the caller's memory, except `hidden`
     hidden: tuple[tuple[Term, Term], ...] = ()
+    among: Callable[[Term], Term] = lambda _: TRUE  # and of those, only these
 
     def includes(self, number: Term) -> Term:
         """For one of the caller's allocations."""
@@ -29,7 +32,7 @@ class ReadSet:
             any_of([when & number.eq(other) for when, other in listed])
             for listed in (self.pointed_at, self.hidden)
         )
-        return pointed_at | self.elsewhere & ~hidden
+        return pointed_at | self.elsewhere & ~hidden & self.among(number)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +50,7 @@ class Event:
     threads: tuple[int, ...] = ()  # those that met at it, if it is convergent
     convention: tuple[str, ...] = ()  # the calling convention, and the ABI attributes
     is_musttail: bool = False
+    volatile: VolatileAccess | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ never happens. Any other is told to the scopes in force, which make UB of what t
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from interp.check.calls.escape import Reachable, join
@@ -25,6 +25,7 @@ from interp.machine.value_attributes import is_indefinite
 from memory.access import Access, faults_of_free, whole
 from memory.allocation import Allocation
 from memory.contents import Place, Sweep
+from memory.footprint import Extent
 from memory.provenance import CALLER_BITS, NUMBER_BITS
 from semantics.terms import FALSE, TRUE, Term, any_of, const, ite
 from semantics.undef import pin
@@ -81,7 +82,10 @@ class SideEffects:
         self._through: dict[Use, list[Access]] = {use: [] for use in _NEEDS}
         self._lent: dict[Use, list[tuple[Term, Window]]] = {use: [] for use in _NEEDS}
         self._kept: list[tuple[Window, Term, Term]] = []  # when for reading, and for writing
-        self._reads = ReadSet()
+        self.reads = ReadSet()
+        self.when = TRUE  # elsewhere it has no effect
+        self.may_write: Callable[[Place], Term] | None = None  # only these bytes, if it is given
+        self.writes_elsewhere = self.synchronises = self._sets_errno = FALSE
 
     def flag(self, name: str, *more: Term, hint: tuple[int, ...] = EITHER) -> Term:
         return self.inputs.get(f"{self.label} {name}", 1, [*self.key, *more], hint)
@@ -92,6 +96,7 @@ class SideEffects:
             return FALSE
         if does is None:
             does = self.flag(IN_WORDS[effect], hint=_LIKELIHOOD.get(effect, EITHER))
+        does &= self.when
         if effect not in _UNTOLD:
             self._log(does, IN_WORDS[effect], effect)
         for watcher in self.machine.listeners if self.is_callee else ():
@@ -162,18 +167,21 @@ class SideEffects:
                 self._announce(_anywhere_in(allocation, peeks, False))
                 hidden.append((~peeks, allocation.number))
         pointed = tuple(each for each in pointed_at if each[0] is not FALSE)
-        self._reads = ReadSet(view.reads, pointed, elsewhere, tuple(hidden))
-        return self._reads
+        self.reads = ReadSet(view.reads, pointed, elsewhere, tuple(hidden))
+        if self.inputs.caller.is_exact:
+            self.reads = replace(self.reads, among=self._peeks_at)
+        return self.reads
 
     def change(self) -> None:
         """Writes, frees and keeps. `look` comes first."""
-        writes = self.effect(Effect.WRITE_OTHER)
+        writes = self.writes_elsewhere = self.effect(Effect.WRITE_OTHER)
         sets_errno = self.effect(Effect.WRITE_ERRNO)
         through = [each.when for each in self._through[Use.WRITE] + self._through[Use.FREE]]
         through += [when for when, _ in self._lent[Use.WRITE] + self._lent[Use.FREE]]
         acts = any_of([writes, self.effect(Effect.WRITE_INACCESSIBLE), *through])
         # An ordered atomic counts as a write, so only a barrier synchronises without one.
-        self.effect(Effect.SYNC, self.flag("synchronises") & (acts | self.may_be_barrier))
+        synchronises = self.flag("synchronises") & (acts | self.may_be_barrier)
+        self.synchronises = self.effect(Effect.SYNC, synchronises)
         frees = writes & self.effect(Effect.FREE) if Effect.WRITE_OTHER in self.possible else FALSE
         for allocation in self._unshared():
             if not allocation.is_local:
@@ -184,6 +192,32 @@ class SideEffects:
             self._set_errno(sets_errno)
         self._change_own(writes, frees)
         self.changes_memory = writes | any_of(through)
+
+    def writes_to(self, extent: Extent) -> Term:
+        """After `change`, whether it wrote the allocation, if that is one of the caller's."""
+        if (is_callers := extent.number.ult(1 << CALLER_BITS)) is FALSE:
+            return FALSE
+        caller, block = self.inputs.caller, self._block(extent.number)
+        hit = self._is_hit(Use.WRITE, block, self.writes_elsewhere) & block.writable
+        is_errno = caller.is_errno(Place(extent.number, extent.offset, 1))
+        return is_callers & (hit | self._sets_errno & is_errno)
+
+    def _block(self, number: Term) -> Allocation:
+        return self.inputs.caller.describe(number.trunc(CALLER_BITS).zext(NUMBER_BITS))
+
+    def _peeks_at(self, number: Term) -> Term:
+        return self.flag("peeks block", number.trunc(CALLER_BITS))
+
+    def _narrowed(self, sweep: Sweep, window: Window | None = None) -> Sweep:
+        if (may_write := self.may_write) is None:
+            return sweep
+
+        def covers(place: Place) -> Term:
+            if (hit := sweep.covers(place)) is FALSE or window is None:
+                return hit if hit is FALSE else hit & may_write(place)
+            return hit & may_write(Place(window.owner.number, place.offset - window.start, 1))
+
+        return Sweep(covers, sweep.source, sweep.extent)
 
     def own_pointer(self, name: str, key: Key) -> tuple[Term, Term]:
         """A pointer that it makes to an object: the allocation's number, or 0, and the address."""
@@ -246,14 +280,14 @@ class SideEffects:
                 if owner.freeable is not FALSE:
                     ends = frees & may & owner.freeable & self.flag("disposes of local", ordinal)
                     freed.append((ends, window))
-                self._announce_known(window, known.readable & self._reads.elsewhere, written[-1][0])
+                self._announce_known(window, known.readable & self.reads.elsewhere, written[-1][0])
                 self._escape(window, known.readable, known.writable, known.by_address)
         for window, for_read, for_write in self._kept:
             self._escape(window, for_read, for_write, FALSE)
         view.writes = join(*({w.owner.number.ones: when} for when, w in written + freed))
         for when, window in _by_place(written):
             contents = state.memory.own(window.allocation).contents
-            contents.append(self._sweep(window, when), state.guard)
+            contents.append(self._narrowed(self._sweep(window, when), window), state.guard)
         for when, window in freed:
             if when is not FALSE:
                 release(self.machine, state.memory.current(window.allocation), when)
@@ -282,7 +316,7 @@ class SideEffects:
             each.get(number, FALSE) for each in (self.view.reads, self.view.writes)
         )
         is_changed = self._is_hit(Use.WRITE, block, writes) & block.writable
-        return (is_read | is_written) & is_changed | is_written & self._reads.includes(block.number)
+        return (is_read | is_written) & is_changed | is_written & self.reads.includes(block.number)
 
     def _sweep(self, window: Window, when: Term) -> Sweep:
         allocation, start, size = window.allocation, window.start, window.owner.size
@@ -305,11 +339,8 @@ class SideEffects:
         return self.own_pointer if self.view.known or self._kept else None
 
     def _change_non_local(self, writes: Term, frees: Term) -> None:
-        machine, describe = self.machine, self.inputs.caller.describe
+        machine, block = self.machine, self._block
         state, memory = machine.state, machine.state.memory
-
-        def block(number: Term) -> Allocation:
-            return describe(number.trunc(CALLER_BITS).zext(NUMBER_BITS))
 
         def is_written(place: Place) -> Term:
             allocation = block(place.number)
@@ -322,20 +353,20 @@ class SideEffects:
         for each in [each for each in memory.live() if not each.is_local]:
             if (hit := self._is_hit(Use.WRITE, each, writes) & each.writable) is not FALSE:
                 sweep = Sweep(lambda _, hit=hit: hit, self._callers_bytes, None, True)  # type: ignore[misc]
-                memory.own(each).contents.append(sweep, state.guard)
+                memory.own(each).contents.append(self._narrowed(sweep), state.guard)
             if (ends := self._is_hit(Use.FREE, each, frees) & each.freeable) is not FALSE:
                 release(machine, memory.current(each), ends)
         if writes is not FALSE or self._through[Use.WRITE]:
-            memory.non_local.append(
-                Sweep(is_written, self._callers_bytes, is_whole=True), state.guard
-            )
+            sweep = Sweep(is_written, self._callers_bytes, is_whole=True)
+            memory.non_local.append(self._narrowed(sweep), state.guard)
         if frees is not FALSE or self._through[Use.FREE]:
             memory.change_non_local("freed", is_freed, state.guard, machine.site)
 
     def _set_errno(self, when: Term) -> None:
         caller, state = self.inputs.caller, self.machine.state
         sweep = Sweep(lambda place: when & caller.is_errno(place), self._callers_bytes)
-        state.memory.non_local.append(sweep, state.guard)
+        state.memory.non_local.append(self._narrowed(sweep), state.guard)
+        self._sets_errno = when
 
     def _callers_bytes(self, place: Place) -> Bytes:
         name, key = f"{self.label} leaves in block", [*self.key, place.number.trunc(CALLER_BITS)]

@@ -17,7 +17,7 @@ from semantics.errors import LimitReached, Undecided, Unsupported
 from semantics.solver.pipeline import Budget, Formula
 from semantics.terms import TRUE, Assignment, any_of
 
-_KINDS = ("call", "termination", "value", "memory")
+_KINDS = ("call", "termination", "value", "memory", "threads")
 _SECONDS_TO_EXPLAIN = 1.0  # granted even if the search used up its time
 
 

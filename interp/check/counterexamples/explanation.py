@@ -37,6 +37,7 @@ HEADLINES = {
     "undef": "the target's result is undef where the source's is not",
     "value": "the target gives a result that the source cannot",
     "memory": "the target leaves bytes in memory that the source cannot",
+    "threads": "another thread can tell the target from the source",
 }
 _WINDOW = 32  # bytes that are shown of one buffer
 
@@ -61,6 +62,7 @@ class Explanation:
 
     def fill(self, counterexample: Counterexample) -> Counterexample:
         explain = {"ub": self._ub, "call": self._call, "memory": self._memory}
+        explain["threads"] = partial(self._call, "threads")
         differences = (*explain.get(counterexample.kind, self._result)(), *self._meetings())
         headline = self.headline or counterexample.headline
         return replace(
@@ -127,14 +129,14 @@ class Explanation:
         type = side.machine.function.result_type
         return " | ".join(describer.value(each, type) for each in side.outcome.results)
 
-    def _call(self) -> Iterator[Difference]:
-        calls = [each for each in self.query.comparison.obligations if each.kind == "call"]
+    def _call(self, kind: str = "call") -> Iterator[Difference]:
+        calls = [each for each in self.query.comparison.obligations if each.kind == kind]
         broken = next((each for each in calls if self._fails(each)), None)
         if broken is None:  # each choice of the source's fails at another call
             broken = next(each for each in calls if self.theirs.find(~each.holds) is not None)
         ours, theirs = broken.events
         before, after = self._event(ours, self.ours), self._event(theirs, self.theirs)
-        yield Difference("call", before, after)
+        yield Difference("call" if kind == "call" else "access", before, after)
         if ours and theirs and before == after and _passing(ours) != _passing(theirs):
             self.headline = f"the target calls {theirs.name} in another way than the source"
             sides = ((_passing(ours), _passing(theirs)), (_passing(theirs), _passing(ours)))

@@ -46,6 +46,7 @@ class Caller:
         self.open_ended: set[int] = set()  # declarations, whose definitions may be larger
         self.private: set[int] = set()  # globals that no other code has a pointer to
         self.sealed: set[int] = set()  # those of them that no call back into the module changes
+        self.is_exact = False  # external code accesses some bytes of some blocks, not all of each
         self.names: dict[int, str] = {}
         self.taken: set[str] = set()  # names that no other block may have
         self.blocks: dict[Term | int, tuple[Term, Allocation]] = {}

@@ -1,76 +1,143 @@
-"""Whether the target keeps the source's atomics. No other thread runs, so no result shows it."""
+"""Whether other threads can tell the target from the source."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
 
-from interp.ir import Instruction
-from interp.machine.machine import Machine
-from interp.machine.watching import Watcher
-from memory.access import Access
-from semantics.terms import FALSE, Term, any_of
+from interp.check.calls.events import Event
+from interp.check.calls.synchronising import Atomic, Synchronisation, includes_scope
+from interp.check.refinement.encoding import Encoding
+from interp.check.refinement.memories import Memories
+from memory.contents import Place, Sweep
+from memory.memory import Memory
+from semantics.encoding import POISON_BYTE
+from semantics.terms import FALSE, TRUE, Term, any_of, implies
 
-_MONOTONIC = frozenset({"unordered", "monotonic"})
-_IMPLIED = {
-    "unordered": frozenset({"unordered"}),
-    "monotonic": _MONOTONIC,
-    "acquire": _MONOTONIC | {"acquire"},
-    "release": _MONOTONIC | {"release"},
-    "acq_rel": _MONOTONIC | {"acquire", "release"},
-    "seq_cst": _MONOTONIC | {"acquire", "release", "seq_cst"},
-}
+# A condition that has to hold, and what each side does that it is about.
+Requirement = tuple[Term, tuple[Event | None, Event | None]]
 
 
-@dataclass(frozen=True, slots=True)
-class Atomic:
-    """An atomic access, or without one a fence."""
+class ThreadComparison:
+    """The n-th atomic access to a location is the same access on both sides."""
 
-    when: Term
-    promises: frozenset[str]
-    scope: str
-    access: Access | None = None
+    def __init__(self, encoding: Encoding) -> None:
+        self.encoding = encoding
+        self.ours, self.theirs = encoding.source.other_threads, encoding.target.other_threads
 
-    def stands_for(self, other: Atomic) -> Term:
-        is_as_wide = self.scope in ("", other.scope) or other.scope == "singlethread"
-        if not is_as_wide or not self.promises >= other.promises:
+    def requirements(self) -> Iterator[Requirement]:
+        yield from self._atomics()
+        for ours in self.ours.synchronisations:
+            if ours.location is None:
+                yield self._is_kept(ours), (ours.event, self._like(ours))
+            if ours.kind == "release":
+                yield from self._publishes(ours)
+        yield from self._stores()
+
+    def _atomics(self) -> Iterator[Requirement]:
+        met: dict[int, Term] = {}
+        for ours in self.ours.atomics:
+            self.encoding.budget.check()
+            for together, theirs in self._counterparts(ours):
+                for each in (ours, theirs):
+                    met[id(each)] = met.get(id(each), FALSE) | together
+                events = ours.event, theirs.event
+                yield implies(together, self._same_access(ours, theirs)), events
+                in_order = ours.clock.may_move_to(theirs.clock)
+                in_order &= implies(ours.is_seq_cst, ours.seq_cst_before.eq(theirs.seq_cst_before))
+                moved = replace(theirs.event, name=f"{theirs.event.name}, out of order")
+                yield implies(together, in_order), (ours.event, moved)
+        for each in self.ours.atomics:
+            yield implies(each.when, met.get(id(each), FALSE)), (each.event, None)
+        for each in self.theirs.atomics:
+            yield implies(each.when & each.writes, met.get(id(each), FALSE)), (None, each.event)
+
+    def _counterparts(self, ours: Atomic) -> list[tuple[Term, Atomic]]:
+        found = []
+        for theirs in self.theirs.atomics:
+            is_same = ours.location.is_same(theirs.location)
+            if is_same is TRUE and ours.when is theirs.when:
+                return [(ours.when, theirs)]
+            if (
+                is_same is not FALSE
+                and (together := is_same & ours.when & theirs.when) is not FALSE
+            ):
+                found.append((together, theirs))
+        return found
+
+    def _same_access(self, ours: Atomic, theirs: Atomic) -> Term:
+        sizes = {each.count.ones for each in (*ours.accesses, *theirs.accesses)}
+        if len(sizes) > 1 or ours.reads > theirs.reads or ours.updates != theirs.updates:
             return FALSE
-        if self.access is None or other.access is None:
-            return self.when & (self.access is other.access)
-        ours, theirs = self.access, other.access
-        same = ours.allocation.number.eq(theirs.allocation.number) & ours.offset.eq(theirs.offset)
-        return self.when & same & ours.count.eq(theirs.count)
+        if not includes_scope(theirs.scope, ours.scope):
+            return FALSE
+        same = ours.writes.eq(theirs.writes) & implies(ours.is_seq_cst, theirs.is_seq_cst)
+        for each in ours.synchronisations:
+            same &= self._is_kept(each)
+        if ours.data is not None and theirs.data is not None:
+            memories = Memories(self.encoding, ours.event.memory, theirs.event.memory)
+            same &= implies(ours.writes, memories.bytes_refine(ours.data, theirs.data))
+        return same
 
+    def _is_kept(self, ours: Synchronisation) -> Term:
+        return implies(ours.event.when, any_of(when for when, _ in self._stand_ins(ours)))
 
-class Atomics(Watcher):
-    """Those on the function's own allocations are left out."""
+    def _stand_ins(self, ours: Synchronisation) -> list[tuple[Term, Synchronisation]]:
+        found = [
+            (each.event.when & each.stands_for(ours), each)
+            for each in self.theirs.synchronisations
+            if includes_scope(each.scope, ours.scope)
+        ]
+        return [each for each in found if each[0] is not FALSE]
 
-    def __init__(self, machine: Machine) -> None:
-        self.machine = machine
-        self.seen: list[Atomic] = []
+    def _like(self, fence: Synchronisation) -> Event | None:
+        """A weaker fence of the target's in its place, to show beside it."""
+        for each in self.theirs.synchronisations:
+            is_there = each.event.when is TRUE and each.event.index.eq(fence.event.index) is TRUE
+            if each.location is None and is_there and each.event.name != fence.event.name:
+                return each.event
+        return None
 
-    def accessed(self, access: Access) -> None:
-        machine = self.machine
-        if access.atomic and not access.allocation.is_local and machine.instruction is not None:
-            self._add(machine.instruction, machine.state.guard & access.when, access)
-
-    def fenced(
-        self,
-    ) -> None:
-        machine = self.machine
-        assert machine.instruction is not None
-        self._add(machine.instruction, machine.state.guard, None)
-
-    def weakened_in(self, target: Atomics) -> Term:
-        return any_of(
-            ours.when & ~any_of(theirs.stands_for(ours) for theirs in target.seen)
-            for ours in self.seen
+    def _publishes(self, ours: Synchronisation) -> Iterator[Requirement]:
+        if not (stand_ins := self._stand_ins(ours)):
+            return
+        before, reads = self._published(ours), ours.event.reads
+        same = any_of(
+            when
+            & Memories(self.encoding, before, each.event.memory).refine(reads.includes, reads.local)
+            for when, each in stand_ins
         )
+        name = "another thread, at a release,"
+        shown = replace(ours.event, name=name, arguments=(), memory=before)
+        theirs = replace(stand_ins[-1][1].event, name=name, arguments=())
+        yield implies(ours.event.when, same), (shown, theirs)
 
-    def _add(self, instruction: Instruction, when: Term, access: Access | None) -> None:
-        promises = frozenset[str]().union(*(_IMPLIED[each] for each in instruction.orderings))
-        if access is not None and access.writing:
-            is_update = instruction.opcode != "store"
-            promises = promises - {"acquire"} | {"writes", *["updates"] * is_update}
-        elif access is not None:
-            promises -= {"release"}
-        self.seen.append(Atomic(when, promises, instruction.syncscope or "", access))
+    def _published(self, release: Synchronisation) -> Memory:
+        """Its memory, with poison where no other thread can look without a race, or plainly."""
+        memory, acquires = release.event.memory.fork(), release.clock.acquires
+        hidden = [
+            (each.access, each.guard & each.clock.acquires.ule(acquires))
+            for each in self.ours.ownership.accesses[release.accesses_before :]
+            if each.access.writing and each.clock.thread == release.clock.thread
+        ]
+        hidden += [(access, each.guard) for each in self.ours.atomics for access in each.accesses]
+        for access, when in hidden:
+            allocation = access.allocation
+            is_there = allocation.is_symbolic or allocation.number.ones in memory.allocations
+            if when is not FALSE and is_there:
+                sweep = Sweep.over(access.extent(when), lambda _: POISON_BYTE)
+                memory.own(allocation).contents.append(replace(sweep, extent=None), TRUE)
+        return memory
+
+    def _stores(self) -> Iterator[Requirement]:
+        """The source may not get as far as a store that the target has moved up."""
+        source, target = self.encoding.source.outcome, self.encoding.target.outcome
+        if not self.theirs.stores or (both := source.returns & target.returns) is FALSE:
+            return
+        distance = Memories(self.encoding, source.memory, target.memory).any_offset()
+        for event, access, clock in self.theirs.stores:
+            self.encoding.budget.check()
+            byte = Place(access.allocation.number, access.offset + distance, 1)
+            writes = both & event.when & access.when & distance.ult(access.count)
+            is_owned = self.ours.ownership.writes(byte, clock, access)
+            yield implies(self.theirs.races() & writes, is_owned), (None, event)

@@ -8,19 +8,21 @@ from itertools import product
 
 from interp.check.calls.escape import Escapes, join
 from interp.check.calls.events import Event, Unwinding
+from interp.check.refinement.atomics import ThreadComparison
 from interp.check.refinement.attributes import claims_fresh_result
 from interp.check.refinement.encoding import Encoding
 from interp.check.refinement.loans import LoanComparison
 from interp.check.refinement.memories import Memories
+from interp.check.refinement.volatile import same_volatile
 from interp.machine.approximations import Approximation
 from interp.machine.pointers import number_of
-from semantics.terms import FALSE, TRUE, Term, all_of, any_of, implies
+from semantics.terms import FALSE, TRUE, Term, any_of, implies
 from semantics.values import Scalar, Value
 
 
 @dataclass(frozen=True, slots=True)
 class Obligation:
-    """`kind` is call, termination, value or memory."""
+    """`kind` is call, termination, value, memory or threads."""
 
     kind: str
     holds: Term
@@ -39,12 +41,11 @@ class Comparison:
         if (both := before.returns & after.returns) is not FALSE:
             self.obligations += self._ending(both)
         self.obligations += self._unwindings(ours.unwindings, theirs.unwindings)
+        for holds, events in ThreadComparison(encoding).requirements():
+            self.obligations += [Obligation("threads", holds, events)] * (holds is not TRUE)
 
     def open_questions(self) -> Iterator[tuple[str, Term]]:
         """Where the target differs in a way that LangRef may forbid but that refutes nothing."""
-        yield "the target may publish other memory at a release", ~self._releases()
-        weakened = self.source.atomics.weakened_in(self.target.atomics)
-        yield "the target drops or weakens an atomic access or a fence", weakened
         if claims_fresh_result(self.encoding.problem.pair):
             yield "the target adds noalias to a result that others may point to", self._is_shared()
 
@@ -80,6 +81,9 @@ class Comparison:
             yield Obligation("call", implies(event.when, met.get(id(event), FALSE)), (None, event))
 
     def _same_event(self, ours: Event, theirs: Event) -> Term:
+        if ours.volatile is not None and theirs.volatile is not None:
+            memories = Memories(self.encoding, ours.memory, theirs.memory)
+            return same_volatile(memories, ours.volatile, theirs.volatile)
         if _outline(ours) != _outline(theirs) or ours.is_musttail and not theirs.is_musttail:
             return FALSE
         memories = Memories(self.encoding, ours.memory, theirs.memory)
@@ -121,21 +125,6 @@ class Comparison:
         escapes = Escapes(self.source.machine, memories.before)
         roots = escapes.named_by(results), escapes.in_callers_memory(), escapes.kept_earlier()
         return memories.refine(lambda _: TRUE, escapes.closure(join(*roots)))
-
-    def _releases(self) -> Term:
-        """Whether each release of the source has one in the target that publishes as much."""
-        conditions = []
-        for ours in self.source.environment.releases:
-            matches = [
-                theirs.when
-                & ours.index.eq(theirs.index)
-                & Memories(self.encoding, ours.memory, theirs.memory).refine(
-                    ours.reads.includes, ours.reads.local
-                )
-                for theirs in self.target.environment.releases
-            ]
-            conditions.append(implies(ours.when, any_of(matches)))
-        return all_of(conditions)
 
 
 def _outline(event: Event) -> tuple[object, ...]:

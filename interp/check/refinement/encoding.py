@@ -8,16 +8,18 @@ from functools import cached_property
 from interp.analysis.code import Code, reachable_functions
 from interp.analysis.loops import is_progress
 from interp.check.calls.callees import Callees
+from interp.check.calls.devices import volatile_accesses
 from interp.check.calls.environment import Environment
 from interp.check.calls.library import with_library_attributes
+from interp.check.calls.other_threads import OtherThreads
+from interp.check.calls.synchronising import AtomicCode
 from interp.check.inputs.arbitrary import Arbitrary, Seen
 from interp.check.inputs.caller import Caller
 from interp.check.inputs.spaces import Windows
 from interp.check.inputs.statics import Statics
 from interp.check.inputs.unknowns import Unknowns
 from interp.check.inputs.words import ArbitraryWords, as_real_memory
-from interp.check.refinement.aliasing import KINDS, AliasClaims
-from interp.check.refinement.atomics import Atomics
+from interp.check.refinement.aliasing import connect_watchers, restricts_callees
 from interp.check.refinement.host import CheckHost
 from interp.check.refinement.licences import TargetLicences
 from interp.check.refinement.pruning import Pruner
@@ -88,8 +90,17 @@ class Problem:
         self.statics = Statics(pair, tuple(self.given.globals) if self.given else ())
 
     @cached_property
-    def metadata(self) -> set[str]:
-        return {kind for side in self.code for each in side for kind in each.metadata}
+    def atomics(self) -> AtomicCode:
+        return AtomicCode(*self.code)
+
+    @cached_property
+    def gains_volatile_accesses(self) -> bool:
+        return volatile_accesses(self.code[1]) > volatile_accesses(self.code[0])
+
+    @cached_property
+    def restricts_callees(self) -> bool:
+        modules = self.pair.source_module, self.pair.target_module
+        return any(map(restricts_callees, self.code, modules))
 
     @cached_property
     def target_licences(self) -> TargetLicences:
@@ -128,14 +139,14 @@ class Side:
         )
         self.choices, self.addresses = host.choices, host.addresses
         self.environment: Environment = host.environment
-        self.environment.invariant_loads = "invariant.load" in problem.metadata
         machine.loop_bound = iterations
         add_watchers(machine, problem.threads)
-        if not KINDS.isdisjoint(problem.metadata):
-            machine.watchers.append(AliasClaims(machine))
-        self.atomics = Atomics(machine)
-        if any(each.orderings for each in problem.code[0]):
-            machine.watchers.append(self.atomics)
+        before = None if host.is_source else encoding.source.other_threads
+        self.other_threads: OtherThreads = OtherThreads(self.environment, problem.atomics, before)
+        host.other_threads = self.other_threads
+        machine.watchers += self.other_threads, host.devices
+        host.devices.may_be_split = problem.gains_volatile_accesses
+        connect_watchers(self.environment)
         self.arguments: list[list[Value]] = []
         self._read_up_to: dict[int | None, int] = {}
 
@@ -209,6 +220,7 @@ class Encoding:
         address_bits = pair.source_module.layout.index_bits(0)
         self.caller = Caller(unknowns or Unknowns(), address_bits, problem.windows)
         self.caller.taken = {f"%{each.name}" for each in pair.source.parameters}
+        self.caller.is_exact = problem.restricts_callees
         self.seen = Seen()
         self.source: Side = Side(self, "source", pair.source_module, pair.source, models[0])
         self.target = Side(self, "target", pair.target_module, pair.target, models[1])

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from interp.check.calls.allocators import Allocators
 from interp.check.calls.callees import Callees, callee_key, is_replaceable
+from interp.check.calls.devices import Devices
 from interp.check.calls.environment import Environment
 from interp.check.calls.external_call import ExternalCall
+from interp.check.calls.other_threads import OtherThreads
 from interp.check.inputs.addresses import Addresses
 from interp.check.inputs.arbitrary import Arbitrary
 from interp.check.inputs.unknowns import EITHER
 from interp.check.refinement.licences import TargetLicences
-from interp.ir import Instruction
 from interp.machine.approximations import Approximation
 from interp.machine.calls import Call
 from interp.machine.effects import Effect
-from interp.machine.host import Host
+from interp.machine.host import Host, VolatileAccess
 from interp.machine.machine import Machine
 from interp.machine.outcome import Stop
 from interp.machine.pointers import pointer_to
@@ -39,7 +40,8 @@ _ORDINAL_BITS = 16
 
 class CheckHost(Host):
     largest_dense = 1 << 16
-    checks_alias_metadata = True
+    checks_alias_metadata = has_devices = True
+    other_threads: OtherThreads
 
     def __init__(self, side: str, approximates: bool, licences: TargetLicences) -> None:
         self.choices, self.is_source = Choices(side), side == "source"
@@ -54,6 +56,7 @@ class CheckHost(Host):
         self.addresses = Addresses(self.machine, inputs.caller, self.choices.side)
         self.environment: Environment = Environment(inputs, callees, source)
         self.allocators = Allocators(self.environment)
+        self.devices = Devices(self.environment)
 
     def inexact(self, bits: Term, latitude: Latitude) -> Term:
         self.met_inexact = True
@@ -153,19 +156,15 @@ class CheckHost(Host):
     def uncaught(self, exception: Scalar) -> None:
         self.environment.uncaught(exception)
 
-    def synchronise(self, ordering: str) -> None:
-        self.environment.synchronise(ordering)
+    def fails_spuriously(self) -> Term:
+        fails = self.other_threads.fails_spuriously()
+        return super().fails_spuriously() if fails is None else fails
 
     def barrier(self, call: Call, threads: tuple[int, ...]) -> None:
         self.environment.barrier(call, threads)
 
-    def volatile_load(
-        self, instruction: Instruction, pointer: Value, accesses: Sequence[Access], data: Bytes
-    ) -> Bytes:
-        return self.environment.volatile_load(instruction, pointer, accesses, data)
-
-    def volatile_access(self, instruction: Instruction, operands: Sequence[Value]) -> None:
-        self.environment.volatile_access(instruction, operands)
+    def volatile(self, access: VolatileAccess, loaded: Bytes | None) -> Bytes | None:
+        return self.devices.volatile(access, loaded)
 
     def race(self, races: Term, both_write: Term) -> None:
         if self.is_source:

@@ -155,6 +155,8 @@ def _store_back(call: Call, index: int, parameter: PointerParameter, scopes: lis
         for access in validate(
             machine, pointer, parameter.space, count, "writable", True, when=when
         ):
+            for watcher in machine.watchers:
+                watcher.stored_back(access)
             for scope in scopes:
                 if isinstance(scope, NoAliasScope | DeadScope):
                     scope.accessed(access)

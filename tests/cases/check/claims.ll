@@ -426,7 +426,7 @@ define zeroext i8 @tgt.extension(i8 %x) {
 }
 
 ; Another thread could tell a weaker ordering.
-; EXPECT llvm: unknown
+; EXPECT llvm: refuted
 define i8 @src.weaker-load(ptr %p) {
   %v = load atomic i8, ptr %p acquire, align 1
   ret i8 %v
@@ -448,7 +448,7 @@ define i8 @tgt.stronger-load(ptr %p) {
 }
 
 ; An update is one step.
-; EXPECT llvm: unknown
+; EXPECT llvm: refuted
 define i8 @src.split-update(ptr %p) {
   %v = atomicrmw add ptr %p, i8 1 monotonic
   ret i8 %v
@@ -461,7 +461,7 @@ define i8 @tgt.split-update(ptr %p) {
 }
 
 ; A fence may not be weakened.
-; EXPECT llvm: unknown
+; EXPECT llvm: refuted
 define void @src.weaker-fence() {
   fence seq_cst
   ret void

@@ -1,0 +1,95 @@
+"""What a volatile access does in `check`: it is an event, and a device may answer it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from interp.analysis.code import callee_name
+from interp.check.calls.environment import Environment
+from interp.check.calls.events import ReadSet
+from interp.check.inputs.unknowns import EITHER, SOMETIMES
+from interp.ir import Instruction, Number
+from interp.machine.approximations import Approximation
+from interp.machine.effects import Effect
+from interp.machine.host import VolatileAccess
+from interp.machine.watching import Watcher
+from memory.access import Access
+from memory.contents import choose
+from memory.footprint import Footprint
+from semantics.terms import FALSE, TRUE, Term, any_of, const
+from semantics.types import ByteType
+from semantics.values import Bytes
+
+_SPLIT = Approximation("LangRef does not say in how many parts a volatile copy is made")
+
+
+class Devices(Watcher):
+    def __init__(self, environment: Environment) -> None:
+        self.may_be_split = False  # the target has more than a load and a store for each copy
+        self.environment, self.inputs = environment, environment.inputs
+        self.machine = environment.machine
+        self.answered = Footprint()
+
+    def accessed(self, access: Access) -> None:
+        """Passes take what a volatile load saw to be in memory, if plain accesses go there."""
+        if access.volatile or access.is_external or self.environment.source is not None:
+            return
+        if (is_device := self.answered.meets(access.extent(TRUE))) is not FALSE:
+            self.machine.host.out_of_range(is_device, "a plain access goes to a device")
+
+    def volatile(self, access: VolatileAccess, loaded: Bytes | None) -> Bytes | None:
+        environment, index = self.environment, self.environment.index()
+        name, arguments, when = f"a volatile {access.verb}", access.operands, TRUE
+        if access.type is None:
+            size = access.count.value
+            name += " of bytes" if size is None else f" of {size} byte{'s' * (size != 1)}"
+            arguments += ((ByteType(access.data.bits.width), access.data),) if access.data else ()
+            when = access.count.any()
+            if environment.source is None and size != 1 and self.may_be_split:
+                self.machine.approximate(_SPLIT, access.is_to_slot)
+        else:
+            name += f" of {access.type}"
+        event = environment.event(name, arguments, ReadSet())
+        environment.record(replace(event, volatile=access), when)
+        if access.verb == "store" and access.type is not None:
+            self._may_not_return(access, index)
+        return loaded and self._answer(access, index, loaded)
+
+    def _answer(self, access: VolatileAccess, index: Term, data: Bytes) -> Bytes:
+        """A device may answer in place of the caller's memory, and does where there is none."""
+        environment, machine = self.environment, self.machine
+        asked = self.inputs.get("a device answers", 1, [index], EITHER)
+        answers = ~any_of(each.when for each in access.parts)
+        for part in (each for each in access.parts if not each.allocation.is_local):
+            instead = asked & part.allocation.writable
+            answers |= part.when & instead
+            self.answered.add(part.extent(machine.state.guard & instead))
+        told = environment.side_effect("a device", "answers a volatile load", answers)
+        environment.side_effects.append(told)
+        start, count = const(machine.offset_bits, 0), data.bits.width // 8
+        return choose(answers, self.inputs.bytes("device", [index], start, count), data)
+
+    def _may_not_return(self, access: VolatileAccess, index: Term) -> None:
+        """The memory intrinsics are `willreturn`, and so is a store that stands for one."""
+        environment, source = self.environment, self.environment.source
+        stops = (
+            self.inputs.get("a volatile store traps", 1, [index], SOMETIMES) & ~access.is_to_slot
+        )
+        for event in source.events if source else ():
+            if event.volatile is not None and event.volatile.type is None:
+                stops &= ~(event.when & event.index.eq(index))
+        told = environment.side_effect("a volatile store", "does not return", stops)
+        environment.side_effects.append(told)
+        for watcher in self.machine.listeners:
+            watcher.had_effect(Effect.DIVERGE, stops)
+        self.machine.leave_if(stops)
+
+
+def volatile_accesses(code: Sequence[Instruction]) -> int:
+    """How many there are, as written. A copy is a load and a store."""
+    total = sum("volatile" in each.flags for each in code)
+    for call in (each for each in code if callee_name(each).startswith("llvm.mem")):
+        if len(call.operands) == 4 and isinstance(flag := call.operands[3], Number) and flag.bits:
+            total += 1 if callee_name(call).startswith("llvm.memset") else 2
+    return total
