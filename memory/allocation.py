@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from operator import sub
 from zlib import crc32
 
 from memory.contents import Contents
 from semantics.choices import Choices
 from semantics.terms import FALSE, TRUE, Term, const, ite
+from semantics.terms.cases import by_cases
 from semantics.terms.linear import split_constant
 
 PAGE = 4096
@@ -79,6 +81,7 @@ class Allocation:
     pages: tuple[Term, Term] | None = None  # of a mapping: a bit a page, readable and writable
     mapped: Term | None = None  # of a mapping: a bit for each page that is not unmapped
     is_symbolic: bool = False  # a non-local one whose number may be a term; see `Memory`
+    chosen_by: Term = FALSE  # the choice of numbers that led to it, of which none was zero
     is_open_ended: bool = False  # only declared, so the real object may be larger
     made_at: object = None
     freed_at: object = None
@@ -121,7 +124,12 @@ class Allocation:
 
     def offset_of(self, address: Term) -> Term:
         """The address may be narrower than this memory's, if it is in a small address space."""
-        return (address - self.base.resize(address.width)).resize(self.base.width)
+        base = self.base.resize(address.width)
+        if self.chosen_by.op != "ite":
+            return (address - base).resize(self.base.width)
+        step = split_constant(address)[1]
+        offset = by_cases(self.chosen_by, [address - step, base], sub, skips_zero=True) + step
+        return offset.resize(self.base.width)
 
     def is_in_bounds(self, address: Term) -> Term:
         """As `inbounds` has it, which allows the address just past the end."""
@@ -131,14 +139,10 @@ class Allocation:
 
     def holds(self, offset: Term, count: Term) -> Term:
         """Whether these bytes are in bounds."""
-        size, (start, step) = self.size, split_constant(offset)
-        if start is not None and size.value is None and count.value is not None:
-            end = step + count.value
-            if size.sign() is FALSE and end < 1 << size.width - 2:
-                # The same, in a form that a solver finds easy: all accesses near one unknown
-                # offset compare the same two terms with constants.
-                return ~start.slt(-step) & ~size.slt(start) & (size - start).uge(end)
-        return count.ule(size) & offset.ule(size - count)
+        start = None if offset.value is not None else split_constant(offset)[0]
+        if start is None or start.op != "ite":
+            return _holds(offset, count, self.size)
+        return by_cases(start, [offset, count, self.size], _holds)
 
     def permits(self, offset: Term, count: Term, writing: bool) -> Term:
         """Whether the pages of a mapping allow the access, which is in bounds and not empty."""
@@ -150,3 +154,14 @@ class Allocation:
         one = TRUE.zext(width)
         touched = (one << last + 1) - (one << first)
         return ~(touched & ~allowed.zext(width)).any()
+
+
+def _holds(offset: Term, count: Term, size: Term) -> Term:
+    start, step = split_constant(offset)
+    if start is not None and size.value is None and count.value is not None:
+        end = step + count.value
+        if size.sign() is FALSE and end < 1 << size.width - 2:
+            # The same, in a form that a solver finds easy: all accesses near one unknown
+            # offset compare the same two terms with constants.
+            return ~start.slt(-step) & ~size.slt(start) & (size - start).uge(end)
+    return count.ule(size) & offset.ule(size - count)

@@ -11,6 +11,7 @@ from memory.contents import Contents, blank
 from memory.provenance import CALLER_BITS, NUMBER_BITS, block_in
 from semantics.choices import Choices
 from semantics.terms import FALSE, TRUE, Term, any_of
+from semantics.terms.cases import by_cases
 
 _GONE = Contents(blank)
 
@@ -97,8 +98,11 @@ class Memory:
         if may_be_callers and self.describe is not None:
             known = [number.eq(each) for each in listed if each < 1 << CALLER_BITS]
             is_symbolic = number.ult(1 << CALLER_BITS) & number.any() & ~any_of(known)
-            narrow = block_in(number).zext(NUMBER_BITS)
-            cases.append((is_symbolic, self.non_local_allocation(narrow)))
+            block = block_in(number)
+            narrow = by_cases(block, [block], lambda arm: arm, skips_zero=True)
+            allocation = self.non_local_allocation(narrow.zext(NUMBER_BITS))
+            allocation.chosen_by = block
+            cases.append((is_symbolic, allocation))
         return [case for case in cases if case[0].value != 0]
 
     def non_local_allocation(self, number: Term) -> Allocation:

@@ -56,7 +56,9 @@ def trunc(width: int, flags: Flags, a: Term) -> Result:
 
 
 def zext(width: int, flags: Flags, a: Term) -> Result:
-    return a.zext(width), a.sign() if "nneg" in flags else FALSE
+    if "nneg" in flags:  # mostly what LLVM made of a sext, with which it is then one term
+        return a.sext(width), a.sign()
+    return a.zext(width), FALSE
 
 
 def sext(width: int, flags: Flags, a: Term) -> Result:

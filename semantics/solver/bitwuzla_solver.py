@@ -19,6 +19,7 @@ from bitwuzla import (
 
 from semantics.errors import Undecided
 from semantics.solver.budget import Budget
+from semantics.solver.sums import Association, Sum, addends, negated
 from semantics.terms import softfloat
 from semantics.terms.assignment import Assignment, read_model
 from semantics.terms.lowering import LOWERINGS, as_range
@@ -73,6 +74,7 @@ class _BitwuzlaCall:
         options = Options()
         options.set(Option.PRODUCE_MODELS, True)
         options.set(Option.MEMORY_LIMIT, _MEGABYTES)
+        options.set(Option.PP_NORMALIZE, False)  # sums and products are in a normal form already
         self._solver = Bitwuzla(self._manager, options)
         self._budget = budget
         self._make = self._manager.mk_term
@@ -80,16 +82,19 @@ class _BitwuzlaCall:
         self._bits: dict[Term, Node] = {}
         self._reals: dict[tuple[Term, softfloat.Format], Node] = {}
         self._functions: dict[tuple[object, ...], Node] = {}
+        self._sums: dict[Sum, tuple[Node, bool]] = {}
         self._one, self._zero = self._numeral(1, 1), self._numeral(1, 0)
 
     def solve(self, goal: Term) -> Assignment | None:
+        order = postorder([goal])
+        self._association = Association(order)
         self._solver.assert_formula(self._node(goal))
         result = self._run()
         if result == Result.UNSAT:
             return None
         if result != Result.SAT:
             raise Undecided(f"the solver gave up: it may use {_MEGABYTES} MB")
-        return read_model(postorder([goal]), self._value)
+        return read_model(order, self._value)
 
     def _run(self) -> Result:
         """Bitwuzla works on another thread, which leaves this one to the clock and to Ctrl-C."""
@@ -156,6 +161,8 @@ class _BitwuzlaCall:
             return self._float(term)
         if op in ("ult", "eq") and (bounds := as_range(term)) not in (None, term):
             return self._node(bounds)
+        if term.width > 1 and (op == "add" or op == "mul" and term.args[1].value is not None):
+            return self._linear(term)
         args = [self._vector(arg) for arg in term.args]
         if op in _COMPARISONS:
             return make(_COMPARISONS[op], args)
@@ -171,6 +178,32 @@ class _BitwuzlaCall:
             return bits
         self._bits[term] = bits
         return make(Kind.EQUAL, [bits, self._one])
+
+    def _linear(self, term: Term) -> Node:
+        total, is_negated = self._sum(addends(term))
+        if term.op == "add" and term.args[-1].value is not None:
+            kind = Kind.BV_SUB if is_negated else Kind.BV_ADD
+            return self._make(kind, [self._nodes[term.args[-1]], total])
+        return self._make(Kind.BV_NEG, [total]) if is_negated else total
+
+    def _sum(self, total: Sum) -> tuple[Node, bool]:
+        """The sum or, with the flag, its negation."""
+        if total not in self._sums:
+            rest, (atom, factor) = self._association.split(total)
+            node, is_negated = self._times(atom, abs(factor)), factor < 0
+            if rest:
+                others, are_negated = self._sum(rest)
+                kind = Kind.BV_ADD if is_negated == are_negated else Kind.BV_SUB
+                node, is_negated = self._make(kind, [others, node]), are_negated
+            self._sums[negated(total)] = node, not is_negated
+            self._sums[total] = node, is_negated
+        return self._sums[total]
+
+    def _times(self, atom: Term, factor: int) -> Node:
+        node = self._nodes[atom]
+        if factor == 1:
+            return node
+        return self._make(Kind.BV_MUL, [node, self._numeral(atom.width, factor & atom.mask)])
 
     def _function(self, term: Term) -> Node:
         signature = (term.name, term.width, *(arg.width for arg in term.args))
