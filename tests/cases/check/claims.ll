@@ -393,8 +393,8 @@ define ptr @tgt.cast-gains-mark(i64 %x) {
   ret ptr %p
 }
 
-; A licence to approximate is not modelled.
-; EXPECT llvm: unknown
+; An exact result cannot become an approximate one.
+; EXPECT llvm: refuted
 define float @src.gain-fpmath(float %x) {
   %r = fdiv float 1.0, %x
   ret float %r
@@ -404,8 +404,8 @@ define float @tgt.gain-fpmath(float %x) {
   ret float %r
 }
 
-; Nor is one that another instruction had.
-; EXPECT llvm: unknown
+; Not even by a flag that another instruction had.
+; EXPECT llvm: refuted
 define float @src.flag-spreads(float %x) {
   %dead = fadd arcp float %x, %x
   %r = fdiv float 1.0, %x

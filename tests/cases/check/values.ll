@@ -204,8 +204,8 @@ define half @tgt.reassociate(half noundef %x, half noundef %y) {
   ret half %x
 }
 
-; Running cannot show what a new reassoc would let later passes do.
-; EXPECT llvm: unknown
+; A new reassoc would let later passes change the result.
+; EXPECT llvm: refuted
 define half @src.gain-reassoc(half noundef %x) {
   %v = fadd half %x, 1.0
   ret half %v
