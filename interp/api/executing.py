@@ -8,10 +8,9 @@ from dataclasses import replace
 from io import BytesIO
 
 from interp.api.sources import Source, load
-from interp.exec.jit.tier import WARMTH
 from interp.exec.results import Execution
 from interp.exec.running import Options, load_program, run_under_each
-from interp.exec.settings import PROGRAM_SETTINGS
+from interp.exec.settings import PROGRAM_SETTINGS, WARMTH
 from interp.machine.settings import Limits, Settings
 from semantics.models import DEFAULT_MODEL, ModelLike, parse_model
 

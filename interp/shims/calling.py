@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from interp.ir import Attributes, CallSite, Function, GlobalRef, Instruction, Local, Parameter
+from interp.ir import CallSite, Function, GlobalRef, Instruction, Local, Parameter
 from interp.machine.access import check_access, read, write
 from interp.machine.calls import Call
 from interp.machine.loads import decoded, store_value
@@ -15,12 +15,11 @@ from interp.shims.process import Process
 from interp.shims.signatures import Signature
 from memory.access import Access
 from memory.planes import FRAGMENT, LINKED, Planes
-from memory.provenance import is_wildcard
 from semantics.bytes import read_uninit
 from semantics.encoding import encode, plain
 from semantics.terms import FALSE, TRUE, Term, any_of, const
 from semantics.types import I32, PTR, VOID, IntType, PointerType, StructType, Type
-from semantics.undef import pin
+from semantics.undef import is_mask, pin
 from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value
 
 _DEFINED_FLAGS = bytes([0, FRAGMENT, LINKED])  # the bytes of a pointer read as its address
@@ -114,12 +113,10 @@ class LibraryCall:
         value: Value = given or self.null
         return value
 
-    def other_call(
-        self, name: str, result: Type, arguments: Sequence[Typed], attributes: Attributes
-    ) -> Call:
+    def other_call(self, name: str, result: Type, arguments: Sequence[Typed]) -> Call:
         """A call that this one makes, or stands for."""
         parameters = [Parameter(type, str(at)) for at, (type, _) in enumerate(arguments)]
-        callee = Function(name, result, parameters, attributes=attributes)
+        callee = Function(name, result, parameters)
         site = CallSite(GlobalRef(PTR, name), callee.signature, [{} for _ in arguments])
         instruction = Instruction(
             "call", result, [Local(each.type, each.name) for each in parameters], call=site
@@ -142,9 +139,11 @@ class LibraryCall:
         return machine.choices.use(data)
 
     def decided(self, fact: Term, byte: Bytes, accesses: list[Access], when: Term = TRUE) -> Term:
-        """Something about a byte that the function goes by, which must be one value."""
-        faults = ("poison", byte.poison.any()), ("undef", self.machine.choices.may_be_undef(fact))
-        for word, fault in faults:
+        """The byte, or whether it is zero, which must be one value for the function to go by."""
+        is_undef = self.machine.choices.may_be_undef(fact)
+        if fact.width == 1 and is_undef is not FALSE and is_mask(byte.bits):  # without a choice
+            is_undef = pin([fact])[0] ^ pin([fact], -1)[0]
+        for word, fault in ("poison", byte.poison.any()), ("undef", is_undef):
             if fault is not FALSE:
                 reason = f"@{self.name} reads a byte that is {word}"
                 self.machine.ub_if(when & fault, reason, accesses[0] if accesses else None)
@@ -176,17 +175,14 @@ class LibraryCall:
         order = "big" if self.machine.layout.big_endian else "little"
         return (number & (1 << 8 * size) - 1).to_bytes(size, order)  # type: ignore[arg-type]
 
-    def require_apart(self, to: Scalar, count: Term | int, source: Scalar, length: Term) -> None:
-        """Compares addresses, which is only right for ranges that were accessed."""
-        width = length.width
-        count = const(width, count) if isinstance(count, int) else count
-        first, second = pin([to.bits.resize(width), source.bits.resize(width)])
-        meets = (first - second).ult(length) & count.any() | (second - first).ult(
-            count
-        ) & length.any()
-        numbers = pin([number_of(to), number_of(source)])
-        may_be_one = any_of([numbers[0].eq(numbers[1]), *map(is_wildcard, numbers)])
-        self.ub_if(may_be_one & meets, "is given ranges that overlap")
+    def require_apart(self, written: list[Access], read: list[Access]) -> None:
+        starts = [
+            a.when & b.when & a.allocation.number.eq(b.allocation.number) & a.offset.eq(b.offset)
+            for a in written
+            for b in read
+        ]
+        for fault in overlap_in_part(written, read), any_of(starts):
+            self.ub_if(fault, "is given ranges that overlap")
 
     def set_errno(self, number: int | Term, when: Term = TRUE) -> None:
         if when is FALSE:
@@ -224,6 +220,12 @@ class LibraryCall:
             for watcher in self.machine.listeners
         )
         return all(mask is None or mask.value == 0 for mask in masks)
+
+
+def overlap_in_part(written: list[Access], read: list[Access]) -> Term:
+    """Without starting at the same byte, which memcpy allows."""
+    pairs = ((a, b) for a in written for b in read)
+    return any_of([a.extent(a.offset.ne(b.offset)).meets(b.extent(TRUE)) for a, b in pairs])
 
 
 def errno_variable(process: Process) -> Scalar:

@@ -11,12 +11,13 @@ from interp.machine.machine import Machine
 from interp.machine.pointers import space_of
 from interp.machine.value_attributes import enforce, of_argument
 from interp.machine.volatile import check_volatile, is_volatile, volatile_copy, volatile_fill
+from interp.shims.calling import overlap_in_part
 from interp.shims.registry import define, integer
 from memory.access import Access
 from semantics.bytes import as_bytes
 from semantics.context import Guarded
 from semantics.encoding import stored
-from semantics.terms import TRUE, Term, any_of
+from semantics.terms import Term
 from semantics.values import Scalar, Value, leaves
 
 _LONG = 1 << 16  # bytes, which take long enough to move that the clock is worth a look
@@ -34,10 +35,8 @@ def _memcpy(machine: Machine, call: Call) -> Value:
     count = integer(machine, call, 2)
     source, to = _bytes_at(machine, call, 1, count), _bytes_at(machine, call, 0, count, True)
     if "memcpy" in call.name:
-        overlaps = [
-            a.extent(a.offset.ne(b.offset)).meets(b.extent(TRUE)) for a in to for b in source
-        ]
-        machine.ub_if(any_of(overlaps), "the ranges of memcpy overlap", to[0] if to else None)
+        reason = "the ranges of memcpy overlap"
+        machine.ub_if(overlap_in_part(to, source), reason, to[0] if to else None)
     if is_volatile(call):
         volatile_copy(machine, call, count, to, source)
     else:

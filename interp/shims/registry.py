@@ -131,7 +131,7 @@ def process_of(machine: Machine) -> Process | None:
 
 def call_library(c: LibraryCall, name: str, result: Type, *arguments: Typed) -> Value | None:
     """One function of the library calls another."""
-    machine, call = c.machine, c.other_call(name, result, arguments, {})
+    machine, call = c.machine, c.other_call(name, result, arguments)
     shim = machine.library.find(call)
     return machine.host.call_external(call) if shim is None else shim.run(machine, call)
 

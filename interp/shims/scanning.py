@@ -16,6 +16,7 @@ from interp.machine.access import read, write
 from interp.shims.calling import Declined, LibraryCall, after, known
 from memory.access import Access
 from semantics.terms import FALSE, TRUE, Term, all_of, any_of, const, ite
+from semantics.undef import pin
 from semantics.values import Bytes, Scalar
 
 _SHORT = 32  # bytes; a search with a limit up to this is never cut off by the loop bound
@@ -60,13 +61,17 @@ class Scan:
             self.index += 1
             machine.spend(1)
 
-    def decided(self, fact: Term) -> Term:
-        """Something about the current bytes that must be one value."""
-        pairs = zip(self._bytes, self._accesses, strict=True)
-        blamed = sorted(pairs, key=lambda each: each[0].bits.value is not None)
-        for byte, accesses in blamed:
-            fact = self.c.decided(fact, byte, accesses, self.going)
-        return fact
+    def defined(self, index: int = 0) -> Term:
+        """The current byte of that range, which must be one value."""
+        byte = self._bytes[index]
+        return self.c.decided(byte.bits, byte, self._accesses[index], self.going)
+
+    def is_in(self, members: ByteSet) -> Term:
+        """A terminator is ruled out by any one bit, as in the loop that strlen may replace."""
+        if members is not NUL:
+            return members.has(self.defined())
+        byte = self._bytes[0]
+        return self.c.decided(byte.bits.eq(0), byte, self._accesses[0], self.going)
 
     def _access(self) -> list[list[Access]]:
         if not self.whole:
@@ -146,9 +151,9 @@ def find(
         scan.starts, scan.stride = [after(start, limit - 1)], -1
     index, found, last = const(width, 0) if limit is None else limit, FALSE, const(8, 0)
     for (each,) in scan:
-        stop = scan.decided(stops.has(each.bits))
+        stop = scan.is_in(stops)
         index = ite(scan.going & stop, const(width, scan.index), index)
-        last = ite(scan.going & stop, each.bits, last)
+        last = ite(scan.going & stop, pin([each.bits])[0], last)
         found |= scan.going & stop
         scan.going &= ~stop
     return Found(index, found, last)
@@ -189,8 +194,8 @@ def characters(c: LibraryCall, start: Scalar, limit: Term | None = None) -> Char
     if (text := _plain_until(c, start, NUL, limit)) is not None:
         return [(TRUE, const(8, byte)) for byte in text.removesuffix(b"\0")]
     scan, found = Scan(c, [start], limit), []
-    for (each,) in scan:
-        byte = scan.decided(each.bits)
+    for _ in scan:
+        byte = scan.defined()
         scan.going &= byte.any()
         if scan.going is not FALSE:
             found.append((scan.going, byte))
@@ -207,10 +212,11 @@ def read_until(c: LibraryCall, start: Scalar, stops: ByteSet, most: int | None =
     if (text := _plain_until(c, start, stops, limit)) is not None:
         return text
     if not c.has_process:
+        c.access(start, 1 if most is None else min(most, 1))  # which LLVM takes for granted
         raise Declined
     scan, found = Scan(c, [start], limit), bytearray()
-    for (each,) in scan:
-        found.append(known(byte := scan.decided(each.bits)))
+    for _ in scan:
+        found.append(known(byte := scan.defined()))
         scan.going = ~stops.has(byte)
     return bytes(found)
 
@@ -230,7 +236,7 @@ def constant_bytes(c: LibraryCall, start: Scalar, count: int) -> bytes:
         return data
     limit = const(c.machine.offset_bits, count)
     scan = Scan(c, [start], limit, [c.access(start, limit)])
-    return bytes(known(scan.decided(byte.bits)) for (byte,) in scan)
+    return bytes(known(scan.defined()) for _ in scan)
 
 
 def first_difference(
@@ -250,15 +256,16 @@ def first_difference(
         return Scalar(const(9, quick))
     scan, difference, poison = Scan(c, starts, limit, whole), const(9, 0), FALSE
     for left, right in scan:
-        a, b = (lower_case(each.bits) if ignores_case else each.bits for each in (left, right))
-        here, is_poison = a.zext(9) - b.zext(9), FALSE
         if are_strings:
-            here = scan.decided(here)
-            goes_on = scan.decided(a.eq(b) & a.any() & b.any())
+            a, b = (
+                lower_case(each) if ignores_case else each for each in map(scan.defined, (0, 1))
+            )
+            is_poison, goes_on = FALSE, a.eq(b) & a.any() & b.any()
         else:
+            a, b = left.bits, right.bits
             is_poison, goes_on = (left.poison | right.poison).any(), a.eq(b)
         poison |= scan.going & is_poison
-        difference = ite(scan.going, here, difference)
+        difference = ite(scan.going, a.zext(9) - b.zext(9), difference)
         scan.going &= goes_on & ~is_poison
     return Scalar(difference, poison)
 

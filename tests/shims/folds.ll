@@ -53,7 +53,6 @@ declare i32 @__sprintf_chk(ptr, i32, i64, ptr, ...)
 declare float @powf(float, float)
 declare float @cosf(float)
 declare float @sinf(float)
-declare float @exp2f(float)
 declare float @sqrtf(float)
 declare float @floorf(float)
 declare float @fminf(float, float)
@@ -310,7 +309,7 @@ define i32 @sprintf_without_limit(ptr %p) {
   ret i32 %r
 }
 
-define float @pow_of_two(float %x) {
+define float @pow_of_two(float noundef %x) {
   %r = call float @powf(float %x, float 2.0)
   ret float %r
 }
@@ -344,7 +343,7 @@ define float @sin_is_odd(float %x) {
 
 define float @exp2_to_ldexp(i32 %i) {
   %m = sitofp i32 %i to float
-  %r = call float @exp2f(float %m) memory(none)
+  %r = call float @llvm.exp2.f32(float %m)
   ret float %r
 }
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from interp.ir import Attributes
+from interp.machine.calls import Call
 from interp.shims.calling import Declined, LibraryCall, Typed, after, known
 from interp.shims.console import STDOUT
 from interp.shims.libc.formatting import (
@@ -33,8 +33,6 @@ from semantics.terms import TRUE, Term, apply, const, ite
 from semantics.types import I32, IntType, PointerType
 from semantics.values import Scalar
 
-_OUTPUT: Attributes = {"nounwind": None, "nofree": None}  # what LLVM infers of all these functions
-
 
 def _output(
     c: LibraryCall, file: Scalar | None, pieces: list[Piece], success: int | Term
@@ -54,11 +52,23 @@ def _output(
             given.append((IntType(value.width), Scalar(value)))
     name = f'{"printf" if file is None else "fprintf"} of "{text}"'
     try:
-        status = c.machine.host.call_external(c.other_call(name, I32, given, _OUTPUT))
+        status = c.machine.host.call_external(_declared(c.other_call(name, I32, given)))
     except Unsupported:
         raise Declined from None  # so that the refusal names the function that was called
     assert isinstance(status, Scalar)
     return apply(f"the result of @{c.name}", 32, [status.bits])
+
+
+def _declared(call: Call) -> Call:
+    """With the attributes that LLVM gives to all these functions."""
+    assert call.callee is not None
+    call.callee.attributes = {"nounwind": None, "nofree": None}
+    call.callee.result_attributes = {"noundef": None}
+    for each in call.callee.parameters:
+        each.attributes = (
+            {"captures": (frozenset(), frozenset())} if isinstance(each.type, PointerType) else {}
+        )
+    return call
 
 
 def _digest(piece: Unknown) -> Term:
@@ -77,16 +87,18 @@ def _print(c: LibraryCall, file: Scalar | None, template: Scalar, rest: Argument
 def _print_to_memory(
     c: LibraryCall, to: Scalar, room: Term | int | None, template: Scalar, rest: Arguments
 ) -> Term:
-    pieces, width = formatted(c, template, rest), c.machine.offset_bits
+    width = c.machine.offset_bits
+    room = room if isinstance(room, Term) else const(width, -1 if room is None else room)
+    c.access(to, 1, True, room.any())  # which holds even if the call is declined
+    pieces = formatted(c, template, rest)
     if all(isinstance(each, bytes) for each in pieces):
         pieces = [joined(pieces)]
     lengths = [length_of(c, each) for each in pieces]
     total = sum(lengths, const(width, 0))
-    room = room if isinstance(room, Term) else const(width, -1 if room is None else room)
     has_room, kept = room.any(), least(total, room - 1)
-    c.access(to, kept + 1, True, has_room)
+    written = c.access(to, kept + 1, True, has_room)
     for source, length in rest.strings:
-        c.require_apart(to, ite(has_room, kept + 1, room), source, length)
+        c.require_apart(written, c.access(source, length))
     offset = const(width, 0)
     for piece, length in zip(pieces, lengths, strict=True):
         if isinstance(piece, bytes) and (kept - offset).value is not None and offset.value == 0:

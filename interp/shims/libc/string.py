@@ -177,7 +177,7 @@ def _strxfrm(c: LibraryCall, to: Scalar, source: Scalar, room: int) -> int:
 
 def copy_apart(c: LibraryCall, to: Scalar, source: Scalar, count: Term) -> None:
     origin, target = c.access(source, count), c.access(to, count, writing=True)
-    c.require_apart(to, count, source, count)
+    c.require_apart(target, origin)
     copy(c.machine, target, origin)
 
 
@@ -227,9 +227,8 @@ def _strncpy(c: LibraryCall, to: Scalar, source: Scalar, count: Term) -> Scalar:
 def _strcat(c: LibraryCall, to: Scalar, source: Scalar, most: Term | None = None) -> Scalar:
     end = after(to, strlen(c, to))
     found = find(c, source, NUL, most)
-    c.require_apart(
-        end, found.index + 1, source, found.index + found.is_there.zext(found.index.width)
-    )
+    read = c.access(source, found.index + found.is_there.zext(found.index.width))
+    c.require_apart(c.access(end, found.index + 1, writing=True), read)
     copy_apart(c, end, source, found.index)
     c.store(after(end, found.index), b"\0")
     return to

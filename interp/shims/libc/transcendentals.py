@@ -129,6 +129,8 @@ def _cases(name: str, n: _Numbers, *operands: Term) -> tuple[list[Case], Term]:
     if name == "exp2" and x.op == "from_int":
         whole = x.args[0] if x.param[2] else x.args[0].zext(x.args[0].width + 1)
         cases.append((TRUE, ldexp(fmt, n.one, whole)))
+    if name == "exp2" and x.value is not None and fp.fits_int(fmt, x, 32, True) is TRUE:
+        cases.append((n.is_whole(x), ldexp(fmt, n.one, fp.to_int(fmt, x, 32, True))))
     general = _number(name, n, n.size(x) if shape.symmetry else x)
     if shape.is_within_one:
         general = ite(n.above_one(general), n.one, general)

@@ -1,1 +1,0 @@
-"""Where the API finds the default warmth."""

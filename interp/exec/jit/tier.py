@@ -1,3 +1,0 @@
-from interp.exec.settings import WARMTH
-
-__all__ = ["WARMTH"]
