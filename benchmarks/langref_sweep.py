@@ -9,7 +9,8 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 
-from benchmarks.langref_probes import NODES, WORLD, Probe, all_probes
+from benchmarks.langref.probes import NODES, WORLD, Probe
+from benchmarks.langref.rows import all_probes
 from interp.check import CheckOptions
 from interp.check.jobs.deciding import check_all, worst
 from interp.check.pairs import namesakes

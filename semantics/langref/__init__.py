@@ -8,7 +8,6 @@ from semantics.langref import attributes, instructions, symbols
 from semantics.langref.rows import (
     ABI,
     KEPT,
-    MODELLED,
     NO_MEANING,
     Position,
     Row,
@@ -58,7 +57,7 @@ OTHERS: dict[Section, Row] = {
     Section.PARAMETER: _STRING,
     Section.FUNCTION: _STRING,
     Section.CONVENTION: Row("", ABI, "UB if the call and the callee differ.", builtin=NO_MEANING),
-    Section.BUNDLE: Row("", MODELLED, "Part of an observable call.", builtin=KEPT),
+    Section.BUNDLE: Row("", KEPT, "Making the call is unsupported."),
     Section.METADATA: _DROPPED,
     Section.LOOP: _DROPPED,
     Section.MODULE: _DROPPED,

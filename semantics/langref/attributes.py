@@ -37,7 +37,7 @@ PARAMETER_ATTRIBUTES = (
     Row(
         "inalloca preallocated swifterror",
         ABI,
-        "How the value is passed. Entering a body with one is unsupported.",
+        "How the value is passed. Making the call is unsupported.",
         builtin=KEPT,
     ),
     Row("nofreeobj", DROPPABLE, "The object is not freed during the call.", Touches.PATH),
@@ -111,7 +111,7 @@ FUNCTION_ATTRIBUTES = (
         "Names vector forms of the callee, which `opt` adds from its own tables.",
         Touches.VARIANT,
     ),
-    Row("returns_twice", ADDABLE, "Only the first return is followed."),
+    Row("returns_twice", ADDABLE, "In `check`, making the call is unsupported."),
     Row("strictfp", ADDABLE, "The float environment may not be the default one."),
     Row("noduplicate", ADDABLE, "The target may not have more calls of it than the source."),
     Row(

@@ -32,12 +32,12 @@ ORDERINGS = (
 )
 
 BUNDLES = (
+    Row("kcfi cfguardtarget funclet", MODELLED, "Part of an indirect call.", builtin=KEPT),
     Row(
-        "deopt funclet gc-transition gc-live preallocated clang.arc.attachedcall ptrauth kcfi "
-        "cfguardtarget convergencectrl deactivation-symbol",
-        MODELLED,
-        "Part of an observable call.",
-        builtin=KEPT,
+        "deopt gc-transition gc-live preallocated clang.arc.attachedcall ptrauth convergencectrl "
+        "deactivation-symbol",
+        KEPT,
+        "Making the call is unsupported.",
     ),
     Row(
         "align nonnull noundef dereferenceable separate_storage",

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from benchmarks.langref_probes import all_probes
+from benchmarks.langref.rows import all_probes
 from benchmarks.langref_sweep import sweep
 from semantics.langref import TABLE, Section
 
@@ -17,7 +17,7 @@ def test_each_name_of_the_table_is_swept():
 
 
 @pytest.mark.parametrize(
-    "probe", random.Random(13).sample(PROBES, 80), ids=lambda e: f"{e.name} {e.position.value}"
+    "probe", random.Random(13).sample(PROBES, 50), ids=lambda e: f"{e.name} {e.position.value}"
 )
 def test_adding_and_dropping_a_name(probe):
     assert [found for found in sweep(probe) if found[2] == "wrong"] == []

@@ -2,7 +2,7 @@
 
 import pytest
 
-from interp import run
+from interp import execute, run
 from interp.check import CheckOptions, check_pair
 from interp.check.calls.library import with_library_attributes
 from interp.check.pairs import namesakes, pairs_in
@@ -96,6 +96,12 @@ def test_run_says_once_what_it_met(taken, notes):
     body = branches(f"{LOAD_P}{OPAQUE}; {LOAD_Q}{OPAQUE}; ret i8 0", "ret i8 0")
     found = run(function("f", body), "[00]", "[00]", taken)
     assert found.notes == ["!mmra is not checked"] * notes
+
+
+def test_exec_says_once_what_it_met():
+    loads = f"%a = load i32, ptr @g{OPAQUE}\n%b = load i32, ptr @g{OPAQUE}"
+    found = execute(f"@g = global i32 0\ndefine i32 @main() {{\n{loads}\nret i32 %b\n}}")
+    assert found.notes == ["!mmra is not checked"]
 
 
 def test_a_library_function_that_the_target_begins_to_call_has_its_attributes():

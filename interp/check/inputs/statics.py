@@ -31,7 +31,7 @@ from memory.provenance import CALLER_BITS
 from semantics.errors import LimitReached, Unsupported
 from semantics.layout import DataLayout
 from semantics.rules import select
-from semantics.terms import any_of
+from semantics.terms import FALSE, Term, any_of
 from semantics.types import FunctionType
 from semantics.values import Scalar
 
@@ -85,10 +85,11 @@ class Statics:
             found[block] = first if max(aligns) == aligns[0] else replace(first, align=max(aligns))
         return found
 
-    def define(self, machine: Machine, caller: Caller, exact: bool) -> None:
+    def define(self, machine: Machine, caller: Caller, exact: bool) -> dict[str, Term]:
         """Unless `exact`, a pointer that may be anything sees a constant as arbitrary bytes.
 
         That only adds inputs, so it is sound for a proof, and it keeps tables out of every load.
+        Gives what the linker may have done, in words, and when it did.
         """
         memory, plan = machine.state.memory, self.pair.globals
         own = self._sides[machine.function is self.pair.target]
@@ -99,16 +100,17 @@ class Statics:
                     caller.open_ended.add(block)
             caller.private |= {block} if self._labels[block] in plan.private else set()
             caller.sealed |= {block} if self._labels[block] in plan.sealed else set()
-        filled = []
+        filled, linked = [], dict[str, Term]()
         for block, static in self.by_block.items():
             label, allocation = self._labels[block], caller.describe(caller.fixed[block].number)
             versions = own.get(label, [static])
-            may_be_null = _may_be_null(static, self.pair.source_module)
+            is_null = FALSE
+            if _may_be_null(static, self.pair.source_module):
+                is_null = caller.unknowns.get(f"@{label} is null", 1, (), RARELY)
+                linked[f"makes {allocation.name} null"] = is_null
             for each in versions:
                 if label in own or each.name not in machine.globals:
-                    machine.globals[each.name] = _address(
-                        machine, caller, each, allocation, may_be_null
-                    )
+                    machine.globals[each.name] = _address(machine, each, allocation, is_null)
             if isinstance(variable := versions[0], Function):
                 memory.add(allocation)
             elif _is_known(static) or label in plan.isolated or label in plan.initialised:
@@ -119,6 +121,7 @@ class Statics:
         for name, alias in machine.module.aliases.items():
             if name in machine.globals:  # It has a block, since the linker may replace it.
                 is_replaced = caller.unknowns.get(f"@{name} is replaced", 1, (), EITHER)
+                linked[f"replaces @{name}"] = is_replaced
                 kept = value_of(machine, alias.target)
                 pointer = select(is_replaced, machine.globals[name], kept)
                 assert isinstance(pointer, Scalar)
@@ -131,17 +134,12 @@ class Statics:
             for _, allocation in filled
             if allocation.number.ones in caller.private or not exact and allocation.kind != "caller"
         )
+        return linked
 
 
-def _address(
-    machine: Machine, caller: Caller, static: Static, allocation: Allocation, may_be_null: bool
-) -> Scalar:
-    address, number = allocation.base, allocation.number
-    ranges = _absolute_ranges(static, machine.module)
-    if may_be_null:
-        is_there = ~caller.unknowns.get(f"{allocation.name} is null", 1, (), RARELY)
-        address, number = (each & is_there.sext(each.width) for each in (address, number))
-    if ranges:
+def _address(machine: Machine, static: Static, allocation: Allocation, is_null: Term) -> Scalar:
+    address, number = (e & ~is_null.sext(e.width) for e in (allocation.base, allocation.number))
+    if ranges := _absolute_ranges(static, machine.module):
         bits = address.resize(machine.layout.pointer_bits(static.space))
         inside = any_of(
             (bits - low).ule((high - low - 1) % (1 << bits.width)) for low, high in ranges

@@ -178,7 +178,11 @@ class Side:
         encoding, machine, problem = self.encoding, self.machine, self.encoding.problem
         memory = machine.state.memory
         memory.describe, memory.non_local = encoding.caller.describe, Contents(self.initial_bytes)
-        problem.statics.define(machine, encoding.caller, encoding.space.exact_constants)
+        linked = problem.statics.define(machine, encoding.caller, encoding.space.exact_constants)
+        environment = self.environment
+        environment.side_effects += [
+            environment.side_effect("the linker", *e) for e in linked.items()
+        ]
         if problem.given is not None:
             self.arguments = problem.given.set_up(machine)
         else:

@@ -416,3 +416,8 @@ def test_a_counterexample_says_that_it_needs_the_constructors():
     found = verdicts(INTERNAL + runs("reset") + RESET + GET, gives("get", 0))["@get"]
     assert found.counterexample.answers == ("the constructors have just run",)
     assert [(e.source, e.target) for e in found.counterexample.differences] == [("i32 7", "i32 0")]
+
+
+def test_a_counterexample_says_what_the_linker_did():
+    found = verdicts(*PAIRS["weak symbol may be null"][:2])["@f"]
+    assert found.counterexample.answers == ("the linker makes @g null",)
