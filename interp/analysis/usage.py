@@ -124,7 +124,8 @@ class Usages:
         function, user = site
         if user.call is not None:
             return self._pass(usage, site, index)
-        if "volatile" in user.flags:
+        # Through a register, an atomic instruction may also synchronise on other objects.
+        if "volatile" in user.flags or user.orderings and isinstance(user.operands[index], Local):
             usage.escapes = True
         elif user.opcode in _SAME_OBJECT and isinstance(user.type, PointerType):
             return [(function, user.name or "")]

@@ -26,6 +26,7 @@ class Globals:
     sealed: frozenset[str] = frozenset()  # private, and no call without a body changes them
     isolated: frozenset[str] = frozenset()  # sealed, initialised, and not compared
     initialised: frozenset[str] = frozenset()  # they start as their initialisers
+    uncompared: frozenset[str] = frozenset()  # private, and only the source has them
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,6 +19,8 @@ alike, unless it says otherwise. "Must match" means that a change which other mo
 refuted. What stands on the declaration of an intrinsic has no meaning, since LLVM replaces it.
 
 `python -m semantics.langref.manual` prints this page from the table in `semantics/langref/`.
+`python -m benchmarks.langref_sweep` adds each name to a target and drops it from one, where it
+matters and where it does not, and lists each verdict that is not the expected one.
 """
 
 

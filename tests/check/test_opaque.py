@@ -73,7 +73,7 @@ def test_what_stays_in_place_allows_other_changes():
 
 
 @pytest.mark.parametrize(("results", "verdict"), [((1, 0), "unknown"), ((0, 1), "refuted")])
-def test_it_excuses_only_the_executions_that_reach_it(results, verdict):
+def test_it_touches_only_the_executions_that_reach_it(results, verdict):
     source = branches(f"{LOAD_P}{OPAQUE}; ret i8 0", "ret i8 0")
     assert check(source, branches(*(f"ret i8 {each}" for each in results))).verdict == verdict
 
@@ -86,7 +86,7 @@ def test_a_fast_math_attribute_touches_only_floats(body, verdict):
 
 
 @pytest.mark.parametrize(("callee", "verdict"), [("zeroed", "unknown"), ("make", "refuted")])
-def test_a_variant_excuses_only_a_target_that_calls_it(callee, verdict):
+def test_a_variant_touches_only_a_target_that_calls_it(callee, verdict):
     found = check("%m = call ptr @make(); ret i8 0", f"%m = call ptr @{callee}(); ret i8 1")
     assert found.verdict == verdict
 

@@ -22,6 +22,7 @@ from interp.check.calls.ownership import (
     set_count,
 )
 from interp.check.calls.synchronising import Atomic, AtomicCode, Location, Synchronisation
+from interp.check.inputs.caller import is_among
 from interp.check.inputs.unknowns import EITHER, RARELY, SOMETIMES
 from interp.ir import Instruction
 from interp.machine.approximations import Approximation
@@ -78,7 +79,8 @@ class OtherThreads(Watcher):
             self.stored_back(access)
             self._exclude_races(access)
         elif is_shared_write and not access.frees:
-            self._needs_write(access, TRUE)
+            block = access.allocation.number.trunc(CALLER_BITS)
+            self._needs_write(access, ~is_among(block, self.inputs.caller.sealed))
 
     def stored_back(self, access: Access) -> None:
         if self.is_source:

@@ -113,6 +113,9 @@ class Statics:
                     machine.globals[each.name] = _address(machine, each, allocation, is_null)
             if isinstance(variable := versions[0], Function):
                 memory.add(allocation)
+            elif label in plan.uncompared and not _is_known(static):
+                allocation.contents = memory.non_local.copy()
+                memory.add(allocation)
             elif _is_known(static) or label in plan.isolated or label in plan.initialised:
                 if label in plan.initialised:
                     allocation.kind = "caller"  # so that it is compared at the end

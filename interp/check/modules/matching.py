@@ -70,7 +70,9 @@ class Matching:
     @cached_property
     def labels(self) -> Labels:
         """For the target. Each is the name of a global of the source, or of none."""
-        if self.is_one_module or all(map(self._is_plainly_kept, self.target.variables)):
+        # Every pair of the two modules has to make the same guesses.
+        names = {e.name for e in self.source.variables + self.target.variables if is_local(e)}
+        if self.is_one_module or all(map(self._is_plainly_kept, names)):
             return {}
         before, after = self.source.module.variables, self.target.module.variables
         odd = [e for e in after.values() if is_local(e) and not self._fits(before.get(e.name), e)]
@@ -91,6 +93,17 @@ class Matching:
             elif symbol_of(self.source.module, each.name):
                 labels[each.name] = each.name + OWN
         return labels
+
+    @property
+    def renamed(self) -> set[str]:
+        """The labels that pair two variables of different names."""
+        return {label for label in self.labels.values() if not label.endswith(OWN)}
+
+    def in_play(self) -> list[GlobalVariable]:
+        """The source's variables that either side reaches, whole or as a field such as `@s.0`."""
+        names = [*self.source.reached, *self.target.reached]
+        names += [each.rpartition(".")[0] for each in self.target.reached]
+        return list(filter(None, map(self.source.module.variables.get, dict.fromkeys(names))))
 
     def counterpart(self, before: GlobalVariable) -> GlobalVariable | None:
         names = [name for name, label in self.labels.items() if label == before.name]
@@ -134,9 +147,9 @@ class Matching:
         groups = self.source.equal_constants().values()
         return any(sum(_may_merge(e) and e.name in kept for e in group) > 1 for group in groups)
 
-    def _is_plainly_kept(self, after: GlobalVariable) -> bool:
-        before = self.source.module.variables.get(after.name)
-        return not is_local(after) or before is not None and _text(before) == _text(after)
+    def _is_plainly_kept(self, name: str) -> bool:
+        before, after = (side.module.variables.get(name) for side in (self.source, self.target))
+        return before is not None and after is not None and _text(before) == _text(after)
 
     def _fits(self, before: GlobalVariable | None, after: GlobalVariable) -> bool:
         if before is None or before is after or not is_local(before):

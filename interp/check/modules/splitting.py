@@ -24,7 +24,7 @@ Field = tuple[int, Type]  # its offset
 
 def with_fields_split(pair: Pair, matching: Matching) -> Pair:
     """The same source. A field that is both read and written takes a name from the target."""
-    gone = [e for e in matching.source.variables if e.name not in pair.target_module.variables]
+    gone = [e for e in matching.in_play() if e.name not in pair.target_module.variables]
     plans = [(each, fields) for each in gone if (fields := _fields(each, matching))]
     if not plans:
         return pair

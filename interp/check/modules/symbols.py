@@ -1,4 +1,4 @@
-"""What a symbol promises the linker and other modules, before and after."""
+"""What the linker and other modules can see of a symbol, before and after."""
 
 from __future__ import annotations
 

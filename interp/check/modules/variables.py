@@ -68,7 +68,7 @@ def stands_alone(
     )
 
 
-def in_doubt(matching: Matching, isolated: frozenset[str]) -> dict[str, bool]:
+def possibly_constrained(matching: Matching, isolated: frozenset[str]) -> dict[str, bool]:
     """The variables that a counterexample may give contents which no run of the program does.
 
     For each, whether both sides keep it in the same form.
@@ -101,6 +101,13 @@ def are_only_lost(matching: Matching, labels: Collection[str]) -> bool:
     )
 
 
+def without_successor(matching: Matching, labels: Collection[str]) -> frozenset[str]:
+    """Those variables of the source that no pair takes to be one of the target's."""
+    names = matching.target.module.variables
+    taken = matching.renamed.union(names, (name.rpartition(".")[0] for name in names))
+    return frozenset(each for each in labels if each in matching.source.module.variables) - taken
+
+
 def escapes(matching: Matching, labels: frozenset[str]) -> bool:
     """Whether other code may get at one of these variables."""
     return any(
@@ -116,9 +123,7 @@ def with_known_values(pair: Pair, matching: Matching) -> Pair:
 
     Where the target shrank a variable of two values to a boolean, it gets the old form back.
     """
-    known = {
-        e.name: ranges for e in matching.source.variables if (ranges := _ranges(e, matching.source))
-    }
+    known = {e.name: ranges for e in matching.in_play() if (ranges := _ranges(e, matching.source))}
     if not known:
         return pair
     source = copy_module(pair.source_module)
@@ -172,6 +177,8 @@ def _is_unchanged(variable: GlobalVariable, side: ModuleSide) -> bool:
         return False
 
     def keeps(write: Instruction) -> bool:
+        if write.orderings:  # A load may synchronise with it, whatever its value.
+            return False
         if write.opcode == "store" and write.operands[0] == start:
             return not isinstance(start, Aggregate)  # whose padding a store makes undef
         is_memset = callee_name(write).startswith("llvm.memset.")

@@ -10,6 +10,7 @@ from interp.analysis.linkage import is_local, symbols_of
 from interp.check.calls.library import with_library_attributes
 from interp.check.modules import variables
 from interp.check.modules.callers import is_hidden, only_constructors_write, visible_callers
+from interp.check.modules.idle_atomics import without_idle_atomics
 from interp.check.modules.matching import OWN, Matching
 from interp.check.modules.splitting import with_fields_split
 from interp.check.modules.start_up import (
@@ -25,6 +26,8 @@ from interp.check.refinement.sameness import is_unchanged
 from interp.check.verdict import CheckOptions, Globals, Pair, Verdict
 from interp.ir import spell
 
+# Each gives an equivalent pair, in which the two sides keep their variables more alike.
+_NORMALISATIONS = without_idle_atomics, with_fields_split, variables.with_known_values
 _LEAST_SHARE = 0.2  # of the time limit, for a check that others came before
 
 
@@ -70,9 +73,7 @@ class InModules:
         return Verdict(pair.name, self.model, "holds", not kept, bounds=kept, warnings=(warning,))
 
     def _with_symbols(self, pair: Pair, matching: Matching) -> Verdict:
-        for rewrite in (
-            () if is_unchanged(pair) else (with_fields_split, variables.with_known_values)
-        ):
+        for rewrite in () if is_unchanged(pair) else _NORMALISATIONS:
             if (same := rewrite(pair, matching)) is not pair:
                 pair, matching = same, Matching(same)
         changes = _symbol_changes(pair, matching)
@@ -99,17 +100,30 @@ class InModules:
             return _undecided(found, reason)
         if name := _unmatched_function(matching):
             return _undecided(found, f"@{spell(name)} may have another name on the other side")
-        if not (doubtful := variables.in_doubt(matching, plan.isolated)):
+        if not (suspects := variables.possibly_constrained(matching, plan.isolated)):
             return found
         is_in_result = found.counterexample and found.counterexample.kind in ("value", "poison")
-        if is_in_result and variables.are_only_lost(matching, doubtful):
+        if is_in_result and variables.are_only_lost(matching, suspects):
             return found
-        if decided := self._from_the_start(pair):
+        if decided := self._without_comparing(pair, matching, suspects) or self._from_the_start(
+            pair
+        ):
             return decided
-        names = ", ".join(dict.fromkeys(f"@{spell(each.removesuffix(OWN))}" for each in doubtful))
+        names = ", ".join(dict.fromkeys(f"@{spell(each.removesuffix(OWN))}" for each in suspects))
         return _undecided(
             found, f"it fails only on contents of {names} that the module may rule out"
         )
+
+    def _without_comparing(
+        self, pair: Pair, matching: Matching, suspects: dict[str, bool]
+    ) -> Verdict | None:
+        """What a variable that the target does without is left holding need not be compared."""
+        lone = variables.without_successor(matching, suspects) & pair.globals.private
+        if not lone:
+            return None
+        plan = replace(pair.globals, uncompared=lone, initialised=pair.globals.initialised - lone)
+        found = self._however_merged(replace(pair, globals=plan), matching)
+        return found if found.verdict == "holds" else None
 
     def _from_the_start(self, pair: Pair) -> Verdict | None:
         """The state that the constructors leave is one that the program can be in.
@@ -120,8 +134,8 @@ class InModules:
         first = pair if is_start_up else after_start_up(pair, later=False)
         matching = Matching(first)
         plan = variables.plan(matching)
-        doubtful = variables.in_doubt(matching, plan.isolated)
-        lone = frozenset(label for label, is_kept in doubtful.items() if not is_kept)
+        suspects = variables.possibly_constrained(matching, plan.isolated)
+        lone = frozenset(label for label, is_kept in suspects.items() if not is_kept)
         if variables.escapes(matching, lone):
             return None
 
@@ -131,11 +145,15 @@ class InModules:
             known = Globals({}, plan.target, plan.private | sealed, sealed, isolated, initialised)
             return self._however_merged(replace(start, globals=known), matching)
 
-        found = starting(first, frozenset(doubtful))
+        found = starting(first, frozenset(suspects))
         if (example := found.counterexample) and first is not pair:
             example = replace(example, answers=("the constructors have just run", *example.answers))
             return replace(found, counterexample=example)
-        if found.verdict == "refuted" or is_start_up and lone == doubtful.keys():
+        if found.verdict == "refuted":
+            return found
+        if lone & matching.renamed:  # Other pairs take the two to be equal.
+            return None
+        if is_start_up and lone == suspects.keys():
             return found
         if is_start_up or lone and only_constructors_write(Matching(pair), lone):
             found = starting(pair if is_start_up else after_start_up(pair, later=True), lone)

@@ -28,5 +28,5 @@ def termination_claims(pair: Pair) -> list[str]:
     return [name for name in _OF_TERMINATION if name in added]
 
 
-def claims_fresh_result(pair: Pair) -> bool:
+def adds_noalias_result(pair: Pair) -> bool:
     return "noalias" in pair.target.result_attributes.keys() - pair.source.result_attributes.keys()

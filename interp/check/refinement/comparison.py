@@ -9,7 +9,7 @@ from itertools import product
 from interp.check.calls.escape import Escapes, join
 from interp.check.calls.events import Event, Unwinding
 from interp.check.refinement.atomics import ThreadComparison
-from interp.check.refinement.attributes import claims_fresh_result
+from interp.check.refinement.attributes import adds_noalias_result
 from interp.check.refinement.encoding import Encoding
 from interp.check.refinement.loans import LoanComparison
 from interp.check.refinement.memories import Memories
@@ -46,7 +46,7 @@ class Comparison:
 
     def open_questions(self) -> Iterator[tuple[str, Term]]:
         """Where the target differs in a way that LangRef may forbid but that refutes nothing."""
-        if claims_fresh_result(self.encoding.problem.pair):
+        if adds_noalias_result(self.encoding.problem.pair):
             yield "the target adds noalias to a result that others may point to", self._is_shared()
 
     def _is_shared(self) -> Term:

@@ -1,4 +1,4 @@
-"""Two modules: what their symbols promise, what they start with, and their internal parts."""
+"""Two modules: their symbols, what they start with, and their internal parts."""
 
 import pytest
 
@@ -121,6 +121,8 @@ NARROW = (INTERNAL + SET + GET).replace("@g ", "@h ").replace("@g\n", "@h\n")
 WIDE = (INTERNAL.replace("i32", "i64") + SET + GET).replace("i64 0", "i64 0, align 4")
 INSIDE = "@g = global i64 0\n@p = global ptr getelementptr ({}, ptr @g, i64 {})\n"
 INSIDE += IDLE.replace("{", "{{").replace("}", "}}")
+ACQUIRE = GET.replace("load i32, ptr @g", "load atomic i32, ptr @g acquire, align 4")
+RELEASE = SET.replace("i32 %x, ptr @g", "atomic i32 %x, ptr @g release, align 4")
 WEAK = "@g = extern_weak global i32\n"
 IS_NULL = "define i1 @f() {\n %c = icmp eq ptr @g, null\n ret i1 %c\n}\n"
 LOW = "define i64 @f() {\n %a = ptrtoint ptr @g to i64\n %l = and i64 %a, MASK\n ret i64 %l\n}\n"
@@ -163,6 +165,29 @@ PAIRS = {
     "an unrelated variable looks renamed": (UNRELATED + WIDE, NARROW, "unknown"),
     "pointer spelt in bytes": (INSIDE.format("i32", 1), INSIDE.format("i8", 4), "holds"),
     "pointer moved": (INSIDE.format("i32", 1), INSIDE.format("i8", 1), "refuted"),
+    "read, but to no effect": (
+        INTERNAL + SET + GET.replace("ret i32 %v", "ret i32 0"),
+        gives("set", "", "void", "i32 %x") + gives("get", 0),
+        "holds",
+    ),
+    "renamed, and no longer stored": (
+        INTERNAL + SET + GET,
+        NARROW.replace("store i32 %x, ptr @h", ""),
+        "unknown",
+    ),
+    "a field is stored only in the target": (
+        STRUCT + IDLE,
+        FIELDS + IDLE.replace("ret", "store i32 0, ptr @s.1\n ret"),
+        "refuted",
+    ),
+    "a boolean is stored only in the target": (
+        INTERNAL + ARM + GET + IDLE,
+        BOOLEAN + IDLE.replace("ret", "store i1 true, ptr @g\n ret"),
+        "refuted",
+    ),
+    "atomic, never stored": (INTERNAL + ACQUIRE, gives("get", 0), "holds"),
+    "atomic, never read": (INTERNAL + RELEASE, gives("set", "", "void", "i32 %x"), "holds"),
+    "atomic, stored and read": (INTERNAL + RELEASE + ACQUIRE, INTERNAL + SET + ACQUIRE, "refuted"),
     "type changes": (gives("f", 1), gives("f", 1, "i64"), "refuted"),
     "convention changes": (IDLE, IDLE.replace("void @", "fastcc void @"), "refuted"),
     "extension changes": (
