@@ -19,7 +19,7 @@ from memory import planes
 UNIT = "unit"  # the function that `Engine.compile` looks for
 _IN_WORDS = (
     "MASK NEXT_NUMBER LIVE_ROWS CURSOR END SPARE FRAME PLANES STRIDE WATCHED_TAGS "
-    "FREE_LISTS HEADER ROW NUMBER BASE SIZE READABLE WRITABLE BLOCK"
+    "WANTED FREE_LISTS HEADER ROW NUMBER BASE SIZE READABLE WRITABLE BLOCK"
 )
 _RUNTIME_CALL = re.compile(r"@(?!llvm\.|unit\()(\w+)")
 

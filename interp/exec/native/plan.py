@@ -52,7 +52,6 @@ class Plan:
         self.points: dict[tuple[Block, int], Point] = {}
         self.continuations: dict[Instruction, Point] = {}
         self.prologue: Point | None = None
-        self.checkpoints: set[Point] = set()  # those that some guard names
         self.can_compile: bool | None = None
         self.calls = 0  # by the machine
         self.takes_calls = True  # from native code

@@ -53,7 +53,8 @@ class NativeProgram:
 
     def link(self, point: Point, code: int | None, entry: int = 0) -> None:
         words, at = self.cells.words, 2 * point.number
-        words[at], words[at + 1], point.has_code = code or self.leave, entry, code is not None
+        words[at], words[at + 1], point.has_code = (
+            (self.leave, point.number, False) if code is None else (code, entry, True))
 
     def signature(self, signature: object, convention: str) -> int:
         """An odd number, which the row of a function has in place of its block."""

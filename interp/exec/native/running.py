@@ -58,6 +58,7 @@ class Runner:
             words[t.WATCHED_TAGS] = _TAG_BITS if frames[-1].scopes else 0
             if program.counts_steps:
                 fuel[t.FUEL] = given = max(min(machine.limits.steps - machine.steps, _SLICE), 0)
+            words[t.WANTED] = 0
             self.engine.enter(point.cell, frame, self.table.pages.address)
             machine.next_number = words[t.NEXT_NUMBER]
             point = self.stack.follow(frames)
@@ -71,7 +72,7 @@ class Runner:
                 self._sample(plan)
                 if point.has_code:
                     continue
-            if not point.has_code and point not in plan.checkpoints:
+            if words[t.WANTED] == point.number:
                 plan.wanted[point] = None
             plan.heat += _EXIT_COST
             break
@@ -103,7 +104,6 @@ class Runner:
         self.host.records.write_back()
         unit = Unit(program, plan, optimises)
         code = self.engine.compile(unit.translate(starts, UNIT), optimises)
-        plan.checkpoints.update(unit.exits)
         for number, point in enumerate(unit.entries):
             if _has_run(point):
                 program.link(point, code, number)
@@ -130,7 +130,6 @@ class Runner:
                 self.program.link(point, None)
         plan.shadows, plan.is_stale, plan.slow = plan.seen.copy(), False, set()
         plan.compiled = plan.optimised = 0
-        plan.checkpoints.clear()
 
 
 def _has_run(point: Point) -> bool:

@@ -11,8 +11,9 @@ define void @enter(ptr %cell, ptr %frame, ptr %table) {
   ret void
 }
 
-; Stands for all code that is not compiled.
+; Stands for all code that is not compiled, and says which was wanted.
 define preserve_nonecc void @leave(ptr %frame, i64 %entry, ptr %table, ptr %data, ptr %flags) {
+  call void @set(ptr %table, i64 $WANTED, i64 %entry)
   ret void
 }
 
