@@ -35,7 +35,7 @@ def with_one_tag(value: Value, choices: Choices) -> Value:
 class BasedOnTags:
     def __init__(self) -> None:
         self._tags: dict[int, BasedOnTag] = {}
-        self._count = 0
+        self._count, self._limit = 0, 1 << TAG_BITS
         self.has_revoked = False
 
     def derive(
@@ -44,8 +44,8 @@ class BasedOnTags:
         """The same pointer with a new tag, based on all that it was but the tag `apart_from`."""
         assert pointer.provenance is not None
         self._count += 1
-        if self._count >> TAG_BITS:
-            raise LimitReached(f"more than {1 << TAG_BITS} pointers were passed with attributes")
+        if self._count >= self._limit:
+            raise LimitReached(f"more than {self._limit} pointers were passed with attributes")
         based_on: dict[int, Term] = {}
         for when, number, tag in self._cases(pointer.provenance):
             for older, condition in (*tag.based_on.items(), (number, TRUE)):
@@ -56,6 +56,11 @@ class BasedOnTags:
         )
         provenance = with_tag(pointer.provenance, const(TAG_BITS, self._count))
         return Scalar(pointer.bits, pointer.poison, provenance), self._count
+
+    def reserve(self, highest: range) -> None:
+        """Keeps these tags for a host to give out. Others may be based on them."""
+        self._tags |= {number: BasedOnTag({}, None) for number in highest}
+        self._limit = highest.start
 
     def forget(self, number: int) -> None:
         """Drops the tag of a call that has ended, unless pointers that have it still need it."""

@@ -16,10 +16,10 @@ from interp.exec.slots import FrameSlot, FrameSlots, FrameStack, frame_slots
 from interp.exec.table import Table
 from interp.ir import Function, Instruction
 from interp.machine.calls import Call
-from interp.machine.invariants import Invariants
 from interp.machine.machine import Machine
 from interp.machine.settings import Limits
 from interp.machine.tail_calls import TailCalls, may_break_tail_marker
+from interp.machine.watching import Watcher
 from interp.run.external_calls import without_name
 from memory.allocation import Allocation
 from memory.contents import zeroed
@@ -54,7 +54,7 @@ class ExecHost(ProcessHost):
         super().attach(machine)
         machine.state.memory.allocations = self.records
 
-    def add_watcher(self, kind: type[TailCalls | Invariants]) -> None:
+    def add_watcher(self, kind: Callable[[Machine], Watcher]) -> None:
         """Only where there is cause, since each slows every access."""
         if not any(type(each) is kind for each in self.machine.watchers):
             self.machine.watchers.append(kind(self.machine))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 from interp.analysis.code import Code, callee_name
 from interp.analysis.offsets import constant_offset
-from interp.exec.summaries import Summaries
+from interp.exec.summaries import Flow, Summaries
 from interp.ir import Attributes, CallSite, Function, Instruction, Local, Number
 from interp.machine.calls import Call
 from interp.machine.effects import Effect, Use, permitted, permitted_through
@@ -19,7 +20,7 @@ from semantics.types import PTR
 
 # A closed program can break no other effect, or is held to it without being watched.
 _WATCHED_EFFECTS = Effect.READ_ARGMEM | Effect.READ_OTHER | Effect.FREE
-_WATCHED_EFFECTS |= Effect.WRITE_ARGMEM | Effect.WRITE_OTHER
+_WATCHED_EFFECTS |= Effect.WRITE
 _OF_POINTERS = frozenset({"noalias", "dead_on_return", "dead_on_unwind", "initializes", "writable"})
 _OF_RESULTS = frozenset({"returned", "allocsize", "allocalign", "nocreateundeforpoison"})
 _CHANGES = Use.WRITE | Use.FREE
@@ -27,20 +28,24 @@ _COPIES = ("llvm.memcpy", "llvm.memmove", "llvm.memset")
 _LONGEST_RANGE = 1 << 16  # bytes of `initializes`
 
 
-@dataclass(slots=True)
-class Conditions:
-    """What a proof needs of the pointer arguments, which go by number."""
+@dataclass(frozen=True, slots=True)
+class NoAlias:
+    """A `noalias` parameter. It needs no check if its rivals are in other allocations."""
 
-    apart: list[tuple[int, int]] = field(default_factory=list)  # in different allocations
-    not_global: list[int] = field(default_factory=list)
-    writable: list[tuple[int, int]] = field(default_factory=list)  # for that many bytes
+    index: int
+    rivals: list[int] | None  # the parameters; None if that is not enough
+    has_global_rivals: bool
+    written: int  # the bytes that `writable` stores back
+    is_dead_on_unwind: bool
+    can_be_tracked: bool  # no copy of it outlasts the call
 
 
 @dataclass(slots=True)
 class Proof:
-    """What is left to watch of one call."""
+    """What is left to check of one call. Arguments go by number."""
 
-    conditions: Conditions = field(default_factory=Conditions)
+    noalias: list[NoAlias] = field(default_factory=list)
+    writable: list[tuple[int, int]] = field(default_factory=list)  # for that many bytes
     has_unproved_effects: bool = False  # so that every access has to be seen
     has_unproved_result: bool = False
     parameters: list[int] = field(default_factory=list)  # whose allocations have to be watched
@@ -59,7 +64,7 @@ class Proofs:
 
     def of_call(self, function: Function, site: CallSite | None) -> Proof:
         """Without a site, for the function's own attributes."""
-        site = site if site is not None and binds_callee(site) else None
+        site = site if site is not None and binds_callee(site, function) else None
         if (key := (function, id(site))) not in self._proofs:
             call = Call.from_outside(function, [])
             self._proofs[key] = self._prove(Call(call.instruction, site or call.site, function, []))
@@ -72,7 +77,7 @@ class Proofs:
         effects = signature.effects if signature else Effect.NONE
         return effects & _WATCHED_EFFECTS in permitted(site.attributes) and all(
             (_OF_POINTERS | _OF_RESULTS).isdisjoint(each)
-            and self._keeps(self.summaries.of_operand(call, at), [each])
+            and _keeps(self.summaries.of_operand(call, at), [each])
             for at, each in enumerate(site.argument_attributes)
         )
 
@@ -125,7 +130,7 @@ class Proofs:
             if (
                 parameter.type is PTR
                 and _binds(merged)
-                and not self._prove_parameter(call, index, proof.conditions)
+                and not self._prove_parameter(call, index, proof)
             ):
                 proof.parameters.append(index)
         return proof
@@ -148,60 +153,55 @@ class Proofs:
         ):
             for use, effect in ((Use.READ, reading), (Use.WRITE, writing), (Use.FREE, Effect.FREE)):
                 needed |= effect if use in uses else Effect.NONE
-        may_set_errno = effects & (Effect.WRITE_ERRNO | Effect.WRITE_OTHER)
-        return needed in effects and (bool(may_set_errno) or not summary.sets_errno)
+        if Effect.WRITE_OTHER in effects:  # the machine then does not tell errno apart
+            effects |= Effect.WRITE_ERRNO
+        return needed | summary.effects in effects
 
     def _uses(self, function: Function, index: int) -> Use:
         """Those through loaded copies included."""
         uses = self.summaries.of_parameter(function, index).uses
         return uses | self.summaries.of_function(function).to_loaded if uses & Use.CAPTURE else uses
 
-    def _keeps(self, flow: Any, sets: list[Attributes]) -> bool:
-        by_return = Use.CAPTURE if flow.is_returned else Use.NONE
-        return flow.uses in permitted_through(*sets) and by_return in permitted_through(
-            *sets, by_return=True
-        )
-
-    def _prove_parameter(self, call: Call, index: int, conditions: Conditions) -> bool:
+    def _prove_parameter(self, call: Call, index: int, proof: Proof) -> bool:
         function, sets = call.callee, list(call.argument_attributes(index))
         assert function is not None
         flow, merged = self.summaries.of_parameter(function, index), call.attributes_of(index)
-        if not self._keeps(flow, sets):
+        if not _keeps(flow, sets):
             return False
-        uses = self._uses(function, index)
-        if uses not in permitted_through(*sets) or "dead_on_return" in merged and Use.WRITE in uses:
-            return False
-        if "dead_on_unwind" in merged and Effect.UNWIND in permitted(*call.function_attributes):
-            return False
+        uses, written = self._uses(function, index), 0
         if "writable" in merged:
             known = of_argument(self.machine, call, index)
-            if count := max(known.dereferenceable, known.dereferenceable_or_null):
-                conditions.writable.append((index, count))
-                uses |= Use.WRITE
-        ranges: Any = [one for each in sets for one in each.get("initializes", ())]  # type: ignore[attr-defined]
-        if ranges and not self._initializes(function, index, ranges):
+            if written := max(known.dereferenceable, known.dereferenceable_or_null):
+                proof.writable.append((index, written))
+        changes = bool(written or uses & _CHANGES)
+        may_unwind = Effect.UNWIND in permitted(*call.function_attributes)
+        dies = "dead_on_unwind" in merged and may_unwind and changes
+        ranges = [one for each in sets for one in _ranges(each)]
+        if (
+            uses not in permitted_through(*sets)
+            or ("dead_on_return" in merged and changes)
+            or (dies and "noalias" not in merged)
+            or (ranges and not self._initializes(function, index, ranges))
+        ):
             return False
-        if "noalias" not in merged or not uses & Use.ACCESS:
+        if "noalias" not in merged or not (changes or Use.READ in uses):
             return True
         # An access through another pointer clashes with one through this if either writes.
         clashing, summary = (
-            Use.ACCESS if uses & _CHANGES else _CHANGES,
+            Use.ACCESS if changes else _CHANGES,
             self.summaries.of_function(function),
         )
-        rivals = [
-            at
-            for at in range(len(function.parameters))
-            if at != index and self._uses(function, at) & clashing
-        ]
-        if summary.to_loaded & clashing or any(
-            function.parameters[at].type is not PTR for at in rivals
-        ):
-            return False
-        conditions.apart += [(index, at) for at in rivals]
-        conditions.not_global += [index] * bool(
-            (summary.to_globals | summary.to_constants) & clashing
+        others = (at for at in range(len(function.parameters)) if at != index)
+        rivals = [at for at in others if self._uses(function, at) & clashing]
+        is_enough = not (dies or summary.to_loaded & clashing) and all(
+            function.parameters[at].type is PTR for at in rivals
         )
-        return True
+        can_be_tracked = Use.PROVENANCE not in flow.uses and not flow.is_returned
+        to_globals = bool((summary.to_globals | summary.to_constants) & clashing)
+        proof.noalias.append(
+            NoAlias(index, rivals if is_enough else None, to_globals, written, dies, can_be_tracked)
+        )
+        return is_enough or can_be_tracked
 
     def _initializes(self, function: Function, index: int, ranges: list[tuple[int, int]]) -> bool:
         """Whether every path writes all those bytes before it may read any, or returns."""
@@ -268,8 +268,7 @@ class Proofs:
                 and operand.name in offsets
                 and "byval" not in parameter.attributes
             ):
-                ranges: Any = parameter.attributes.get("initializes", ())
-                for low, high in ranges:
+                for low, high in _ranges(parameter.attributes):
                     if 0 <= low < high <= _LONGEST_RANGE:
                         written |= (1 << high) - (1 << low) << offsets[operand.name]
         return written
@@ -305,13 +304,32 @@ class Proofs:
         )
 
 
-def binds_callee(site: CallSite) -> bool:
-    """Whether a call has attributes of its own that take a proof."""
-    return (
-        _WATCHED_EFFECTS not in permitted(site.attributes)
-        or not _OF_RESULTS.isdisjoint(site.attributes)
-        or any(_binds(each) or _OF_RESULTS & each.keys() for each in site.argument_attributes)
-    )
+def binds_callee(site: CallSite, callee: Function | None) -> bool:
+    """Whether a call has attributes that take a proof, and that the callee does not have too."""
+    declared = [each.attributes for each in callee.parameters] if callee else []
+    function = callee.attributes if callee else {}
+    for own, theirs in zip_longest(site.argument_attributes, declared, fillvalue=Attributes()):
+        if _binds(added := _beyond(own, theirs)) or _OF_RESULTS & added.keys():
+            return True
+        if "writable" in theirs and any(name.startswith("deref") for name in added):
+            return True
+    added = _beyond(site.attributes, function)
+    return _WATCHED_EFFECTS not in permitted(added) or not _OF_RESULTS.isdisjoint(added)
+
+
+def _beyond(own: Attributes, theirs: Attributes) -> Attributes:
+    return {name: value for name, value in own.items() if theirs.get(name, theirs) != value}
+
+
+def _keeps(flow: Flow, sets: list[Attributes]) -> bool:
+    by_return = Use.CAPTURE if flow.is_returned else Use.NONE
+    allowed, returned = permitted_through(*sets), permitted_through(*sets, by_return=True)
+    return flow.uses in allowed and by_return in returned
+
+
+def _ranges(attributes: Attributes) -> list[tuple[int, int]]:
+    ranges: Any = attributes.get("initializes", ())
+    return list(ranges)
 
 
 def _binds(attributes: Attributes) -> bool:

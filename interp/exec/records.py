@@ -31,7 +31,8 @@ class Records(dict[int, Allocation]):
         self.table, self._frame_slot = table, frame_slot
         self.places: list[Any] = [None]
         self.closed: Counter[int] = Counter()  # the machine has to see every access to these
-        self.read_only: set[int] = set()  # and every write to these
+        self.redirect: Callable[[int, int, int], bool] | None = None  # may take a row's limits
+        self.were_shared = False  # with native code
         self._by_row: dict[int, Allocation] = {}
         self._families = {MALLOC.ones: t.FROM_MALLOC}
 
@@ -100,23 +101,26 @@ class Records(dict[int, Allocation]):
     def write_back(self) -> None:
         """Tells the table what the machine has done, before native code runs."""
         words, bytes = self.table.words, self.table.bytes
-        mask = words[t.MASK]
+        mask, self.were_shared = words[t.MASK], True
         for number, record in super().items():
             row = t.HEADER + t.ROW * (number & mask)
             at = WORD * row
             bytes[at + t.IS_EXPOSED] = record.exposed is TRUE
-            if bytes[at + t.STATUS] == t.DEAD:
-                continue
             may_read = record.in_lifetime is TRUE and type(record.contents) is ArenaContents
             may_read &= number not in self.closed
-            may_write = may_read and record.writable is TRUE and number not in self.read_only
+            may_write = may_read and record.writable is TRUE
             if record.pages is not None:
                 may_read &= record.pages[False].all() is TRUE
                 may_write &= record.pages[True].all() is TRUE
-            size = words[row + t.SIZE]
+            size = words[row + t.SIZE] * (is_alive := bytes[at + t.STATUS] != t.DEAD)
+            if self.redirect is not None and self.redirect(
+                number, size * may_read, size * may_write
+            ):
+                size = 0
             words[row + t.READABLE], words[row + t.WRITABLE] = size * may_read, size * may_write
-            bytes[at + t.STATUS] = t.LIVE if record.in_lifetime is TRUE else t.DORMANT
-            bytes[at + t.FAMILY] = self.family_of(record)
+            if is_alive:
+                bytes[at + t.STATUS] = t.LIVE if record.in_lifetime is TRUE else t.DORMANT
+                bytes[at + t.FAMILY] = self.family_of(record)
         self.clear()
 
     def _find(self, number: int) -> Allocation | None:

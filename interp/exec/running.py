@@ -8,6 +8,7 @@ from io import BytesIO
 from typing import BinaryIO
 
 from interp.exec.host import ExecHost
+from interp.exec.invariants import ExecInvariants, has_invariant_loads
 from interp.exec.linking import Program, link
 from interp.exec.native.tier import Tier
 from interp.exec.results import STOP_STATUS, UB_STATUS, Execution, place_of
@@ -90,6 +91,8 @@ class _ProgramRun:
             program.module, self.main, model, options.settings, host, library, Budget()
         )
         host.attach(machine)
+        if has_invariant_loads(program):
+            host.add_watcher(ExecInvariants)
         self.process = library.process = Process(machine, console, options.files)
         self.tier = Tier.for_host(host, library, options.warmth)
         self.execution = Execution(model.name)

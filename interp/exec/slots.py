@@ -40,9 +40,7 @@ class FrameSlots:
 def frame_slots(code: Code, layout: DataLayout) -> FrameSlots:
     found, end = FrameSlots(), 0
     leading = list(takewhile(lambda i: i.opcode == "alloca", code.function.blocks[0].instructions))
-    if not leading or any(
-        callee_name(each).startswith("llvm.stackrestore") for each in code.function.instructions()
-    ):
+    if not leading or any(map(_goes_by_numbers, code.function.instructions())):
         return found
     for alloca in leading:
         type, name = alloca.element_type, alloca.name
@@ -58,6 +56,12 @@ def frame_slots(code: Code, layout: DataLayout) -> FrameSlots:
             end = offset + size
     found.length = align_up(end, GRANULE)
     return found
+
+
+def _goes_by_numbers(instruction: Instruction) -> bool:
+    """Whether it takes each new slot to have a higher number, which a frame slot has not."""
+    is_invariant = "invariant.load" in instruction.metadata
+    return is_invariant or callee_name(instruction).startswith("llvm.stackrestore")
 
 
 class FrameStack:

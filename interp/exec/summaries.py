@@ -53,12 +53,13 @@ class Summary:
     to_globals: Use = Use.NONE
     to_constants: Use = Use.NONE
     to_loaded: Use = Use.NONE
-    sets_errno: bool = False
+    effects: Effect = Effect.NONE  # on errno, and on the library's own state
     returns: Roots = frozenset()
 
 
+_HIDDEN = Effect.WRITE_ERRNO | Effect.WRITE_INACCESSIBLE
 _ANY_FLOW = Flow(Use.ALL, True)
-_ANY_SUMMARY = Summary(Use.ACCESS, Use.ACCESS, Use.ACCESS, True, frozenset({LOADED}))
+_ANY_SUMMARY = Summary(Use.ACCESS, Use.ACCESS, Use.ACCESS, _HIDDEN, frozenset({LOADED}))
 
 
 class Summaries:
@@ -128,9 +129,9 @@ class Summaries:
             return Flow(Use.READ) if is_copied else self.of_parameter(callee, index)
         if (signature := self.signature(user)) is not None:
             formal = signature.parameter(index, len(user.operands))
+            uses = formal.uses | (Use.WRITE if Use.FREE in formal.uses else Use.NONE)
             return Flow(
-                formal.uses | (Use.WRITE if Use.FREE in formal.uses else Use.NONE),
-                formal.is_returned,
+                uses if _may_keep(user, signature) else uses & Use.ACCESS, formal.is_returned
             )
         return Flow(Use.NONE, True) if is_pure_intrinsic(callee_name(user)) else _ANY_FLOW
 
@@ -141,14 +142,14 @@ class Summaries:
             return self.of_function(callee)
         if callee is None or (signature := self.signature(call)) is None:
             return Summary() if is_pure_intrinsic(callee_name(call)) else _ANY_SUMMARY
-        effects = signature.effects & permitted(callee.attributes, call.call.attributes)
+        effects = signature.effects
+        if "allocates" not in signature.words and Effect.FREE not in effects:
+            effects &= permitted(callee.attributes, call.call.attributes)  # which are trusted
         loaded = Use.READ | Use.WRITE if "indirect" in signature.words else Use.NONE
         loaded |= Use.FREE if "frees" in signature.words else Use.NONE
         is_derived = any(each.is_returned for each in signature.parameters) and not loaded
         returns = [LOCAL] if "allocates" in signature.words else [] if is_derived else [LOADED]
-        return Summary(
-            to_loaded=loaded, sets_errno=Effect.WRITE_ERRNO in effects, returns=frozenset(returns)
-        )
+        return Summary(to_loaded=loaded, effects=effects & _HIDDEN, returns=frozenset(returns))
 
     def signature(self, call: Instruction) -> Signature | None:
         """That of the shim which runs the call, if one does."""
@@ -181,7 +182,7 @@ class Summaries:
 
     def _summarise(self, code: Code) -> Summary:
         roots, done = self._roots(code), dict.fromkeys((GLOBAL, CONSTANT, LOADED), Use.NONE)
-        sets_errno, returns = False, set()
+        effects, returns = Effect.NONE, set()
         for each in code.function.instructions():
             for at, operand in enumerate(each.operands):
                 for root in self._roots_of(operand, roots) & done.keys():
@@ -191,12 +192,12 @@ class Summaries:
                 done[GLOBAL] |= inner.to_globals
                 done[CONSTANT] |= inner.to_constants
                 done[LOADED] |= inner.to_loaded
-                sets_errno |= inner.sets_errno
+                effects |= inner.effects
             elif each.opcode == "va_arg":
                 done[LOADED] |= Use.READ
             elif each.opcode == "ret" and each.operands:
                 returns |= {root for root in self._roots_of(each.operands[0], roots) if root < 0}
-        return Summary(done[GLOBAL], done[CONSTANT], done[LOADED], sets_errno, frozenset(returns))
+        return Summary(done[GLOBAL], done[CONSTANT], done[LOADED], effects, frozenset(returns))
 
     def _roots(self, code: Code) -> dict[str, Roots]:
         function, slots = code.function, self.private_slots(code)
@@ -238,6 +239,15 @@ class Summaries:
             return frozenset({LOADED})
         variable = self.module.variables.get(operand.name)
         return frozenset({CONSTANT if variable is not None and variable.constant else GLOBAL})
+
+
+def _may_keep(call: Instruction, signature: Signature) -> bool:
+    """As `strtol` cannot, when it is given nowhere to store a pointer."""
+    count = len(call.operands)
+    return not signature.words.isdisjoint(("state", "indirect", "io")) or any(
+        Use.WRITE in signature.parameter(at, count).uses and not isinstance(each, Keyword)
+        for at, each in enumerate(call.operands)
+    )
 
 
 def _private_slots(code: Code) -> frozenset[str]:

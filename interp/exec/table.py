@@ -19,7 +19,8 @@ from semantics.errors import LimitReached
 # The words of the header, which also holds the few variables of native code.
 MASK, NEXT_NUMBER, LIVE_ROWS, CURSOR, END, SPARE, DRAWS, COMPARED_BITS = range(8)
 FUEL, FRAME, PLANES, STRIDE, HAS_MASKS, WATCHED_TAGS, WANTED = range(8, 15)
-FREE_LISTS = 16  # a word for each size class. The link to the next block is in `Arena.links`.
+TRACKER, TRACKER_END, TRACKED = range(15, 18)
+FREE_LISTS = 24  # a word for each size class. The link to the next block is in `Arena.links`.
 PASSED = FREE_LISTS + 256  # the arguments or the result of a native call
 HEADER = 1024
 ROW = 8  # words

@@ -19,8 +19,8 @@ FLAGS = {
 BINARY = "smax smin umax umin sadd.sat uadd.sat ssub.sat usub.sat".split()  # noqa: SIM905
 CHECKED = [f"{sign}{op}.with.overflow" for sign in "su" for op in ("add", "sub", "mul")]
 ORDERS = [sign + order for sign in "su" for order in ("lt", "le", "gt", "ge")]
-POINTER_CLAIMS = ("noalias", "readonly", "captures(none)", "nonnull", "dereferenceable(8)")
-SIZE, LAPS = 64, 12  # bytes of each buffer, and rounds of the loop in main
+POINTER_ATTRIBUTES = ("noalias", "readonly", "captures(none)", "nonnull", "dereferenceable(8)")
+SIZE, ROUNDS = 64, 12  # bytes of each buffer, and rounds of the loop in main
 
 PRELUDE = f"""
 @format = constant [6 x i8] c"%llx \\00"
@@ -112,8 +112,8 @@ class Function:
         return self.emit(f"{kind} {self.dice.choice(flags) * self.dares()} {old} {name} to {new}")
 
     def late(self):
-        """A condition that holds on one lap, long after compiling."""
-        return self.emit(f"icmp eq i32 %lap, {self.dice.randrange(LAPS // 2, LAPS)}")
+        """A condition that holds in one round, long after compiling."""
+        return self.emit(f"icmp eq i32 %round, {self.dice.randrange(ROUNDS // 2, ROUNDS)}")
 
     def arithmetic(self):
         dice = self.dice
@@ -280,11 +280,11 @@ class Function:
 
     def call(self):
         if self.callees:
-            name, result, types, claim = self.dice.choice(self.callees)
+            name, result, types, attribute = self.dice.choice(self.callees)
             given = ", ".join(f"{type} {self.value(type)}" for type in types)
             if self.dice.random() < 0.3:
                 name = self.emit(f"select i1 {self.late()}, ptr {name}, ptr {name}")
-            arguments = f"i32 %lap, ptr {claim} {self.buffer()}, {given}"
+            arguments = f"i32 %round, ptr {attribute} {self.buffer()}, {given}"
             self.emit(f"{'tail' * self.dares(0.3)} call {result} {name}({arguments})", result)
 
     def show(self):
@@ -317,7 +317,7 @@ class Function:
         self.start(join)
         self.emit(f"phi {type} {', '.join(incoming)}", type)
 
-    def loop(self, depth, laps=2, length=3, counter=None):
+    def loop(self, depth, rounds=2, length=3, counter=None):
         head, latch, done, following = (self.fresh() for _ in range(4))
         counter, types = counter or f"%{self.fresh()}", self.dice.sample(TYPES, 2)
         carried = [(self.value(type), f"%{self.fresh()}", type) for type in types]
@@ -335,7 +335,7 @@ class Function:
         self.start(latch)
         self.do(f"%{following} = add nuw nsw i32 {counter}, 1")
         self.do(
-            f"br i1 {self.emit(f'icmp ult i32 %{following}, {laps}')}, label %{head}, label %{done}"
+            f"br i1 {self.emit(f'icmp ult i32 %{following}, {rounds}')}, label %{head}, label %{done}"
         )
         self.start(done)
 
@@ -360,7 +360,7 @@ def program(seed):
     for number in range(dice.randrange(3)):
         result, *types = (dice.choice(TYPES) for _ in range(3))
         values = [
-            ("%lap", "i32"),
+            ("%round", "i32"),
             ("%p", "ptr"),
             ("@table", "ptr"),
             *zip(("%a", "%b"), types, strict=True),
@@ -369,18 +369,20 @@ def program(seed):
         body.statements(4, 1)
         body.do(f"ret {result} {body.value(result)}")
         copied = f"byval([{SIZE} x i8]) align 16" * (dice.random() < 0.2)
-        claim = copied or dice.choice(POINTER_CLAIMS) * body.dares(3)
+        attribute = copied or dice.choice(POINTER_ATTRIBUTES) * body.dares(3)
         strict = ["noundef" * body.dares(2) for _ in range(3)]
-        parameters = f"ptr noundef {claim} %p, {types[0]} {strict[0]} %a, {types[1]} {strict[1]} %b"
+        parameters = (
+            f"ptr noundef {attribute} %p, {types[0]} {strict[0]} %a, {types[1]} {strict[1]} %b"
+        )
         effects = dice.choice(("nofree", "memory(argmem: readwrite)")) * body.dares(0.5)
-        head = f"{strict[2]} {result} @f{number}(i32 noundef %lap, {parameters}) {effects}"
+        head = f"{strict[2]} {result} @f{number}(i32 noundef %round, {parameters}) {effects}"
         texts.append(body.text(head))
         callees.append((f"@f{number}", result, types, copied))
     main = Function(dice, risk, callees, [("%argc", "i32"), ("@table", "ptr")])
     main.emit(f"alloca [{SIZE} x i8], align 16", "ptr")
     heap = main.emit(f"call ptr @malloc(i64 {SIZE})", "ptr")
     main.do(f"call void @llvm.memset.p0.i64(ptr {heap}, i8 1, i64 {SIZE - 24}, i1 false)")
-    main.loop(3, LAPS, 10, "%lap")
+    main.loop(3, ROUNDS, 10, "%round")
     main.show()
     main.do("ret i32 0")
     return "\n".join([PRELUDE, *texts, main.text("i32 @main(i32 %argc)"), ""])

@@ -8,10 +8,10 @@ import pytest
 from interp import MODELS, execute
 from interp.exec.native import running
 from interp.exec.native.engine import Engine
-from tests.exec import generated
+from tests.exec import generated, generated_calls
 from tests.exec.running import in_both_tiers, lines, program, text
 
-SEEDS = 7
+SEEDS = 4
 
 
 def loop(body, rounds=40, before="", top=""):
@@ -27,17 +27,17 @@ def loop(body, rounds=40, before="", top=""):
     )
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_generated_programs_do_the_same_in_both(model, exits, monkeypatch):
-    first, kinds = list(MODELS).index(model) * SEEDS, Counter()
-    for seed in range(first, first + SEEDS):
-        print("seed", seed)
+@pytest.mark.parametrize("generator", [generated, generated_calls], ids=["values", "calls"])
+def test_generated_programs_do_the_same_in_both(generator, exits, monkeypatch):
+    kinds = Counter()
+    for seed, model in enumerate(list(MODELS) * SEEDS):
+        print("seed", seed, model)
         monkeypatch.setattr(running, "OPTIMISING", (0, 0) if seed % 4 == 1 else (1, 1))
-        limits = {"steps": 700 + seed} if seed % SEEDS == 0 else {}
-        execution, compiled = in_both_tiers(generated.program(seed), model, **limits)
+        limits = {"steps": 700 + seed} if seed % 7 == 0 else {}
+        execution, compiled = in_both_tiers(generator.program(seed), model, **limits)
         kinds[execution.kind] += bool(compiled)
-    assert kinds["exit"] and kinds["ub"] + kinds["limit"]
-    assert len(exits.keys() - {"br", "switch", "ret", "call"}) > 1
+    assert kinds["exit"] > kinds.total() / 3 and kinds["ub"] > 2 and kinds["limit"]
+    assert len(exits.keys() - {"br", "switch", "ret", "call"}) > 3
 
 
 @pytest.mark.parametrize("model", MODELS)

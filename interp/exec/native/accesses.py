@@ -12,7 +12,9 @@ from interp.exec.native.bounds import (
     frame_slot_of,
     is_invalid,
     owner_at,
+    require_aligned,
     require_unwatched,
+    require_valid,
 )
 from interp.exec.native.builder import Builder, Leaves, address, leaves_of, words_of
 from interp.exec.native.lowering import NoFastPath, Word
@@ -37,9 +39,10 @@ def load(b: Builder, instruction: Instruction) -> None:
         value_attributes(metadata_attributes(instruction, b.machine.module)),
     )
     leaf, pieces = b.defined(pointer), list(_pieces(b, type))
-    b.fail_if(_is_invalid(b, instruction, pointer, leaf, type, writing=False))
+    _check(b, instruction, pointer, leaf, type, writing=False)
     if "invariant.load" in metadata:  # of a constant, which nothing can change
         b.fail_if(b.op(f"xor i1 {is_invalid(b, pointer, leaf, 1, writing=True)}, 1"))
+        b.fail_if(is_invalid(b, pointer, leaf, 1, writing=False))
     shadow = 0 if attributes.needs_defined else b.shadow(name)
     is_masked = not attributes.needs_defined and (name or "") in b.plan.masked_loads
     draws: Word = b.get(t.DRAWS) if is_masked else 0
@@ -69,7 +72,7 @@ def store(b: Builder, instruction: Instruction) -> None:
         raise NoFastPath
     given, pointer = instruction.operands
     value, leaf = b.read(given), b.defined(pointer)
-    b.fail_if(_is_invalid(b, instruction, pointer, leaf, given.type, writing=True))
+    _check(b, instruction, pointer, leaf, given.type, writing=True)
     _write(b, pointer, leaf, value, given.type)
     b.checkpoint(b.index + 1)
 
@@ -126,20 +129,22 @@ def _read_for_update(b: Builder, instruction: Instruction) -> tuple[Type, Leaf, 
     if len(b.widths(type)) != 1 or isinstance(type, VectorType):
         raise NoFastPath
     leaf = b.defined(pointer)
-    b.fail_if(_is_invalid(b, instruction, pointer, leaf, type, writing=True))
+    for writing in (False, True):
+        _check(b, instruction, pointer, leaf, type, writing)
     b.settle()
     return type, leaf, (_load_defined(b, leaf.bits, type, 0),)
 
 
-def _is_invalid(
+def _check(
     b: Builder, instruction: Instruction, pointer: Operand, leaf: Leaf, type: Type, writing: bool
-) -> Word:
+) -> None:
     if not (count := b.layout.store_size(type)):
         raise NoFastPath
     align = instruction.align or (count if instruction.orderings else b.layout.alignment(type))
     if any(each is PTR for each, _ in _pieces(b, type)):
         align = max(align, WORD)  # only then can it be a link
-    return is_invalid(b, pointer, leaf, count, writing, align)
+    require_aligned(b, pointer, leaf, align)
+    require_valid(b, pointer, leaf, count, writing)
 
 
 def _pieces(b: Builder, type: Type, start: int = 0) -> Iterator[tuple[Type, int]]:

@@ -64,7 +64,10 @@ def bounds(b: Builder, pointer: Operand | None, leaf: Leaf, limit: int) -> tuple
     table, provenance = b.program.table, leaf.provenance
     if isinstance(provenance, int) and provenance <= b.program.host.last_static:
         fixed = table.row_of(provenance) or t.NULL_ROW
-        return table.words[fixed + t.BASE], table.words[fixed + limit]
+        size = table.words[fixed + t.SIZE]  # a global's row stays where it is
+        return table.words[fixed + t.BASE], size if limit == t.SIZE else word_in(
+            b, b.at("%table", WORD * fixed), limit
+        )
     row = row_of(b, provenance)
     return word_in(b, row, t.BASE), word_in(b, row, limit)
 
@@ -75,12 +78,13 @@ def offset_in(b: Builder, bits: Word, base: Word) -> Word:
     return 0 if bits == base else b.op(f"sub i64 {bits}, {base}")
 
 
-def is_invalid(
-    b: Builder, pointer: Operand | None, leaf: Leaf, count: Word, writing: bool, align: int = 1
-) -> Word:
+def is_invalid(b: Builder, pointer: Operand | None, leaf: Leaf, count: Word, writing: bool) -> Word:
     """False only if these bytes, of which there is at least one, may be accessed."""
     base, limit = bounds(b, pointer, leaf, t.WRITABLE if writing else t.READABLE)
     offset = offset_in(b, leaf.bits, base)
+    is_closed: Word = 0
+    if isinstance(base, int) and isinstance(limit, str):  # a global's is its size, or 0
+        is_closed, limit = b.op(f"icmp eq i64 {limit}, 0"), bounds(b, pointer, leaf, t.SIZE)[1]
     outside: Word
     if isinstance(count, str):
         room = b.op(f"call i64 @llvm.usub.sat.i64(i64 {limit}, i64 {offset})")
@@ -93,12 +97,39 @@ def is_invalid(
         outside = int(limit < count or int(offset) > limit - count)
     else:
         outside = b.op(f"icmp ugt i64 {offset}, {limit - count}")
-    slot = pointer and offset == 0 and frame_slot_of(b, pointer)
-    if align == 1 or slot and align <= slot.align:
-        return outside
+    return b.either(is_closed, outside)
+
+
+def require_valid(
+    b: Builder,
+    pointer: Operand | None,
+    leaf: Leaf,
+    count: Word,
+    writing: bool,
+    when: Word = 1,
+    is_made: bool = True,
+) -> None:
+    """The guard of an access. One that `is_made` counts for `noalias`."""
+    invalid = both(b, is_invalid(b, pointer, leaf, count, writing), when)
+    if not b.plan.meets_tracked or invalid == 0 or pointer and frame_slot_of(b, pointer):
+        b.fail_if(invalid)
+        return
+    b.settle()
+    slow, done = b.name("b"), b.name("b")
+    b.do(f"br i1 {invalid}, label %{slow}, label %{done}")
+    b.start(slow)
+    given = f"i64 {leaf.bits}, i64 {leaf.provenance}, i64 {count}, i1 {writing:d}, i1 {is_made:d}"
+    is_allowed = b.fresh(f"call i1 @track(ptr %table, {given})")
+    b.do(f"br i1 {is_allowed}, label %{done}, label %{b.exit_label()}, !prof !1")
+    b.start(done)
+
+
+def require_aligned(b: Builder, pointer: Operand, leaf: Leaf, align: int) -> None:
+    slot = b.plan.slots.by_name.get(pointer.name) if type(pointer) is Local else None
     if isinstance(leaf.bits, int):
-        return b.either(outside, int(leaf.bits % align != 0))
-    return b.either(outside, b.any(64, b.op(f"and i64 {leaf.bits}, {align - 1}")))
+        b.fail_if(int(leaf.bits % align != 0))
+    elif align > (slot.align if slot else 1):
+        b.fail_if(b.any(64, b.op(f"and i64 {leaf.bits}, {align - 1}")))
 
 
 def room_after(b: Builder, pointer: Operand, leaf: Leaf) -> str:
@@ -131,8 +162,7 @@ def enforce(
         value = leaves_of(words)
     value = b.conform(value, type, shadow)
     if type is PTR and (count := attributes.dereferenceable):
-        b.fail_if(is_invalid(b, of, value[0], count, writing=False))
+        require_valid(b, of, value[0], count, writing=False, is_made=False)
     if type is PTR and (count := attributes.dereferenceable_or_null):
-        invalid = is_invalid(b, of, value[0], count, writing=False)
-        b.fail_if(both(b, invalid, b.any(64, value[0].bits)))
+        require_valid(b, of, value[0], count, False, b.any(64, value[0].bits), is_made=False)
     return value

@@ -215,6 +215,12 @@ class Builder(Emitter):
             self.set(t.FUEL, left)
             self.fail_if(self.fresh(f"icmp slt i64 {left}, 0"))
 
+    def spend(self, count: Word) -> None:
+        """Brings the next return to Python nearer, for work on that many bytes."""
+        if not self.program.counts_steps and (isinstance(count, str) or count >> 8):
+            cost = self.fresh(f"lshr i64 {count}, 6")
+            self.set(t.FUEL, self.fresh(f"sub i64 {self.get(t.FUEL)}, {cost}"))
+
     def flush(self, index: int) -> None:
         """Writes the registers that are needed from that index on."""
         last_uses = self.plan.last_uses

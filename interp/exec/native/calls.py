@@ -10,12 +10,12 @@ from interp.analysis.code import callee_name
 from interp.exec import table as t
 from interp.exec.arena import WORD
 from interp.exec.native import plan as p
-from interp.exec.native.bounds import both, enforce, is_invalid, row_of, word_in
+from interp.exec.native.bounds import both, enforce, require_valid, row_of, word_in
 from interp.exec.native.builder import Builder, Leaves, address, shadow_in
-from interp.exec.native.lowering import NoFastPath
+from interp.exec.native.lowering import NoFastPath, Word
 from interp.exec.native.plan import MOST_LEAVES, STACK_BYTES
 from interp.exec.native.symbolic import Leaf
-from interp.exec.proofs import Conditions, Proof, binds_callee
+from interp.exec.proofs import NoAlias, Proof, binds_callee
 from interp.ir import CallSite, Function, Instruction
 from interp.machine.calls import Call
 from interp.machine.floats import relaxes_floats
@@ -41,8 +41,10 @@ def call(b: Builder, instruction: Instruction, site: CallSite, callee: Function 
         and (callee.signature, callee.convention or "ccc") != (signature, site.convention or "ccc")
     ):
         raise NoFastPath
-    proof = program.proofs.of_call(callee, site) if callee and binds_callee(site) else Proof()
-    is_unproved = not proof.is_complete or callee is None and binds_callee(site)
+    proof = (
+        program.proofs.of_call(callee, site) if callee and binds_callee(site, callee) else Proof()
+    )
+    is_unproved = not proof.is_complete or callee is None and binds_callee(site, None)
     if is_unproved or instruction in program.proofs.unproved_tail_calls(b.plan.code):
         raise NoFastPath
     b.steps -= 1  # the prologue counts it
@@ -53,7 +55,9 @@ def call(b: Builder, instruction: Instruction, site: CallSite, callee: Function 
         enforce(b, b.read(each), each.type, of_argument(b.machine, made, at))
         for at, each in enumerate(instruction.operands)
     ]
-    _require(b, proof.conditions, arguments)
+    _require_writable(b, proof, arguments)
+    for each in proof.noalias:
+        b.fail_if(_may_be_shared(b, each, arguments))
     if callee is not None:
         cell = address(program.prologue(program.plan_of(b.machine.code(callee))).cell)
     else:
@@ -95,8 +99,15 @@ def prologue(b: Builder) -> None:
     for at, value in enumerate(_take(b, types, any(shadows))):
         value = enforce(b, value, types[at], of_argument(b.machine, made, at))
         arguments.append(b.conform(value, types[at], shadows[at]))
-        b.define(parameters[at].name, arguments[-1])
-    _require(b, proof.conditions, arguments)
+    _require_writable(b, proof, arguments)
+    shared = [(each, _may_be_shared(b, each, arguments)) for each in proof.noalias]
+    for each, condition in shared:
+        if each.can_be_tracked and plan.meets_tracked:
+            arguments[each.index] = _track(b, each, condition, arguments[each.index], depth)
+        else:
+            b.fail_if(condition)
+    for parameter, value in zip(parameters, arguments, strict=True):
+        b.define(parameter.name, value)
     b.steps = 1
     b.commit()
     for offset, word in (
@@ -121,6 +132,10 @@ def ret(b: Builder, instruction: Instruction) -> None:
     b.steps -= 1  # the continuation counts it
     b.commit()
     point = b.checkpoint(b.index)
+    if b.plan.meets_tracked and any("noalias" in each.attributes for each in function.parameters):
+        depth = b.fresh(f"sub i64 {b.load('i64', '%frame', p.DEPTH)}, 1")
+        b.do(f"call void @end_tracking(ptr %table, i64 {depth})")
+        b.table_changed()
     last = b.load("i64", "%frame", p.LAST_SLOT)
     if b.plan.has_rows:
         place = b.program.ended_at(b.plan.code, instruction)
@@ -167,24 +182,50 @@ def _cell_of(b: Builder, site: CallSite) -> str:
     return b.load("ptr", row, t.MADE_AT)
 
 
-def _require(b: Builder, conditions: Conditions, arguments: list[Leaves]) -> None:
-    def pointer(index: int) -> Leaf:
-        leaf = b.conform(arguments[index], PTR, 0)[0]
-        b.fail_if(b.op(f"icmp uge i64 {leaf.provenance}, {t.IS_FROM_INTEGER}"))
-        return leaf
+def _require_writable(b: Builder, proof: Proof, arguments: list[Leaves]) -> None:
+    for index, count in proof.writable:
+        (pointer,) = b.conform(arguments[index], PTR, 0)
+        require_valid(b, None, pointer, count, writing=True, is_made=False)
+
+
+def _may_be_shared(b: Builder, noalias: NoAlias, arguments: list[Leaves]) -> Word:
+    """Whether the parameter has to be tracked. A wildcard is never held to `noalias`."""
 
     def number(index: int) -> str:
-        return b.op(f"and i64 {pointer(index).provenance}, {t.NUMBER_MASK}")
+        provenance = b.conform(arguments[index], PTR, 0)[0].provenance
+        return b.op(f"and i64 {provenance}, {t.NUMBER_MASK}")
 
-    for one, other in conditions.apart:
-        b.fail_if(
-            both(b, b.op(f"icmp eq i64 {number(one)}, {number(other)}"), b.any(64, number(one)))
-        )
-    for index in conditions.not_global:
-        before = b.op(f"sub i64 {number(index)}, 1")
-        b.fail_if(b.op(f"icmp ult i64 {before}, {b.program.host.last_static}"))
-    for index, count in conditions.writable:
-        b.fail_if(is_invalid(b, None, pointer(index), count, writing=True))
+    own = number(noalias.index)
+    if noalias.rivals is None:
+        return 1
+    is_shared: Word = 0
+    for other in noalias.rivals:
+        is_shared = b.either(is_shared, b.op(f"icmp eq i64 {own}, {number(other)}"))
+    if noalias.has_global_rivals:
+        is_shared = b.either(is_shared, b.op(f"icmp ule i64 {own}, {b.program.host.last_static}"))
+    return both(b, is_shared, b.any(64, own))
+
+
+def _track(b: Builder, noalias: NoAlias, when: Word, argument: Leaves, depth: str) -> Leaves:
+    """If a later guard of the prologue fails, Python drops the record."""
+    (pointer,) = argument
+    if when == 0:
+        return argument
+    b.settle()
+    before, begin, done = b.label, b.name("b"), b.name("b")
+    b.do(f"br i1 {when}, label %{begin}, label %{done}")
+    b.start(begin)
+    known = b.program.watches.tracked(b.plan.function, noalias)
+    given = ", ".join(
+        f"i64 {each}" for each in (pointer.bits, pointer.provenance, depth, known, noalias.written)
+    )
+    tagged = b.fresh(f"call i64 @begin_tracking(ptr %table, {given})")
+    b.do(f"br label %{done}")
+    b.start(done)
+    provenance = b.fresh(f"phi i64 [{pointer.provenance}, %{before}], [{tagged}, %{begin}]")
+    b.table_changed()
+    b.fail_if(b.fresh(f"icmp eq i64 {provenance}, -1"))
+    return (pointer._replace(provenance=provenance),)
 
 
 def _check_fits(b: Builder, types: list[Type]) -> None:

@@ -13,14 +13,19 @@ from string import Template
 from llvmlite import binding as llvm
 
 from interp.exec import arena, choices, table
+from interp.exec.native import noalias
 from interp.machine.allocating import OVERHEAD
 from memory import planes
+from memory.provenance import TAG_BITS
 
 UNIT = "unit"  # the function that `Engine.compile` looks for
-_IN_WORDS = (
-    "MASK NEXT_NUMBER LIVE_ROWS CURSOR END SPARE FRAME PLANES STRIDE WATCHED_TAGS "
-    "WANTED FREE_LISTS HEADER ROW NUMBER BASE SIZE READABLE WRITABLE BLOCK"
-)
+_IN_WORDS = {
+    table: """MASK NEXT_NUMBER LIVE_ROWS CURSOR END SPARE COMPARED_BITS PLANES STRIDE WATCHED_TAGS
+        WANTED TRACKER TRACKER_END TRACKED FREE_LISTS HEADER ROW
+        NUMBER BASE SIZE READABLE WRITABLE BLOCK""",
+    noalias: """OF START CAN_READ CAN_WRITE MAP MAP_END AT_DEPTH BASED_ON LOW HIGH LOGGED PARAMETER
+        POINTER LOG RECORD""",
+}
 _RUNTIME_CALL = re.compile(r"@(?!llvm\.|unit\()(\w+)")
 
 
@@ -74,7 +79,9 @@ def _features() -> str:
 def _runtime() -> tuple[llvm.ExecutionEngine, dict[str, int]]:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    source = files(__package__).joinpath("runtime.ll").read_text()
+    source = "".join(
+        files(__package__).joinpath(f"{n}.ll").read_text() for n in ("runtime", "noalias")
+    )
     module = llvm.parse_assembly(Template(source).substitute(_constants()), llvm.create_context())
     module.verify()
     target, passes = _target(optimises=True), llvm.create_new_module_pass_manager()
@@ -92,7 +99,13 @@ def _constants() -> dict[str, object]:
         **vars(arena),
         **vars(choices),
         **vars(table),
-        **{name: arena.WORD * getattr(table, name) for name in _IN_WORDS.split()},
+        **vars(noalias),
+        **{
+            name: arena.WORD * getattr(module, name)
+            for module, names in _IN_WORDS.items()
+            for name in names.split()
+        },
+        "TAG_MASK": (1 << TAG_BITS) - 1,
         "OVERHEAD": OVERHEAD,
         "HALF_GRANULE": arena.GRANULE // 2,
         "SIZE_CLASS_SHIFT": 8 * (table.SIZE_CLASS - table.STATUS),

@@ -62,6 +62,7 @@ class Plan:
         self.is_stale = False
         self.masked_loads: set[str] = set()  # those that have met a byte that is not defined
         self.loads_wildcards = False
+        self.meets_tracked = False  # it has run while a `noalias` parameter was tracked
         self.slow: set[Instruction] = set()  # those that the machine always runs
         self.wanted: dict[Point, None] = {}
         self.heat = 0  # steps of the machine since it was last compiled

@@ -10,7 +10,7 @@ from interp.exec.arena import WORD, Pages
 from interp.exec.host import ExecHost
 from interp.exec.native.plan import STACK_BYTES, Plan, Point
 from interp.exec.native.symbolic import Templates
-from interp.exec.proofs import Proofs
+from interp.exec.native.watches import Watches
 from interp.exec.settings import ENDLESS
 from interp.ir import Block, Instruction
 from interp.machine.outcome import Site
@@ -21,11 +21,17 @@ _MOST_POINTS = 1 << 24
 
 class NativeProgram:
     def __init__(
-        self, host: ExecHost, proofs: Proofs, leave: int, plan_of: Callable[[Code], Plan]
+        self, host: ExecHost, watches: Watches, leave: int, plan_of: Callable[[Code], Plan]
     ) -> None:
         """`leave` is the address of code that returns to the machine at once."""
         self.plan_of = plan_of
-        self.host, self.machine, self.table, self.proofs = host, host.machine, host.table, proofs
+        self.host, self.machine, self.table, self.proofs = (
+            host,
+            host.machine,
+            host.table,
+            watches.proofs,
+        )
+        self.watches = watches
         self.templates = Templates(self.machine.model, self.machine.layout)
         self.counts_steps = self.machine.limits.steps < ENDLESS
         self.stack, self.cells = Pages(3 * STACK_BYTES), Pages(CELL * _MOST_POINTS)
@@ -54,7 +60,8 @@ class NativeProgram:
     def link(self, point: Point, code: int | None, entry: int = 0) -> None:
         words, at = self.cells.words, 2 * point.number
         words[at], words[at + 1], point.has_code = (
-            (self.leave, point.number, False) if code is None else (code, entry, True))
+            (self.leave, point.number, False) if code is None else (code, entry, True)
+        )
 
     def signature(self, signature: object, convention: str) -> int:
         """An odd number, which the row of a function has in place of its block."""

@@ -14,12 +14,14 @@ from interp.exec.native.frames import NativeStack, Registers
 from interp.exec.native.plan import Plan, Point, phis_of
 from interp.exec.native.program import NativeProgram
 from interp.exec.native.unit import Unit
-from interp.exec.proofs import Proofs
+from interp.exec.native.watches import Watches
 from interp.machine.approximations import WILDCARD_PROVENANCE
 from interp.machine.frame import Frame
 from semantics.values import PROVENANCE_BITS
 
-_SLICE = 1 << 17  # loop iterations and calls, or steps, between returns to Python
+# Between returns to Python: steps if they are counted, and otherwise loop iterations and calls.
+_SHORTEST_SLICE, _SLICE = 1 << 8, 1 << 18
+_SAMPLE_SECONDS = 0.002
 _EXIT_COST = 3  # steps
 # Optimising takes about this long, in seconds for a unit and for an instruction.
 OPTIMISING = 0.004, 0.0002
@@ -27,12 +29,12 @@ _TAG_BITS = (1 << PROVENANCE_BITS) - 1 & ~t.NUMBER_MASK
 
 
 class Runner:
-    def __init__(self, host: ExecHost, proofs: Proofs, plan_of: Callable[[Code], Plan]) -> None:
+    def __init__(self, host: ExecHost, watches: Watches, plan_of: Callable[[Code], Plan]) -> None:
         self.host, self.machine, self.table = host, host.machine, host.table
         self.engine = Engine()
-        self.program = NativeProgram(host, proofs, self.engine.addresses["leave"], plan_of)
+        self.program = NativeProgram(host, watches, self.engine.addresses["leave"], plan_of)
         self.stack = NativeStack(self.program)
-        self.table.words[t.FUEL] = _SLICE
+        self.table.words[t.FUEL] = self._slice = _SHORTEST_SLICE
         self._clock = process_time()
 
     def compile(self, plan: Plan, point: Point, frames: list[Frame]) -> None:
@@ -62,14 +64,15 @@ class Runner:
             self.engine.enter(point.cell, frame, self.table.pages.address)
             machine.next_number = words[t.NEXT_NUMBER]
             point = self.stack.follow(frames)
+            program.watches.calls_ended(len(frames))
             plan = point.plan
             if program.counts_steps:
                 machine.steps += given - fuel[t.FUEL]
                 if given == _SLICE and fuel[t.FUEL] < _SLICE // 2:
                     self._sample(plan)
             elif fuel[t.FUEL] < 0:
-                fuel[t.FUEL] = _SLICE
                 self._sample(plan)
+                fuel[t.FUEL] = self._slice
                 if point.has_code:
                     continue
             if words[t.WANTED] == point.number:
@@ -84,8 +87,12 @@ class Runner:
     def _sample(self, plan: Plan) -> None:
         """Charges the time since the last sample to the function that was running."""
         now = process_time()
+        is_soon = now - self._clock < _SAMPLE_SECONDS
+        self._slice = (
+            min(2 * self._slice, _SLICE) if is_soon else max(self._slice // 2, _SHORTEST_SLICE)
+        )
         if plan.optimised < plan.compiled and not plan.is_stale:
-            plan.seconds += min(now - self._clock, 0.05)
+            plan.seconds += min(now - self._clock, 4 * _SAMPLE_SECONDS)
             if plan.seconds > OPTIMISING[0] + OPTIMISING[1] * plan.compiled:
                 self._optimise(plan)
                 now = process_time()

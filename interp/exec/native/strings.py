@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from interp.exec.arena import ONLY_IN_MACHINE
 from interp.exec.native.accesses import forget_slot, repeated
-from interp.exec.native.bounds import both, is_invalid, room_after
+from interp.exec.native.bounds import both, is_invalid, require_valid, room_after
 from interp.exec.native.builder import Builder
 from interp.exec.native.libcall import NativeCall
 from interp.exec.native.lowering import NoFastPath, Word
@@ -32,9 +32,7 @@ def _bytes_at(c: NativeCall, index: int, count: Word, writing: bool = False) -> 
     """A length of zero does nothing, whatever the pointer."""
     b, pointer = c.b, c.pointer(index)
     if count != 0:
-        b.fail_if(
-            both(b, is_invalid(b, c.operand(index), pointer, count, writing), b.any(64, count))
-        )
+        require_valid(b, c.operand(index), pointer, count, writing, b.any(64, count))
     return pointer.bits
 
 
@@ -53,10 +51,11 @@ def _before_writing(c: NativeCall) -> None:
 
 def _memcpy(c: NativeCall) -> None:
     b, count = c.b, c.size(2)
-    to, source = _bytes_at(c, 0, count, writing=True), _bytes_at(c, 1, count)
+    source, to = _bytes_at(c, 1, count), _bytes_at(c, 0, count, writing=True)
     if "memcpy" in c.name:
         _require_apart(b, to, source, count, may_be_same=True)
     _before_writing(c)
+    b.spend(count)
     if isinstance(count, int) and 0 < count <= _INLINE_COPY:
         _copy_inline(b, to, source, count)
     else:
@@ -96,6 +95,7 @@ def _memset(c: NativeCall) -> None:
     b, count, byte = c.b, c.size(2), c.byte(1)
     to = _bytes_at(c, 0, count, writing=True)
     _before_writing(c)
+    b.spend(count)
     fill(b, "%data", to, byte, count)
     fill(b, "%flags", to, 0, count)
     c.give_after_effect(None)
@@ -113,6 +113,7 @@ def _scan(
         room = b.op(f"call i64 @llvm.umin.i64(i64 {room}, i64 {each})")
     b.settle()
     index = b.fresh(f"call i64 {call(room)}")
+    b.spend(b.fresh(f"call i64 @llvm.umin.i64(i64 {index}, i64 {room})"))
     is_over = b.fresh(f"icmp uge i64 {index}, {room}")
     b.fail_if(
         is_over if most is None else both(b, is_over, b.fresh(f"icmp ne i64 {index}, {most}"))
@@ -167,7 +168,8 @@ def _compare(c: NativeCall) -> None:
     left, right = c.pointer(0), c.pointer(1)
     both_starts = f"i64 {left.bits}, i64 {right.bits}"
     if most is not None and not are_strings:
-        _bytes_at(c, 0, most), _bytes_at(c, 1, most)
+        for at, start in enumerate((left, right)):
+            b.fail_if(both(b, is_invalid(b, c.operand(at), start, most, False), b.any(64, most)))
     index, is_there = _scan(
         c,
         [room_after(b, c.operand(0), left), room_after(b, c.operand(1), right)],

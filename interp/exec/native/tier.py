@@ -6,6 +6,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from interp.analysis.code import Code, callee_name
+from interp.exec import table as t
 from interp.exec.host import ExecHost
 from interp.exec.native.plan import Plan, phis_of
 from interp.exec.native.values import shadow_of
@@ -63,11 +64,17 @@ class Tier:
             if instruction.opcode == "load" and (name or "") not in plan.masked_loads:
                 plan.masked_loads.add(name or "")
                 plan.is_stale = True
+        if table.words[t.TRACKED] and not plan.meets_tracked:
+            plan.meets_tracked = plan.is_stale = True
         if went_on:
             if name is not None:
                 self._observe(plan, name, frame.registers[name])
             return instruction.call is not None or instruction in plan.slow
-        if frames := self.machine.state.frames:
+        frames = self.machine.state.frames
+        if table.words[t.TRACKED]:
+            has_returned = instruction.opcode == "ret" or "longjmp" in callee_name(instruction)
+            self.watches.calls_ended(len(frames), not has_returned)
+        if frames:
             self._observe_arrival(frames[-1], instruction)
         return True
 
@@ -80,7 +87,7 @@ class Tier:
                 return
             from interp.exec.native.running import Runner  # only now is llvmlite imported
 
-            self._runner = Runner(self.host, self.proofs, self.plan_of)
+            self._runner = Runner(self.host, self.watches, self.plan_of)
         if not self.watches.allows_native_code(frames):
             return
         runner = self._runner

@@ -85,6 +85,7 @@ class Unit(Builder):
                 f"never:\nunreachable\n{RETURN}:\nret void",
                 self.text(),
                 '}\n!0 = !{!"branch_weights", i32 1, i32 10000}',
+                '!1 = !{!"branch_weights", i32 10000, i32 1}',
             ]
         )
 

@@ -10,12 +10,16 @@ from dataclasses import dataclass
 
 from interp.exec import table as t
 from interp.exec.host import ExecHost
-from interp.exec.proofs import Conditions, Proofs
+from interp.exec.native.noalias import Tracked, Tracker
+from interp.exec.proofs import NoAlias, Proofs
+from interp.ir import Function
 from interp.machine.calls import Call
 from interp.machine.frame import Frame
 from interp.machine.pointers import number_of
 from interp.machine.tail_calls import TailCalls
+from memory.access import Access
 from memory.provenance import FIRST_NUMBER
+from semantics.rules.lanes import as_scalar
 from semantics.terms import FALSE, TRUE, const
 from semantics.values import Scalar, Value
 
@@ -30,30 +34,35 @@ class _Watch:
 
 class Watches:
     def __init__(self, host: ExecHost, proofs: Proofs) -> None:
-        self.host, self.machine, self.records, self.proofs = (
-            host,
-            host.machine,
-            host.records,
-            proofs,
-        )
+        self.host, self.machine, self.records = host, host.machine, host.records
+        self.proofs = proofs
         self._watches: list[_Watch] = []
+        self._tracker: Tracker | None = None
+        self._tracked: dict[tuple[Function, int, bool], int] = {}
 
     def needs_watching(self, call: Call) -> bool:
         """For the call that has just pushed the top frame."""
         frames, function = self.machine.state.frames, call.callee
         assert function is not None
-        if self.proofs.unproved_tail_calls(frames[-1].code):
-            self.host.add_watcher(TailCalls)
+        self.calls_ended(len(frames) - 1)
         proof, closed = self.proofs.of_call(function, call.site), []
         if len(frames) > 1 and call.instruction in self.proofs.unproved_tail_calls(frames[-2].code):
             closed += frames[-2].slots
-        watched = {*proof.parameters, *self._failing(proof.conditions, call.arguments)}
-        is_watched = bool(watched) or not proof.is_complete
-        if is_watched:  # the machine then watches all attributes, and this one must miss no write
+        if self.proofs.unproved_tail_calls(frames[-1].code):
+            self.host.add_watcher(TailCalls)
+        arguments = call.arguments
+        shared = [each for each in proof.noalias if not self._is_apart(each, arguments)]
+        watched = {*proof.parameters}
+        watched.update(
+            at for at, count in proof.writable if not self._can_write(arguments[at], count)
+        )
+        is_watched = bool(watched) or not proof.is_complete or not self._track(call, shared)
+        if is_watched:  # the machine then watches all attributes, and these must miss no write
+            watched |= {each.index for each in shared}
             watched |= {
-                at for at in range(len(call.arguments)) if "initializes" in call.attributes_of(at)
+                at for at in range(len(arguments)) if "initializes" in call.attributes_of(at)
             }
-        numbers = [_number(call.arguments[at]) for at in watched]
+        numbers = [_number(arguments[at]) for at in watched]
         sees_everything = proof.has_unproved_effects or None in numbers
         closed += [each for each in numbers if each is not None]
         if closed or sees_everything:
@@ -62,6 +71,25 @@ class Watches:
             self.records.closed.update(closed)
             self._touch(closed)
         return is_watched
+
+    def tracked(self, function: Function, noalias: NoAlias) -> int:
+        """The number by which the tracker knows a parameter."""
+        key = function, noalias.index, noalias.is_dead_on_unwind
+        if key not in self._tracked:
+            name = f"%{function.parameters[noalias.index].name}"
+            self._tracked[key] = self.tracker().index_of(Tracked(name, noalias.is_dead_on_unwind))
+        return self._tracked[key]
+
+    def tracker(self) -> Tracker:
+        if self._tracker is None:
+            self._tracker = Tracker(self.host)
+            self.machine.watchers.append(self._tracker)
+        return self._tracker
+
+    def calls_ended(self, depth: int, have_unwound: bool = False) -> None:
+        """Those that were deeper than this."""
+        if self._tracker is not None:
+            self._tracker.pop_to(depth, have_unwound)
 
     def allows_native_code(self, frames: list[Frame]) -> bool:
         """It also opens the rows of the calls that have ended."""
@@ -83,33 +111,34 @@ class Watches:
             if number < t.FRAME_SLOT:
                 self.records.get(number)
 
-    def _failing(self, conditions: Conditions, arguments: list[Value]) -> list[int]:
-        """The parameters whose conditions do not hold."""
+    def _track(self, call: Call, shared: list[NoAlias]) -> bool:
+        """False if the machine has to watch these parameters instead."""
+        if not shared:
+            return True
+        pointers = [as_scalar(call.arguments[each.index]) for each in shared]
+        if not all(each.can_be_tracked for each in shared) or not self.tracker().can_push(pointers):
+            return False
+        assert call.callee is not None
+        for each, pointer in zip(shared, pointers, strict=True):
+            number = self.tracked(call.callee, each)
+            call.arguments[each.index] = self.tracker().push(pointer, number, each.written)
+        return True
 
-        def known(index: int) -> int | None:
-            number = _number(arguments[index])
-            return None if number is None or 0 < number < FIRST_NUMBER else number
+    def _is_apart(self, noalias: NoAlias, arguments: list[Value]) -> bool:
+        own = _number(arguments[noalias.index])
+        if own is None or noalias.rivals is None:
+            return False
+        is_global = FIRST_NUMBER <= own <= self.host.last_static
+        return not (is_global and noalias.has_global_rivals) and all(
+            _number(arguments[at]) not in (None, own or None) for at in noalias.rivals
+        )
 
-        failing = [
-            one
-            for one, other in conditions.apart
-            if (number := known(one)) is None or known(other) in (None, number or None)
-        ]
-        for index in conditions.not_global:
-            failing += [index] * (
-                (number := known(index)) is None or 0 < number <= self.host.last_static
-            )
-        for index, count in conditions.writable:
-            pointer, record = arguments[index], self.records.get(known(index) or 0)
-            assert isinstance(pointer, Scalar)
-            if record is None or record.pages is not None:
-                failing.append(index)
-                continue
-            inside = record.holds(record.offset_of(pointer.bits), const(record.size.width, count))
-            failing += [index] * (
-                inside & record.alive & record.in_lifetime & record.writable is not TRUE
-            )
-        return failing
+    def _can_write(self, value: Value, count: int) -> bool:
+        record, pointer = self.records.get(_number(value) or 0), as_scalar(value)
+        if record is None or pointer.provenance is None or self.machine.tags.has_revoked:
+            return False
+        offset, length = record.offset_of(pointer.bits), const(record.size.width, count)
+        return Access(TRUE, record, offset, length, pointer.provenance, True).is_valid() is TRUE
 
 
 def _number(pointer: Value) -> int | None:
