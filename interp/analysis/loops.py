@@ -61,11 +61,7 @@ class Loop:
 
     def has_mustprogress(self, module: Module) -> bool:
         """Loop metadata counts only if every latch has it."""
-        nodes = [self.code.blocks[b].terminator.metadata.get("llvm.loop") for b in self.latches]
-        return all(
-            any(members(each, module)[:1] == (b"llvm.loop.mustprogress",) for each in properties)
-            for properties in (members(node, module) for node in nodes)
-        )
+        return all(says_mustprogress(self.code.blocks[b].terminator, module) for b in self.latches)
 
     def _slice(self, with_stores: bool) -> set[str]:
         pending: list[Operand] = []
@@ -112,3 +108,8 @@ class Loops:
     def inside(self, loop: Loop | None) -> list[Loop]:
         """Those directly inside it, or the outermost ones."""
         return [each for each in self.natural.values() if self.parent(each) is loop]
+
+
+def says_mustprogress(latch: Instruction, module: Module) -> bool:
+    properties = members(latch.metadata.get("llvm.loop"), module)
+    return any(members(each, module)[:1] == (b"llvm.loop.mustprogress",) for each in properties)

@@ -12,6 +12,7 @@ from interp.check.inputs.spaces import thread_bounds
 from interp.check.modules.verdicts import InModules
 from interp.check.refinement.attributes import mismatch
 from interp.check.refinement.encoding import InputSpace, Lead, Problem
+from interp.check.refinement.lockstep import runs_in_lockstep
 from interp.check.refinement.sameness import is_unchanged
 from interp.check.verdict import CLASSES, CheckOptions, Pair, Verdict
 from interp.check.vscale import for_each_vscale, is_scalable
@@ -51,7 +52,7 @@ def _check_bodies(
         return Verdict(pair.name, model.name, "unsupported", reason=reason)
     start = monotonic()
     search = Search(Problem(pair, options, lead), models)
-    is_same = models[0] == models[1] and is_unchanged(pair)
+    is_same = models[0] == models[1] and (is_unchanged(pair) or runs_in_lockstep(pair))
     found = search.run_briefly() if is_same else search.run()
     problem = search.attempts.problem
     if found.verdict == "holds" and not is_same and problem.given is None:

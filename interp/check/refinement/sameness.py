@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import fields, is_dataclass
 
 from interp.analysis.annotations import of_module, opaque
@@ -15,12 +16,17 @@ _MEANINGLESS = frozenset({"span", "debug_records", "dbg"})
 
 def is_unchanged(pair: Pair) -> bool:
     """Only the numbers of metadata nodes, and debug information, may differ."""
+    return are_alike(pair, [(pair.source, pair.target)])
+
+
+def are_alike(pair: Pair, parts: Iterable[tuple[object, object]]) -> bool:
+    """Whether each part of the source is that of the target, with all that it refers to."""
     before, after = pair.source_module, pair.target_module
     if before is after or before.unreadable or after.unreadable:
         return False
     if set(opaque(of_module(before))) != set(opaque(of_module(after))):
         return False
-    pending: list[tuple[object, object]] = [(pair.source, pair.target)]
+    pending = list(parts)
     symbols: set[str] = {pair.source.name}
     nodes: dict[str, str] = {}
     for ours, theirs in pending:
