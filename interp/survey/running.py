@@ -127,7 +127,10 @@ class _Surveyor:
             if (models := [m for name, m in self._models.items() if name not in known[digest]])
         }
         options = self._plan.options
-        tasks = ((d, partial(check_change, distinct[d], ms, options)) for d, ms in missing.items())
+        tasks = (
+            (d, partial(check_change, distinct[d], ms, options, known[d].get(DEFAULT_MODEL.name)))
+            for d, ms in missing.items()
+        )
         patience = len(self._models) * (_PATIENCE + (options.timeout or 0))
         with self._phase(len(missing), "steps") as advance:
             for digest, result in self._pool.as_completed(tasks, patience):

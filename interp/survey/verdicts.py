@@ -15,6 +15,7 @@ from interp.survey.steps import AFTER, Change
 from semantics.models import DEFAULT_MODEL, Model
 
 WORK = 2_000_000  # for one step under one model
+_HARD_STEP_DIVISOR = 8
 # A clock stops only a check whose work is far dearer than it is counted.
 _LEAST_WORK_A_SECOND = 50_000
 
@@ -53,15 +54,31 @@ def survey_options(
 
 
 def check_change(
-    change: Change, models: Sequence[Model], options: CheckOptions
+    change: Change, models: Sequence[Model], options: CheckOptions, today: StepVerdict | None
 ) -> list[StepVerdict]:
+    """`today` is the verdict under `llvm`, which otherwise is the first of the models.
+
+    A step that is too hard there is so under nearly every model, and gets only a short search.
+    """
     try:
         pair = change.pair()
     except ParseError as error:
         return [StepVerdict("unsupported", reason=f"it cannot be read: {error.cause}")] * len(
             models
         )
-    return [_check(pair, model, options_for(change, options)) for model in models]
+    verdicts: list[StepVerdict] = []
+    for model in models:
+        is_hard = today is not None and today.verdict == "unknown"
+        own = options_for(change, _with_less_effort(options) if is_hard else options)
+        verdicts.append(_check(pair, model, own))
+        today = today or verdicts[0]
+    return verdicts
+
+
+def _with_less_effort(options: CheckOptions) -> CheckOptions:
+    if options.work is not None:
+        return replace(options, work=options.work // _HARD_STEP_DIVISOR)
+    return replace(options, timeout=options.timeout and options.timeout / _HARD_STEP_DIVISOR)
 
 
 def options_for(change: Change, options: CheckOptions) -> CheckOptions:
