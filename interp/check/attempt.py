@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -43,7 +44,6 @@ class Conclusion:
 
 
 _TOO_COARSE = Conclusion("unknown", "a counterexample did not survive being run")
-_MEMORY_OPCODES = frozenset({"load", "store", "call", "invoke"})
 _FEW_ACCESSES = 8  # on both sides together; for so few, bytes cost no more than words
 
 
@@ -121,7 +121,9 @@ class Attempts:
     def _by_word(self, space: InputSpace) -> InputSpace | None:
         """A cheaper space, of which a proof carries over to this one."""
         problem, (model, other) = self.problem, self.models
-        accesses = sum(each.opcode in _MEMORY_OPCODES for each in problem.instructions)
+        opcodes = Counter(each.opcode for each in problem.instructions)
+        calls = opcodes["call"] + opcodes["invoke"]  # each of which may access all of a slot
+        accesses = opcodes["load"] + opcodes["store"] + calls * (4 if opcodes["alloca"] else 1)
         if accesses * (space.iterations if problem.has_loops else 1) <= _FEW_ACCESSES:
             return None
         if not self.whole_budget.solver or problem.given or problem.settings.target == "cheri":

@@ -139,11 +139,22 @@ def concat(parts: Iterable[Term]) -> Term:
         joined.append(_join_constants(constants))
     if len(joined) == 1:
         return joined[0]
+    if len(joined) == 2 and (aligned := _already_aligned(*joined)) is not None:
+        return aligned
     widths = [part.width for part in joined]
     starts = (0, *accumulate(widths))
     zeros = pack([part.zeros for part in joined], widths)
     ones = pack([part.ones for part in joined], widths)
     return node("concat", starts[-1], tuple(joined), starts[:-1], zeros, ones)
+
+
+def _already_aligned(low: Term, high: Term) -> Term | None:
+    """A term whose low bits are being cleared, if they are known to be zeros."""
+    if low.value != 0 or high.op != "extract" or high.param != low.width:
+        return None
+    whole = high.args[0]
+    is_all = whole.width == low.width + high.width
+    return whole if is_all and whole.zeros & low.mask == low.mask else None
 
 
 def _join_constants(parts: list[Term]) -> Term:

@@ -9,6 +9,7 @@ from operator import or_
 
 from interp.analysis.code import callee_name, reachable_functions
 from interp.analysis.linkage import is_final
+from interp.check.calls.library import is_nobuiltin
 from interp.check.verdict import Pair
 from interp.ir import (
     Attributes,
@@ -60,11 +61,8 @@ class Callees:
         declared, own = call.function_attributes
         if call.is_intrinsic or "builtin" in own:
             return True
-        is_off = not caller.attributes.keys().isdisjoint(
-            ('"no-builtins"', f'"no-builtin-{call.name}"')
-        )
         is_own = call.callee is not None and bool(call.callee.blocks)
-        return not (is_off or is_own or "nobuiltin" in declared or "nobuiltin" in own)
+        return not (is_own or "nobuiltin" in declared or is_nobuiltin(call.instruction, caller))
 
     def possible(self, name: str) -> Effect:
         """What its declaration allows."""

@@ -19,7 +19,7 @@ from interp.machine.allocating import allocate
 from interp.machine.approximations import Approximation, unchecked
 from interp.machine.calls import Call
 from interp.machine.effects import Effect, Use, is_observable, permitted, permitted_through
-from interp.machine.pointers import make_pointer, pointer_to, revoke_uncaptured
+from interp.machine.pointers import make_pointer, number_of, pointer_to, revoke_uncaptured
 from interp.machine.threads import is_convergent, meet, pass_barrier, thread_of
 from interp.machine.unwinding import throw_if
 from memory.access import Access
@@ -39,6 +39,7 @@ from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value, leaves
 OBSERVED = "observed"  # the origin of the source's choice of what a callee makes of poison
 _PROBES = 2
 _ALIGNMENT_BITS = 12
+_PAST_A_SLOT = Approximation("a callee reads past the end of a stack slot", only_widens=True)
 _RACING_CALLS = Approximation("calls to external functions by several threads may race")
 
 
@@ -196,6 +197,8 @@ class ExternalCall:
             if "sret" in self.call.attributes_of(index):
                 effects.view.results.add(name)
             effects.use_pointer(name, pointer, space, uses, may_fault)
+            if self.environment.source is None and "initializes" in self.call.attributes_of(index):
+                effects.require_write(name)
         given: Reachable = {}
         for leaf in leaves(tuple(self.call.arguments)):
             if isinstance(leaf, Bytes) or leaf.provenance is None:
@@ -227,7 +230,8 @@ class ExternalCall:
 
     def _what_it_gets(self, effects: SideEffects, reads: ReadSet) -> Iterator[Scalar | Bytes]:
         call, get = self.call, self.inputs.get
-        own = [*call.arguments, *([call.address] if call.address and not call.callee else [])]
+        own = [self._as_seen(index) for index in range(len(call.arguments))]
+        own += [call.address] if call.address and not call.callee else []
         yield from leaves((*own, *(value for each in self.peers.values() for value in each)))
         width = self.machine.offset_bits
         for probe in range(_PROBES):
@@ -238,6 +242,15 @@ class ExternalCall:
                     yield self._byte_at(address, [(a.when, a.allocation) for a in accesses])
             if self.possible & (Effect.READ_OTHER | Effect.READ_ERRNO):
                 yield self._byte_elsewhere(effects, reads, f"{self.who} looks at {probe}")
+
+    def _as_seen(self, index: int) -> Value:
+        """A callee that does not capture an address behaves the same wherever that is."""
+        argument = self.call.arguments[index]
+        uses = permitted_through(self._declared_for(index), by_return=True)
+        if not isinstance(argument, Scalar) or argument.provenance is None or Use.ADDRESS in uses:
+            return argument
+        is_null = argument.bits.eq(0) & ~number_of(argument).any()
+        return replace(argument, bits=is_null.zext(argument.bits.width))
 
     def _byte_elsewhere(self, effects: SideEffects, reads: ReadSet, name: str) -> Bytes:
         get, memory = self.inputs.get, self.machine.state.memory
@@ -258,6 +271,10 @@ class ExternalCall:
         for when, allocation in cases:
             offset, one = allocation.offset_of(address), const(address.width, 1)
             access = Access(TRUE, allocation, offset, one, NO_PROVENANCE, False)
+            if allocation.is_on_stack:  # how large a slot is cannot be observed
+                byte = select(when, POISON_BYTE, byte)
+                if self.environment.source is None:
+                    machine.approximate(_PAST_A_SLOT, when & ~access.is_valid())
             if (is_there := when & access.is_valid()) is not FALSE:
                 byte = select(is_there, read(machine, [access], 1), byte)
         assert isinstance(byte, Bytes)

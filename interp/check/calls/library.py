@@ -8,17 +8,20 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from interp.analysis.code import reachable_functions
+from interp.analysis.code import callee_name, reachable_functions
 from interp.check.verdict import Pair
-from interp.ir import Attributes, Function, Module, parse_module
+from interp.ir import Attributes, Function, Instruction, Module, parse_module
 from semantics.types import FunctionType, PointerType, Type
 
 
 def with_library_attributes(pair: Pair) -> Pair:
-    source = _completed(pair.source_module, pair.source)
+    sides = (pair.source_module, pair.source), (pair.target_module, pair.target)
+    names = {each.name for side in sides for each in reachable_functions(*side)}
+    names = (names & declarations().keys()) - _called_as_ordinary(pair)
+    source = _completed(pair.source_module, names)
     is_shared = pair.target_module is pair.source_module
-    target = _completed(source if is_shared else pair.target_module, pair.target)
-    return replace(pair, source_module=target if is_shared else source, target_module=target)
+    target = source if is_shared else _completed(pair.target_module, names)
+    return replace(pair, source_module=source, target_module=target)
 
 
 @cache
@@ -29,12 +32,32 @@ def declarations() -> dict[str, str]:
     return {name: declaration for names, declaration in entries for name in names.split()}
 
 
-def _completed(module: Module, root: Function) -> Module:
+def _called_as_ordinary(pair: Pair) -> set[str]:
+    """Those that the source calls as `nobuiltin`, unless a pass has given them attributes."""
+    found = set()
+    for function in reachable_functions(pair.source_module, pair.source):
+        for call in (each for each in function.instructions() if each.call is not None):
+            name = callee_name(call)
+            ours, theirs = (m.functions.get(name) for m in (pair.source_module, pair.target_module))
+            is_inferred = ours and theirs and ours.attributes != theirs.attributes
+            if not is_inferred and is_nobuiltin(call, function):
+                found.add(name)
+    return found
+
+
+def is_nobuiltin(call: Instruction, caller: Function) -> bool:
+    """By what the call site and its function say."""
+    assert call.call is not None
+    own, switches = call.call.attributes, ('"no-builtins"', f'"no-builtin-{callee_name(call)}"')
+    is_off = "nobuiltin" in own or not caller.attributes.keys().isdisjoint(switches)
+    return is_off and "builtin" not in own
+
+
+def _completed(module: Module, names: set[str]) -> Module:
     found = {}
-    for each in reachable_functions(module, root):
-        is_library = not each.blocks and "nobuiltin" not in each.attributes
-        if is_library and (text := declarations().get(each.name)):
-            known = _parsed(text)
+    for each in (module.functions[name] for name in names if name in module.functions):
+        if not each.blocks and "nobuiltin" not in each.attributes:
+            known = _parsed(declarations()[each.name])
             if _shape(known.signature) == _shape(each.signature):
                 found[each.name] = _with_attributes(each, known)
     return replace(module, functions=module.functions | found) if found else module

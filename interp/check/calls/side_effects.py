@@ -24,13 +24,14 @@ from interp.machine.scopes.write_only import WriteOnlyScope
 from interp.machine.value_attributes import is_indefinite
 from memory.access import Access, faults_of_free, whole
 from memory.allocation import Allocation
-from memory.contents import Place, Sweep
+from memory.contents import Place, Store, Sweep
 from memory.footprint import Extent
 from memory.provenance import CALLER_BITS, NUMBER_BITS
 from semantics.terms import FALSE, TRUE, Term, any_of, const, ite
 from semantics.undef import pin
 from semantics.values import PROVENANCE_BITS, Bytes, Scalar
 
+_LONGEST_STORE = 64  # bytes
 _LIKELIHOOD = {
     Effect.FREE: RARELY,
     Effect.DIVERGE: SOMETIMES,
@@ -138,6 +139,12 @@ class SideEffects:
             self._through[use] += [e for e in parts[: len(others)] if not e.allocation.is_local]
             self._lent[use] += zip((e.when for e in parts[len(others) :]), windows, strict=True)
         self._capture(name, pinned, uses, ~pin([pointer.is_poison])[0], windows)
+
+    def require_write(self, name: str) -> None:
+        """That the callee initializes an argument says that it writes through it."""
+        if Effect.WRITE_ARGMEM in self.possible:
+            what = f"{USE_IN_WORDS[Use.WRITE]} {name}"
+            self.machine.ub_if(~self.flag(what), f"{self.who} does not initialize {name}")
 
     def look(self, given: Reachable) -> ReadSet:
         """What it reads. `given` are the allocations whose addresses it gets as numbers."""
@@ -287,7 +294,7 @@ class SideEffects:
         view.writes = join(*({w.owner.number.ones: when} for when, w in written + freed))
         for when, window in _by_place(written):
             contents = state.memory.own(window.allocation).contents
-            contents.append(self._narrowed(self._sweep(window, when), window), state.guard)
+            contents.append(self._overwriting(window, when), state.guard)
         for when, window in freed:
             if when is not FALSE:
                 release(self.machine, state.memory.current(window.allocation), when)
@@ -318,7 +325,7 @@ class SideEffects:
         is_changed = self._is_hit(Use.WRITE, block, writes) & block.writable
         return (is_read | is_written) & is_changed | is_written & self.reads.includes(block.number)
 
-    def _sweep(self, window: Window, when: Term) -> Sweep:
+    def _overwriting(self, window: Window, when: Term) -> Store | Sweep:
         allocation, start, size = window.allocation, window.start, window.owner.size
         name, key = f"{self.label} leaves in local", [*self.key, self._id(window)]
         is_whole = allocation.is_local and start.value == 0 and size.eq(allocation.size) is TRUE
@@ -331,8 +338,11 @@ class SideEffects:
         def source(place: Place) -> Bytes:
             return self.inputs.bytes(name, key, place.offset - start, place.count, self._redirect)
 
+        if not is_whole and self.may_write is None and 0 < (size.value or 0) <= _LONGEST_STORE:
+            place = Place(allocation.number, start, size.ones)  # so that reads of it stay whole
+            return Store(place, source(place), when)
         extent = None if allocation.is_local else window.access(when, True).extent(TRUE)
-        return Sweep(covers, source, extent, is_whole)
+        return self._narrowed(Sweep(covers, source, extent, is_whole), window)
 
     @property
     def _redirect(self) -> Redirect | None:

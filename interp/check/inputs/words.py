@@ -113,7 +113,7 @@ class ArbitraryWords(Arbitrary):
                     is_whole = ~(unwritten | poison | undefined).extract(8 * at, 8).any()
                     number = ite(local.any() & is_whole, local, number)
                     own = address.lshr(position.zext(address.width) << 3).trunc(8)
-                    byte = ite(local.any(), own, byte)
+                    byte = ite(local.any() & is_whole, own, byte)
                 parts.append(concat([position, number.zext(PROVENANCE_BITS)]))
                 data.append(byte)
             bits, fragments = bits if redirect is None else concat(data), tuple(parts)

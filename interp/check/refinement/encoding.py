@@ -30,6 +30,7 @@ from interp.machine.endless import Repeats
 from interp.machine.explorer import Explorer
 from interp.machine.machine import Machine
 from interp.machine.outcome import Outcome
+from interp.machine.pointers import space_of
 from interp.machine.starting import add_watchers, thread_count
 from interp.machine.value_attributes import value_attributes
 from interp.run.inputs import Inputs, parse_inputs
@@ -198,9 +199,11 @@ class Side:
             name = f"argument {index + 1} of thread {thread}"
             values.append(self.inputs.value(parameter.type, name, (), is_defined, block or 9))
             if isinstance(pointer := values[-1], Scalar) and pointer.provenance is not None:
-                self.encoding.caller.name(
-                    pointer.provenance.trunc(CALLER_BITS), f"%{parameter.name}"
-                )
+                caller, number = self.encoding.caller, pointer.provenance.trunc(CALLER_BITS)
+                caller.name(number, f"%{parameter.name}")
+                if self.machine.target == "gpu" and (space := space_of(parameter.type)):
+                    strays = number.any() & caller.facts(number).space.ne(space)
+                    self.host.out_of_range(strays, "an argument is not into the space of its type")
         return values
 
 

@@ -75,7 +75,7 @@ class Memories:
         if not ours.is_local:
             return FALSE if is_wild is FALSE else is_wild & self.after.current(ours).exposed
         return ~ours.alive | any_of(
-            (other.eq(each.number) | is_wild & each.exposed) & each.base.eq(ours.base)
+            (other.eq(each.number) | is_wild & each.exposed) & _has_inside(each, ours)
             for each in self.after.live()
             if each.is_local
         )
@@ -185,6 +185,13 @@ class Memories:
     def _same_bytes(self, before: Contents, after: Contents, place: Place) -> Term:
         ours = before.read(place, self.source.choices)
         return self.bytes_refine(ours, after.read(place, self.target.choices))
+
+
+def _has_inside(theirs: Allocation, ours: Allocation) -> Term:
+    """A slot may become part of a larger one."""
+    if ours.is_on_stack and theirs.size.ule(ours.size) is not TRUE:
+        return theirs.holds(theirs.offset_of(ours.base), ours.size)
+    return theirs.base.eq(ours.base)
 
 
 def _identity(term: Term) -> Term | int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 from interp.check.calls.external_call import OBSERVED
 from interp.check.inputs.addresses import Placement
@@ -204,7 +205,21 @@ class RefinementQuery:
 
     def _addresses(self, present: set[Term]) -> dict[Term, Term]:
         worlds = self.encoding.source.addresses, self.encoding.target.addresses
-        return _paired(*([p for p in w.placements.values() if p.choice in present] for w in worlds))
+        sides = ([p for p in w.placements.values() if p.choice in present] for w in worlds)
+        return _paired(*sides) | {c: at for c, at in self._lent.items() if c in present}
+
+    @cached_property
+    def _lent(self) -> dict[Term, Term]:
+        """For each slot that a callee was lent, the part of the target's slot that it was lent."""
+        found: dict[Term, Term] = {}
+        for view in self.encoding.target.environment.views:
+            for window in (each for group in view.lent.values() for each in group):
+                slot, size = window.allocation, window.owner.size
+                if slot.is_on_stack and size.value and slot.holds(window.start, size) is TRUE:
+                    choice = self.encoding.source.addresses.choice_of[window.owner.number.ones]
+                    if (slot.align | window.start.ones) % window.owner.align == 0:
+                        found.setdefault(choice, window.address.resize(choice.width))
+        return found
 
     def _unpaired(self, goal: Term, guess: Mapping[Term, Term]) -> list[Placement]:
         present = set(variables([goal], CHOICE))
@@ -222,7 +237,10 @@ class RefinementQuery:
         assumed = target.constraints(present)
         required: list[Term] = []
         for condition in source.constraints(present):
-            is_paired = loose.isdisjoint(variables([condition], CHOICE))
+            choices = [each for each in variables([condition], CHOICE) if each in source.placements]
+            if len(choices) == 1 and choices[0] in self._lent:
+                continue  # true of the target's slot, and so of any part of that
+            is_paired = loose.isdisjoint(choices)
             (required if is_paired else assumed).append(condition)
         body = all_of(assumed) & implies(all_of(required), goal)
         conditions, extents = [], list[tuple[int, Term, Term]]()

@@ -9,6 +9,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from interp.machine.access import read
+from interp.machine.approximations import Approximation
 from interp.machine.effects import Use
 from interp.machine.pointers import number_of, revoke_uncaptured
 from interp.machine.scopes.copies import CopyingScope
@@ -19,12 +20,17 @@ from semantics.terms import FALSE, TRUE, Term, const, ite
 from semantics.undef import pin
 from semantics.values import Bytes, Scalar, Value, map_leaves
 
+_EXPOSED = Approximation("ptrtoint may capture provenance, against captures")
+
 
 class CaptureScope(CopyingScope):
     """`by_return` is what the result may capture, and includes `allowed`."""
 
-    def __init__(self, parameter: PointerParameter, allowed: Use, by_return: Use) -> None:
+    def __init__(
+        self, parameter: PointerParameter, allowed: Use, by_return: Use, must_justify: bool
+    ) -> None:
         super().__init__(parameter)
+        self.must_justify = must_justify
         self.argument = parameter.pointer
         self.allowed, self.by_return = allowed, by_return
         self.exposures: list[tuple[Allocation, Term]] = []  # that last only as long as the call
@@ -45,6 +51,8 @@ class CaptureScope(CopyingScope):
         self.is_exposed_otherwise |= when & ~based
         if (is_first := when & based & ~allocation.exposed) is not FALSE:
             self.exposures.append((allocation, is_first))
+            if self.must_justify:
+                self.machine.approximate(_EXPOSED, is_first)
 
     def returned(self, value: Value) -> Value:
         value = map_leaves(self._hand_back, value)

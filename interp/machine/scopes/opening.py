@@ -131,7 +131,8 @@ def _parameter_scopes(
     if "noalias" in attributes:
         yield NoAliasScope(parameter)
     if Use.CAPTURE not in allowed:
-        yield CaptureScope(parameter, allowed, permitted_through(*sets, by_return=True))
+        is_new = machine.host.must_justify(call, index, "captures")
+        yield CaptureScope(parameter, allowed, permitted_through(*sets, by_return=True), is_new)
     if Use.ADDRESS not in allowed and machine.host.must_justify(call, index, "captures"):
         known = of_argument(machine, call, index)
         is_tested = known.nonnull or known.dereferenceable or known.dereferenceable_or_null

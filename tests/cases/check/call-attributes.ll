@@ -1,0 +1,336 @@
+; Attributes of calls, declarations and definitions. The verdicts are model-labelled.
+
+@kept = external global ptr
+declare void @any()
+declare void @takes(ptr)
+declare void @borrows(ptr captures(none))
+declare void @notes(ptr captures(address))
+declare void @reads_later(ptr captures(address, read_provenance))
+declare void @fills(ptr initializes((0, 4)) captures(none)) memory(argmem: readwrite) nounwind
+declare void @takes_byte(i8)
+declare ptr @gives(ptr)
+declare ptr @gives_back(ptr returned)
+declare ptr @sized(i64)
+declare double @sets_errno(double) memory(errnomem: write) nounwind willreturn
+declare i32 @peek(ptr captures(none)) memory(argmem: read) nounwind willreturn
+declare i64 @strlen(ptr)
+define weak i32 @replaceable() {
+  ret i32 1
+}
+define linkonce_odr i32 @one_definition() {
+  ret i32 1
+}
+
+; A callee that keeps only the address cannot write later.
+; EXPECT llvm: holds
+define i32 @src.address_only() {
+  %s = alloca i32
+  call void @notes(ptr %s)
+  store i32 1, ptr %s
+  call void @any()
+  %v = load i32, ptr %s
+  ret i32 %v
+}
+define i32 @tgt.address_only() {
+  %s = alloca i32
+  call void @notes(ptr %s)
+  store i32 1, ptr %s
+  call void @any()
+  %v = load i32, ptr %s
+  ret i32 1
+}
+
+; Nor can one that keeps it only for reading,
+; EXPECT llvm: holds
+define i32 @src.read_provenance() {
+  %s = alloca i32
+  call void @reads_later(ptr %s)
+  store i32 1, ptr %s
+  call void @any()
+  %v = load i32, ptr %s
+  ret i32 %v
+}
+define i32 @tgt.read_provenance() {
+  %s = alloca i32
+  call void @reads_later(ptr %s)
+  store i32 1, ptr %s
+  call void @any()
+  %v = load i32, ptr %s
+  ret i32 1
+}
+
+; but that one may read later.
+; EXPECT llvm: refuted
+define void @src.read_later() {
+  %s = alloca i32
+  call void @reads_later(ptr %s)
+  store i32 1, ptr %s
+  call void @any()
+  ret void
+}
+define void @tgt.read_later() {
+  %s = alloca i32
+  call void @reads_later(ptr %s)
+  call void @any()
+  ret void
+}
+
+; A call site cannot say more than the declaration does.
+; EXPECT llvm: refuted
+define void @src.captures_added(ptr %p) {
+  call void @notes(ptr %p)
+  ret void
+}
+define void @tgt.captures_added(ptr %p) {
+  call void @notes(ptr captures(none) %p)
+  ret void
+}
+
+; A comparison captures the address.
+; EXPECT llvm: refuted
+define i1 @src.compared(ptr %p, ptr %q) {
+  %c = icmp eq ptr %p, %q
+  ret i1 %c
+}
+define i1 @tgt.compared(ptr captures(none) %p, ptr %q) {
+  %c = icmp eq ptr %p, %q
+  ret i1 %c
+}
+
+; So does a number that is made of it and returned.
+; EXPECT llvm: refuted
+define i64 @src.returned_as_number(ptr %p) {
+  %a = ptrtoaddr ptr %p to i64
+  ret i64 %a
+}
+define i64 @tgt.returned_as_number(ptr captures(none) %p) {
+  %a = ptrtoaddr ptr %p to i64
+  ret i64 %a
+}
+
+; A test for null captures only that.
+; EXPECT llvm: holds
+define i1 @src.null_test(ptr %p) {
+  %c = icmp eq ptr %p, null
+  ret i1 %c
+}
+define i1 @tgt.null_test(ptr captures(address_is_null) %p) {
+  %c = icmp eq ptr %p, null
+  ret i1 %c
+}
+
+; A store to bytes that the callee initializes is dead.
+; EXPECT llvm: holds
+define void @src.dead_before_fill(ptr noalias noundef %p) {
+  store i32 1, ptr %p
+  call void @fills(ptr %p)
+  ret void
+}
+define void @tgt.dead_before_fill(ptr noalias noundef %p) {
+  call void @fills(ptr %p)
+  ret void
+}
+
+; One beside them is not.
+; EXPECT llvm: refuted
+define void @src.live_beside_fill(ptr noalias noundef %p) {
+  store i64 -1, ptr %p
+  call void @fills(ptr %p)
+  ret void
+}
+define void @tgt.live_beside_fill(ptr noalias noundef %p) {
+  call void @fills(ptr %p)
+  ret void
+}
+
+; The attribute may be dropped from a call,
+; EXPECT llvm: holds
+define i32 @src.initializes_dropped(ptr noundef %p) {
+  store i32 1, ptr %p
+  call void @takes(ptr initializes((0, 4)) %p)
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+define i32 @tgt.initializes_dropped(ptr noundef %p) {
+  store i32 1, ptr %p
+  call void @takes(ptr %p)
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+
+; but not added.
+; EXPECT llvm: refuted
+define void @src.initializes_added(ptr noundef %p) {
+  store i32 1, ptr %p
+  call void @takes(ptr %p)
+  ret void
+}
+define void @tgt.initializes_added(ptr noundef %p) {
+  store i32 1, ptr %p
+  call void @takes(ptr initializes((0, 4)) %p)
+  ret void
+}
+
+; The result is the argument that is marked returned.
+; EXPECT llvm: holds
+define ptr @src.returned_used(ptr noundef %p) {
+  %r = call ptr @gives_back(ptr %p)
+  ret ptr %r
+}
+define ptr @tgt.returned_used(ptr noundef %p) {
+  %r = call ptr @gives_back(ptr %p)
+  ret ptr %p
+}
+
+; An unknown callee may return something else.
+; EXPECT llvm: refuted
+define ptr @src.returned_added(ptr noundef %p) {
+  %r = call ptr @gives(ptr %p)
+  ret ptr %r
+}
+define ptr @tgt.returned_added(ptr noundef %p) {
+  %r = call ptr @gives(ptr returned %p)
+  ret ptr %r
+}
+
+; The caller has the pointer too, so the result is not noalias.
+; EXPECT llvm: refuted
+define ptr @src.noalias_result(ptr noundef %p) {
+  ret ptr %p
+}
+define noalias ptr @tgt.noalias_result(ptr noundef %p) {
+  ret ptr %p
+}
+
+; Nothing says that the result is so large.
+; EXPECT llvm: refuted
+define ptr @src.allocsize_added() {
+  %r = call ptr @sized(i64 64)
+  ret ptr %r
+}
+define ptr @tgt.allocsize_added() {
+  %r = call ptr @sized(i64 64) allocsize(0)
+  ret ptr %r
+}
+
+; The callee relies on how a narrow argument is extended,
+; EXPECT llvm: refuted
+define void @src.extension_changed(i8 %x) {
+  call void @takes_byte(i8 signext %x)
+  ret void
+}
+define void @tgt.extension_changed(i8 %x) {
+  call void @takes_byte(i8 zeroext %x)
+  ret void
+}
+
+; A callee that writes only errno leaves a slot alone,
+; EXPECT llvm: holds
+define i32 @src.errno_only(double %x) {
+  %s = alloca i32
+  store ptr %s, ptr @kept
+  store i32 1, ptr %s
+  call double @sets_errno(double %x)
+  %v = load i32, ptr %s
+  ret i32 %v
+}
+define i32 @tgt.errno_only(double %x) {
+  %s = alloca i32
+  store ptr %s, ptr @kept
+  store i32 1, ptr %s
+  call double @sets_errno(double %x)
+  %v = load i32, ptr %s
+  ret i32 1
+}
+
+; but any int of the caller's may be errno.
+; EXPECT llvm: refuted
+define i32 @src.errno_may_alias(ptr noundef %p, double %x) {
+  store i32 1, ptr %p
+  call double @sets_errno(double %x)
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+define i32 @tgt.errno_may_alias(ptr noundef %p, double %x) {
+  store i32 1, ptr %p
+  call double @sets_errno(double %x)
+  %v = load i32, ptr %p
+  ret i32 1
+}
+
+; A nobuiltin call is an ordinary one.
+; EXPECT llvm: refuted
+define void @src.nobuiltin(ptr noundef %p) {
+  call i64 @strlen(ptr %p) nobuiltin
+  ret void
+}
+define void @tgt.nobuiltin(ptr noundef %p) {
+  ret void
+}
+
+; The linker may replace a weak definition,
+; EXPECT llvm: refuted
+define i32 @src.weak_inlined() {
+  %v = call i32 @replaceable()
+  ret i32 %v
+}
+define i32 @tgt.weak_inlined() {
+  ret i32 1
+}
+
+; but one that is linkonce_odr only by an equivalent.
+; EXPECT llvm: holds
+define i32 @src.odr_inlined() {
+  %v = call i32 @one_definition()
+  ret i32 %v
+}
+define i32 @tgt.odr_inlined() {
+  ret i32 1
+}
+
+; An unknown callee may call back.
+; EXPECT llvm: refuted
+define void @src.norecurse_added() {
+  call void @any()
+  ret void
+}
+define void @tgt.norecurse_added() norecurse {
+  call void @any()
+  ret void
+}
+
+; Which slot a callee reads is not observable.
+; EXPECT llvm: holds
+define i32 @src.slot_for_reader(i32 noundef %x) {
+  %a = alloca i32
+  %b = alloca i32
+  store i32 %x, ptr %a
+  store i32 %x, ptr %b
+  %v = call i32 @peek(ptr %a)
+  %w = call i32 @peek(ptr %b)
+  %r = add i32 %v, %w
+  ret i32 %r
+}
+define i32 @tgt.slot_for_reader(i32 noundef %x) {
+  %a = alloca i32
+  store i32 %x, ptr %a
+  %v = call i32 @peek(ptr %a)
+  %w = call i32 @peek(ptr %a)
+  %r = add i32 %v, %w
+  ret i32 %r
+}
+
+; What it reads there is.
+; EXPECT llvm: refuted
+define i32 @src.slot_contents(i32 noundef %x) {
+  %a = alloca i32
+  store i32 %x, ptr %a
+  %v = call i32 @peek(ptr %a)
+  ret i32 %v
+}
+define i32 @tgt.slot_contents(i32 noundef %x) {
+  %a = alloca i32
+  store i32 0, ptr %a
+  %v = call i32 @peek(ptr %a)
+  ret i32 %v
+}

@@ -1,0 +1,200 @@
+; Stack slots that callees are given, and addresses. The verdicts are model-labelled.
+
+declare void @any()
+declare void @takes(ptr)
+declare void @takes_two(ptr, ptr)
+declare void @borrows(ptr captures(none))
+declare void @makes(ptr dead_on_unwind writable sret([16 x i8]) align 8)
+declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+declare void @llvm.lifetime.start.p0(ptr)
+declare void @llvm.lifetime.end.p0(ptr)
+
+; A result may be made where it is wanted.
+; EXPECT llvm: holds
+define void @src.result_forwarded(ptr dead_on_unwind noalias writable sret([16 x i8]) align 8 %out) {
+  %s = alloca [16 x i8], align 8
+  call void @makes(ptr sret([16 x i8]) align 8 %s)
+  call void @llvm.memcpy.p0.p0.i64(ptr %out, ptr %s, i64 16, i1 false)
+  ret void
+}
+define void @tgt.result_forwarded(ptr dead_on_unwind noalias writable sret([16 x i8]) align 8 %out) {
+  call void @makes(ptr nonnull sret([16 x i8]) align 8 %out)
+  ret void
+}
+
+; Not if the callee can get at that place in another way.
+; EXPECT llvm: refuted
+define void @src.result_forwarded_to_shared(ptr noundef dereferenceable(16) align 8 %out) {
+  %s = alloca [16 x i8], align 8
+  call void @makes(ptr sret([16 x i8]) align 8 %s)
+  call void @llvm.memcpy.p0.p0.i64(ptr %out, ptr %s, i64 16, i1 false)
+  ret void
+}
+define void @tgt.result_forwarded_to_shared(ptr noundef dereferenceable(16) align 8 %out) {
+  call void @makes(ptr sret([16 x i8]) align 8 %out)
+  ret void
+}
+
+; Slots whose lifetimes do not overlap may be one.
+; EXPECT llvm: holds
+define void @src.merged() {
+  %a = alloca i32
+  %b = alloca i32
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @takes(ptr %a)
+  call void @llvm.lifetime.end.p0(ptr %a)
+  call void @llvm.lifetime.start.p0(ptr %b)
+  store i32 0, ptr %b
+  call void @takes(ptr %b)
+  call void @llvm.lifetime.end.p0(ptr %b)
+  ret void
+}
+define void @tgt.merged() {
+  %a = alloca i32
+  call void @takes(ptr %a)
+  store i32 0, ptr %a
+  call void @takes(ptr %a)
+  ret void
+}
+
+; Two that a callee has at once may not.
+; EXPECT llvm: refuted
+define void @src.merged_while_live() {
+  %a = alloca i32
+  %b = alloca i32
+  call void @takes_two(ptr %a, ptr %b)
+  ret void
+}
+define void @tgt.merged_while_live() {
+  %a = alloca i32
+  %b = alloca i32
+  call void @takes_two(ptr %a, ptr %a)
+  ret void
+}
+
+; A slot may become part of a larger one.
+; EXPECT llvm: holds
+define i32 @src.made_a_field() {
+  %a = alloca i32
+  store i32 1, ptr %a
+  call void @takes(ptr %a)
+  %v = load i32, ptr %a
+  ret i32 %v
+}
+define i32 @tgt.made_a_field() {
+  %all = alloca [4 x i32]
+  %a = getelementptr i8, ptr %all, i64 8
+  store i32 1, ptr %a
+  call void @takes(ptr %a)
+  %v = load i32, ptr %a
+  ret i32 %v
+}
+
+; The callee may use all of it.
+; EXPECT llvm: refuted
+define void @src.shrunk() {
+  %a = alloca i64
+  call void @borrows(ptr %a)
+  ret void
+}
+define void @tgt.shrunk() {
+  %a = alloca i32, align 8
+  call void @borrows(ptr %a)
+  ret void
+}
+
+; And it may rely on the alignment.
+; EXPECT llvm: refuted
+define void @src.less_aligned() {
+  %a = alloca i64, align 16
+  call void @borrows(ptr %a)
+  ret void
+}
+define void @tgt.less_aligned() {
+  %a = alloca i64, align 8
+  call void @borrows(ptr %a)
+  ret void
+}
+
+; What the callee writes is followed.
+; EXPECT llvm: refuted
+define i32 @src.written_by_callee() {
+  %a = alloca i32
+  store i32 1, ptr %a
+  call void @borrows(ptr %a)
+  %v = load i32, ptr %a
+  ret i32 %v
+}
+define i32 @tgt.written_by_callee() {
+  %a = alloca i32
+  store i32 1, ptr %a
+  call void @borrows(ptr %a)
+  %v = load i32, ptr %a
+  ret i32 1
+}
+
+; Objects of no bytes need not have addresses of their own.
+; EXPECT llvm: refuted
+define i1 @src.empty_slots() {
+  ret i1 false
+}
+define i1 @tgt.empty_slots() {
+  %a = alloca [0 x i8]
+  %b = alloca [0 x i8]
+  %c = icmp eq ptr %a, %b
+  ret i1 %c
+}
+
+; Nor need slots whose lifetimes do not overlap.
+; EXPECT llvm: refuted
+define i1 @src.one_after_another() {
+  ret i1 false
+}
+define i1 @tgt.one_after_another() {
+  %a = alloca i8
+  %b = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @llvm.lifetime.end.p0(ptr %a)
+  call void @llvm.lifetime.start.p0(ptr %b)
+  %c = icmp eq ptr %a, %b
+  ret i1 %c
+}
+
+; A pointer that was accessed is not null,
+; EXPECT llvm: holds
+define i1 @src.loaded_so_nonnull(ptr noundef %p) {
+  load i8, ptr %p
+  %c = icmp eq ptr %p, null
+  ret i1 %c
+}
+define i1 @tgt.loaded_so_nonnull(ptr noundef %p) {
+  load i8, ptr %p
+  %c = icmp eq ptr %p, null
+  ret i1 false
+}
+
+; unless it is in another address space,
+; EXPECT llvm: refuted
+define i1 @src.null_in_other_space(ptr addrspace(1) noundef %p) {
+  load i8, ptr addrspace(1) %p
+  %c = icmp eq ptr addrspace(1) %p, null
+  ret i1 %c
+}
+define i1 @tgt.null_in_other_space(ptr addrspace(1) noundef %p) {
+  load i8, ptr addrspace(1) %p
+  %c = icmp eq ptr addrspace(1) %p, null
+  ret i1 false
+}
+
+; or null is valid in this function.
+; EXPECT llvm: refuted
+define i1 @src.null_is_valid(ptr noundef %p) null_pointer_is_valid {
+  load i8, ptr %p
+  %c = icmp eq ptr %p, null
+  ret i1 %c
+}
+define i1 @tgt.null_is_valid(ptr noundef %p) null_pointer_is_valid {
+  load i8, ptr %p
+  %c = icmp eq ptr %p, null
+  ret i1 false
+}

@@ -1,0 +1,169 @@
+; Unwinding. The verdicts are model-labelled.
+
+@int_type = external constant ptr
+@other_type = external constant ptr
+declare void @any()
+declare void @other()
+declare void @never_throws() nounwind
+declare i32 @personality(...)
+define void @passes_on() {
+  call void @any()
+  ret void
+}
+
+; A handler runs on some input.
+; EXPECT llvm: refuted
+define i32 @src.handler_changed() personality ptr @personality {
+  invoke void @any() to label %ok unwind label %pad
+ok:
+  ret i32 0
+pad:
+  landingpad { ptr, i32 } catch ptr null
+  ret i32 1
+}
+define i32 @tgt.handler_changed() personality ptr @personality {
+  invoke void @any() to label %ok unwind label %pad
+ok:
+  ret i32 0
+pad:
+  landingpad { ptr, i32 } catch ptr null
+  ret i32 2
+}
+
+; Also where the exception comes through a defined function.
+; EXPECT llvm: refuted
+define i32 @src.through_a_body() personality ptr @personality {
+  invoke void @passes_on() to label %ok unwind label %pad
+ok:
+  ret i32 0
+pad:
+  landingpad { ptr, i32 } catch ptr null
+  ret i32 1
+}
+define i32 @tgt.through_a_body() personality ptr @personality {
+  invoke void @passes_on() to label %ok unwind label %pad
+ok:
+  ret i32 0
+pad:
+  landingpad { ptr, i32 } catch ptr null
+  ret i32 2
+}
+
+; The handler of a nounwind callee is dead.
+; EXPECT llvm: holds
+define i32 @src.nounwind_callee() personality ptr @personality {
+  invoke void @never_throws() to label %ok unwind label %pad
+ok:
+  ret i32 0
+pad:
+  landingpad { ptr, i32 } catch ptr null
+  ret i32 1
+}
+define i32 @tgt.nounwind_callee() personality ptr @personality {
+  call void @never_throws()
+  ret i32 0
+}
+
+; A cleanup that only resumes does nothing.
+; EXPECT llvm: holds
+define void @src.empty_cleanup() personality ptr @personality {
+  invoke void @any() to label %ok unwind label %pad
+ok:
+  ret void
+pad:
+  %e = landingpad { ptr, i32 } cleanup
+  resume { ptr, i32 } %e
+}
+define void @tgt.empty_cleanup() personality ptr @personality {
+  call void @any()
+  ret void
+}
+
+; Memory at the unwinding counts.
+; EXPECT llvm: refuted
+define void @src.cleanup_lost(ptr noundef %p) personality ptr @personality {
+  invoke void @any() to label %ok unwind label %pad
+ok:
+  ret void
+pad:
+  %e = landingpad { ptr, i32 } cleanup
+  store i8 1, ptr %p
+  resume { ptr, i32 } %e
+}
+define void @tgt.cleanup_lost(ptr noundef %p) personality ptr @personality {
+  invoke void @any() to label %ok unwind label %pad
+ok:
+  ret void
+pad:
+  %e = landingpad { ptr, i32 } cleanup
+  resume { ptr, i32 } %e
+}
+
+; Unless the caller has said that it does not.
+; EXPECT llvm: holds
+define void @src.dead_on_unwind(ptr noundef noalias dead_on_unwind %p) personality ptr @personality {
+  invoke void @any() to label %ok unwind label %pad
+ok:
+  ret void
+pad:
+  %e = landingpad { ptr, i32 } cleanup
+  store i8 1, ptr %p
+  resume { ptr, i32 } %e
+}
+define void @tgt.dead_on_unwind(ptr noundef noalias dead_on_unwind %p) personality ptr @personality {
+  invoke void @any() to label %ok unwind label %pad
+ok:
+  ret void
+pad:
+  %e = landingpad { ptr, i32 } cleanup
+  resume { ptr, i32 } %e
+}
+
+; Unwinding is another outcome than returning.
+; EXPECT llvm: refuted
+define void @src.swallowed() personality ptr @personality {
+  invoke void @any() to label %ok unwind label %pad
+ok:
+  ret void
+pad:
+  %e = landingpad { ptr, i32 } cleanup
+  resume { ptr, i32 } %e
+}
+define void @tgt.swallowed() personality ptr @personality {
+  invoke void @any() to label %ok unwind label %pad
+ok:
+  ret void
+pad:
+  %e = landingpad { ptr, i32 } cleanup
+  ret void
+}
+
+; The clause says which exceptions are caught.
+; EXPECT llvm: refuted
+define i32 @src.other_clause() personality ptr @personality {
+  invoke void @any() to label %ok unwind label %pad
+ok:
+  ret i32 0
+pad:
+  landingpad { ptr, i32 } catch ptr @int_type
+  ret i32 1
+}
+define i32 @tgt.other_clause() personality ptr @personality {
+  invoke void @any() to label %ok unwind label %pad
+ok:
+  ret i32 0
+pad:
+  landingpad { ptr, i32 } catch ptr @other_type
+  ret i32 1
+}
+
+; A caller of unknown code may unwind.
+; EXPECT llvm: refuted
+define void @src.nounwind_added() {
+  call void @any()
+  ret void
+}
+define void @tgt.nounwind_added() nounwind {
+  call void @any()
+  ret void
+}
