@@ -46,6 +46,19 @@ class ModelError(InputError):
     """A mistake in the user's model."""
 
 
+class _Deferred:
+    """UB ends a path by an exception, which must not pass through the user's code."""
+
+    def __init__(self, choices: Chooser) -> None:
+        self.frozen, self.undef = choices.frozen, choices.undef
+        self.faults: list[tuple[Term, str]] = []
+
+    def ub_if(self, condition: Term, reason: str) -> None:
+        if not isinstance(condition, Term) or condition.width != 1:
+            raise TypeError("the condition of ub_if must be a term of one bit")
+        self.faults.append((condition, str(reason)))
+
+
 class Hooks:
     """A user's model, with its mistakes located. It pickles with its source, not as a path."""
 
@@ -84,7 +97,11 @@ class Hooks:
         return result
 
     def store(self, data: Bytes, context: StoreContext) -> Bytes:
-        return self._call("store", Bytes, data.bits.width, data, context)
+        deferred = _Deferred(context)
+        result = self._call("store", Bytes, data.bits.width, data, deferred)
+        for condition, reason in deferred.faults:
+            context.ub_if(condition, reason)
+        return result
 
     def _call(self, name: str, kind: type[_T], width: int, *arguments: object) -> _T:
         method = getattr(self._model, name)

@@ -53,6 +53,16 @@ class Model:
     def changes_stores(self) -> bool:
         return self.store != "keep" or self.hooks is not None and self.hooks.overrides("store")
 
+    @property
+    def stored_value_may_be_ub(self) -> bool:
+        return self.store == "ub" or self.hooks is not None and self.hooks.overrides("store")
+
+    @property
+    def class_like_uninit(self) -> str | None:
+        """The class of input whose bytes behave just as never-written ones do, if there is one."""
+        is_plain = self.store == "keep" and self.hooks is None
+        return self.uninit if is_plain and self.uninit in ("undef", "poison") else None
+
 
 @dataclass(frozen=True, slots=True)
 class AllowedInputs:

@@ -128,9 +128,7 @@ class Attempts:
             return None
         if not self.whole_budget.solver or problem.given or problem.settings.target == "cheri":
             return None
-        # A never-written byte is then just an undef one, or a poison one.
-        is_plain = model == other and model.store == "keep" and model.hooks is None
-        is_covered = is_plain and model.uninit in space.classes
+        is_covered = model == other and model.class_like_uninit in space.classes
         classes = space.classes - {"uninit"} if is_covered else space.classes
         return replace(space, classes=classes, by_word=True)
 

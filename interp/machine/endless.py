@@ -69,7 +69,7 @@ class Repeats:
         is_quiet = len(counts) == len(earlier.counts) and all(map(same, counts, earlier.counts))
         if not is_quiet and not self.is_alone:
             return FALSE
-        stores_are_harmless = machine.model.store != "ub"
+        stores_are_harmless = not machine.model.stored_value_may_be_ub
         steering = loop.steering_without_stores if stores_are_harmless else loop.steering
         repeats = self._equal(earlier, steering, loop.reads_memory)
         branches = all_of(state.path[earlier.depth :])

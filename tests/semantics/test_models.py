@@ -175,6 +175,18 @@ class SevenIsLost(CustomModel):
         return Scalar(ite(value.bits.eq(7), value.bits + 1, value.bits), value.poison)
 
 
+class NoPoisonInMemory(CustomModel):
+    def store(self, data, context):
+        context.ub_if(data.poison.any(), "poison is stored")
+        return data
+
+
+def test_a_model_can_make_a_store_undefined():
+    body = "%s = alloca i8; store i8 %x, ptr %s; %r = load i8, ptr %s"
+    found = [outcome(body, NoPoisonInMemory, x, parameters="i8 %x") for x in ("poison", 7)]
+    assert found == ["ub", "i8 7"]
+
+
 @pytest.mark.parametrize(
     ("model", "broken"),
     [(name, []) for name in (*MODELS, ZERO)]

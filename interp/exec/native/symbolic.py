@@ -34,7 +34,7 @@ class Leaf(NamedTuple):
 
 def poison_bits(model: Model, width: int) -> int:
     """Only `load=keep` makes values that are partly poison."""
-    return width if model.load == "keep" else 1
+    return width if model.has_partial_poison else 1
 
 
 class Symbolic(Choices):
