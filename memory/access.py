@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from memory.allocation import ANY_FAMILY, Allocation
-from memory.contents import Place
+from memory.contents import AliasClass, Place
 from memory.footprint import Extent
 from memory.memory import Memory
 from memory.provenance import is_wildcard, number_in, tag_in
@@ -31,9 +31,10 @@ class Access:
     volatile: bool = False
     is_external: bool = False  # made by code without a body, somewhere in these bytes
     frees: bool = False
+    alias_class: AliasClass | None = None
 
     def place(self, count: int) -> Place:
-        return Place(self.allocation.number, self.offset, count, self.align)
+        return Place(self.allocation.number, self.offset, count, self.align, self.alias_class)
 
     def extent(self, when: Term) -> Extent:
         return Extent(self.when & when, self.allocation.number, self.offset, self.count)

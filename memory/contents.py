@@ -6,8 +6,9 @@ Reading through the log builds a choice between values, so a symbolic access nev
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count as counter
+from typing import Any, Protocol
 
 from memory.footprint import Extent
 from memory.planes import Planes
@@ -24,6 +25,11 @@ _LONG_LOG = 256
 _serials = counter()
 
 
+class AliasClass(Protocol):
+    def excludes(self, other: Any) -> bool:
+        """Whether it is UB for accesses of the two classes to overlap."""
+
+
 @dataclass(frozen=True, slots=True)
 class Place:
     """Some bytes of an allocation. The address is known to be a multiple of `align`."""
@@ -32,6 +38,7 @@ class Place:
     offset: Term
     count: int
     align: int = 1
+    alias_class: AliasClass | None = None
 
     def byte(self, index: int) -> Place:
         return Place(self.number, self.offset + index, 1)
@@ -47,6 +54,7 @@ class Store:
     place: Place
     data: Bytes
     when: Term
+    alias_class: AliasClass | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -119,7 +127,8 @@ class Contents:
     def write(self, place: Place, data: Bytes, when: Term, guard: Term, choices: Choices) -> None:
         start = place.offset.value
         if start is None or (planes := self.writable_planes()) is None:
-            self.append(Store(place, data, when), guard)
+            bare = replace(place, alias_class=None)  # whoever reads there later has its own
+            self.append(Store(bare, data, when, place.alias_class), guard)
         elif start + place.count <= planes.size:  # otherwise behaviour is already undefined
             if when is not TRUE:
                 data = choose(when, data, planes.read(start, place.count, choices))
@@ -221,6 +230,9 @@ def zeroed(place: Place) -> Bytes:
 
 def _overlaps(store: Store, place: Place, applies: Term) -> list[tuple[Term, int]]:
     """Each distance by which the read may start after the store, with its condition."""
+    own, other = place.alias_class, store.alias_class
+    if own is not None and other is not None and own.excludes(other):
+        return []
     here = applies & store.when & store.place.number.eq(place.number)
     if here.value == 0:
         return []

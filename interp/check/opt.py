@@ -65,8 +65,15 @@ def command_words(command: str) -> list[str]:
         raise OptNotFound(f"cannot read the command {command!r}: {str(error).lower()}") from None
     if not words:
         raise OptNotFound("the command is empty: give one such as 'opt -passes=instcombine'")
-    is_opt = any(_IS_OPT.fullmatch(os.path.basename(word)) for word in words if word[:1] != "-")
-    return [*words, "-S"] if is_opt and not {"-S", "--S"} & set(words) else words
+    return [*words, "-S"] if _names_opt(words) and not {"-S", "--S"} & set(words) else words
+
+
+def is_llvm_opt(command: str) -> bool:
+    return _names_opt(command_words(command))
+
+
+def _names_opt(words: list[str]) -> bool:
+    return any(_IS_OPT.fullmatch(os.path.basename(word)) for word in words if word[:1] != "-")
 
 
 def run_opt(

@@ -127,13 +127,13 @@ class Search:
         mild = self._try(_VALUES, iterations, _GLANCE / 2)
         if mild.is_final or not self._others():
             return mild
-        return self._try(self.classes, iterations, 2 * _GLANCE)
+        return self._try(self.classes, iterations, 1.5 * _GLANCE)
 
     def _persevere(self, iterations: int) -> Conclusion:
         """A solver cannot go on where it stopped, so the whole question gets most of the time."""
         if not self._others():
             return self._try(_VALUES, iterations, 1)
-        full = self._try(self.classes, iterations, 0.8)
+        full = self._try(self.classes, iterations, 0.9)
         if not full.is_open:
             return full
         mild = self._try(_VALUES, iterations, 0.6)

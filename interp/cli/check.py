@@ -15,6 +15,7 @@ from interp.check.jobs.checking import check_and_trace
 from interp.check.jobs.deciding import Checked, worst
 from interp.check.jobs.gathering import Gathered, Transform, files_against, files_of
 from interp.check.opt import HANG_AFTER
+from interp.check.pipeline.chain import on_pass
 from interp.cli import BAD_INPUT, FOUND, UNDECIDED
 from interp.cli.options import (
     function_option,
@@ -105,6 +106,7 @@ def command(
     found = _gather(paths, settings[0], transform, function)
     rows = []
     with Progress(len(found.pairs) * len(models) * len(variants), "checks") as progress:
+        on_pass.set(progress.tell)
         printer = _VerdictPrinter(
             progress,
             as_json,

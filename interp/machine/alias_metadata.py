@@ -168,6 +168,18 @@ class ScopedAliasing(Watcher):
         return self._calls.setdefault(key, (len(self._calls), frame.caller))[0]
 
 
+def with_alias_class(
+    machine: Machine, instruction: Instruction, accesses: list[Access]
+) -> list[Access]:
+    """For a load or store with `!tbaa`. A load need not look at a store that it cannot alias."""
+    if "volatile" in instruction.flags or instruction.orderings:
+        return accesses
+    if (aliasing := watcher_of(machine.watchers, TypeBasedAliasing)) is None:
+        return accesses
+    tag = aliasing.types.tag(instruction.metadata["tbaa"])
+    return [replace(a, alias_class=tag) if a.allocation.is_symbolic else a for a in accesses]
+
+
 def covers_callee(instruction: Instruction) -> bool:
     """Whether it is a call, and not to an intrinsic, that has alias metadata."""
     is_call = instruction.call is not None and not callee_name(instruction).startswith("llvm.")

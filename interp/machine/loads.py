@@ -6,6 +6,7 @@ from functools import partial
 
 from interp.ir import Instruction, MetadataTuple
 from interp.machine.access import check_access, read, write
+from interp.machine.alias_metadata import with_alias_class
 from interp.machine.allocating import allocate
 from interp.machine.approximations import ALIAS_METADATA
 from interp.machine.effects import Use, captured
@@ -52,6 +53,8 @@ def load(machine: Machine, instruction: Instruction) -> Value:
     type = instruction.type
     pointer = value_of(machine, instruction.operands[0])
     accesses = _check(machine, instruction, 0, pointer, type, "the load", writing=False)
+    if "tbaa" in instruction.metadata:
+        accesses = with_alias_class(machine, instruction, accesses)
     data = _read(machine, instruction, [pointer], accesses, type)
     if instruction.metadata:
         if "invariant.group" in instruction.metadata:
@@ -70,6 +73,8 @@ def store(machine: Machine, instruction: Instruction) -> Value:
     if instruction.orderings:
         pass_ordering(machine, instruction, RELEASING)
     accesses = _check(machine, instruction, 1, pointer, type, "the store", writing=True)
+    if "tbaa" in instruction.metadata:
+        accesses = with_alias_class(machine, instruction, accesses)
     if instruction.orderings:
         begin_atomic(machine, instruction, pointer, accesses)
     if "captures" in instruction.metadata:

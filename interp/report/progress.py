@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Iterator
 from math import inf
+from multiprocessing import parent_process
 from time import monotonic
 from typing import TYPE_CHECKING, NoReturn, Self, TypeVar
 
@@ -24,6 +25,7 @@ class Progress:
         """With `logs`, standard error gets a line now and then where it is no terminal."""
         self._done, self._of = 0, f"of {total:,} {unit}"
         self._next_line = monotonic() + _LINE_SECONDS if logs else inf
+        self._has_told = False
         self._bar: tqdm[NoReturn] | None = None
         if total > 1 and sys.stderr.isatty():
             from tqdm import tqdm
@@ -48,12 +50,21 @@ class Progress:
             self._next_line = monotonic() + _LINE_SECONDS
             click.echo(f"{self._done:,} {self._of}", err=True)
 
+    def tell(self, text: str) -> None:
+        """Says on a terminal what the one piece of work has come to."""
+        if self._bar is None and sys.stderr.isatty() and parent_process() is None:
+            click.echo(f"\r{text}\x1b[K", err=True, nl=False)
+            self._has_told = True
+
     def over(self, items: Iterable[_Item]) -> Iterator[_Item]:
         for item in items:
             yield item
             self.advance()
 
     def echo(self, line: str) -> None:
+        if self._has_told:
+            click.echo("\r\x1b[K", err=True, nl=False)
+            self._has_told = False
         if self._bar is not None:
             self._bar.clear()
         click.echo(line)

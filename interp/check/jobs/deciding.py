@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from interp.analysis.code import reachable_functions
-from interp.check import Cell, CheckOptions, Pair, Verdict, check_pair, classify
+from interp.check import Cell, CheckOptions, Pair, Verdict, classify
+from interp.check.pipeline.chain import check_pipeline
 from interp.check.verdict import Step
 from interp.ir import ParseError
 from interp.pool import Jobs, Lost, in_parallel
@@ -141,7 +142,7 @@ def _check(pair: Pair, model: Model, options: CheckOptions) -> Verdict | InputEr
     if fault := reading_fault(pair):
         return fault
     try:
-        return check_pair(pair, model, options)
+        return check_pipeline(pair, model, options)
     except ModelError as error:
         return error
     except InputError as error:  # the given arguments do not fit this function
