@@ -20,6 +20,7 @@ from semantics.models import Model
 from semantics.solver.pipeline import Budget
 
 _UNROLL_BOUNDS = (4, 16, 64, 256, 1024)
+_LOWEST_BOUND = 1  # for loops that are too much at the first of those
 _ALWAYS_WORTH = 64  # iterations; a higher bound is tried only if it is expected to be quick
 _GROWTH = 6  # how many times longer the next bound takes, at least
 _VALUES = frozenset({"values"})
@@ -107,6 +108,10 @@ class Search:
         mild = self._found[self._scope(_VALUES, iterations)]
         if not found.is_final and (mild.goes_further or found.goes_further):
             found = self._deepen(found) if self.options.loop_bound is None else found
+        if found.is_open and self.attempts.problem.has_loops and self.options.loop_bound is None:
+            short = self._try(self.classes, _LOWEST_BOUND, 0.7)
+            if short.verdict in ("holds", "refuted"):
+                found, iterations = short, _LOWEST_BOUND
         if found.is_open:
             found = self._persevere(iterations)
         if found.is_open and (held := self._held(iterations)):
