@@ -27,6 +27,7 @@ OF_TYPES = frozenset({"tbaa", "tbaa.struct"})
 OF_SCOPES = frozenset({"alias.scope", "noalias"})
 _BY_TYPE = "bytes that are written are accessed with !tbaa types that do not alias"
 _BY_SCOPE = "bytes that are written are accessed both in an alias scope and with !noalias of it"
+_OF_ERRNO = "errno is accessed with a !tbaa type that !llvm.errno.tbaa does not allow"
 _COUNT_BITS = 32
 
 Scopes = frozenset[Metadata]
@@ -40,6 +41,7 @@ class TypeBasedAliasing(Watcher):
         self.conflicts: dict[tuple[AccessTag, bool], Conflicts] = {}
         self.made: Made | None = None  # kept only for another run to follow
         self.known: Made = {}
+        self.errno: list[AccessTag] = []  # of `!llvm.errno.tbaa`, for a host that knows where it is
 
     def follow(self, other: TypeBasedAliasing) -> None:
         """For a run whose UB matters only where the other, which comes first, has none.
@@ -79,6 +81,9 @@ class TypeBasedAliasing(Watcher):
         )
         if self.made is not None:
             self.made.setdefault(key, []).append((machine.state.guard, tag, access.writing))
+        if self.errno and all(map(tag.excludes, self.errno)) and not access.allocation.is_local:
+            first = replace(access, count=const(access.count.width, 1))
+            machine.ub_if(access.when & machine.host.is_errno(first), _OF_ERRNO, access)
         for other in self._excluded_by(tag, is_known):
             machine.ub_if(other.with_access(extent, access.writing), _BY_TYPE, access)
         self._own(tag, is_known).add(access.extent(machine.state.guard), access.writing)

@@ -11,7 +11,7 @@ from interp.machine.machine import Machine
 from interp.machine.operands import value_of
 from interp.machine.outcome import Meeting
 from memory.access import Access
-from semantics.terms import TRUE, Term
+from semantics.terms import TRUE, Term, any_of
 from semantics.values import Value
 
 ACQUIRING = frozenset({"acquire", "acq_rel", "seq_cst"})
@@ -61,8 +61,6 @@ def pass_ordering(machine: Machine, instruction: Instruction, orderings: frozens
     """The running thread acquires or releases, if the instruction has one of these orderings."""
     if orderings.isdisjoint(instruction.orderings) or instruction.syncscope == "singlethread":
         return
-    for watcher in machine.listeners:
-        watcher.had_effect(Effect.SYNC, TRUE)
     if warp := machine.state.warp:
         passed = warp.clocks.acquired if orderings is ACQUIRING else warp.clocks.released
         warp.clocks = passed([warp.thread])
@@ -81,6 +79,13 @@ def as_atomic(instruction: Instruction) -> Instruction:
 def begin_atomic(
     machine: Machine, instruction: Instruction, pointer: Value, accesses: list[Access]
 ) -> None:
+    """No other thread can synchronise through an allocation that only this one knows."""
+    is_ordered = not (ACQUIRING | RELEASING).isdisjoint(instruction.orderings)
+    if is_ordered and instruction.syncscope != "singlethread":
+        shared = (a.when & (a.allocation.escaped | (not a.allocation.is_local)) for a in accesses)
+        synchronises = any_of(shared) if accesses else TRUE
+        for watcher in machine.listeners:
+            watcher.had_effect(Effect.SYNC, synchronises)
     for watcher in machine.watchers:
         watcher.before_atomic(instruction, pointer, accesses)
 

@@ -10,6 +10,7 @@ from interp.check.calls.environment import Environment
 from interp.check.calls.events import ReadSet
 from interp.check.inputs.unknowns import EITHER, SOMETIMES
 from interp.ir import Instruction, Number
+from interp.machine.access import LONGEST_CHUNK
 from interp.machine.approximations import Approximation
 from interp.machine.effects import Effect
 from interp.machine.host import VolatileAccess
@@ -17,9 +18,10 @@ from interp.machine.watching import Watcher
 from memory.access import Access
 from memory.contents import choose
 from memory.footprint import Footprint
+from semantics.bytes import join_bytes, slice_bytes
 from semantics.terms import FALSE, TRUE, Term, any_of, const
 from semantics.types import ByteType
-from semantics.values import Bytes
+from semantics.values import Bytes, Scalar
 
 _SPLIT = Approximation("LangRef does not say in how many parts a volatile copy is made")
 
@@ -39,6 +41,40 @@ class Devices(Watcher):
             self.machine.host.out_of_range(is_device, "a plain access goes to a device")
 
     def volatile(self, access: VolatileAccess, loaded: Bytes | None) -> Bytes | None:
+        if not self.may_be_split or not self._is_part_of_copy(access):
+            return self._observed(access, loaded)
+        if self.environment.source is None:
+            self.machine.approximate(_SPLIT)
+            if (straddles := _straddles(access)) is not FALSE:
+                self.machine.host.out_of_range(straddles, "a copy is partly memory, partly not")
+        if access.is_to_slot is TRUE:
+            return loaded
+        if not (size := access.count.value) or size > LONGEST_CHUNK:
+            return self._observed(access, loaded)
+        found = [
+            self._observed(_byte_of(access, at), loaded and slice_bytes(loaded, 8 * at, 8))
+            for at in range(size)
+        ]
+        return loaded and join_bytes([each for each in found if each])
+
+    def _is_part_of_copy(self, access: VolatileAccess) -> bool:
+        """SROA splits a copy as it does the slot. Then both sides copy byte by byte."""
+        if (source := self.environment.source) is None or access.type is None:
+            return access.type is None
+        index, given = self.environment.index(), self.machine.state.given
+        alike = [
+            each.volatile
+            for each in source.events
+            if each.volatile and each.volatile.verb == access.verb
+            if given(each.when) & each.index.eq(index) is not FALSE
+        ]
+        if access.is_to_slot is TRUE:
+            return _SPLIT in source.machine.outcome.approximations and all(
+                each.is_to_slot is FALSE for each in alike
+            )
+        return bool(alike) and all(each.type is None for each in alike)
+
+    def _observed(self, access: VolatileAccess, loaded: Bytes | None) -> Bytes | None:
         environment, index = self.environment, self.environment.index()
         name, arguments, when = f"a volatile {access.verb}", access.operands, TRUE
         if access.type is None:
@@ -46,8 +82,6 @@ class Devices(Watcher):
             name += " of bytes" if size is None else f" of {size} byte{'s' * (size != 1)}"
             arguments += ((ByteType(access.data.bits.width), access.data),) if access.data else ()
             when = access.count.any()
-            if environment.source is None and size != 1 and self.may_be_split:
-                self.machine.approximate(_SPLIT, access.is_to_slot)
         else:
             name += f" of {access.type}"
         event = environment.event(name, arguments, ReadSet())
@@ -84,6 +118,27 @@ class Devices(Watcher):
         for watcher in self.machine.listeners:
             watcher.had_effect(Effect.DIVERGE, stops)
         self.machine.leave_if(stops)
+
+
+def _straddles(access: VolatileAccess) -> Term:
+    """Whether it is not to memory, though some of its bytes are."""
+    overlaps = any_of(
+        part.allocation.alive
+        & (part.offset.ult(part.allocation.size) | (-part.offset).ult(part.count))
+        for part in access.parts
+    )
+    return overlaps & ~any_of(part.when for part in access.parts)
+
+
+def _byte_of(access: VolatileAccess, at: int) -> VolatileAccess:
+    (type, pointer), one = access.operands[0], const(access.count.width, 1)
+    assert isinstance(pointer, Scalar)
+    operands = ((type, replace(pointer, bits=pointer.bits + at)),)
+    parts = [
+        replace(each, offset=each.offset + at, count=each.count * 0 + 1) for each in access.parts
+    ]
+    data = access.data and slice_bytes(access.data, 8 * at, 8)
+    return VolatileAccess(access.verb, operands, one, parts, None, data)
 
 
 def volatile_accesses(code: Sequence[Instruction]) -> int:

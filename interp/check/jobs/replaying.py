@@ -45,7 +45,7 @@ def _run_shows(checked: Checked, example: Counterexample) -> bool:
     pair, model = checked.pair, parse_model(checked.verdict.model)
     if example.kind in ("call", "termination", "symbol") or pair.source.name in PHASES:
         return False
-    if example.answers or pair.target_module.unreadable:
+    if example.answers or example.kind == "threads" or pair.target_module.unreadable:
         return False
     called = reachable_functions(pair.target_module, pair.target)
     if TargetLicences(each for function in called for each in function.instructions()).used:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from interp.check.calls.environment import Environment
 from interp.check.inputs.unknowns import RARELY
-from interp.ir import Instruction, Module
+from interp.ir import Instruction, Metadata, Module
 from interp.machine.alias_metadata import TypeBasedAliasing, covers_callee
+from interp.machine.effects import Effect, permitted
 from interp.machine.invariants import Invariants, is_invariant_load, starts_invariant
 from interp.machine.watching import ExternalAccesses, watcher_of
 from memory.footprint import Extent
@@ -29,11 +30,21 @@ def connect_watchers(environment: Environment) -> None:
     own = watcher_of(watchers, TypeBasedAliasing)
     if own and source and (other := watcher_of(source.machine.watchers, TypeBasedAliasing)):
         own.follow(other)
+    if own and (tags := _errno_tags(environment.machine.module)):
+        own.errno = [own.types.tag(each) for each in tags]
     if invariants := watcher_of(watchers, Invariants):
         invariants.callers_writes = (
             _callers_writes(environment, "before the call"),
             _callers_writes(environment, "after the return"),
         )
+
+
+def _errno_tags(module: Module) -> Sequence[Metadata]:
+    """They matter only where some callee may write errno and not all memory."""
+    effects = (permitted(each.attributes) for each in module.functions.values() if not each.blocks)
+    if not any(Effect.WRITE_ERRNO in each and Effect.WRITE_OTHER not in each for each in effects):
+        return ()
+    return module.named_metadata.get("llvm.errno.tbaa", ())
 
 
 def _callers_writes(environment: Environment, when: str) -> ExternalAccesses:

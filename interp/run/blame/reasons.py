@@ -41,4 +41,4 @@ def own_poison(instruction: Instruction, operands: Sequence[str]) -> str:
 def spoiled_load(instruction: Instruction, has_padding: bool) -> str:
     faults = [f"the value breaks !{mark}" for mark in _POISON_MARKS if mark in instruction.metadata]
     faults += ["a padding bit is not zero"] * has_padding
-    return " or ".join(faults) or "these bytes may not be read before they are initialised"
+    return " or ".join(faults) or "an attribute, or a race, makes these bytes read as poison"
