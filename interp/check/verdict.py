@@ -103,7 +103,7 @@ class Remark:
 
 @dataclass(frozen=True, slots=True)
 class Counterexample:
-    """`kind` is ub, call, termination, poison, undef, value, memory or symbol.
+    """`kind` is ub, call, termination, poison, undef, value, memory, threads or symbol.
 
     `arguments` and `memory` are in the notation of `run`, for its arguments and its `--memory`.
     """

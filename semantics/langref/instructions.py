@@ -11,7 +11,7 @@ FLAGS = (
     Row("nsz", MODELLED, "The sign of a zero is a choice."),
     Row("reassoc arcp contract afn fast", MODELLED, "The result may be inexact."),
     Row("inrange", MODELLED, "UB to access outside the range."),
-    Row("volatile", MODELLED, "The access is observable, in order."),
+    Row("volatile", MODELLED, "The access is observable, in order, and may name a device."),
     Row("atomic syncscope", MODELLED, "The access does not race within its scope."),
     Row("weak", MODELLED, "The `cmpxchg` may fail although the values are equal."),
     Row("tail", MODELLED, "UB if the callee accesses the caller's stack slots."),
@@ -57,7 +57,7 @@ METADATA = (
     Row(
         "tbaa tbaa.struct alias.scope noalias",
         MODELLED,
-        "UB if accesses that it sets apart overlap. `exec` ignores it.",
+        "UB if accesses that it sets apart overlap, and one writes. `exec` ignores it.",
     ),
     Row("invariant.load invariant.group", MODELLED, "UB if the bytes change."),
     Row("llvm.loop", MODELLED, "Holds the loop's properties."),

@@ -47,6 +47,6 @@ SYMBOL_PROPERTIES = (
 MODULE_PROPERTIES = (
     Row("asm", KEPT, "Assembly at the top level."),
     Row("llvm.linker.options llvm.dependent-libraries", KEPT, "What the linker is told."),
-    Row("llvm.errno.tbaa", DROPPABLE, "The types by which `errno` is accessed."),
+    Row("llvm.errno.tbaa", MODELLED, "In `check`, UB to access `errno` by another type."),
     Row("llvm.module.flags llvm.ident llvm.dbg.cu", NO_MEANING, "Code generation and debugging."),
 )

@@ -45,8 +45,9 @@ class Devices(Watcher):
             return self._observed(access, loaded)
         if self.environment.source is None:
             self.machine.approximate(_SPLIT)
-            if (straddles := _straddles(access)) is not FALSE:
-                self.machine.host.out_of_range(straddles, "a copy is partly memory, partly not")
+            # SROA finds the parts with `inbounds`, so it takes a copy to be of memory.
+            is_memory = any_of(each.when for each in access.parts) | ~access.count.any()
+            self.machine.host.out_of_range(~is_memory, "a copy that is split goes to a device")
         if access.is_to_slot is TRUE:
             return loaded
         if not (size := access.count.value) or size > LONGEST_CHUNK:
@@ -118,16 +119,6 @@ class Devices(Watcher):
         for watcher in self.machine.listeners:
             watcher.had_effect(Effect.DIVERGE, stops)
         self.machine.leave_if(stops)
-
-
-def _straddles(access: VolatileAccess) -> Term:
-    """Whether it is not to memory, though some of its bytes are."""
-    overlaps = any_of(
-        part.allocation.alive
-        & (part.offset.ult(part.allocation.size) | (-part.offset).ult(part.count))
-        for part in access.parts
-    )
-    return overlaps & ~any_of(part.when for part in access.parts)
 
 
 def _byte_of(access: VolatileAccess, at: int) -> VolatileAccess:

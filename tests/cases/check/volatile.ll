@@ -239,3 +239,21 @@ define void @src.empty-copy(ptr noalias %p, ptr noalias %q) {
 define void @tgt.empty-copy(ptr noalias %p, ptr noalias %q) {
   ret void
 }
+
+; SROA splits a copy as it does the slot.
+; EXPECT llvm: holds
+define i8 @src.copy-split(ptr %p) {
+  %s = alloca [3 x i8]
+  call void @llvm.memcpy.p0.p0.i64(ptr %s, ptr %p, i64 3, i1 true)
+  %v = load i8, ptr %s
+  ret i8 %v
+}
+define i8 @tgt.copy-split(ptr %p) {
+  %first = alloca i8
+  %rest = alloca [2 x i8]
+  %v = load volatile i8, ptr %p
+  store volatile i8 %v, ptr %first
+  %q = getelementptr inbounds i8, ptr %p, i64 1
+  call void @llvm.memcpy.p0.p0.i64(ptr %rest, ptr %q, i64 2, i1 true)
+  ret i8 %v
+}
