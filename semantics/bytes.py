@@ -58,6 +58,12 @@ def provenance_of(data: Bytes) -> Term:
     """The provenance of the pointer whose bytes these are, all of them and in order, or none."""
     if data.fragments is None:
         return NO_PROVENANCE
+    values = [each.value for each in data.fragments]
+    if None not in values and (first := values[0]) is not None:  # as in all that a program runs
+        is_intact = first & (1 << POSITION_BITS) - 1 == 0 and values == [
+            *range(first, first + len(values))
+        ]
+        return const(PROVENANCE_BITS, first >> POSITION_BITS) if is_intact else NO_PROVENANCE
     return _provenance_by_cases(data.fragments, {})
 
 
@@ -192,6 +198,8 @@ def _bytes(bits: int) -> int:
 
 
 def _fragment(provenance: Term, position: int) -> Term:
+    if provenance.value is not None:
+        return const(NO_FRAGMENT.width, provenance.value << POSITION_BITS | position)
     return concat([const(POSITION_BITS, position), provenance])
 
 

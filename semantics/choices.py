@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import random
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -126,19 +125,6 @@ class Choices:
                 return Scalar(bits)
             return Scalar(bits, FALSE, ite(leaf.is_poison, NO_PROVENANCE, leaf.provenance))
         return Bytes(bits, const(width, 0), const(width, 0), fragments_outside(leaf, loose))
-
-
-class SeededChoices(Choices):
-    """Follows one execution: fixed choices are drawn from a seed, and undef stays a set."""
-
-    follows_one_execution = True
-
-    def __init__(self, seed: int) -> None:
-        super().__init__()
-        self.random = random.Random(seed)
-
-    def frozen(self, width: int, origin: str) -> Term:
-        return const(width, 0 if origin in AS_HARDWARE else self.random.getrandbits(width))
 
 
 def side_of(choice: Term) -> str:

@@ -104,13 +104,8 @@ def constant_mask(term: Term) -> int | None:
         elif node.op == "concat":
             starts = zip(node.args, node.param, strict=True)
             pending += [(part, wanted >> start & part.mask) for part, start in starts]
-        elif node.op == "not" or node.op in ("and", "or", "xor") and not _overlap(node, wanted):
+        elif node.op in ("not", "and", "or", "xor"):
             pending += [(arg, wanted) for arg in node.args]
         else:
             return None
     return term.mask & ~(term.zeros | term.ones)
-
-
-def _overlap(node: Term, wanted: int) -> int:
-    first, second = node.args
-    return wanted & ~(first.zeros | first.ones | second.zeros | second.ones)

@@ -18,15 +18,16 @@ _EARLIER_WRITES = Approximation(
 class ExecInvariants(Invariants):
     """From the first such load on, the machine sees every access to the allocation."""
 
-    def loaded_invariant(self, accesses: list[Access]) -> None:
-        super().loaded_invariant(accesses)
-        records = self.machine.state.memory.allocations
+    def accessed(self, access: Access) -> None:
+        super().accessed(access)
+        allocation, records = access.allocation, self.machine.state.memory.allocations
         assert isinstance(records, Records)
-        for allocation in (each.allocation for each in accesses):
-            if allocation.writable is not FALSE and allocation.number.ones not in records.closed:
-                records.closed[allocation.number.ones] += 1
-                if records.were_shared and not allocation.is_local:
-                    self.machine.approximate(_EARLIER_WRITES)
+        if access.writing or allocation.writable is FALSE or not self._is_invariant_load():
+            return
+        if allocation.number.ones not in records.closed:
+            records.closed[allocation.number.ones] += 1
+            if records.were_shared and not allocation.is_local:
+                self.machine.approximate(_EARLIER_WRITES)
 
 
 def has_invariant_loads(program: Program) -> bool:

@@ -20,9 +20,10 @@ from semantics.types import PTR
 
 # A closed program can break no other effect, or is held to it without being watched.
 _WATCHED_EFFECTS = Effect.READ_ARGMEM | Effect.READ_OTHER | Effect.FREE
-_WATCHED_EFFECTS |= Effect.WRITE
+_WATCHED_EFFECTS |= Effect.WRITE | Effect.READ_INACCESSIBLE | Effect.SYNC
 _OF_POINTERS = frozenset({"noalias", "dead_on_return", "dead_on_unwind", "initializes", "writable"})
 _OF_RESULTS = frozenset({"returned", "allocsize", "allocalign", "nocreateundeforpoison"})
+_ON_ARGUMENTS = Effect.READ_ARGMEM | Effect.WRITE_ARGMEM | Effect.FREE
 _CHANGES = Use.WRITE | Use.FREE
 _COPIES = ("llvm.memcpy", "llvm.memmove", "llvm.memset")
 _LONGEST_RANGE = 1 << 16  # bytes of `initializes`
@@ -74,7 +75,8 @@ class Proofs:
         """Whether a built-in function keeps to the call's attributes, `allocsize` apart."""
         site, signature = call.call, self.summaries.signature(call)
         assert site is not None
-        effects = signature.effects if signature else Effect.NONE
+        effects = self.summaries.of_call(call).effects
+        effects |= signature.effects & _ON_ARGUMENTS if signature else Effect.NONE
         return effects & _WATCHED_EFFECTS in permitted(site.attributes) and all(
             (_OF_POINTERS | _OF_RESULTS).isdisjoint(each)
             and _keeps(self.summaries.of_operand(call, at), [each])

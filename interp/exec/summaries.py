@@ -12,7 +12,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from interp.analysis.code import Code, callee_name
 from interp.analysis.escapes import is_private
-from interp.ir import Expression, Function, GlobalRef, Instruction, Keyword, Local, Operand
+from interp.ir import Expression, Function, GlobalRef, Instruction, Keyword, Local, Number, Operand
 from interp.machine.calls import Call
 from interp.machine.effects import Effect, Use, permitted
 from interp.machine.machine import Machine
@@ -53,13 +53,16 @@ class Summary:
     to_globals: Use = Use.NONE
     to_constants: Use = Use.NONE
     to_loaded: Use = Use.NONE
-    effects: Effect = Effect.NONE  # on errno, and on the library's own state
+    effects: Effect = Effect.NONE  # those that are no access to the program's memory
     returns: Roots = frozenset()
 
 
-_HIDDEN = Effect.WRITE_ERRNO | Effect.WRITE_INACCESSIBLE
+_HIDDEN = Effect.WRITE_ERRNO | Effect.WRITE_INACCESSIBLE | Effect.SYNC
+_OF_VOLATILE = Effect.READ_INACCESSIBLE | Effect.WRITE_INACCESSIBLE | Effect.SYNC
 _ANY_FLOW = Flow(Use.ALL, True)
-_ANY_SUMMARY = Summary(Use.ACCESS, Use.ACCESS, Use.ACCESS, _HIDDEN, frozenset({LOADED}))
+_ANY_SUMMARY = Summary(
+    Use.ACCESS, Use.ACCESS, Use.ACCESS, _HIDDEN | _OF_VOLATILE, frozenset({LOADED})
+)
 
 
 class Summaries:
@@ -117,7 +120,8 @@ class Summaries:
             return Flow()
         if user.call is None:
             if user.opcode in _ON_OPERANDS:
-                return Flow(_ON_OPERANDS[user.opcode][index])
+                uses = _ON_OPERANDS[user.opcode][index]
+                return Flow(uses | Use.ADDRESS if _is_volatile(user) else uses)
             return Flow(Use.NONE, _may_point(user.type))
         callee = self._callee(user)
         if "byval" in user.call.argument_attributes[index]:
@@ -130,8 +134,10 @@ class Summaries:
         if (signature := self.signature(user)) is not None:
             formal = signature.parameter(index, len(user.operands))
             uses = formal.uses | (Use.WRITE if Use.FREE in formal.uses else Use.NONE)
+            uses |= Use.ADDRESS if _is_volatile(user) else Use.NONE
             return Flow(
-                uses if _may_keep(user, signature) else uses & Use.ACCESS, formal.is_returned
+                uses if _may_keep(user, signature) else uses & (Use.ACCESS | Use.ADDRESS),
+                formal.is_returned,
             )
         return Flow(Use.NONE, True) if is_pure_intrinsic(callee_name(user)) else _ANY_FLOW
 
@@ -187,6 +193,10 @@ class Summaries:
             for at, operand in enumerate(each.operands):
                 for root in self._roots_of(operand, roots) & done.keys():
                     done[root] |= self.of_operand(each, at).uses & Use.ACCESS
+            if _is_volatile(each):
+                effects |= Effect.SYNC if each.call else _OF_VOLATILE
+            if not {"unordered", "monotonic"}.issuperset(each.orderings):
+                effects |= Effect.NONE if each.syncscope == "singlethread" else Effect.SYNC
             if each.call is not None:
                 inner = self.of_call(each)
                 done[GLOBAL] |= inner.to_globals
@@ -239,6 +249,12 @@ class Summaries:
             return frozenset({LOADED})
         variable = self.module.variables.get(operand.name)
         return frozenset({CONSTANT if variable is not None and variable.constant else GLOBAL})
+
+
+def _is_volatile(access: Instruction) -> bool:
+    if callee_name(access).startswith(("llvm.memcpy", "llvm.memmove", "llvm.memset")):
+        return not isinstance(flag := access.operands[-1], Number) or flag.bits != 0
+    return "volatile" in access.flags
 
 
 def _may_keep(call: Instruction, signature: Signature) -> bool:

@@ -334,9 +334,8 @@ class Function:
         self.do(f"br label %{latch}")
         self.start(latch)
         self.do(f"%{following} = add nuw nsw i32 {counter}, 1")
-        self.do(
-            f"br i1 {self.emit(f'icmp ult i32 %{following}, {rounds}')}, label %{head}, label %{done}"
-        )
+        again = self.emit(f"icmp ult i32 %{following}, {rounds}")
+        self.do(f"br i1 {again}, label %{head}, label %{done}")
         self.start(done)
 
     def statements(self, count, depth):

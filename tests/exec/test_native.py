@@ -88,9 +88,8 @@ def test_an_attribute_that_is_broken_late_is_found(attribute, effects, reason):
     "top, body, reason",
     [
         (
-            """declare void @__rust_dealloc(ptr, i64, i64)
-            define void @f(ptr %p, i1 %late) nofree {; br i1 %late, label %a, label %b
-            a:; call void @__rust_dealloc(ptr %p, i64 8, i64 8); br label %b; b:; ret void; }""",
+            """define void @f(ptr %p, i1 %late) nofree {; br i1 %late, label %a, label %b
+            a:; call void @free(ptr %p); br label %b; b:; ret void; }""",
             "call void @f(ptr %block, i1 %late)",
             "frees memory",
         ),

@@ -93,6 +93,8 @@ def atomicrmw(b: Builder, instruction: Instruction) -> None:
 
 def cmpxchg(b: Builder, instruction: Instruction) -> None:
     pointer, expected, given = instruction.operands
+    if "weak" in instruction.flags:  # whether it fails is drawn
+        raise NoFastPath
     type, leaf, old = _read_for_update(b, instruction)
     new = b.defined(given)
     succeeds = b.op(f"icmp eq i{b.layout.bits(type)} {old[0].bits}, {b.defined(expected).bits}")

@@ -22,7 +22,7 @@ _EMITTERS: dict[str, Callable[[Builder, Instruction], None]] = {
     "store": accesses.store,
     "atomicrmw": accesses.atomicrmw,
     "cmpxchg": accesses.cmpxchg,
-    "fence": lambda b, instruction: None,
+    "fence": lambda b, instruction: None,  # there is one thread
     "freeze": computing.freeze,
     "getelementptr": computing.element_pointer,
     "ptrtoint": computing.pointer_to_integer,
