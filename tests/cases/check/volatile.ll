@@ -241,7 +241,7 @@ define void @tgt.empty-copy(ptr noalias %p, ptr noalias %q) {
 }
 
 ; SROA splits a copy as it does the slot.
-; EXPECT llvm: holds
+; EXPECT llvm --inputs values,poison: holds
 define i8 @src.copy-split(ptr %p) {
   %s = alloca [3 x i8]
   call void @llvm.memcpy.p0.p0.i64(ptr %s, ptr %p, i64 3, i1 true)
