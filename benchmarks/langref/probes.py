@@ -57,6 +57,9 @@ NODES = """
 
 def pair_of(section, name, position, text, matters, harmless=None, **verdicts):
     verdicts.setdefault("adding", "refuted")
+    if name == "initializes":
+        # LangRef lets it be dropped, but also has it write undef over a byte that may be poison.
+        verdicts["dropping"] = "holds refuted"
     yield Probe(section, name, position, matters, text, **verdicts)
     if harmless is not None:
         yield Probe(

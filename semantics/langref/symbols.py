@@ -24,7 +24,11 @@ LINKAGES = (
 
 SYMBOL_PROPERTIES = (
     Row("constant", MODELLED, "Writing is UB."),
-    Row("align", MODELLED, "May rise only on a definition that is final and has no section."),
+    Row(
+        "align",
+        MODELLED,
+        "May rise on a final definition without a section. A declaration keeps the source's.",
+    ),
     Row("thread_local", MODELLED, "Each thread has its own."),
     Row("externally_initialized", MODELLED, "It may start with other bytes than its initialiser."),
     Row("unnamed_addr", MODELLED, "Equal constants may share an address."),

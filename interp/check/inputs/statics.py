@@ -12,7 +12,7 @@ from interp.analysis.code import (
     listed_callees,
     reachable_functions,
 )
-from interp.analysis.linkage import is_final, is_fixed, is_local
+from interp.analysis.linkage import is_declaration, is_final, is_fixed, is_local
 from interp.check.inputs.caller import Caller
 from interp.check.inputs.unknowns import EITHER, RARELY
 from interp.check.verdict import Pair
@@ -75,14 +75,15 @@ class Statics:
 
     @cached_property
     def by_block(self) -> dict[int, Static]:
-        """The source's, as aligned as either side has it."""
+        """The source's. Where it is defined here, it is as aligned as either side has it."""
         layout, found = self.pair.source_module.layout, {}
         for block, label in self._labels.items():
             versions = [each for side in self._sides for each in side.get(label, ())]
             first, last = versions[0], versions[-1]
             _require_same_shape(first, last, layout)
             aligns = [size_and_alignment(each, layout)[1] for each in versions]
-            found[block] = first if max(aligns) == aligns[0] else replace(first, align=max(aligns))
+            is_raised = max(aligns) > aligns[0] and not is_declaration(first)
+            found[block] = replace(first, align=max(aligns)) if is_raised else first
         return found
 
     def define(self, machine: Machine, caller: Caller, exact: bool) -> dict[str, Term]:

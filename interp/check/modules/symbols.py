@@ -223,9 +223,10 @@ def _placed(
     )
     aligned = f"align {align}", f"align {new_align}"
     is_explicit = after.align is not None
-    if new_align > align and is_explicit and not is_exact(before):
+    # A declaration keeps the source's alignment, so a function that relies on more is refuted.
+    if new_align > align and is_explicit and is_defined and not is_exact(before):
         yield SymbolChange(name, "aligns {} more than its real definition need be", *aligned)
-    elif new_align > align and is_explicit and "section" in before.properties:
+    elif new_align > align and is_explicit and is_defined and "section" in before.properties:
         yield SymbolChange(
             name, "aligns {} more, which changes the layout of its section", *aligned
         )

@@ -123,6 +123,7 @@ INSIDE = "@g = global i64 0\n@p = global ptr getelementptr ({}, ptr @g, i64 {})\
 INSIDE += IDLE.replace("{", "{{").replace("}", "}}")
 ACQUIRE = GET.replace("load i32, ptr @g", "load atomic i32, ptr @g acquire, align 4")
 RELEASE = SET.replace("i32 %x, ptr @g", "atomic i32 %x, ptr @g release, align 4")
+DECLARED = "@g = external global i32, align {}\n"
 WEAK = "@g = extern_weak global i32\n"
 IS_NULL = "define i1 @f() {\n %c = icmp eq ptr @g, null\n ret i1 %c\n}\n"
 LOW = "define i64 @f() {\n %a = ptrtoint ptr @g to i64\n %l = and i64 %a, MASK\n ret i64 %l\n}\n"
@@ -188,6 +189,12 @@ PAIRS = {
     "atomic, never stored": (INTERNAL + ACQUIRE, gives("get", 0), "holds"),
     "atomic, never read": (INTERNAL + RELEASE, gives("set", "", "void", "i32 %x"), "holds"),
     "atomic, stored and read": (INTERNAL + RELEASE + ACQUIRE, INTERNAL + SET + ACQUIRE, "refuted"),
+    "declaration aligned more": (DECLARED.format(4) + GET, DECLARED.format(8) + GET, "holds"),
+    "declaration aligned more, and relied on": (
+        DECLARED.format(4) + GET,
+        DECLARED.format(8) + GET.replace("ptr @g", "ptr @g, align 8"),
+        "refuted",
+    ),
     "type changes": (gives("f", 1), gives("f", 1, "i64"), "refuted"),
     "convention changes": (IDLE, IDLE.replace("void @", "fastcc void @"), "refuted"),
     "extension changes": (
