@@ -56,6 +56,7 @@ class Attempts:
         self.warnings: tuple[str, ...] = ()
         self.source_defined: bool | None = None
         self._queries: dict[InputSpace, RefinementQuery] = {}
+        self._ran_out = False  # whether some attempt did
         self._too_coarse: set[InputSpace] = set()
 
     def within(self, space: InputSpace, budget: Budget) -> Conclusion:
@@ -67,6 +68,7 @@ class Attempts:
                 self._too_coarse.add(words)
             return self._decide(space, budget)
         except Undecided as cause:
+            self._ran_out = True
             query = self._queries.get(space) or self._queries.get(words or space)
             loops = (
                 query is not None and query.encoding.source.outcome.stopped("bound") is not FALSE
@@ -124,7 +126,8 @@ class Attempts:
         opcodes = Counter(each.opcode for each in problem.instructions)
         calls = opcodes["call"] + opcodes["invoke"]  # each of which may access all of a slot
         accesses = opcodes["load"] + opcodes["store"] + calls * (4 if opcodes["alloca"] else 1)
-        if accesses * (space.iterations if problem.has_loops else 1) <= _FEW_ACCESSES:
+        accesses *= space.iterations if problem.has_loops else 1
+        if accesses <= (0 if self._ran_out else _FEW_ACCESSES):
             return None
         if not self.whole_budget.solver or problem.given or problem.settings.target == "cheri":
             return None
