@@ -159,6 +159,8 @@ class Attempts:
             return loose if loose.is_final else Conclusion("unknown", FAST_MATH.description)
         if approximations := query.approximations():
             solution = query.solve(query.failure() & ~any_of(approximations.values()), budget)
+            if solution is None and space.by_word:
+                return _TOO_COARSE
             if solution is None:
                 return Conclusion(
                     "unknown", f"it fails only where {next(iter(approximations)).description}"
