@@ -19,7 +19,7 @@ _TRAPS = ("llvm.trap", "llvm.debugtrap", "llvm.ubsantrap")
 
 
 def call_without_effects(machine: Machine, call: Call) -> Value:
-    """An arbitrary result that depends on the arguments alone, if the attributes promise that."""
+    """An arbitrary result that depends on the arguments alone, if the attributes say so."""
     if call.name in _TRAPS:
         raise Unsupported(f"the program traps, by calling @{call.name}")
     if call.callee is None:

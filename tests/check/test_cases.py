@@ -17,7 +17,7 @@ from semantics.models import MODELS
 CASES = Path(__file__).parents[1] / "cases"
 HAZARDS = sorted((CASES.parents[1] / "examples" / "speculation").glob("*.ll"))
 FILES = [*sorted(CASES.glob("check/*.ll")), *sorted(CASES.glob("reports/*.ll")), *HAZARDS]
-# A directive is about the next source in its file.
+# A directive is about the next source in its file. XFAIL ends one that is not decided yet.
 EXPECT = re.compile(r"^; EXPECT (\S+?)( .+)?: (.+)\n(?=(?s:.*?)^define .*?@(src[^(]*))", re.M)
 PATIENCE = 30  # seconds, so that a busy machine gives the same verdicts
 UNSUPPORTED = {
@@ -53,10 +53,11 @@ def test_no_directive_is_passed_over():
 @pytest.mark.parametrize(("path", "model", "flags", "verdicts", "source"), EXPECTATIONS)
 def test_verdict(path, model, flags, verdicts, source):
     (pair,) = (each for each in pairs_in(read(path)) if each.source.name == source)
-    may_time_out = verdicts == "holds unknown"
-    options = options_of(flags, timeout=2 if may_time_out else PATIENCE)
-    found = check_pair(pair, MODELS[model], options)
-    assert found.verdict in verdicts.split(), found
+    verdict, is_xfail, _ = verdicts.partition(" XFAIL")
+    found = check_pair(pair, MODELS[model], options_of(flags, timeout=2 if is_xfail else PATIENCE))
+    if is_xfail and found.verdict == "unknown":
+        pytest.xfail(found.reason)
+    assert found.verdict == verdict, found
     assert (found.counterexample is not None) == (found.verdict == "refuted")
     assert found.source_defined is not False
 

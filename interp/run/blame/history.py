@@ -49,7 +49,7 @@ class ExecutedStep:
     value: Value
     inputs: tuple[
         ExecutedStep, ...
-    ] = ()  # one for each operand, or none if the value needs no excuse
+    ] = ()  # one for each operand, or none if the value needs no explanation
     reading: Reading | None = None
     branch: ExecutedStep | None = None  # the last before it that went by a free choice
     time: int = 0  # instructions run before it

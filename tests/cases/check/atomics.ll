@@ -236,8 +236,8 @@ define i8 @tgt.load-repeated(ptr %p) {
   ret i8 %r
 }
 
-; Whether one of two may go is not decided.
-; EXPECT llvm: unknown
+; Both may read the same store.
+; EXPECT llvm: holds XFAIL
 define i8 @src.loads-merged(ptr %p) {
   %a = load atomic i8, ptr %p monotonic, align 1
   %b = load atomic i8, ptr %p monotonic, align 1

@@ -193,8 +193,8 @@ define float @tgt.gain-nnan(float noundef %x) {
   ret float %v
 }
 
-; reassoc may excuse any difference.
-; EXPECT llvm: unknown
+; reassoc allows this.
+; EXPECT llvm: holds XFAIL
 define half @src.reassociate(half noundef %x, half noundef %y) {
   %s = fadd reassoc half %x, %y
   %v = fsub reassoc half %s, %y

@@ -101,7 +101,7 @@ define noalias ptr @tgt.fresh-result() {
 }
 
 ; The caller does point to its own argument.
-; EXPECT llvm: refuted unknown
+; EXPECT llvm: refuted
 define ptr @src.shared-result(ptr %p) {
   ret ptr %p
 }
@@ -119,7 +119,7 @@ define i32 @tgt.gain-willreturn(i32 %x) willreturn {
 }
 
 ; An endless loop does not.
-; EXPECT llvm: refuted unknown
+; EXPECT llvm: refuted
 define void @src.endless-willreturn() {
   br label %loop
 loop:
@@ -131,8 +131,8 @@ loop:
   br label %loop
 }
 
-; Running cannot show that a new speculatable is false.
-; EXPECT llvm: unknown
+; A speculatable function has no UB.
+; EXPECT llvm: refuted XFAIL
 define i32 @src.gain-speculatable(i32 %x) {
   %v = udiv i32 1, %x
   ret i32 %v
@@ -142,8 +142,8 @@ define i32 @tgt.gain-speculatable(i32 %x) speculatable {
   ret i32 %v
 }
 
-; It fails only where the source violates its own !tbaa.
-; EXPECT llvm: holds unknown
+; Where they alias, the source violates its own !tbaa.
+; EXPECT llvm: holds
 define i32 @src.other-types(ptr %p, ptr %q) {
   store i32 1, ptr %p, !tbaa !4
   store i32 2, ptr %q, !tbaa !5
@@ -199,7 +199,7 @@ define i32 @tgt.field-of-struct(ptr %p, ptr %q) {
 }
 
 ; Two fields of one struct do not alias.
-; EXPECT llvm: holds unknown
+; EXPECT llvm: holds
 define i32 @src.two-fields(ptr %p, ptr %q) {
   store i32 1, ptr %p, !tbaa !8
   store i32 2, ptr %q, !tbaa !9

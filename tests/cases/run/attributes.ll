@@ -1,4 +1,4 @@
-; What attributes promise, and calls of every kind.
+; Attributes, and calls of every kind.
 
 @counter = global i8 0
 @table = constant [2 x ptr] [ptr @one, ptr @counter]
