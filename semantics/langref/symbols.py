@@ -51,6 +51,10 @@ SYMBOL_PROPERTIES = (
 MODULE_PROPERTIES = (
     Row("asm", KEPT, "Assembly at the top level."),
     Row("llvm.linker.options llvm.dependent-libraries", KEPT, "What the linker is told."),
-    Row("llvm.errno.tbaa", MODELLED, "In `check`, UB to access `errno` by another type."),
+    Row(
+        "llvm.errno.tbaa",
+        DROPPABLE,
+        "UB to access `errno` by another type. `check` follows the source's.",
+    ),
     Row("llvm.module.flags llvm.ident llvm.dbg.cu", NO_MEANING, "Code generation and debugging."),
 )
