@@ -8,7 +8,7 @@ from semantics.layout import DataLayout
 from semantics.models import DEFAULT_MODEL
 from semantics.rules import atomic_update, intrinsic_base, is_pure_intrinsic, rule_for
 from semantics.terms import FALSE, const, substitute, variable
-from semantics.types import I1, I8, I16, I32, I64, PTR, X86_FP80, ByteType, IntType, VectorType
+from semantics.types import I1, I8, I16, I32, I64, PPC_FP128, PTR, ByteType, IntType, VectorType
 from semantics.values import PROVENANCE_BITS, Bytes, Scalar
 from tests.semantics.rules.harness import (
     Recorder,
@@ -171,7 +171,7 @@ def test_atomic_updates(name, expected):
 @pytest.mark.parametrize(
     "op",
     [
-        operation("fadd", X86_FP80, X86_FP80, X86_FP80),
+        operation("fadd", PPC_FP128, PPC_FP128, PPC_FP128),
         operation("add", *[VectorType(2, I8, scalable=True)] * 3),
         operation("llvm.bswap.i8", I8, I8),
         operation("llvm.fshl.i8", I8, I8, I8),
