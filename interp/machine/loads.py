@@ -9,7 +9,7 @@ from interp.machine.access import check_access, read, write
 from interp.machine.alias_metadata import with_alias_class
 from interp.machine.allocating import allocate
 from interp.machine.approximations import ALIAS_METADATA
-from interp.machine.effects import Use, captured
+from interp.machine.effects import Effect, Use, captured
 from interp.machine.host import VolatileAccess
 from interp.machine.invariants import hold_to_group
 from interp.machine.machine import Machine
@@ -90,6 +90,8 @@ def store(machine: Machine, instruction: Instruction) -> Value:
 
 
 def fence(machine: Machine, instruction: Instruction) -> Value:
+    for watcher in machine.listeners:  # as LLVM has it, or calls could move past the function
+        watcher.had_effect(Effect.WRITE_OTHER, TRUE)
     pass_ordering(machine, instruction, RELEASING)
     begin_atomic(machine, instruction, (), [])
     end_atomic(machine, instruction, TRUE)

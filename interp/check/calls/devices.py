@@ -92,11 +92,11 @@ class Devices(Watcher):
         return loaded and self._answer(access, index, loaded)
 
     def _answer(self, access: VolatileAccess, index: Term, data: Bytes) -> Bytes:
-        """A device may answer in place of the caller's memory, and does where there is none."""
+        """A device may answer in place of memory, and does where there is none."""
         environment, machine = self.environment, self.machine
         asked = self.inputs.get("a device answers", 1, [index], EITHER)
         answers = ~any_of(each.when for each in access.parts)
-        for part in (each for each in access.parts if not each.allocation.is_local):
+        for part in access.parts:
             instead = asked & part.allocation.writable
             answers |= part.when & instead
             self.answered.add(part.extent(machine.state.guard & instead))
@@ -108,9 +108,7 @@ class Devices(Watcher):
     def _may_not_return(self, access: VolatileAccess, index: Term) -> None:
         """The memory intrinsics are `willreturn`, and so is a store that stands for one."""
         environment, source = self.environment, self.environment.source
-        stops = (
-            self.inputs.get("a volatile store traps", 1, [index], SOMETIMES) & ~access.is_to_slot
-        )
+        stops = self.inputs.get("a volatile store traps", 1, [index], SOMETIMES)
         for event in source.events if source else ():
             if event.volatile is not None and event.volatile.type is None:
                 stops &= ~(event.when & event.index.eq(index))

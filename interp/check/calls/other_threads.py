@@ -70,7 +70,10 @@ class OtherThreads(Watcher):
     # Plain accesses.
 
     def accessed(self, access: Access) -> None:
-        is_shared_write = access.writing and not access.allocation.is_local
+        allocation = access.allocation
+        is_shared_write = access.writing and not (
+            allocation.is_local and allocation.escaped is FALSE
+        )
         if access.is_external or not (is_shared_write or self.code.has_atomics):
             return
         if access.atomic and _is_ordered(self.machine.instruction):
@@ -78,7 +81,7 @@ class OtherThreads(Watcher):
         if self.is_source:
             self.stored_back(access)
             self._exclude_races(access)
-        elif is_shared_write and not access.frees:
+        elif access.writing and not access.frees:
             block = access.allocation.number.trunc(CALLER_BITS)
             self._needs_write(access, ~is_among(block, self.inputs.caller.sealed))
 
@@ -92,7 +95,7 @@ class OtherThreads(Watcher):
     def poisoned_bits(self, access: Access, count: int) -> Term | None:
         """A read of the target's that races with another thread's write, as the source's do not."""
         machine, instruction = self.machine, self.machine.instruction
-        if self.is_source or not self.code.has_atomics or access.allocation.is_local:
+        if self.is_source or not self.code.has_atomics:
             return None
         if instruction is None or instruction.opcode != "load" or access.atomic or access.volatile:
             return None
@@ -101,6 +104,11 @@ class OtherThreads(Watcher):
             return None
         if is_invariant_load(instruction, machine.module):
             return None
+        if access.allocation.is_local:
+            is_owned = self.ownership.owns_a_local(machine, writing=False)
+            races = self.races() & released & access.allocation.escaped & ~is_owned
+            self._tell("writes bytes while only the target reads them plainly", races)
+            return None if races is FALSE else races.sext(8 * count)
         block, clock, racy = access.allocation.number.trunc(CALLER_BITS), Clock.of(machine), []
         writes = self.inputs.get("another thread writes block", 1, [block], EITHER)
         writes &= access.allocation.writable
@@ -119,6 +127,8 @@ class OtherThreads(Watcher):
 
     def _needs_write(self, access: Access, when: Term) -> None:
         machine, clock = self.machine, Clock.of(self.machine)
+        if access.allocation.is_local and (when := when & access.allocation.escaped) is not FALSE:
+            when &= ~self.ownership.owns_a_local(machine, writing=True)
         if when is not FALSE and not self.ownership.plainly_writes(machine, access, clock):
             size = access.count.value
             name = "a write" + (f" of {size} byte{'s' * (size != 1)}" if size else "")
@@ -165,14 +175,13 @@ class OtherThreads(Watcher):
             return
         location, counts = self._location(accesses), is_shared
         reads, writes = instruction.opcode != "store", instruction.opcode != "load"
-        if not self.is_source and not self.code.is_same:
-            found = [
-                (w, each) for w, each in self._counterparts(location) if each.updates == writes
-            ]
-            counts &= any_of(when for when, each in found if each.reads <= reads)
-            sees = is_shared & any_of(when for when, each in found if each.reads)
-        else:
-            sees = is_shared
+        sees = is_shared
+        if not self.is_source:
+            found = [pair for pair in self._counterparts(location) if pair[1].updates == writes]
+            if not self.code.is_same:
+                counts &= any_of(when for when, each in found if each.reads <= reads)
+            if not (self.code.is_same and writes):  # a load may have been speculated
+                sees &= any_of(when for when, each in found if each.reads)
         self._running = _Running(event, accesses, location, is_shared, counts)
         if reads:
             self._let_write_location(accesses, location, sees)
@@ -185,6 +194,8 @@ class OtherThreads(Watcher):
     def storing(self, access: Access, data: Bytes, when: Term) -> None:
         if self._running is not None:
             self._running.data.append(data)
+        elif access.atomic:
+            self.ownership.unordered[id(access)] = access, data
 
     def after_atomic(self, instruction: Instruction, succeeds: Term) -> None:
         running, self._running = self._running, None

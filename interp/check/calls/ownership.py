@@ -15,6 +15,7 @@ from memory.access import Access
 from memory.contents import Place
 from memory.footprint import Extent
 from semantics.terms import FALSE, TRUE, Term, any_of, const
+from semantics.values import Bytes
 
 COUNT_BITS = 16
 
@@ -77,6 +78,7 @@ class Ownership:
 
     def __init__(self) -> None:
         self.accesses: list[PlainAccess] = []
+        self.unordered: dict[int, tuple[Access, Bytes]] = {}  # either side's stores, by identity
         self._by_place: dict[object, list[PlainAccess]] = {}
 
     def add(self, made: PlainAccess) -> None:
@@ -97,16 +99,24 @@ class Ownership:
         """Whether the source has this very write, which then costs the solver nothing."""
         return any(
             stands_for(each.access, access)
+            and not each.access.atomic
             and machine.state.given(each.guard) is TRUE
             and each.holds_at(clock) is TRUE
             for each in self._by_place.get(_key(access), ())
         )
 
-    def writes(self, place: Place, clock: Clock, like: Access) -> Term:
+    def writes(self, place: Place, clock: Clock, like: Access) -> Iterator[tuple[Term, Access]]:
+        for each in self.accesses:
+            if stands_for(each.access, like):
+                yield covers(each.extent, place) & each.holds_at(clock), each.access
+
+    def owns_a_local(self, machine: Machine, writing: bool) -> Term:
+        """The allocations that have escaped count as one, since each side has its own."""
+        clock = Clock.of(machine)
         return any_of(
-            covers(each.extent, place) & each.holds_at(clock)
+            machine.state.given(each.guard) & each.holds_at(clock)
             for each in self.accesses
-            if stands_for(each.access, like)
+            if each.access.allocation.escaped is not FALSE and each.access.writing >= writing
         )
 
 

@@ -9,6 +9,7 @@ from interp.check.calls.events import Event
 from interp.check.calls.synchronising import Atomic, Synchronisation, includes_scope
 from interp.check.refinement.encoding import Encoding
 from interp.check.refinement.memories import Memories
+from memory.access import Access
 from memory.contents import Place, Sweep
 from memory.memory import Memory
 from semantics.encoding import POISON_BYTE
@@ -134,10 +135,28 @@ class ThreadComparison:
         source, target = self.encoding.source.outcome, self.encoding.target.outcome
         if not self.theirs.stores or (both := source.returns & target.returns) is FALSE:
             return
-        distance = Memories(self.encoding, source.memory, target.memory).any_offset()
+        memories = Memories(self.encoding, source.memory, target.memory)
+        distance = memories.any_offset()
         for event, access, clock in self.theirs.stores:
             self.encoding.budget.check()
             byte = Place(access.allocation.number, access.offset + distance, 1)
             writes = both & event.when & access.when & distance.ult(access.count)
-            is_owned = self.ours.ownership.writes(byte, clock, access)
+            found = (
+                ()
+                if access.allocation.is_local
+                else self.ours.ownership.writes(byte, clock, access)
+            )
+            is_owned = any_of(when & self._is_alike(memories, each, access) for when, each in found)
             yield implies(self.theirs.races() & writes, is_owned), (None, event)
+
+    def _is_alike(self, memories: Memories, ours: Access, theirs: Access) -> Term:
+        """Other threads may read what an unordered store writes, and see all of it or none."""
+        if not ours.atomic:
+            return TRUE
+        stored = self.ours.ownership.unordered
+        if id(theirs) not in stored or id(ours) not in stored:
+            return ours.offset.eq(theirs.offset) & ours.count.eq(theirs.count)
+        if ours.count.value != theirs.count.value:
+            return FALSE
+        same = memories.bytes_refine(stored[id(ours)][1], stored[id(theirs)][1])
+        return ours.offset.eq(theirs.offset) & same

@@ -592,3 +592,127 @@ define void @tgt.store-to-unshared(ptr noalias writable dereferenceable(1) %p) {
   store b8 %v, ptr %p
   ret void
 }
+
+; A fence counts as a write.
+; EXPECT llvm: refuted
+define void @src.fence-memread() {
+  fence release
+  ret void
+}
+define void @tgt.fence-memread() memory(read) {
+  fence release
+  ret void
+}
+
+; A monotonic load may be speculated.
+; EXPECT llvm: holds
+define void @src.spec-load(i1 noundef %c) {
+entry:
+  br i1 %c, label %then, label %end
+then:
+  %v = load atomic i8, ptr @data monotonic, align 1
+  store i8 %v, ptr @more
+  br label %end
+end:
+  ret void
+}
+define void @tgt.spec-load(i1 noundef %c) {
+  %v = load atomic i8, ptr @data monotonic, align 1
+  br i1 %c, label %then, label %end
+then:
+  store i8 %v, ptr @more
+  br label %end
+end:
+  ret void
+}
+
+; An unordered store is one step.
+; EXPECT llvm: refuted
+define void @src.unordered-split(ptr %p) {
+  store atomic i16 0, ptr %p unordered, align 2
+  ret void
+}
+define void @tgt.unordered-split(ptr %p) {
+  %q = getelementptr i8, ptr %p, i64 1
+  store atomic i8 0, ptr %p unordered, align 1
+  store atomic i8 0, ptr %q unordered, align 1
+  ret void
+}
+
+; Other threads may see its value.
+; EXPECT llvm: refuted
+define void @src.unordered-other(ptr %p) {
+  store atomic i8 1, ptr %p unordered, align 1
+  ret void
+}
+define void @tgt.unordered-other(ptr %p) {
+  store atomic i8 7, ptr %p unordered, align 1
+  store atomic i8 1, ptr %p unordered, align 1
+  ret void
+}
+
+; A load of an escaped slot may not sink below a release.
+; EXPECT llvm: refuted
+define i8 @src.local-load-below() {
+  %s = alloca i8
+  store i8 0, ptr %s
+  call void @publish(ptr %s)
+  %v = load i8, ptr %s
+  store atomic i8 0, ptr @lock release, align 1
+  call void @any()
+  ret i8 %v
+}
+define i8 @tgt.local-load-below() {
+  %s = alloca i8
+  store i8 0, ptr %s
+  call void @publish(ptr %s)
+  store atomic i8 0, ptr @lock release, align 1
+  %v = load i8, ptr %s
+  call void @any()
+  ret i8 %v
+}
+
+; Nor may a store to one be introduced.
+; EXPECT llvm: refuted
+define void @src.local-introduced() {
+  %s = alloca i8
+  store i8 0, ptr %s
+  call void @publish(ptr %s)
+  call void @any()
+  ret void
+}
+define void @tgt.local-introduced() {
+  %s = alloca i8
+  store i8 0, ptr %s
+  call void @publish(ptr %s)
+  %v = load b8, ptr %s
+  store b8 %v, ptr %s
+  call void @any()
+  ret void
+}
+
+; A monotonic load may sink below an acquire.
+; EXPECT llvm: holds
+define i8 @src.mono-load-sunk-acq() {
+  %a = load atomic i8, ptr @data monotonic, align 1
+  %b = load atomic i8, ptr @lock acquire, align 1
+  ret i8 %a
+}
+define i8 @tgt.mono-load-sunk-acq() {
+  %b = load atomic i8, ptr @lock acquire, align 1
+  %a = load atomic i8, ptr @data monotonic, align 1
+  ret i8 %a
+}
+
+; An access that no other thread can see does not synchronise.
+; EXPECT llvm: holds
+define i8 @src.private-nosync() {
+  %s = alloca i8
+  %v = atomicrmw xchg ptr %s, i8 1 seq_cst
+  ret i8 0
+}
+define i8 @tgt.private-nosync() nosync memory(none) {
+  %s = alloca i8
+  %v = atomicrmw xchg ptr %s, i8 1 seq_cst
+  ret i8 0
+}

@@ -257,3 +257,18 @@ define i8 @tgt.copy-split(ptr %p) {
   call void @llvm.memcpy.p0.p0.i64(ptr %rest, ptr %q, i64 2, i1 true)
   ret i8 %v
 }
+
+; A load of a stack slot need not see what was stored.
+; EXPECT llvm: refuted
+define i8 @src.vol-slot-forward() {
+  %p = alloca i8
+  store i8 1, ptr %p
+  %v = load volatile i8, ptr %p
+  ret i8 %v
+}
+define i8 @tgt.vol-slot-forward() {
+  %p = alloca i8
+  store i8 1, ptr %p
+  %v = load volatile i8, ptr %p
+  ret i8 1
+}
