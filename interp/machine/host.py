@@ -66,6 +66,10 @@ class Host(ABC):
     def require_target(self, what: str) -> None:  # noqa: B027
         """Before something whose meaning only code generation fixes. May raise `Unsupported`."""
 
+    def va_list_field(self, offset: int, type: Type) -> Value | None:
+        """What `va_start` puts there in the outermost function. None if nothing more is passed."""
+        return None
+
     # Where allocations lie.
 
     largest_dense = 1 << 64  # bytes; a larger allocation keeps a log of writes and no planes

@@ -29,11 +29,12 @@ from semantics.choices import Choices
 from semantics.context import Latitude
 from semantics.errors import Unsupported
 from semantics.terms import TRUE, Term, any_of, const
-from semantics.types import PTR
+from semantics.types import PTR, Type
 from semantics.undef import pin
 from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value
 
 _RACING_WRITES = Approximation("two threads race to write the same bytes")
+_ANY_VA_LIST = Approximation("the va_list may be one that no caller makes", only_widens=True)
 _SHARED_ERRNO = Approximation("another pointer may be to errno", only_widens=True)
 _ORDINAL_BITS = 16
 
@@ -81,6 +82,10 @@ class CheckHost(Host):
 
     def require_target(self, what: str) -> None:
         raise Unsupported(what)
+
+    def va_list_field(self, offset: int, type: Type) -> Value:
+        self.machine.approximate(_ANY_VA_LIST)
+        return self.inputs.value(type, f"byte {offset} of the va_list", (), is_defined=True)
 
     def place(self, allocation: Allocation, address_bits: int) -> Term:
         if self.is_source and allocation.is_local:

@@ -63,6 +63,9 @@ def _setting_errno(name: str, compute: Compute, machine: Machine, call: Call) ->
     )
     outside_domain = is_nan(fmt, bits) & ~any_of([is_nan(fmt, x) for x in given])
     underflows = is_zero(bits) & ~is_zero(given[0]) & (name in _UNDERFLOWING)
+    if name == "nextafter":
+        is_tiny = magnitude(bits).ult(1 << fmt.fraction_bits)
+        underflows = is_tiny & ~is_zero(given[0]) & ~fp.feq(fmt, *given)
     are_finite = all_of([magnitude(x).ult(fmt.infinity) for x in given])
     fails = outside_domain | are_finite & (is_infinite(fmt, bits) | underflows)
     if name == "pow" and (may_fold := fails & is_plain_power(fmt, given[1])) is not FALSE:
@@ -124,7 +127,7 @@ def _inexact(name: str, machine: Machine, call: Call) -> Value:
 
 
 for _name in UNARY:
-    _function("F(F) errno", _name, partial(_inexact, _name))
+    _function("F(F)" if _name == "logb" else "F(F) errno", _name, partial(_inexact, _name))
 for _name in BINARY:
     _function("F(F, F) errno", _name, partial(_inexact, _name))
 for _name in _INTRINSICS.split():

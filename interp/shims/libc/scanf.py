@@ -9,6 +9,7 @@ from typing import Any
 
 from interp.shims.calling import LibraryCall, after
 from interp.shims.console import STDIN
+from interp.shims.files import Errno
 from interp.shims.libc import floats
 from interp.shims.libc.formatting import Arguments, ListedArguments, integer_bits
 from interp.shims.libc.numbers import REAL_START, clamped, integer_in, integer_start
@@ -121,7 +122,9 @@ def _item(
         assert found is not None
         number, used = integer_in(found, _BASES[kind])
         size = integer_bits(c, "z" if kind == b"p" else length) // 8
-        return c.encoded(clamped(number, 64, signed=kind in b"di"), size) if used else None
+        if (kept := clamped(number, 64, signed=kind in b"di")) != number:
+            c.set_errno(Errno.ERANGE)
+        return c.encoded(kept, size) if used else None
     if kind and kind in b"fegaFEGA" and length in ("", "l", "L"):
         type = {"": FLOAT, "l": DOUBLE}.get(length) or floats.long_double(c.machine.module.triple)
         if (found := floats.NUMBER.match(source.run(REAL_START.fullmatch, width))) is None:

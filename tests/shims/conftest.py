@@ -1,0 +1,1 @@
+from tests.exec.conftest import clang  # noqa: F401
