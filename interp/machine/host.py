@@ -172,6 +172,7 @@ class Host(ABC):
         """A call has another type than its callee. No real target minds a harmless one."""
 
     checks_alias_metadata = False
+    has_open_inputs = False  # the run covers many inputs, and a counterexample will be run again
 
     def needs_watching(self, call: Call) -> bool:
         """False if a call to a body is sure to keep to its attributes."""

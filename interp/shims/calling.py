@@ -17,7 +17,7 @@ from memory.access import Access
 from memory.planes import FRAGMENT, LINKED, Planes
 from semantics.bytes import read_uninit
 from semantics.encoding import encode, plain
-from semantics.terms import FALSE, TRUE, Term, any_of, const
+from semantics.terms import FALSE, TRUE, UNDEF, Term, any_of, const, substitute
 from semantics.types import I32, PTR, VOID, IntType, PointerType, StructType, Type
 from semantics.undef import is_mask, pin
 from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value
@@ -78,7 +78,7 @@ class LibraryCall:
         found: list[Any] = []
         for formal, value in zip(signature.parameters, self.call.arguments, strict=False):
             if formal.type == "ptr" and not as_integers:
-                found.append(value)  # it need be defined only if it is used
+                found.append(self._one_constant(value))  # it need be defined only if it is used
                 continue
             scalar = self.defined(value)
             bits = scalar.bits
@@ -91,6 +91,20 @@ class LibraryCall:
                     bits.resize(self.machine.offset_bits) if formal.type == "size" else bits
                 )
         return found
+
+    def _one_constant(self, pointer: Value) -> Value:
+        """Splits the path on a choice between constant objects, whose bytes are then known."""
+        assert isinstance(pointer, Scalar) and pointer.provenance is not None
+        while pointer.bits.op == "ite" and not pointer.bits.kinds & UNDEF:
+            cases = self.machine.state.memory.lookup(number_of(pointer))
+            if any(each.writable is not FALSE or not each.contents.planes for _, each in cases):
+                break
+            condition, *arms = pointer.bits.args
+            holds = self.machine.decide(condition)
+            [provenance] = substitute([pointer.provenance], {condition: const(1, holds)})
+            pointer = Scalar(arms[not holds], pointer.poison, provenance)
+            assert pointer.provenance is not None
+        return pointer
 
     @property
     def typed_arguments(self) -> list[Typed]:

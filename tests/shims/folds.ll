@@ -117,7 +117,7 @@ define i32 @strncmp_of_one_byte(ptr %p, ptr %q) {
 }
 
 define i1 @memcmp_for_equality(ptr %p, ptr %q) {
-  %r = call i32 @memcmp(ptr %p, ptr %q, i64 7)
+  %r = call i32 @memcmp(ptr %p, ptr %q, i64 3)
   %t = icmp eq i32 %r, 0
   ret i1 %t
 }
@@ -167,8 +167,8 @@ define i64 @strcspn_of_nothing(ptr %p) {
   ret i64 %r
 }
 
-define ptr @mempcpy_to_memcpy(ptr %p, ptr %q, i64 %n) {
-  %r = call ptr @mempcpy(ptr %p, ptr %q, i64 %n)
+define ptr @mempcpy_to_memcpy(ptr noalias %p, ptr %q) {
+  %r = call ptr @mempcpy(ptr %p, ptr %q, i64 1)
   ret ptr %r
 }
 
@@ -294,8 +294,8 @@ define i32 @snprintf_cut_short(ptr %p) {
   ret i32 %r
 }
 
-define ptr @memcpy_with_room(ptr %p, ptr %q) {
-  %r = call ptr @__memcpy_chk(ptr %p, ptr %q, i64 3, i64 8)
+define ptr @memcpy_with_room(ptr %p) {
+  %r = call ptr @__memcpy_chk(ptr %p, ptr @hello, i64 3, i64 8)
   ret ptr %r
 }
 

@@ -27,6 +27,10 @@ def test_llvm_folds_hold(name, llvm_tool):
 
 
 PRINTF, PUTS = "call i32 (ptr, ...) @printf", "call i32 @puts"
+IS_7 = "%c = icmp eq i32 %i, 7\ncall void @llvm.assume(i1 %c)\n"
+SELECT = "%c = icmp eq i32 %i, 7\n%text = select i1 %c, ptr @hello, ptr @line\n"
+BRANCHES = f"""{SELECT}br i1 %c, label %a, label %b
+    a:\n{PRINTF}(ptr @hello)\nret void\nb:\n{PRINTF}(ptr @line)"""
 STRCMP, SQRT = "%r = call i32 @strcmp(ptr %p, ptr %q)", "%r = call float @sqrtf(float %x)"
 
 
@@ -38,6 +42,9 @@ STRCMP, SQRT = "%r = call i32 @strcmp(ptr %p, ptr %q)", "%r = call float @sqrtf(
         ("void", f"{PUTS}(ptr @hello)", "", "refuted"),
         ("void", f"{PRINTF}(ptr @d, i32 %i)", f"{PRINTF}(ptr @d, i32 0)", "refuted"),
         ("i32", f"%r = {PRINTF}(ptr @sline, ptr @ell)", f"%r = {PUTS}(ptr @ell)", "refuted"),
+        ("void", f"{PRINTF}(ptr @d, i32 7)", f"{PRINTF}(ptr @d, i32 8)", "refuted"),
+        ("void", f"{IS_7}{PRINTF}(ptr @d, i32 %i)", f"{PRINTF}(ptr @d, i32 7)", "holds"),
+        ("void", BRANCHES, f"{SELECT}{PRINTF}(ptr %text)", "holds"),
         ("i32", STRCMP, "%r = call i32 @strncmp(ptr %p, ptr %q, i64 1)", "refuted"),
         (
             "i32",

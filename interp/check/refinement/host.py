@@ -53,6 +53,7 @@ class CheckHost(Host):
     def attach(self, inputs: Arbitrary, callees: Callees, source: Environment | None) -> None:
         self.machine: Machine = inputs.machine
         self.inputs, self.callees = inputs, callees
+        self.has_open_inputs = inputs.caller.unknowns.assignment is None
         self.has_objects_at_null = inputs.caller.windows.null_is_valid
         self.addresses = Addresses(self.machine, inputs.caller, self.choices.side)
         self.environment: Environment = Environment(inputs, callees, source)

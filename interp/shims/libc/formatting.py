@@ -57,7 +57,7 @@ class ListedArguments(Arguments):
 
 @dataclass(frozen=True, slots=True)
 class Unknown:
-    """A conversion of what is no constant. The `text` is there if its bytes are known as terms."""
+    """A conversion whose text is no constant: a number, or else bytes that are terms."""
 
     conversion: str
     value: Term | None = None
@@ -118,7 +118,7 @@ def joined(pieces: list[Piece]) -> bytes:
 
 
 def character_piece(byte: Term) -> Piece:
-    return Unknown("%c", byte, [(TRUE, byte)]) if byte.value is None else bytes([byte.value])
+    return Unknown("%c", text=[(TRUE, byte)]) if byte.value is None else bytes([byte.value])
 
 
 def string_piece(c: LibraryCall, start: Scalar, most: int | None = None) -> Piece:
@@ -165,18 +165,20 @@ def _converted(c: LibraryCall, field: _Field, length: str, kind: str, rest: Argu
         if not field.width:
             return piece
         raise Declined
+    # Numbers are left alone while inputs are open, since the other side's may be no constant.
+    is_open = c.machine.host.has_open_inputs
     if kind in _DIGITS:
         bits = integer_bits(c, length)
         value = rest.take(IntType(max(bits, 32))).bits.trunc(bits)
-        if value.value is not None:
+        if value.value is not None and not is_open:
             return _integer(field, kind, value)
     elif kind and kind in "fFeEgGaA" and length in ("", "l", "L"):
         type = floats.long_double(c.machine.module.triple) if length == "L" else DOUBLE
-        if (value := rest.take(type).bits).value is not None:
+        if (value := rest.take(type).bits).value is not None and not is_open:
             text = _real(field, kind.lower(), type, value)
             return text.upper() if kind.isupper() else text
     elif kind == "p":
-        if (value := rest.take(PTR).bits).value is not None:
+        if (value := rest.take(PTR).bits).value is not None and not is_open:
             return field.padded("", hex(value.ones) if value.ones else "(nil)")
     elif not c.has_process:
         raise Declined

@@ -1,6 +1,6 @@
 """The functions of stdio.h that write text, to a stream or to memory.
 
-Without a process, output is an external call that is named for the text. So two calls are the
+Without a process, output is an external call that is given the text alone. So two calls are the
 same event if they write the same, whichever function each goes to.
 """
 
@@ -27,10 +27,10 @@ from interp.shims.libc.stdio import EOF, put, standard_stream, stream_of
 from interp.shims.libc.stdlib import duplicate
 from interp.shims.libc.string import least
 from interp.shims.registry import in_process, over_terms
-from interp.shims.scanning import bytes_with_shadow, plain_bytes
+from interp.shims.scanning import Characters, bytes_with_shadow, plain_bytes
 from semantics.errors import Unsupported
 from semantics.terms import TRUE, Term, apply, const, ite
-from semantics.types import I32, IntType, PointerType
+from semantics.types import I32, PointerType
 from semantics.values import Scalar
 
 
@@ -42,15 +42,12 @@ def _output(
         return success if put(c, stream, joined(pieces)) else EOF
     if all(each == b"" for each in pieces):
         return 0
-    text, given = "", list[Typed]([] if file is None else [(PointerType(c.space), file)])
-    for piece in pieces:
-        if isinstance(piece, bytes):
-            text += repr(piece.replace(b"%", b"%%"))[2:-1].replace("\\'", "'")
-        else:
-            value = _digest(piece) if piece.value is None else piece.value
-            text += piece.conversion
-            given.append((IntType(value.width), Scalar(value)))
-    name = f'{"printf" if file is None else "fprintf"} of "{text}"'
+    given = list[Typed]([] if file is None else [(PointerType(c.space), file)])
+    name = "output of a text"
+    if c.machine.host.has_open_inputs or not all(isinstance(each, bytes) for each in pieces):
+        given.append((I32, Scalar(_digest(pieces))))
+    else:
+        name = f'output of "{repr(joined(pieces))[2:-1]}"'
     try:
         status = c.machine.host.call_external(_declared(c.other_call(name, I32, given)))
     except Unsupported:
@@ -71,12 +68,23 @@ def _declared(call: Call) -> Call:
     return call
 
 
-def _digest(piece: Unknown) -> Term:
-    """An unknown function of the bytes. It may tell any two strings apart, so a proof must too."""
+def _digest(pieces: list[Piece]) -> Term:
+    """An unknown function of the text. It may tell any two apart, so a proof has to as well."""
     digest = const(32, 0)
-    for when, byte in piece.text or ():
-        digest = ite(when, apply("a string", 32, [digest, byte]), digest)
+    for piece in pieces:
+        if isinstance(piece, Unknown) and piece.value is not None:
+            digest = apply(
+                f"{piece.conversion} of {piece.value.width} bits", 32, [digest, piece.value]
+            )
+        for when, byte in _characters(piece):
+            digest = ite(when, apply("a byte of output", 32, [digest, byte]), digest)
     return digest
+
+
+def _characters(piece: Piece) -> Characters:
+    if isinstance(piece, Unknown):
+        return piece.text or []
+    return [(TRUE, const(8, byte)) for byte in piece]
 
 
 def _print(c: LibraryCall, file: Scalar | None, template: Scalar, rest: Arguments) -> Term | int:
@@ -104,10 +112,7 @@ def _print_to_memory(
         if isinstance(piece, bytes) and (kept - offset).value is not None and offset.value == 0:
             c.store(to, piece[: kept.ones], has_room)
         else:
-            text = (
-                piece.text if isinstance(piece, Unknown) else [(TRUE, const(8, b)) for b in piece]
-            )
-            for index, (when, byte) in enumerate(text or ()):
+            for index, (when, byte) in enumerate(_characters(piece)):
                 at = offset + index
                 c.store(after(to, at), byte, when & has_room & at.ult(kept))
         offset += length
