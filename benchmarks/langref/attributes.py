@@ -123,7 +123,7 @@ def single_attributes() -> Iterator[Probe]:
             step = 1 if section is parameter else -1
             module = "declare ptr @g(i64 {}) {}\n".format(*declared[::step])
             module += define(made.format(*site[::step]), "", "ptr")
-            yield from pair_of(section, name, position, text, module, dropping="holds unknown")
+            yield from pair_of(section, name, position, text, module)
     sums = [
         define(f"%r = add {flag} i8 %x, 1; ret i8 %r", "i8 %x", "i8", after="§")
         for flag in ("nsw", "")
@@ -135,34 +135,18 @@ def single_attributes() -> Iterator[Probe]:
     bodies = [define(each, "i1 %c", after="§") for each in (again, "")]
     yield from pair_of(function, "norecurse", DEFINITION, "norecurse", *bodies)
     module = define("call void @ext()", after="§")
-    yield Probe(function, "norecurse", DEFINITION, module, "norecurse", "refuted unknown")
+    yield Probe(function, "norecurse", DEFINITION, module, "norecurse", "refuted")
     plain = "call void @g()"
     module = "declare void @g() §\n" + define(plain)
-    yield Probe(function, "norecurse", DECLARATION, module, "norecurse", "refuted unknown")
+    yield Probe(function, "norecurse", DECLARATION, module, "norecurse", "refuted")
     module = "declare void @g() §\n" + define(plain, after="convergent")
-    yield Probe(
-        function,
-        "convergent",
-        DECLARATION,
-        module,
-        "convergent",
-        "holds refuted unknown",
-        "refuted unknown",
-    )
+    yield Probe(function, "convergent", DECLARATION, module, "convergent", "holds", "refuted")
     unused = "%m = call ptr @malloc(i64 1) {}; call void @free(ptr %m)"
     yield Probe(
-        function,
-        "nobuiltin",
-        CALL,
-        define(unused.format("§")),
-        "nobuiltin",
-        "holds refuted unknown",
-        "refuted unknown",
+        function, "nobuiltin", CALL, define(unused.format("§")), "nobuiltin", "refuted", "refuted"
     )
     module = "declare ptr @_Znwm(i64) nobuiltin\n" + define("%m = call ptr @_Znwm(i64 1) §")
-    yield Probe(
-        function, "builtin", CALL, module, "builtin", "refuted unknown", "holds refuted unknown"
-    )
+    yield Probe(function, "builtin", CALL, module, "builtin", "refuted", "refuted")
     stores = [define(each, after="§") for each in (STORE, "")]
     name = "null_pointer_is_valid"
     yield from pair_of(

@@ -83,7 +83,7 @@ def instructions() -> Iterator[Probe]:
         flag, "tail", CALL, "tail", *("declare void @g(ptr)\n" + each for each in slots)
     )
     module = "declare void @g(ptr)\n" + define("§ call void @g(ptr %p)")
-    yield Probe(flag, "musttail", CALL, module, "musttail", "holds refuted", "refuted")
+    yield Probe(flag, "musttail", CALL, module, "musttail", "holds", "refuted")
     stronger = {"adding": "holds", "dropping": "refuted"}
     module = define("§, align 1; ret i8 %v", result="i8")
     yield Probe(

@@ -57,9 +57,8 @@ NODES = """
 
 def pair_of(section, name, position, text, matters, harmless=None, **verdicts):
     verdicts.setdefault("adding", "refuted")
-    if name == "initializes":
-        # LangRef lets it be dropped, but also has it write undef over a byte that may be poison.
-        verdicts["dropping"] = "holds refuted"
+    if name == "initializes" and "declare void @g" not in matters:
+        verdicts["dropping"] = "refuted"  # it writes undef over a byte that may be poison
     yield Probe(section, name, position, matters, text, **verdicts)
     if harmless is not None:
         yield Probe(

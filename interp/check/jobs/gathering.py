@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from interp.analysis.linkage import is_discardable
 from interp.check.jobs.deciding import reading_fault
 from interp.check.opt import HANG_AFTER, OptError, OptHung, OptNotFound, run_opt
 from interp.check.pairs import as_read_for, namesakes, pairs_in, snapshot_pairs
@@ -222,7 +223,8 @@ def _unpaired(source: Module, target: Module | None) -> Iterator[str]:
         return
     theirs = target.definitions()
     for side, names, others in (("source", ours, theirs), ("target", theirs, ours)):
-        for name in names:
+        # One that may be discarded, as after inlining, is checked as part of its callers.
+        for name in (n for n, each in names.items() if not is_discardable(each)):
             if name not in others:
                 yield f"{source.path}: @{spell(name)} is not checked, as only the {side} defines it"
 
