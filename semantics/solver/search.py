@@ -5,16 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from semantics.errors import OnlySampled, Undecided
+from semantics.solver.abstraction import QUADRATIC, abstracted, is_slow
 from semantics.solver.budget import Budget
-from semantics.terms import concrete, softfloat
 from semantics.terms.assignment import Assignment, default, trace
-from semantics.terms.term import FALSE, Term, apply
-from semantics.terms.walk import postorder, rebuild
+from semantics.terms.term import FALSE, Term
+from semantics.terms.walk import postorder
 
 _GUESS_WORK = 10
 _MOST_GATES = 2_000_000
-_QUADRATIC = frozenset({"mul", "mul_overflows", *concrete.DIVISIONS})
-_SLOW_FLOATS = frozenset(softfloat.OPERATIONS) - {"flt", "feq", "fits_int"}
 
 
 def find(goal: Term, budget: Budget) -> Assignment | None:
@@ -75,9 +73,9 @@ def _run_pipeline(order: Sequence[Term], budget: Budget, attempt: int) -> Assign
 
 def _solve(order: Sequence[Term], budget: Budget) -> Assignment | None:
     solve = _solver_for(order, budget)
-    if any(map(_is_slow, order)):
+    if any(map(is_slow, order)):
         try:
-            rough = _abstract(order)
+            rough = abstracted(order)
             found = None if rough is FALSE else solve(rough, budget.part(0.25))
             if found is None:
                 return None
@@ -93,7 +91,7 @@ def _solver_for(
     order: Sequence[Term], budget: Budget
 ) -> Callable[[Term, Budget], Assignment | None]:
     """Bitwuzla is faster, but counts no work, and cannot be stopped while it builds a circuit."""
-    gates = sum(term.args[0].width ** 2 if _is_slow(term) else term.width for term in order)
+    gates = sum(term.args[0].width ** 2 if is_slow(term) else term.width for term in order)
     if budget.remaining_work is None and gates < _MOST_GATES and all(map(_is_narrow, order)):
         from semantics.solver.bitwuzla_solver import solve
     else:
@@ -102,27 +100,4 @@ def _solver_for(
 
 
 def _is_narrow(term: Term) -> bool:
-    return term.args[0].width <= 128 if term.op in _QUADRATIC else term.width <= 1 << 12
-
-
-def _is_slow(term: Term) -> bool:
-    if term.op in _QUADRATIC:
-        return term.args[1].value is None and term.args[1].width > 8
-    return term.op in _SLOW_FLOATS
-
-
-def _abstract(order: Sequence[Term]) -> Term:
-    """Forgets what slow operators compute. Many proofs need only that both sides use them alike."""
-    new: dict[Term, Term] = {}
-    for term in order:
-        args = [new[arg] for arg in term.args]
-        if not _is_slow(term):
-            new[term] = rebuild(term, args)
-            continue
-        name = f"\0{term.op}{term.param}{args[0].width}"
-        new[term] = apply(name, term.width, args)
-        if term.op in ("mul", "mul_overflows", "fadd", "fmul"):
-            # This is the same whichever operand comes first.
-            new[term] &= apply(name, term.width, args[::-1])
-        new[term] = new[term] & ~term.zeros | term.ones
-    return new[order[-1]]
+    return term.args[0].width <= 128 if term.op in QUADRATIC else term.width <= 1 << 12

@@ -106,14 +106,13 @@ class Arbitrary:
         return self._state("poison", name, 1, key, hint)
 
     def _with_undef(self, bits: Term, mask: Term) -> Term:
-        return bits if mask.value == 0 else bits & ~mask | self._undef_bits(mask)
-
-    def _undef_bits(self, mask: Term) -> Term:
-        """The origin tells which undefs of the two sides stand for one input."""
-        origin = "undef" if mask.value is not None else f"input {mask.digest:x}"
-        if mask.value is None:
-            self.seen.masks[origin] = mask
-        return self.machine.choices.undef(mask.width, origin) & mask
+        if mask.value is not None:
+            return bits if mask.value == 0 else bits & ~mask | self.machine.undef(bits.width) & mask
+        # The origin tells which undefs of the two sides stand for one input.
+        origin = f"input {mask.digest:x}"
+        self.seen.masks[origin] = mask
+        # The same set, of which `bits` itself is then the member that an address uses.
+        return bits ^ self.machine.choices.undef(mask.width, origin) & mask
 
     def _number(self, type: Type, name: str, key: Key, is_defined: bool) -> Scalar | Bytes:
         width = self.machine.layout.bits(type)

@@ -76,10 +76,6 @@ class ArbitraryWords(Arbitrary):
             parts.append(Bytes(bits, data.poison, data.unwritten, data.fragments))
         return join_bytes(parts)
 
-    def _with_undef(self, bits: Term, mask: Term) -> Term:
-        """The same set, of which `bits` itself is then the member that an address uses."""
-        return bits if mask.value == 0 else bits ^ self._undef_bits(mask)
-
     def _word(self, table: str, key: Key, length: int, redirect: Redirect | None) -> Word:
         name, width = f"{table} in {length} bytes", 8 * length
 

@@ -1,0 +1,53 @@
+"""Forgetting what slow operators compute. Many proofs need only that both sides use them alike."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from semantics.terms import concrete, softfloat
+from semantics.terms.logic import ite
+from semantics.terms.term import Term, apply, const
+from semantics.terms.walk import rebuild
+
+QUADRATIC = frozenset({"mul", "mul_overflows", *concrete.DIVISIONS})
+_SLOW_FLOATS = frozenset(softfloat.OPERATIONS) - {"flt", "feq", "fits_int"}
+_COMMUTATIVE = frozenset({"mul", "mul_overflows", "fadd", "fmul"})
+
+
+def is_slow(term: Term) -> bool:
+    if term.op in QUADRATIC:
+        is_linear = term.args[1].value is not None and term.op not in concrete.DIVISIONS
+        return not is_linear and term.args[1].width > 8
+    return term.op in _SLOW_FLOATS
+
+
+def abstracted(order: Sequence[Term]) -> Term:
+    """The last node with unknown functions for slow operators, whose names start with NUL."""
+    widest = max((term.width for term in order if term.op in concrete.DIVISIONS), default=0)
+    new: dict[Term, Term] = {}
+    for term in order:
+        args = [new[arg] for arg in term.args]
+        if not is_slow(term):
+            new[term] = rebuild(term, args)
+            continue
+        if term.op in concrete.DIVISIONS:
+            result = _division(term.op, args[0], args[1], widest)
+        else:
+            name = f"\0{term.op}{term.param}{args[0].width}"
+            result = apply(name, term.width, args)
+            if term.op in _COMMUTATIVE:
+                result &= apply(name, term.width, args[::-1])
+        new[term] = result & ~term.zeros | term.ones
+    return new[order[-1]]
+
+
+def _division(op: str, a: Term, b: Term, width: int) -> Term:
+    """All are unsigned and of one width, since passes narrow them and drop their signs."""
+    if op in ("sdiv", "srem"):
+        result = _division(f"u{op[1:]}", ite(a.sign(), -a, a), ite(b.sign(), -b, b), width)
+        return ite(a.sign() ^ b.sign() if op == "sdiv" else a.sign(), -result, result)
+    wide_a, wide_b = a.zext(width), b.zext(width)
+    result = apply(f"\0{op}", width, [wide_a, wide_b])
+    is_possible = result.ule(wide_a) if op == "udiv" else result.ult(wide_b)
+    by_zero = const(a.width, -1) if op == "udiv" else a
+    return ite(b.any(), ite(is_possible, result.trunc(a.width), const(a.width, 0)), by_zero)
