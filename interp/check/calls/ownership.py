@@ -107,8 +107,18 @@ class Ownership:
 
     def writes(self, place: Place, clock: Clock, like: Access) -> Iterator[tuple[Term, Access]]:
         for each in self.accesses:
-            if stands_for(each.access, like):
-                yield covers(each.extent, place) & each.holds_at(clock), each.access
+            if not stands_for(each.access, like):
+                continue
+            extent, size, room = each.extent, like.count.value, each.access.count.value
+            shift = like.offset - extent.offset
+            if shift.value is not None and size and room:  # as in a loop, where most are apart
+                if not -size < shift.signed < room:
+                    continue
+                is_inside = 0 <= shift.signed <= room - size
+                hit = covers(extent, Place(place.number, like.offset, 1) if is_inside else place)
+            else:
+                hit = covers(extent, place)
+            yield hit & each.holds_at(clock), each.access
 
     def owns_a_local(self, machine: Machine, writing: bool) -> Term:
         """The allocations that have escaped count as one, since each side has its own."""

@@ -136,9 +136,10 @@ class ThreadComparison:
         if not self.theirs.stores or (both := source.returns & target.returns) is FALSE:
             return
         memories = Memories(self.encoding, source.memory, target.memory)
-        distance = memories.any_offset()
+        anywhere = memories.any_offset()
         for event, access, clock in self.theirs.stores:
             self.encoding.budget.check()
+            distance = anywhere & 0 if access.count.value == 1 else anywhere
             byte = Place(access.allocation.number, access.offset + distance, 1)
             writes = both & event.when & access.when & distance.ult(access.count)
             found = (
