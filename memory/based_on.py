@@ -35,7 +35,7 @@ def with_one_tag(value: Value, choices: Choices) -> Value:
 class BasedOnTags:
     def __init__(self) -> None:
         self._tags: dict[int, BasedOnTag] = {}
-        self._count, self._limit = 0, 1 << TAG_BITS
+        self.count, self._limit = 0, 1 << TAG_BITS
         self.has_revoked = False
 
     def derive(
@@ -43,19 +43,19 @@ class BasedOnTags:
     ) -> tuple[Scalar, int]:
         """The same pointer with a new tag, based on all that it was but the tag `apart_from`."""
         assert pointer.provenance is not None
-        self._count += 1
-        if self._count >= self._limit:
+        self.count += 1
+        if self.count >= self._limit:
             raise LimitReached(f"more than {self._limit} pointers were passed with attributes")
         based_on: dict[int, Term] = {}
         for when, number, tag in self._cases(pointer.provenance):
             for older, condition in (*tag.based_on.items(), (number, TRUE)):
                 if older in self._tags and older != apart_from:
                     based_on[older] = based_on.get(older, FALSE) | when & condition
-        self._tags[self._count] = BasedOnTag(
+        self._tags[self.count] = BasedOnTag(
             based_on, self.floor(pointer) if floor is None else floor
         )
-        provenance = with_tag(pointer.provenance, const(TAG_BITS, self._count))
-        return Scalar(pointer.bits, pointer.poison, provenance), self._count
+        provenance = with_tag(pointer.provenance, const(TAG_BITS, self.count))
+        return Scalar(pointer.bits, pointer.poison, provenance), self.count
 
     def reserve(self, highest: range) -> None:
         """Keeps these tags for a host to give out. Others may be based on them."""

@@ -88,6 +88,16 @@ class Loops:
         self.natural = {h: Loop(code, h, body) for h, body in natural_loops(code.function).items()}
         self._others: dict[str, Loop] = {}
 
+    @cached_property
+    def is_reducible(self) -> bool:
+        ranks = self.code.ranks
+        return all(
+            label in self.natural and name in self.natural[label].body
+            for name, rank in ranks.items()
+            for label in self.code.blocks[name].terminator.labels
+            if ranks[label] <= rank
+        )
+
     def at(self, header: str, latch: str) -> Loop:
         """The cycle that this retreating edge closes."""
         if header in self.natural and latch in self.natural[header].body:

@@ -15,6 +15,7 @@ from interp.check.loops.coverage import (
     left_out_by_bound,
     only_undefined,
 )
+from interp.check.loops.induction import is_proved_by_induction
 from interp.check.refinement.attributes import termination_claims
 from interp.check.refinement.encoding import Encoding, InputSpace, Problem
 from interp.check.refinement.query import RefinementQuery, completed
@@ -99,6 +100,15 @@ class Attempts:
                 if lead.stripes not in query.encoding.seen.used:
                     break  # Other arguments are worth a run only where the stripes are read.
         return Conclusion("unknown", "one input alone was tried") if lead.is_all else None
+
+    def by_induction(self, space: InputSpace, budget: Budget) -> Conclusion | None:
+        def conclude(query: RefinementQuery, share: Budget) -> bool:
+            return self._without_counterexample(query, share) == Conclusion("holds")
+
+        space = self._by_word(space) or space
+        if is_proved_by_induction(self.problem, self.models, space, budget, conclude):
+            return Conclusion("holds")
+        return None
 
     def warn_of_vacuity(self, space: InputSpace, budget: Budget) -> None:
         """For a pair that holds in this space."""

@@ -139,8 +139,11 @@ class Explorer:
         elif state.warp is not None:
             position = state.warp.position() or (-serial,)
         else:
-            position = (0.5, *(frame.position() for frame in state.frames))
+            position = (0.5, *self._position(state))
         heapq.heappush(self._agenda, (position, serial, state))
+
+    def _position(self, state: State) -> tuple[object, ...]:
+        return tuple(frame.position() for frame in state.frames)
 
     def _next_state(self) -> State:
         position, _, state = heapq.heappop(self._agenda)

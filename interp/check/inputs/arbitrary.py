@@ -53,7 +53,7 @@ class Arbitrary:
         allowed: AllowedInputs,
     ) -> None:
         self.machine, self.caller, self.classes, self.seen = machine, caller, classes, seen
-        self._allowed = allowed
+        self.allowed = allowed
         self.get = caller.unknowns.get
         self.pointers: dict[str, tuple[Term, Term]] = {}  # each argument's block and offset
 
@@ -101,7 +101,7 @@ class Arbitrary:
         return term
 
     def _poison(self, name: str, width: int, key: Key, hint: tuple[int, ...]) -> Term:
-        if self._allowed.partial_poison and width > 1:
+        if self.allowed.partial_poison and width > 1:
             return narrow_mask(self._state("poison", f"{name} mask of", width, key, MASKS))
         return self._state("poison", name, 1, key, hint)
 
@@ -166,9 +166,9 @@ class Arbitrary:
         """A byte as every read sees it, and the bits that each read chooses anew."""
         key = [*table, offset]
         unwritten, poison = FALSE, const(8, 0)
-        if self._allowed.never_written:
+        if self.allowed.never_written:
             unwritten = self._state("uninit", name, 1, key, RARELY)
-        if self._allowed.poison_in_memory or not in_memory:
+        if self.allowed.poison_in_memory or not in_memory:
             poison = self._poison(name, 8, key, RARELY).sext(8) & ~unwritten.sext(8)
         undefined = self._state("undef", name, 8, key, MASKS)
         fragments, lift, own = None, const(8, 0), None

@@ -50,6 +50,7 @@ class ArbitraryWords(Arbitrary):
         allowed: AllowedInputs,
     ) -> None:
         super().__init__(machine, caller, classes, seen, allowed)
+        self.word = _WORD  # a longer read is made of several
         self.words: list[Word] = []
         self._known: dict[tuple[object, ...], Word] = {}
 
@@ -65,8 +66,8 @@ class ArbitraryWords(Arbitrary):
         if not in_memory:
             return super().bytes(name, key, offset, length, redirect, in_memory)
         parts = []
-        for at in range(0, length, _WORD):
-            start, count = [*key, offset + at], min(_WORD, length - at)
+        for at in range(0, length, self.word):
+            start, count = [*key, offset + at], min(self.word, length - at)
             place = name, count, redirect, *(t if t.value is None else t.value for t in start)
             if place not in self._known:
                 self._known[place] = self._word(name, start, count, redirect)
@@ -85,7 +86,7 @@ class ArbitraryWords(Arbitrary):
             flags = self._state(kind, name, length, key, _FLAGS)
             return concat([flags.extract(at, 1).sext(8) for at in range(length)])
 
-        allowed, undefined = self._allowed, plane("undef", True)
+        allowed, undefined = self.allowed, plane("undef", True)
         unwritten = plane("uninit", False) if allowed.never_written else const(width, 0)
         poison = const(width, 0)
         if allowed.poison_in_memory:

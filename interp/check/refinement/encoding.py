@@ -155,10 +155,10 @@ class Side:
     def outcome(self) -> Outcome:
         return self.machine.outcome
 
-    def run(self) -> None:
+    def run(self, explorer: Explorer | None = None) -> None:
         other = self.encoding.problem.code[self.host.is_source]
         is_alone = not any(each.call or is_progress(each) for each in other)
-        Explorer(self.machine, Repeats(self.machine, is_alone)).run(self._set_up)
+        (explorer or Explorer(self.machine, Repeats(self.machine, is_alone))).run(self._set_up)
 
     def bytes_used(self) -> dict[int | None, int]:
         """By block, where the bytes end that were read or written, as far as that is known."""

@@ -101,11 +101,11 @@ class Memories:
             conditions.append(implies(number.any() & includes(number) & ours.alive, theirs.alive))
         for ours in self.before.live():
             if ours.kind == "caller":
-                same = self._same_object(ours, self.after.current(ours))
+                same = self.same_object(ours, self.after.current(ours))
                 conditions.append(implies(includes(ours.number) & ours.alive, same))
             elif (when := reach.get(ours.number.ones, FALSE)) is not FALSE:
                 twins = [
-                    each.base.eq(ours.base) & self._same_object(ours, each)
+                    each.base.eq(ours.base) & self.same_object(ours, each)
                     for each in self.after.live()
                     if each.is_local
                 ]
@@ -142,7 +142,7 @@ class Memories:
         inside = place.number.any() & ours.holds(place.offset, const(self.width, place.count))
         return implies(matters & ours.alive & inside, same)
 
-    def _same_object(self, ours: Allocation, theirs: Allocation) -> Term:
+    def same_object(self, ours: Allocation, theirs: Allocation) -> Term:
         fits = theirs.alive & theirs.in_lifetime & ours.size.ule(theirs.size)
         if (
             fits := fits & implies(ours.freeable, theirs.freeable & ours.family.eq(theirs.family))

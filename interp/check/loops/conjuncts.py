@@ -1,0 +1,39 @@
+"""The conjuncts of an invariant, and the arbitrary values in which it is stated."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from semantics.terms import UNDEF, Term, apply, const, ite
+from semantics.undef import pin
+
+PREFIX = "loop "  # of the name of each unknown that an arbitrary state is made of
+
+Evaluate = Callable[[Term], int]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Conjunct:
+    """One thing to be shown at a cut point.
+
+    `weaken` gives up the guess behind it, given a counterexample. Without it, no guess is to blame.
+    """
+
+    holds: Term
+    weaken: Callable[[Evaluate], None] | None = None
+    is_assumed: bool = False  # the guess is only an assumption, so the run stands without it
+    is_cheap: bool = False  # to give up, so that a first try does that unless it folds
+
+
+def any_set(bits: Term, name: str, key: Sequence[Term] = ()) -> Term:
+    """Given a mask of undef bits, any set with as many members.
+
+    A loop may compute sets that no mask describes, such as {0, 3}.
+    """
+    if not bits.kinds & UNDEF:
+        return bits
+    (base,) = pin([bits])
+    chosen = bits ^ base
+    other = apply(f"{name}: member of {bits.width} bits", bits.width, [*key, chosen], (1,))
+    return base ^ ite(chosen.any(), ite(other.any(), other, const(bits.width, 1)), base & 0)

@@ -1,0 +1,86 @@
+"""Attributes and metadata that remember accesses, which a single iteration does not show them.
+
+A source that forgets has less UB, which is safe. A target that forgets needs another argument: if
+the source makes every access that the target does, and of the same kind, then any two that
+conflict in the target also do in the source.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from interp.check.loops.pairing import NotInductive
+from interp.check.refinement.encoding import Encoding, Side
+from interp.check.refinement.memories import probe
+from interp.machine.scopes.captures import CaptureScope, HiddenAddressScope
+from interp.machine.scopes.copies import CopyingScope
+from interp.machine.scopes.function import FunctionScope
+from interp.machine.scopes.initializes import InitializesScope
+from interp.machine.scopes.noalias import NoAliasScope
+from interp.machine.scopes.parameter import DeadScope, ModRefScope, TagScope
+from interp.machine.scopes.results import ResultScope
+from interp.machine.scopes.write_only import WriteOnlyScope
+from interp.machine.tail_calls import TailCalls
+from interp.machine.watching import Watcher
+from memory.access import Access
+from memory.footprint import Extent, Footprint
+from memory.provenance import NUMBER_BITS
+from semantics.terms import FALSE, TRUE, Term, any_of, const, implies
+
+_FORGETFUL = (FunctionScope, HiddenAddressScope, ModRefScope, ResultScope, TagScope, TailCalls)
+
+
+class History(Watcher):
+    """One side's. It knows each kind of watcher by name, so that a new one stops the induction."""
+
+    def __init__(self, side: Side) -> None:
+        self.side, self.machine = side, side.machine
+        self.watchers: dict[Watcher, None] = {}  # those that were in force at some cut point
+        self.reads_write_only = FALSE
+
+    def accessed(self, access: Access) -> None:
+        for each in self.watchers if not access.writing else ():
+            if isinstance(each, WriteOnlyScope):
+                is_read = self.machine.state.guard & access.when & each.covers(access)
+                self.reads_write_only |= is_read
+
+    def remembered(self) -> list[object]:
+        """All that an iteration must leave as it is."""
+        found: list[object] = []
+        for each in (*self.machine.state.frames[0].own_scopes, *self.machine.watchers):
+            self.watchers[each] = None
+            if isinstance(each, CopyingScope):
+                found += [each.has_escaped, len(each.left), len(each.holders)]
+            if isinstance(each, CaptureScope):
+                found += [len(each.exposures), each.is_exposed_otherwise]
+            elif isinstance(each, InitializesScope):
+                found.append(each.written if each.written.value is None else each.written.value)
+            elif isinstance(each, DeadScope):
+                found.append(len(each.written))
+            elif not isinstance(each, (*_FORGETFUL, NoAliasScope, WriteOnlyScope, History)):
+                raise NotInductive
+        return found
+
+
+def history_conditions(encoding: Encoding, ours: History, theirs: History) -> Iterator[Term]:
+    """What makes it right to have forgotten the other iterations."""
+    yield ~ours.reads_write_only  # it would find poison where an earlier iteration wrote
+    width = encoding.source.machine.offset_bits
+    number, offset = probe("allocation", NUMBER_BITS, (1, 2)), probe("byte", width, (0, 4))
+    byte = Extent(TRUE, number, offset, const(width, 1))
+    own = {_parameter(ours, each): each for each in ours.watchers if isinstance(each, NoAliasScope)}
+    for scope in (each for each in theirs.watchers if isinstance(each, NoAliasScope)):
+        if (twin := own.get(_parameter(theirs, scope))) is None:
+            raise NotInductive
+        for (based, writing), footprint in scope.footprints.items():
+            covering = [twin.footprints[based, each] for each in {True, writing}]
+            yield _is_within(footprint, byte, covering, byte)
+
+
+def _is_within(ours: Footprint, byte: Extent, others: Sequence[Footprint], there: Extent) -> Term:
+    return implies(ours.meets(byte), any_of(each.meets(there) for each in others))
+
+
+def _parameter(history: History, scope: NoAliasScope) -> int:
+    names = [f"%{each.name}" for each in history.machine.function.parameters]
+    return names.index(scope.parameter.name)

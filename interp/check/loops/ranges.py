@@ -1,0 +1,63 @@
+"""The part of an invariant that keeps variables within ranges. These are assumed, not built in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from interp.analysis.loops import Loop
+from interp.check.loops.states import Arrival, Values, Variable
+from interp.check.loops.values import ValueInvariant
+from interp.ir import Local, Number
+from semantics.terms import Term, const
+from semantics.types import FloatType
+from semantics.undef import pin
+from semantics.values import Scalar
+
+_RISING = Term.ult, Term.ule, Term.slt, Term.sle
+_FALLING = Term.ugt, Term.uge, Term.sgt, Term.sge
+
+Limits = dict[object, Term]  # by a key that is the same in every run
+Ranges = dict[object, Term]
+
+
+def limits_of(loop: Loop, entry: Arrival, is_source: bool) -> Limits:
+    """What the loop compares its variables with."""
+    inside = {each.name for each in loop.instructions}
+    found: Limits = {}
+    for each in (o for i in loop.instructions if i.opcode == "icmp" for o in i.operands):
+        if isinstance(each, Number) and hasattr(each.type, "bits"):
+            found[each.type, each.bits] = const(each.type.bits, each.bits)
+        elif isinstance(each, Local) and each.name not in inside:
+            if isinstance(value := entry.registers.get(each.name), Scalar):
+                found[is_source, each.name] = pin([value.bits])[0]
+    return found
+
+
+def ranges(
+    invariant: ValueInvariant, limits: Limits, entry: Values, now: Values, counter: Term
+) -> Ranges:
+    """Every guess, said of the values `now` after `counter` iterations."""
+    found: Ranges = {}
+    for each, value in now.items():
+        if each.is_lane or isinstance(each.type, FloatType) or value.bits.width == 1:
+            continue
+        bits, first = pin([value.bits, entry[each].bits])
+        stride = invariant.strides.get(each)
+        for key, holds in _of_variable(each, bits, first, stride, limits):
+            # The path says what an affine variable is before the first iteration.
+            found[key] = holds if stride is None else holds | counter.eq(0)
+    return found
+
+
+def _of_variable(
+    variable: Variable, bits: Term, first: Term, stride: Term | None, limits: Limits
+) -> Iterator[tuple[object, Term]]:
+    ahead: tuple[Callable[[Term, Term], Term], ...] = _RISING + _FALLING
+    behind = ahead[1::2]
+    if stride is not None and stride.value is not None:
+        ahead, behind = (_RISING, _FALLING[1::2]) if stride.signed > 0 else (_FALLING, _RISING[1::2])
+    for key, limit in limits.items():
+        if limit.width == bits.width:
+            yield from (((variable, compare, key), compare(bits, limit)) for compare in ahead)
+    yield from (((variable, compare), compare(bits, first)) for compare in behind)
+    yield (variable, "is not negative"), ~bits.sign()
