@@ -25,7 +25,7 @@ _ALWAYS_WORTH = 64  # iterations; a higher bound is tried only if it is expected
 _GROWTH = 6  # how many times longer the next bound takes, at least
 _VALUES = frozenset({"values"})
 # Shares of the budget.
-_GLANCE, _QUICK, _WORTHWHILE = 0.1, 0.08, 0.3
+_GLANCE, _QUICK, _WORTHWHILE, _INDUCTION = 0.1, 0.08, 0.3, 0.6
 
 
 def check_pair(
@@ -101,12 +101,13 @@ class Search:
         ):
             return led
         if self.options.only_proves or not (self.options.solver or self.options.explain):
-            return self._try(self.classes, iterations, 1)
+            return self._by_induction(0.7) or self._try(self.classes, iterations, 1)
         found = self._glance(iterations)
         if found.is_open or found.goes_further or found.verdict == "unsupported":
             found = self._tested() or found
         mild = self._found[self._scope(_VALUES, iterations)]
-        if not found.is_final and (mild.goes_further or found.goes_further):
+        is_proved = found == Conclusion("holds")
+        if not found.is_final and not is_proved and (mild.goes_further or found.goes_further):
             found = self._deepen(found) if self.options.loop_bound is None else found
         if found.is_open and self.attempts.problem.has_loops and self.options.loop_bound is None:
             short = self._try(self.classes, _LOWEST_BOUND, 0.7)
@@ -127,9 +128,18 @@ class Search:
         found = self._try(_VALUES, self.first_bound, _GLANCE / 2)
         return found if found.verdict == "unsupported" else Conclusion("holds")
 
+    def _by_induction(self, share: float) -> Conclusion | None:
+        """Whoever fixes the unroll bound asks for no more than that."""
+        if self.options.loop_bound is not None:
+            return None
+        space = self._scope(self.classes, self.first_bound)
+        return self.attempts.by_induction(space, self.budget.part(share))
+
     def _glance(self, iterations: int) -> Conclusion:
         """Little time for each space, so that a hard proof hides no easy refutation."""
         mild = self._try(_VALUES, iterations, _GLANCE / 2)
+        if (mild.is_open or mild.goes_further) and (proved := self._by_induction(_INDUCTION)):
+            return proved
         if mild.is_final or not self._others():
             return mild
         return self._try(self.classes, iterations, 1.5 * _GLANCE)

@@ -245,13 +245,24 @@ class Term:
         assert width > self.width
         if self.value is not None:
             return const(width, self.value)
+        if low := self._low_addend():
+            return (self - low).zext(width) + low
         return build.concat((self, const(width - self.width, 0)))
 
     def sext(self, width: int) -> Term:
         if width == self.width:
             return self
         assert width > self.width
+        if low := self._low_addend():
+            return (self - low).sext(width) + low
         return build.sext(self, width) if self.value is None else const(width, self.signed)
+
+    def _low_addend(self) -> int:
+        """The constant of a sum, if it only fills low bits that are zero, as in `4 * i + 1`."""
+        low = self.args[1].value if self.op == "add" and len(self.args) == 2 else None
+        if not low or low.bit_length() >= self.width:
+            return 0
+        return 0 if ~self.args[0].zeros & (1 << low.bit_length()) - 1 else low
 
     def resize(self, width: int) -> Term:
         return self.zext(width) if width >= self.width else self.extract(0, width)

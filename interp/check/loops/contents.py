@@ -50,6 +50,8 @@ class MemoryInvariant:
             now = after.allocations[number]
             if then.pages is not now.pages or then.mapped is not now.mapped:
                 raise NotInductive
+            if now.is_local and now.exposed is not FALSE:
+                raise NotInductive  # an arbitrary number does not show that it gives this away
             if _is_in_use(then) and then not in slots and _differ(then.contents, now.contents):
                 self.listed.add(_identity(then))
         if self.facts - {"freed", "exposed"}:
@@ -66,7 +68,9 @@ class MemoryInvariant:
         def is_changed(fact: str, number: Term) -> Term:
             block = number.trunc(CALLER_BITS)
             is_hit = inputs.get(f"{self.name}: {fact}", 1, [block], RARELY)
-            return is_hit & describe(block.zext(NUMBER_BITS)).freeable if fact == "freed" else is_hit
+            return (
+                is_hit & describe(block.zext(NUMBER_BITS)).freeable if fact == "freed" else is_hit
+            )
 
         if self.writes_non_local:
             source = partial(_any_bytes, inputs, f"{self.name}: memory", True)
@@ -110,7 +114,7 @@ class MemoryInvariant:
 
 
 def same_allocations(entry: Memory, end: Memory) -> Term:
-    """Whether an iteration leaves all the allocations that are known one by one as it found them."""
+    """Whether an iteration leaves the allocations that are known one by one as it found them."""
     conditions = []
     for number, now in end.allocations.items():
         if (then := entry.allocations.get(number)) is None:
@@ -155,6 +159,8 @@ def _logs_plain_pointers(side: Side, contents: Contents, anywhere: Term) -> Term
 def _is_plain(side: Side, data: Bytes) -> Term:
     """Whether each pointer in it is one that `Arbitrary` can give."""
     caller = side.encoding.caller
-    origins = dict.fromkeys(map(provenance_in, side.encoding.target.choices.use(data).fragments or ()))
+    origins = dict.fromkeys(
+        map(provenance_in, side.encoding.target.choices.use(data).fragments or ())
+    )
     blocks = ((each, each.trunc(CALLER_BITS)) for each in origins)
     return all_of(each.ult(1 << CALLER_BITS) & caller.public(b).eq(b) for each, b in blocks)

@@ -8,10 +8,14 @@ conflict in the target also do in the source.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from interp.check.calls.devices import Devices
+from interp.check.calls.other_threads import OtherThreads
 from interp.check.loops.pairing import NotInductive
 from interp.check.refinement.encoding import Encoding, Side
 from interp.check.refinement.memories import probe
+from interp.machine.alias_metadata import TypeBasedAliasing
 from interp.machine.scopes.captures import CaptureScope, HiddenAddressScope
 from interp.machine.scopes.copies import CopyingScope
 from interp.machine.scopes.function import FunctionScope
@@ -21,13 +25,19 @@ from interp.machine.scopes.parameter import DeadScope, ModRefScope, TagScope
 from interp.machine.scopes.results import ResultScope
 from interp.machine.scopes.write_only import WriteOnlyScope
 from interp.machine.tail_calls import TailCalls
-from interp.machine.watching import Watcher
+from interp.machine.watching import Watcher, watcher_of
 from memory.access import Access
+from memory.allocation import Allocation
 from memory.footprint import Extent, Footprint
 from memory.provenance import NUMBER_BITS
-from semantics.terms import FALSE, TRUE, Term, any_of, const, implies
+from semantics.terms import FALSE, TRUE, Term, any_of, const, implies, ite
 
-_FORGETFUL = (FunctionScope, HiddenAddressScope, ModRefScope, ResultScope, TagScope, TailCalls)
+# These remember nothing, or only what would leave more inputs out.
+_FORGETFUL = (
+    *(FunctionScope, HiddenAddressScope, ModRefScope, ResultScope, TagScope),
+    *(Devices, OtherThreads, TailCalls),
+)
+_ARGUED_FOR = (NoAliasScope, TypeBasedAliasing, WriteOnlyScope)
 
 
 class History(Watcher):
@@ -57,7 +67,7 @@ class History(Watcher):
                 found.append(each.written if each.written.value is None else each.written.value)
             elif isinstance(each, DeadScope):
                 found.append(len(each.written))
-            elif not isinstance(each, (*_FORGETFUL, NoAliasScope, WriteOnlyScope, History)):
+            elif not isinstance(each, (*_FORGETFUL, *_ARGUED_FOR, History)):
                 raise NotInductive
         return found
 
@@ -75,6 +85,35 @@ def history_conditions(encoding: Encoding, ours: History, theirs: History) -> It
         for (based, writing), footprint in scope.footprints.items():
             covering = [twin.footprints[based, each] for each in {True, writing}]
             yield _is_within(footprint, byte, covering, byte)
+    yield from _same_types(encoding, byte)
+
+
+def _same_types(encoding: Encoding, byte: Extent) -> Iterator[Term]:
+    sides = encoding.source, encoding.target
+    ours, theirs = (watcher_of(each.machine.watchers, TypeBasedAliasing) for each in sides)
+    if theirs is None:
+        return
+    if theirs.on_calls:
+        raise NotInductive
+    number = byte.number
+    for own, twin in _namesakes(encoding):
+        number = ite(byte.number.eq(twin.number), own.number, number)
+    there, known = replace(byte, number=number), ours.conflicts if ours else {}
+    for (tag, is_known), accesses in theirs.conflicts.items():
+        if not is_known and any(tag.excludes(other) for other, _ in theirs.conflicts):
+            covering = [each for (other, _), each in known.items() if other.implies(tag)]
+            written = [each.written for each in covering]
+            yield _is_within(accesses.written, byte, written, there)
+            yield _is_within(accesses.read, byte, [*written, *(e.read for e in covering)], there)
+
+
+def _namesakes(encoding: Encoding) -> Iterator[tuple[Allocation, Allocation]]:
+    """The source's and the target's local allocations of one name."""
+    ours, theirs = (
+        {each.allocation.name: each.allocation for each in side.addresses.placements.values()}
+        for side in (encoding.source, encoding.target)
+    )
+    return ((each, theirs[name]) for name, each in ours.items() if name in theirs)
 
 
 def _is_within(ours: Footprint, byte: Extent, others: Sequence[Footprint], there: Extent) -> Term:

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import partial
 
 from interp.analysis.code import Code, callee_name
 from interp.analysis.loops import Loops
 from interp.check.loops.conjuncts import Conjunct
 from interp.check.loops.cutting import source_cuts, target_cuts
 from interp.check.loops.history import history_conditions
-from interp.check.loops.invariant import MOST_PAIRS, Invariant, Iterations
+from interp.check.loops.invariant import MOST_PAIRS, Invariant
 from interp.check.loops.pairing import LoopPair, NotInductive, all_schedules, pair_loops
 from interp.check.loops.product import InductiveQuery, Product
 from interp.check.loops.termination import has_to_end, keeps_progress, rankings
@@ -22,7 +21,7 @@ from interp.check.refinement.query import RefinementQuery
 from semantics.errors import Undecided
 from semantics.models import Model
 from semantics.solver.pipeline import Budget
-from semantics.terms import FALSE, TRUE, Term, all_of, any_of, evaluate, implies, ite
+from semantics.terms import TRUE, Term, all_of, any_of, evaluate, implies, ite
 
 _MOST_RUNS = 80
 _REDUCTIONS: dict[str, Operator] = {
@@ -39,10 +38,6 @@ _REDUCTIONS: dict[str, Operator] = {
 
 # For a query that has no failure: whether nothing else stands in the way of a proof.
 Conclude = Callable[[RefinementQuery, Budget], bool]
-
-
-def say(*a):  # DEBUG
-    if os.environ.get("LL"): import time; print(f"{time.process_time():.2f}", *a)  # DEBUG
 
 
 class Mismatch(Exception):
@@ -67,9 +62,7 @@ def is_proved_by_induction(
     if any(each.orderings for each in problem.instructions):
         return False
     with suppress(Undecided, NotInductive), budget.enforced():
-        try: # DEBUG
-            return Induction(problem, models, space, budget, conclude).prove()
-        except Exception as e: import traceback; say("gave up", repr(e), [f"{x.name}:{x.lineno}" for x in traceback.extract_tb(e.__traceback__) if "loops/" in x.filename[12:]][-4:]); raise  # DEBUG
+        return Induction(problem, models, space, budget, conclude).prove()
     return False
 
 
@@ -96,7 +89,7 @@ class Induction:
         self.cuts_unpaired = True  # otherwise a loop that the target lacks is unrolled
         self.is_first_try = True
         self._runs = 0
-        self._shown: set[Term] = set()  # goals that have no solution
+        self._shown: set[Term] = set()  # the formulas that have no solution
 
     def prove(self) -> bool:
         self.budget.record("induction")
@@ -104,7 +97,6 @@ class Induction:
             try:
                 self._try_alignment()
             except Mismatch as mismatch:
-                say("mismatch", mismatch.pair and mismatch.pair.source.header, mismatch.__traceback__.tb_next.tb_next.tb_lineno)  # DEBUG
                 if not self._realign(mismatch.pair):
                     return False
             else:
@@ -112,10 +104,10 @@ class Induction:
 
     def _realign(self, faulty: LoopPair | None) -> bool:
         schedules = list(all_schedules(self.schedules))
-        if self.cuts_unpaired and any(each.pairs[0].target is None for each in schedules):
-            if faulty is None or faulty.target is None:
-                self.cuts_unpaired = False
-                return True
+        has_unpaired = any(each.pairs[0].target is None for each in schedules)
+        if self.cuts_unpaired and has_unpaired and (faulty is None or faulty.target is None):
+            self.cuts_unpaired = False
+            return True
         suspects = [each for each in schedules if faulty is None or faulty in each.pairs]
         return any(each.try_another() for each in suspects)
 
@@ -124,7 +116,6 @@ class Induction:
         if len(pairs) > MOST_PAIRS:
             raise NotInductive
         self.invariants = {pair: Invariant(pair, n) for n, pair in enumerate(pairs, 1)}
-        say([(p.source.header, p.target and p.target.header, p.cut, p.factor) for p in pairs])  # DEBUG
         self.is_first_try = True
         product = first = self._run()
         if all(pair.factor == 1 and (pair.target or not self.cuts_unpaired) for pair in pairs):
@@ -132,7 +123,6 @@ class Induction:
                 while not self._is_proof(product, self.budget):
                     product = self._run()
                 return
-        say("rich")  # DEBUG
         self.is_first_try = False
         for pair, iterations in first.iterations.items():
             invariant = self.invariants[pair]
@@ -156,16 +146,16 @@ class Induction:
                 raise NotInductive
             encoding = Encoding(self.problem, self.models, self.space, self.budget)
             product = Product(encoding, self.invariants).run(self.loops, cuts)
-            say("ran")  # DEBUG
-            if not any([self.invariants[p].widen(each) for p, each in product.iterations.items()]):
+            widened = [self.invariants[p].widen(each) for p, each in product.iterations.items()]
+            if not any(widened):
                 return product
 
     def _is_proof(self, product: Product, budget: Budget) -> bool:
         """False if a guess was dropped that the run was built on."""
         encoding, model = product.encoding, self.models[0]
-        if model.fills_new_memory or model.store != "keep":  # whose inputs lack some states
-            if any(each.memory.listed for each in self.invariants.values()):
-                raise NotInductive
+        writes_slots = any(each.memory.listed for each in self.invariants.values())
+        if writes_slots and (model.fills_new_memory or model.store != "keep"):
+            raise NotInductive  # a slot may then hold what no input can
         points = list(self._points(product))
         owed = {(pair, point): self._conjuncts(product, pair, point) for pair, point in points}
         cheap = [c for each in owed.values() for c in each if c.is_cheap and c.holds is not TRUE]
@@ -174,23 +164,20 @@ class Induction:
                 assert each.weaken is not None
                 each.weaken(lambda _: 0)
             return False
-        query = InductiveQuery(product, lambda: self._assumed(product, None))
+        query = InductiveQuery(product, lambda: self._assumed(product, None), self._shown)
         history = list(history_conditions(encoding, *product.histories))
         terms = [query.failure(), *history, *(c.holds for each in owed.values() for c in each)]
         terms += [each.guard for i in product.iterations.values() for each in i.at("end")]
         placed = query.fix_choices(terms)
         if not self._is_inductive(query, owed, budget):
             return False
-        say("inductive")  # DEBUG
         for pair, point in points:
             self._check_control(query, pair, point, budget)
-        say("control")  # DEBUG
         stops = [s for s in encoding.source.outcome.stops if s.kind == "bound"]
         if query.first_possible(stops, ~query.source_ub, budget):
             raise Mismatch
         if query.find_failure(budget) is not None:
             raise Mismatch
-        say("no failure")  # DEBUG
         if any(query.solve(query.counts & ~each, budget) for each in (placed, *history)):
             raise Mismatch
         if not self.conclude(query, budget):
@@ -208,7 +195,10 @@ class Induction:
         return list(self.invariants[pair].conjuncts(product.encoding, iterations, point))
 
     def _is_inductive(
-        self, query: InductiveQuery, owed: dict[tuple[LoopPair, str], list[Conjunct]], budget: Budget
+        self,
+        query: InductiveQuery,
+        owed: dict[tuple[LoopPair, str], list[Conjunct]],
+        budget: Budget,
     ) -> bool:
         """Houdini's loop. What is only assumed is dropped here; for the rest the run is redone."""
         is_stable, needs_run, faulty = False, False, None
@@ -217,7 +207,6 @@ class Induction:
             for (pair, point), conjuncts in owed.items():
                 while failing := self._failing(query, pair, point, conjuncts, budget):
                     guesses = [each for each in failing if each.weaken is not None]
-                    say("failing", pair.source.header, point, [(getattr(getattr(c.weaken,'func',c.weaken),'__name__',None), conjuncts.index(c)) for c in failing])  # DEBUG
                     if not guesses:
                         faulty = faulty or pair
                         break
@@ -247,24 +236,20 @@ class Induction:
         assumed = [each for each in conjuncts if each.is_assumed]
         built = [each for each in conjuncts if each.weaken and not each.is_assumed]
         for group in (assumed, built, *([each] for each in conjuncts if not each.weaken)):
-            if (goal := given & any_of(~each.holds for each in group)) in self._shown:
+            found = query.counterexample(given & any_of(~each.holds for each in group), budget)
+            if found is None:
                 continue
-            if (found := query.counterexample(goal, budget)) is None:
-                self._shown.add(goal)
-                continue
-
-            @cache
-            def value(term: Term, found=found) -> int:
-                return evaluate([query.fixed(term)], found)[0]
-
             failing = [c for c in group if evaluate([query.instance(~c.holds)], found)[0]]
             if len(group) == 1:
                 failing = group
-            elif not failing:  # The instances of undef were other ones.
-                alone = ((c, query.counterexample(given & ~c.holds, budget)) for c in group)
-                if (first := next((each for each in alone if each[1] is not None), None)) is None:
-                    continue
-                failing, found = [first[0]], first[1]
+            elif not failing:  # Asked alone, each has other instances of undef.
+                for each in group:
+                    if found := query.counterexample(given & ~each.holds, budget):
+                        failing = [each]
+                        break
+            if found is None:
+                continue
+            value = partial(query.value_in, found)
             for each in failing:
                 if each.weaken is not None:
                     each.weaken(value)
@@ -295,11 +280,11 @@ class Induction:
     def _given(self, product: Product, pair: LoopPair, point: str) -> Term:
         """All that is known by then. Later UB comes of states that are still to be justified."""
         iteration = product.iterations[pair].sides.get(True)
-        reached = iteration and (getattr(iteration, point) or iteration.entry)
-        if iteration is None or reached is None:
+        if iteration is None:
             return TRUE
+        reached = iteration.end if point == "end" and iteration.end else iteration.entry
         stops = product.encoding.source.outcome.stops[: reached.stops]
-        is_defined = ~any_of(each.when for each in stops if each.kind == "ub")
+        is_defined = ~any_of(each.when for each in stops if each.kind in ("ub", "excluded"))
         return is_defined & self._assumed(product, pair, point == "end")
 
     def _assumed(self, product: Product, last: LoopPair | None, with_body: bool = True) -> Term:

@@ -10,7 +10,7 @@ from interp.check.inputs.arbitrary import Arbitrary
 from interp.check.loops.conjuncts import PREFIX, Conjunct, Evaluate
 from interp.check.loops.contents import MemoryInvariant, same_allocations
 from interp.check.loops.pairing import LoopPair, NotInductive
-from interp.check.loops.ranges import Ranges, limits_of, ranges
+from interp.check.loops.ranges import Limits, Ranges, limits_of, ranges
 from interp.check.loops.states import Arrival, Values, arrival, assign, variables_of
 from interp.check.loops.values import NO_ITERATIONS, ValueInvariant
 from interp.check.refinement.encoding import Encoding, Side
@@ -81,6 +81,8 @@ class Invariant:
                 for name, count in each.end.counts.items():
                     if not same(count, each.start.counts.get(name, count & 0)):
                         self.counts[name] = count.width
+        if any(width < 2 * _NUMBER_BITS for width in self.counts.values()):
+            raise NotInductive
         if self.pair.target is None:
             is_seen = self.memory.writes_non_local or self.memory.facts
             if is_seen or self.counts.keys() & {"events", "epoch"}:
@@ -90,16 +92,24 @@ class Invariant:
     def assumed(self, iterations: Iterations) -> Term:
         held = self._ranges(iterations, iterations.values("start"), self.values.counter)
         entered = all_of(each.guard for each in iterations.at("entry"))
-        return implies(entered, self.values.assumed(iterations.values("entry")) & all_of(held.values()))
+        return implies(
+            entered, self.values.assumed(iterations.values("entry")) & all_of(held.values())
+        )
 
     def built(self, iterations: Iterations, point: str) -> Values:
         """The next arbitrary state, if all the conjuncts hold at this point."""
         entry, now = iterations.values("entry"), iterations.values(point)
         return self.values.expected(entry, now, self._counter(point))
 
-    def conjuncts(self, encoding: Encoding, iterations: Iterations, point: str) -> Iterator[Conjunct]:
+    def conjuncts(
+        self, encoding: Encoding, iterations: Iterations, point: str
+    ) -> Iterator[Conjunct]:
         """At the entry or the end, where every side of the pair gets there."""
-        entry, now, arrivals = iterations.values("entry"), iterations.values(point), iterations.at(point)
+        entry, now, arrivals = (
+            iterations.values("entry"),
+            iterations.values(point),
+            iterations.at(point),
+        )
         counter = self._counter(point)
         yield from self.values.conjuncts(encoding, entry, now, counter, iterations.at("entry"))
         for key, holds in self._ranges(iterations, self.built(iterations, point), counter).items():
@@ -120,7 +130,7 @@ class Invariant:
     def _ranges(self, iterations: Iterations, now: Values, counter: Term) -> Ranges:
         if not self.has_ranges:
             return {}
-        limits = {}
+        limits: Limits = {}
         for is_source, each in iterations.sides.items():
             loop = self.pair.source if is_source else self.pair.target
             assert loop is not None

@@ -72,7 +72,8 @@ class Schedule:
         if (alignment := next(self._alignments, None)) is None:
             return False
         self.pairs, self.steps = [], []
-        for partner in self._partners or [None]:
+        partners: list[Loop | None] = [*self._partners] or [None]
+        for partner in partners:
             factor = _factor(self.loop, partner) if partner and alignment.is_unrolled else 1
             inner = pair_loops(self._sides, self.loop, partner)
             self.pairs.append(LoopPair(self.loop, partner, alignment.cut, factor, inner))

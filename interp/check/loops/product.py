@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 
 from interp.analysis.loops import Loops
@@ -35,6 +35,7 @@ from semantics.terms import (
     all_of,
     const,
     evaluate,
+    same,
     substitute,
     variable,
     variables,
@@ -62,13 +63,14 @@ class Product:
 
     def decisions(self) -> dict[Term, Term]:
         """When the source takes each optional step."""
-        found = {}
+        found: dict[Term, Term] = {}
         for unknown, step, now in self._optional:
             iterations = self.iterations.get(step.pair, Iterations())
             point = "end" if step.action is Action.LEAVE else "entry"
             found[unknown] = iterations.guard(False, point)
             if step.action is Action.PEEL and False in iterations.sides:
-                found[unknown] &= self._is_behind(step.pair, now, iterations.sides[False].entry)
+                is_behind = self._is_behind(step.pair, now, iterations.sides[False].entry)
+                found[unknown] &= substitute([is_behind], found)[0]
         for when in found.values():
             if any(each in found for each in variables([when], INPUT)):
                 raise NotInductive
@@ -76,17 +78,10 @@ class Product:
 
     def _is_behind(self, pair: LoopPair, ours: Arrival, theirs: Arrival) -> Term:
         strides = self.invariants[pair].values.strides
-        for one, value in ours.values.items():
-            for other, first in theirs.values.items():
-                if one.type == other.type and one in strides and other in strides:
-                    if strides[one].eq(strides[other]) is TRUE:
-                        bits = pin([value.bits, first.bits])
-                        return self._with_earlier(bits[0].ne(bits[1]))
+        for one, other in itertools.product(ours.values, theirs.values):
+            if one.type == other.type and same(strides.get(one, TRUE), strides.get(other, FALSE)):
+                return Term.ne(*pin([ours.values[one].bits, theirs.values[other].bits]))
         return TRUE
-
-    def _with_earlier(self, condition: Term) -> Term:
-        """On a path that has peeled every iteration so far, or none is behind any more."""
-        return substitute([condition], {unknown: TRUE for unknown, _, _ in self._optional})[0]
 
     def _take(self, step: Step, number: int) -> Term:
         invariant = self.invariants[step.pair]
@@ -115,9 +110,9 @@ class Product:
 class InductiveQuery(RefinementQuery):
     """All questions have the source choose in one way, since together they make one proof."""
 
-    def __init__(self, product: Product, assumed: Callable[[], Term]) -> None:
+    def __init__(self, product: Product, assumed: Callable[[], Term], shown: set[Term]) -> None:
         super().__init__(product.encoding)
-        self.product, self._assumed = product, assumed
+        self.product, self._assumed, self._shown = product, assumed, shown
         self._fixed: dict[Term, Term] = {}
         self._masks: dict[str, Term] = {}
         self._loose: dict[Term, Term] = {}  # the source's addresses that have no twin
@@ -154,6 +149,9 @@ class InductiveQuery(RefinementQuery):
         rest = [each for each in variables([term], CHOICE) if side_of(each) == "source"]
         return substitute([term], {each: const(each.width, 0) for each in rest})[0]
 
+    def value_in(self, found: Assignment, term: Term) -> int:
+        return evaluate([self.fixed(term)], found)[0]
+
     def counterexample(self, goal: Term, budget: Budget) -> Assignment | None:
         """None only if the goal has no solution. A solution may be no real execution."""
         if goal is FALSE or (instance := self.instance(goal)) is FALSE:
@@ -166,7 +164,8 @@ class InductiveQuery(RefinementQuery):
             if not self._loose.keys().isdisjoint(variables([each], CHOICE))
         ]
         instance &= self.instance(all_of([caller.validity(), *placed]))
-        if (found := find(instance, budget)) is None:
+        if instance in self._shown or (found := find(with_units_applied(instance), budget)) is None:
+            self._shown.add(instance)
             return None
         apart = self.instance(caller.separation())
         return found if evaluate([apart], found)[0] else find(instance & apart, budget)
@@ -205,12 +204,15 @@ def _of_all_classes(side: Side) -> Arbitrary:
     """A loop may store what no input holds."""
     inputs = side.inputs
     classes = frozenset(CLASSES)
-    if side.encoding.space.by_word and side.machine.model.uninit in classes:
-        classes -= {"uninit"}
+    model = side.machine.model
+    if side.encoding.space.by_word and model.store == "keep" and model.uninit in classes:
+        classes -= {"uninit"}  # which then reads as one of the others
     wider = type(inputs)(side.machine, inputs.caller, classes, inputs.seen, inputs.allowed)
     if isinstance(inputs, ArbitraryWords) and isinstance(wider, ArbitraryWords):
         # A vector then reads what its lanes would, one by one.
         types = (each.type for each in side.encoding.problem.instructions if each.opcode == "load")
-        lanes = (side.machine.layout.store_size(t.element) for t in types if isinstance(t, VectorType))
+        lanes = (
+            side.machine.layout.store_size(t.element) for t in types if isinstance(t, VectorType)
+        )
         inputs.word = wider.word = min([inputs.word, *lanes])
     return wider

@@ -28,7 +28,8 @@ def limits_of(loop: Loop, entry: Arrival, is_source: bool) -> Limits:
         if isinstance(each, Number) and hasattr(each.type, "bits"):
             found[each.type, each.bits] = const(each.type.bits, each.bits)
         elif isinstance(each, Local) and each.name not in inside:
-            if isinstance(value := entry.registers.get(each.name), Scalar):
+            value = entry.registers.get(each.name)
+            if isinstance(value, Scalar):
                 found[is_source, each.name] = pin([value.bits])[0]
     return found
 
@@ -55,7 +56,9 @@ def _of_variable(
     ahead: tuple[Callable[[Term, Term], Term], ...] = _RISING + _FALLING
     behind = ahead[1::2]
     if stride is not None and stride.value is not None:
-        ahead, behind = (_RISING, _FALLING[1::2]) if stride.signed > 0 else (_FALLING, _RISING[1::2])
+        ahead, behind = (
+            (_RISING, _FALLING[1::2]) if stride.signed > 0 else (_FALLING, _RISING[1::2])
+        )
     for key, limit in limits.items():
         if limit.width == bits.width:
             yield from (((variable, compare, key), compare(bits, limit)) for compare in ahead)

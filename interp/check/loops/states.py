@@ -73,6 +73,7 @@ def arrival(machine: Machine, variables: list[Variable]) -> Arrival:
     state, values = machine.state, {}
     registers = state.frames[0].registers
     for each in variables:
+        value: Value
         if not each.is_slot:
             value = list(leaves(registers[each.name]))[each.lane]
         elif (slot := slot_of(each, registers, state.memory)).in_lifetime is FALSE:

@@ -30,7 +30,7 @@ def has_to_end(encoding: Encoding, loops: Sequence[Loops], pair: LoopPair) -> bo
 
 
 def keeps_progress(encoding: Encoding, loops: Sequence[Loops], iterations: Iterations) -> Term:
-    """Under `mustprogress`, the target makes progress in each iteration in which the source does."""
+    """Under `mustprogress`, the target makes progress in an iteration if the source does."""
     theirs, module = loops[1], encoding.target.machine.module
     if len(iterations.at("end")) < 2 or _will_return(encoding.source):
         return TRUE

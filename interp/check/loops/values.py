@@ -19,6 +19,7 @@ from interp.check.loops.pairing import NotInductive
 from interp.check.loops.states import Arrival, Values, Variable
 from interp.check.refinement.encoding import Encoding, Side
 from memory.provenance import CALLER_BITS, number_in, tag_in
+from semantics.choices import terms_of
 from semantics.order import Order
 from semantics.terms import FALSE, INPUT, TRUE, Term, all_of, const, ite, postorder, same, variable
 from semantics.types import PointerType
@@ -134,15 +135,16 @@ class ValueInvariant:
         order = Order(encoding.models[0], encoding.source.choices, encoding.target.choices, Term.eq)
         for each, built in self.expected(entry, now, counter).items():
             real = now[each]
-            if same(built.bits, real.bits) and built.poison is real.poison:
-                if real.provenance is None or same(real.provenance, _provenance(built)):
-                    continue
+            if all(map(same, terms_of(built), terms_of(real))):
+                continue
             holds = order.value_refines(*((real, built) if each.is_source else (built, real)))
             yield Conjunct(holds, partial(self._weaken, each, now))
         if (width := self._counter_widths[0]) < _COUNTER_BITS:
             yield Conjunct(counter.ult(1 << width), self._widen_counter)
         for equal in self.classes:
-            if (leader := next((each for each in equal.members if each in entry), None)) is not None:
+            if (
+                leader := next((each for each in equal.members if each in entry), None)
+            ) is not None:
                 yield from self._is_as_built(encoding, equal, entry[leader], now[leader], first)
 
     def _first(self, twin: Variable) -> Term:
@@ -165,7 +167,9 @@ class ValueInvariant:
             elif each in self.reductions:
                 operator, lanes = self.reductions[each]
                 bits = reduce(operator, (shared[lane].bits for lane in lanes))
-                built[each] = Scalar(bits, reduce(Term.__or__, (shared[x].is_poison for x in lanes)))
+                built[each] = Scalar(
+                    bits, reduce(Term.__or__, (shared[x].is_poison for x in lanes))
+                )
             else:
                 built[each] = shared[each]
         return built
@@ -222,11 +226,14 @@ class ValueInvariant:
         free = [v for v in self.variables if v not in self.strides and v not in self.reductions]
         names = [{v.name for v in free if v.is_source == side} for side in (True, False)]
         shared = {name for name in names[0] & names[1] if by_name and not name.isdigit()}
+        reduced = {lane for _, lanes in self.reductions.values() for lane in lanes}
         groups: dict[object, list[Variable]] = {}
         for each in sorted(free, key=lambda v: v.is_source):
-            own = (each.name, each.lane) if each.name in shared else None
+            own = (each.name, each.lane) if each.name in shared or each in reduced else None
             groups.setdefault((each.type, own), []).append(each)
         self.classes = [Equal(members, self._fresh_name()) for members in groups.values()]
+        for equal in self.classes:
+            equal.may_be_poison = equal.may_be_undef = equal.members[0] in reduced
 
     def _fresh_name(self) -> str:
         self._serial += 1
@@ -238,7 +245,9 @@ class ValueInvariant:
             self._split_by = evaluate
         if self._split_by is evaluate and faulty in self.strides:
             return
-        if self.strides.pop(faulty, None) is not None or self.reductions.pop(faulty, None):
+        if faulty in self.strides or faulty in self.reductions:
+            self.strides.pop(faulty, None)
+            self.reductions.pop(faulty, None)
             self._partition(by_name=False)
             return
         equal = next(each for each in self.classes if faulty in each.members)
@@ -247,19 +256,21 @@ class ValueInvariant:
         for each in members:
             value = now[each]
             is_undef = evaluate(depends_on_undef([value.bits]))
-            key = "poison" if evaluate(value.is_poison) else (evaluate(value.bits), is_undef)
+            key: object = (
+                "poison" if evaluate(value.is_poison) else (evaluate(value.bits), is_undef)
+            )
             if each.is_source and key not in groups and (is_undef or key == "poison"):
                 namesakes = (k for k, g in groups.items() if any(v.name == each.name for v in g))
-                key = next(namesakes, next(iter(groups), key))  # type: ignore[arg-type]
+                key = next(namesakes, next(iter(groups), key))
             groups.setdefault(key, []).append(each)
         parts = list(groups.values())
         if len(parts) == 1:
             if faulty == members[0] or self._split_by is evaluate:  # it has done its work
                 return
-            if now[faulty].provenance is not None and len(members) == 2:
-                if equal.provenance is not Provenance.ANY:
-                    equal.provenance = Provenance.ANY
-                    return
+            is_pointer_pair = now[faulty].provenance is not None and len(members) == 2
+            if is_pointer_pair and equal.provenance is not Provenance.ANY:
+                equal.provenance = Provenance.ANY
+                return
             parts = [[each for each in members if each != faulty], [faulty]]
         self.classes.remove(equal)
         self.classes += [Equal(part, self._fresh_name()) for part in parts]
