@@ -242,7 +242,7 @@ def test_progress_may_not_be_dropped():
 
 FAULTS = [
     (
-        r"(?<=[ ,] )\d+\b|(?<=, )\d+\b",
+        r"(?<= )\d+\b",
         lambda old, random: str(int(old) + random.choice((-1, 1, 2))),
     ),
     (r"(?<== )(add|shl)\b", lambda old, random: f"{old} {random.choice(('nsw', 'nuw'))}"),
