@@ -11,13 +11,16 @@ from semantics.terms.walk import rebuild
 
 QUADRATIC = frozenset({"mul", "mul_overflows", *concrete.DIVISIONS})
 _SLOW_FLOATS = frozenset(softfloat.OPERATIONS) - {"flt", "feq", "fits_int"}
+_FEW_ADDERS = 6  # a product with a constant takes one for each bit that is set
 _COMMUTATIVE = frozenset({"mul", "mul_overflows", "fadd", "fmul"})
 
 
 def is_slow(term: Term) -> bool:
     if term.op in QUADRATIC:
-        is_linear = term.args[1].value is not None and term.op not in concrete.DIVISIONS
-        return not is_linear and term.args[1].width > 8
+        factor = term.args[1]
+        if factor.value is not None and term.op not in concrete.DIVISIONS:
+            return abs(factor.signed).bit_count() > _FEW_ADDERS
+        return factor.width > 8
     return term.op in _SLOW_FLOATS
 
 
