@@ -37,6 +37,10 @@ class ValueAttributes:
 
 
 NO_ATTRIBUTES = ValueAttributes()
+# By what a violation gives. Each is also a kind of metadata, and the last are flags.
+UB_ATTRIBUTES = ("noundef", "dereferenceable", "dereferenceable_or_null")
+POISON_ATTRIBUTES = ("range", "nonnull", "align", "nofpclass")
+POISON_FLAGS = ("nuw", "nsw", "exact", "disjoint", "nneg", "samesign", "nnan", "ninf")
 
 
 def excluded_classes(flags: Container[str]) -> int:

@@ -74,8 +74,8 @@ def validate(
         (case & is_addressable(machine, allocation, space), allocation)
         for case, allocation in targets(machine, number, address)
     ]
-    if (lost := when & ~any_of([case for case, _ in cases])) is not FALSE:
-        _report_lost(machine, lost, number, address, what)
+    if (has_no_allocation := when & ~any_of([case for case, _ in cases])) is not FALSE:
+        _report_no_allocation(machine, has_no_allocation, number, address, what)
     if machine.tags.has_revoked:
         revoked = when & machine.tags.is_revoked(pointer.provenance, writing)
         machine.ub_if(revoked, f"{what} goes through a pointer whose provenance was not captured")
@@ -129,14 +129,14 @@ def _read(
     for access in accesses:
         allocation = access.allocation
         part = allocation.contents.read(access.place(count), machine.choices)
-        dead = (
+        poison = (
             FALSE if allocation.in_lifetime is TRUE else (~allocation.in_lifetime).sext(8 * count)
         )
         for watcher in watchers:
             if (mask := watcher.poisoned_bits(access, count)) is not None:
-                dead = mask if dead is FALSE else dead | mask
-        if dead is not FALSE:
-            part = Bytes(part.bits, part.poison | dead, part.unwritten & ~dead, part.fragments)
+                poison = mask if poison is FALSE else poison | mask
+        if poison is not FALSE:
+            part = Bytes(part.bits, part.poison | poison, part.unwritten & ~poison, part.fragments)
         data = part if data is None else choose(access.when, part, data)
     return data or blank(Place(FALSE, FALSE, count))
 
@@ -241,10 +241,16 @@ def _based_on_null(machine: Machine, number: Term, address: Term, space: int, wh
     return number
 
 
-def _report_lost(machine: Machine, lost: Term, number: Term, address: Term, what: str) -> None:
+def _report_no_allocation(
+    machine: Machine, has_no_allocation: Term, number: Term, address: Term, what: str
+) -> None:
     is_volatile = machine.instruction is not None and "volatile" in machine.instruction.flags
-    if is_volatile and (address.value == 0 or lost is TRUE and is_wildcard(number) is TRUE):
-        machine.stop_if("unsupported", lost, "a volatile access to what may be a device")
+    if is_volatile and (
+        address.value == 0 or has_no_allocation is TRUE and is_wildcard(number) is TRUE
+    ):
+        machine.stop_if(
+            "unsupported", has_no_allocation, "a volatile access to what may be a device"
+        )
     if address.value == 0:
         reason = "a null pointer"
     elif number.value is None:
@@ -255,7 +261,7 @@ def _report_lost(machine: Machine, lost: Term, number: Term, address: Term, what
         reason = "a pointer made from an integer, at which no allocation is live and exposed"
     else:
         reason = "a pointer to an allocation that was freed long ago"
-    machine.ub_if(lost, f"{what} goes through {reason}")
+    machine.ub_if(has_no_allocation, f"{what} goes through {reason}")
 
 
 def _check_allocation(machine: Machine, access: Access, space: int, what: str) -> None:

@@ -37,20 +37,22 @@ _UNSUPPORTED_PARAMETERS = frozenset({"inalloca", "preallocated", "swifterror"})
 
 def call(machine: Machine, instruction: Instruction) -> Value | None:
     """`call` and `invoke`. A body gets a frame, and gives its result later, in `ret`."""
-    made = _resolve(machine, instruction)
-    if machine.host.has_body(made):
-        _push_frame(machine, made, is_outermost=False)
+    resolved = _resolve(machine, instruction)
+    if machine.host.has_body(resolved):
+        _push_frame(machine, resolved, is_outermost=False)
         return None
-    shim = machine.library.find(made) if machine.host.is_builtin(made) else None
+    shim = machine.library.find(resolved) if machine.host.is_builtin(resolved) else None
     activation = Activation()
     if shim is None or not shim.checks_arguments:
-        _pass_arguments(machine, made, activation)
+        _pass_arguments(machine, resolved, activation)
     machine.callee = activation
     try:
-        _begin(machine, made, activation, is_external=shim is None and not made.is_intrinsic)
-        if (result := _run_without_body(machine, made, shim)) is None:
+        _begin(
+            machine, resolved, activation, is_external=shim is None and not resolved.is_intrinsic
+        )
+        if (result := _run_without_body(machine, resolved, shim)) is None:
             return None
-        return _finish(machine, activation, made.label, result, instruction.type)
+        return _finish(machine, activation, resolved.label, result, instruction.type)
     finally:
         machine.callee = None
 
@@ -77,11 +79,11 @@ def ret(machine: Machine, instruction: Instruction) -> None:
         state.results = (value,)
         return
     caller = state.frames[-1]
-    made = caller.block.instructions[caller.index]
-    if made.name is not None:
-        caller.registers[made.name] = value
-    if made.opcode == "invoke":
-        jump(machine, made.labels[0])
+    call_inst = caller.block.instructions[caller.index]
+    if call_inst.name is not None:
+        caller.registers[call_inst.name] = value
+    if call_inst.opcode == "invoke":
+        jump(machine, call_inst.labels[0])
     else:
         caller.index += 1
 
@@ -170,8 +172,8 @@ def _push_frame(machine: Machine, call: Call, is_outermost: bool) -> None:
         _check_recursion(machine, frame)
     _pass_arguments(machine, call, frame)
     if machine.observer is not None:
-        made = None if is_outermost else call.instruction
-        machine.observer.entered(function, made, call.arguments)
+        call_inst = None if is_outermost else call.instruction
+        machine.observer.entered(function, call_inst, call.arguments)
     frame.scopes = state.frames[-1].scopes if state.frames else ()
     state.frames.append(frame)
     machine.instruction = None
@@ -239,8 +241,8 @@ def _copy_by_value(machine: Machine, call: Call, index: int, pointer: Value, wha
 
 def _begin(machine: Machine, call: Call, activation: Activation, is_external: bool) -> None:
     """Puts the attributes of the call in force."""
-    declared, own = call.function_attributes
-    activation.effects = permitted({} if call.is_intrinsic else declared, own)
+    of_callee, of_site = call.function_attributes
+    activation.effects = permitted({} if call.is_intrinsic else of_callee, of_site)
     activation.result_attributes = of_result(machine, call)
     if not isinstance(activation, Frame):
         activation.scopes = machine.state.frames[-1].scopes

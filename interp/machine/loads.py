@@ -176,7 +176,7 @@ def _load_with_metadata(
 ) -> Value:
     type, metadata = instruction.type, instruction.metadata
     attributes = value_attributes(metadata_attributes(instruction, machine.module))
-    if attributes.needs_defined:
+    if attributes.needs_defined:  # on the bytes first, since some models would freeze them
         indefinite = is_indefinite(data, type, machine.layout, machine.choices, machine.model)
         reason = "a load with !noundef reads poison, undef or never-written bytes"
         machine.ub_if(indefinite, reason, accesses[0] if len(accesses) == 1 else None)

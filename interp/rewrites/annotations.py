@@ -5,16 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from interp.ir import Attributes, Instruction, print_instruction, spell
+from semantics.value_attributes import POISON_ATTRIBUTES, POISON_FLAGS, UB_ATTRIBUTES
 
-UB_ATTRIBUTES = ("noundef", "dereferenceable", "dereferenceable_or_null")
-POISON_ATTRIBUTES = ("range", "nonnull", "align", "nofpclass")
 _UB_METADATA = (
     *UB_ATTRIBUTES,
     *("invariant.load", "invariant.group", "callees"),
     *("tbaa", "tbaa.struct", "alias.scope", "noalias", "noalias.addrspace"),
 )
-_POISON_FLAGS = ("nuw", "nsw", "exact", "disjoint", "nneg", "samesign", "nnan", "ninf")
-_POISON_FLAGS_OF_GEP = ("inbounds", "nusw")
+POISON_FLAGS_OF_GEP = ("inbounds", "nusw")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +53,7 @@ def ub_annotations(instruction: Instruction) -> list[Annotation]:
 
 def poison_annotations(instruction: Instruction) -> list[Annotation]:
     """Those whose violation gives poison, which harms only a user that is hoisted as well."""
-    flags = [name for name in _POISON_FLAGS + _POISON_FLAGS_OF_GEP if name in instruction.flags]
+    flags = [name for name in POISON_FLAGS + POISON_FLAGS_OF_GEP if name in instruction.flags]
     return [
         *(Annotation(instruction, "flag", name) for name in flags),
         *_annotations(instruction, POISON_ATTRIBUTES, POISON_ATTRIBUTES),

@@ -9,9 +9,10 @@ from interp.ir.flow import Dominance, predecessors
 from interp.rewrites.aliasing import Aliasing
 from interp.rewrites.editing import EMPTY_NODE, Editor, branch, is_plain, phis, result
 from interp.rewrites.speculatable import is_speculatable, may_hoist
+from semantics.value_attributes import POISON_ATTRIBUTES
 
 # Breaking one of these gives poison, which is harmless where the value is not wanted.
-_POISON_METADATA = ("range", "nonnull", "align", "nofpclass", "freeze_bits", "uninit_is_poison")
+_POISON_METADATA = (*POISON_ATTRIBUTES, "freeze_bits", "uninit_is_poison")
 
 
 def _guarded(editor: Editor) -> Iterator[tuple[Block, Block]]:

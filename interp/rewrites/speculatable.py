@@ -13,10 +13,11 @@ from interp.ir import Aggregate, Block, Instruction, Module, Number, Operand, Sp
 from interp.machine.effects import Effect, permitted
 from interp.machine.threads import is_convergent
 from interp.rewrites.aliasing import Aliasing
-from interp.rewrites.annotations import POISON_ATTRIBUTES, UB_ATTRIBUTES, ub_annotations
+from interp.rewrites.annotations import ub_annotations
 from interp.rewrites.editing import HARMLESS, Editor, is_plain
 from semantics.rules import is_pure_intrinsic
 from semantics.types import IntType
+from semantics.value_attributes import POISON_ATTRIBUTES, UB_ATTRIBUTES
 
 Rule = Callable[[Instruction, Module], bool]
 

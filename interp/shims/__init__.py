@@ -4,13 +4,20 @@ from interp.shims import gpu, heap, intrinsics, masked, memcpy, mmap, varargs  #
 from interp.shims.cxx import abi  # noqa: F401
 from interp.shims.libc import (  # noqa: F401
     ctype,
+    errno,
     fortify,
     math,
     numbers,
+    printf,
     pthread,
     scanf,
     setjmp,
+    signal,
+    stdio,
+    stdlib,
+    string,
     time,
+    unistd,
 )
 from interp.shims.registry import DEFINITIONS, VARIABLES, Library, Shim, is_provided
 

@@ -44,10 +44,10 @@ _RACING_CALLS = Approximation("calls to external functions by several threads ma
 
 
 class ExternalCall:
-    """What a call that may write does is given by its place in the order of events.
+    """All that the callee does is uninterpreted functions of a `key`, which both sides share.
 
-    Any other is a function of its arguments and of the bytes that it reads, at places that the
-    input chooses.
+    If it may write, the key is the call's index among the observable calls. Otherwise it is the
+    arguments, and the bytes that the callee reads at places that the input chooses.
     """
 
     def __init__(self, environment: Environment, call: Call) -> None:
@@ -74,7 +74,7 @@ class ExternalCall:
         environment, state = self.environment, self.machine.state
         key = [environment.index()]
         effects = self._side_effects(environment.objects(self.name, key), "call")
-        reads = self._look(effects)
+        reads = self._read_set(effects)
         self._record(effects, reads)
         environment.let_write(effects)
         effects.effect(Effect.RECURSE)
@@ -89,7 +89,7 @@ class ExternalCall:
     def _reading(self, observable: bool) -> Value:
         machine = self.machine
         effects = self._side_effects(self._own_objects([]), self.who)
-        reads = self._look(effects)
+        reads = self._read_set(effects)
         key = [self._observed(leaf) for leaf in self._what_it_gets(effects, reads)]
         if Effect.READ_INACCESSIBLE in self.possible:
             epoch = machine.state.epoch
@@ -191,7 +191,7 @@ class ExternalCall:
         parameters = self.declaration.parameters if self.declaration else []
         return parameters[index].attributes if index < len(parameters) else {}
 
-    def _look(self, effects: SideEffects) -> ReadSet:
+    def _read_set(self, effects: SideEffects) -> ReadSet:
         may_fault = "speculatable" not in self.declared
         for index, name, pointer, space, uses in self._pointers():
             if "sret" in self.call.attributes_of(index):

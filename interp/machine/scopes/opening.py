@@ -26,12 +26,14 @@ from semantics.terms import TRUE
 from semantics.types import PointerType
 from semantics.values import Scalar
 
+# The parameter attributes that `_parameter_scopes` knows.
 _OF_POINTERS = frozenset(
     {"noalias", "readonly", "writeonly", "readnone", "nofree", "captures"}
     | {"dead_on_return", "dead_on_unwind", "initializes", "writable"}
 )
-# These do more than rule out a side effect, so they count even on a declaration that is trusted.
-_ACTIVE = frozenset(
+# External code is never made to do what its declaration rules out, so that needs no check. These
+# say more than that, and do.
+_ALWAYS_CHECKED = frozenset(
     {"noalias", "dead_on_return", "dead_on_unwind", "initializes", "writable"}
     | {"allocsize", "allocalign", "nocreateundeforpoison"}
 )
@@ -39,28 +41,30 @@ _ENDINGS = Effect.RETURN | Effect.UNWIND  # which are checked where the call end
 
 
 def open_scopes(machine: Machine, call: Call, activation: Activation, is_external: bool) -> None:
-    """Tags the pointer arguments in `call.arguments`, where a scope has to follow them."""
+    """Retags the pointers in `call.arguments`, as Miri does, where a scope has to follow them."""
     has_body = isinstance(activation, Frame)
     if has_body and not machine.host.needs_watching(call):
         return
-    is_watched = has_body or not call.is_intrinsic and not machine.host.trusts_declaration(call)
+    checks_callee = has_body or not call.is_intrinsic and not machine.host.trusts_declaration(call)
 
-    def watched(declared: Attributes, own: Attributes) -> list[Attributes]:
-        if not is_watched:
-            declared = {n: declared[n] for n in declared.keys() & _ACTIVE} if is_external else {}
-        return [each for each in (declared, own) if each]
+    def to_check(of_callee: Attributes, of_site: Attributes) -> list[Attributes]:
+        """A shim is its own truth, so nothing on its declaration counts."""
+        if not checks_callee:
+            names = of_callee.keys() & _ALWAYS_CHECKED if is_external else ()
+            of_callee = {name: of_callee[name] for name in names}
+        return [each for each in (of_callee, of_site) if each]
 
-    function = watched(*call.function_attributes)
-    arguments = [watched(*call.argument_attributes(at)) for at in range(len(call.arguments))]
-    scopes = list(result_scopes(machine, call, function, arguments))
-    if not (function or scopes or any(arguments)):
+    of_function = to_check(*call.function_attributes)
+    of_arguments = [to_check(*call.argument_attributes(at)) for at in range(len(call.arguments))]
+    scopes = list(result_scopes(machine, call, of_function, of_arguments))
+    if not (of_function or scopes or any(of_arguments)):
         return
     possible = Effect.ALL if has_body else machine.host.effects_of(call)
-    effects = permitted(*function) | _ENDINGS | ~possible
+    effects = permitted(*of_function) | _ENDINGS | ~possible
     if has_body and call.callee and call.callee.linkage in ("internal", "private"):
         effects |= Effect.RECURSE  # external code can only call what it can name
     tags, pointers, writable = [], [], []
-    for index, attributes in enumerate(arguments):
+    for index, attributes in enumerate(of_arguments):
         name = _name(call, index, has_body)
         if any("returned" in each for each in attributes):
             scopes.insert(0, ReturnedScope(machine, call, index, name))
@@ -73,18 +77,18 @@ def open_scopes(machine: Machine, call: Call, activation: Activation, is_externa
         if any(not _OF_POINTERS.isdisjoint(each) for each in attributes):
             pointer, tag = machine.tags.derive(pointer)
             parameter = PointerParameter(machine, name, pointer, tag, space_of(type))
-            own = list(_parameter_scopes(call, index, parameter, attributes))
-            scopes += own
+            of_parameter = list(_parameter_scopes(call, index, parameter, attributes))
+            scopes += of_parameter
             if any("writable" in each for each in attributes):
-                writable.append((index, parameter, own))
+                writable.append((index, parameter, of_parameter))
         call.arguments[index] = pointer
         pointers.append(pointer)
     if effects != Effect.ALL:
         scopes += _function_scopes(machine, call, activation, effects, tags, pointers)
     activation.own_scopes = tuple(scopes)
     activation.scopes += tuple(each for each in scopes if each.is_watching)
-    for index, parameter, own in writable:
-        _store_back(call, index, parameter, own)
+    for index, parameter, of_parameter in writable:
+        _store_back(call, index, parameter, of_parameter)
 
 
 def _name(call: Call, index: int, has_body: bool) -> str:
@@ -103,15 +107,15 @@ def _function_scopes(
     pointers: list[Scalar],
 ) -> Iterator[Scope]:
     """LangRef counts a byval copy as the caller's, so it is argument memory."""
-    own = FunctionScope(machine, call.label, effects, tags)
+    scope = FunctionScope(machine, call.label, effects, tags)
     activation.scopes = tuple(  # so that recursion stays linear
         each
         for each in activation.scopes
-        if not (isinstance(each, FunctionScope) and each.is_implied_by(own, pointers))
+        if not (isinstance(each, FunctionScope) and each.is_implied_by(scope, pointers))
     )
-    yield own
-    if own.write_only:
-        yield WriteOnlyScope(machine, f"memory of {call.label}", own.is_write_only)
+    yield scope
+    if scope.write_only:
+        yield WriteOnlyScope(machine, f"memory of {call.label}", scope.is_write_only)
 
 
 def _parameter_scopes(

@@ -6,9 +6,7 @@ from collections.abc import Sequence
 
 from interp.ir import Instruction
 from semantics.types import IntType, lane_type
-
-_POISON_FLAGS = ("nuw", "nsw", "exact", "disjoint", "nneg", "samesign", "nnan", "ninf")
-_POISON_MARKS = ("range", "nonnull", "align", "nofpclass")
+from semantics.value_attributes import POISON_ATTRIBUTES, POISON_FLAGS
 
 
 def own_poison(instruction: Instruction, operands: Sequence[str]) -> str:
@@ -31,7 +29,7 @@ def own_poison(instruction: Instruction, operands: Sequence[str]) -> str:
         return f"{listed} does not fit in {lane}"
     if opcode in ("extractelement", "insertelement"):
         return "the index is out of range"
-    if flags := [flag for flag in _POISON_FLAGS if flag in instruction.flags]:
+    if flags := [flag for flag in POISON_FLAGS if flag in instruction.flags]:
         return f"{' or '.join(flags)} does not hold for {listed}"
     if opcode == "ret":
         return "the value breaks an attribute of the result"
@@ -39,6 +37,8 @@ def own_poison(instruction: Instruction, operands: Sequence[str]) -> str:
 
 
 def spoiled_load(instruction: Instruction, has_padding: bool) -> str:
-    faults = [f"the value breaks !{mark}" for mark in _POISON_MARKS if mark in instruction.metadata]
+    faults = [
+        f"the value breaks !{mark}" for mark in POISON_ATTRIBUTES if mark in instruction.metadata
+    ]
     faults += ["a padding bit is not zero"] * has_padding
     return " or ".join(faults) or "an attribute, or a race, makes these bytes read as poison"
