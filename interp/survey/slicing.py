@@ -28,6 +28,9 @@ _NO_MEANING = re.compile(
 _LINKAGE = re.compile(r"define (private|internal|available_externally|(?:linkonce|weak)(?:_odr)?) ")
 _LOCAL_VARIABLE = re.compile(rf'(@{_NAME} = )(?:private|internal) (?=(?:[^ "]+ )*?global )')
 _ONLY_DEFINED = re.compile(r"(?: (?:prefix|prologue|personality) .*?)?(?: ![\w.]+ ![0-9]+)* \{$")
+_UNNAMED_ADDR = re.compile(
+    r"\) (?:local_)?unnamed_addr"
+)  # It only lets the linker merge functions.
 _DEBUG_NODE = re.compile(r"= (?:distinct )?!DI.*")
 
 
@@ -96,7 +99,7 @@ class PrintedModule:
         if name not in bodies and self.defines(name):
             text = _ONLY_DEFINED.sub("", text.partition("\n")[0])
         text = _NO_MEANING.sub(r"\1", _LINKAGE.sub("define ", text, count=1))
-        text = text.replace(") local_unnamed_addr", ")", 1)  # It speaks only to the linker.
+        text = _UNNAMED_ADDR.sub(")", text, count=1)
         return text if name in bodies else re.sub("^define", "declare", text)
 
     def _closure(self, roots: list[str], bodies: Collection[str], sigils: str) -> str:

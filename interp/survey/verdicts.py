@@ -76,9 +76,12 @@ def check_change(
 
 
 def _with_less_effort(options: CheckOptions) -> CheckOptions:
-    if options.work is not None:
-        return replace(options, work=options.work // _HARD_STEP_DIVISOR)
-    return replace(options, timeout=options.timeout and options.timeout / _HARD_STEP_DIVISOR)
+    work, seconds = options.work, options.timeout
+    return replace(
+        options,
+        work=work and max(work // _HARD_STEP_DIVISOR, 1),
+        timeout=seconds and seconds / _HARD_STEP_DIVISOR,
+    )
 
 
 def options_for(change: Change, options: CheckOptions) -> CheckOptions:
