@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from interp.check import CheckOptions, Counterexample, Pair, Verdict
 from interp.check.jobs.deciding import check_one
+from interp.check.jobs.gathering import instruction_texts
 from interp.fuzz.oracle import describe_edit, opcode_or_intrinsic
 from interp.ir import Instruction, ParseError
 from interp.machine.settings import Settings
@@ -17,7 +18,7 @@ from semantics.models import DEFAULT_MODEL, Model
 WORK = 2_000_000  # for one step under one model
 _HARD_STEP_DIVISOR = 8
 # A clock stops only a check whose work is far dearer than it is counted.
-_LEAST_WORK_A_SECOND = 50_000
+_LEAST_WORK_A_SECOND = 20_000
 
 # What tells one cause from another. Arithmetic comes and goes beside these in nearly every step.
 _TELLING = ("load", "store", "memcpy", "memset", "freeze", "select", "phi", "br", "switch")
@@ -76,12 +77,9 @@ def check_change(
 
 
 def _with_less_effort(options: CheckOptions) -> CheckOptions:
-    work, seconds = options.work, options.timeout
-    return replace(
-        options,
-        work=work and max(work // _HARD_STEP_DIVISOR, 1),
-        timeout=seconds and seconds / _HARD_STEP_DIVISOR,
-    )
+    if options.work is not None:
+        return replace(options, work=max(options.work // _HARD_STEP_DIVISOR, 1))
+    return replace(options, timeout=options.timeout and options.timeout / _HARD_STEP_DIVISOR)
 
 
 def options_for(change: Change, options: CheckOptions) -> CheckOptions:
@@ -106,6 +104,8 @@ def edit_of(pair: Pair, model: Model, options: CheckOptions, verdict: Verdict) -
     assert verdict.counterexample is not None
     if options.source_model is not None:
         return _CHANGES.get(verdict.counterexample.kind, "the result changes")
+    if instruction_texts(pair.source) == instruction_texts(pair.target):
+        return "~attributes"
     edit = known_cause(pair, model, options, verdict)
     edit = edit or describe_edit(pair.source, pair.target, _telling)
     return describe_edit(pair.source, pair.target) if edit.startswith("~") else edit

@@ -65,7 +65,9 @@ class Baseline:
         pair, path = checked.pair, checked.pair.source_module.path
         if not path.startswith("<"):
             path = Path(os.path.relpath(path, self.path.parent)).as_posix()
-        return _Question(path, pair.source.name, pair.step, checked.verdict.model, checked.target)
+        model, source_model = checked.verdict.model, checked.options.source_model
+        model = f"{source_model.name} to {model}" if source_model else str(model)
+        return _Question(path, pair.source.name, pair.step, model, checked.target)
 
     def _read(self) -> dict[_Question, dict[str, str]]:
         try:
