@@ -101,6 +101,20 @@ class Callees:
             return bool(found)
         return any(permitted_through(each) & _ADDRESS in permitted_through(*like) for each in found)
 
+    @cached_property
+    def tells_errno_apart(self) -> bool:
+        """Whether a call site or a body may access errno, but not other memory in that way."""
+        pair = self.pair
+        sides = (pair.source_module, pair.source), (pair.target_module, pair.target)
+        bodies = (f.attributes for side in sides for f in reachable_functions(*side) if f.blocks)
+        sites = (site.attributes for side in self._sites for *_, site in side)
+        kinds = (Effect.READ_ERRNO, Effect.READ_OTHER), (Effect.WRITE_ERRNO, Effect.WRITE_OTHER)
+        return any(
+            errno in effects and other not in effects
+            for effects in map(permitted, (*bodies, *sites))
+            for errno, other in kinds
+        )
+
     def is_dropped(self, name: str) -> bool:
         """Whether the target has fewer calls to it, or to any other function of its family."""
 

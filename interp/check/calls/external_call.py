@@ -84,6 +84,9 @@ class ExternalCall:
             may_stop = bool(self.possible & (Effect.DIVERGE | Effect.UNWIND))
             self.machine.approximate(_RACING_CALLS, effects.changes_memory | may_stop)
         self._end(effects, reads.elsewhere is not FALSE)
+        for index, name, *_ in self._pointers() if environment.source is None else ():
+            if "initializes" in self.call.attributes_of(index):
+                effects.require_write(name)
         return self._result(effects, effects.label, key, may_allocate=True)
 
     def _reading(self, observable: bool) -> Value:
@@ -132,6 +135,7 @@ class ExternalCall:
         log = self.environment.side_effects
         effects = SideEffects(self.inputs, objects, self.who, label, self.possible, log)
         effects.may_be_barrier = bool(self.peers)
+        effects.tells_errno_apart = self.environment.callees.tells_errno_apart
         effects.enters_module = "nocallback" not in self.declared or Effect.SYNC in self.possible
         return effects
 
@@ -197,8 +201,6 @@ class ExternalCall:
             if "sret" in self.call.attributes_of(index):
                 effects.view.results.add(name)
             effects.use_pointer(name, pointer, space, uses, may_fault)
-            if self.environment.source is None and "initializes" in self.call.attributes_of(index):
-                effects.require_write(name)
         given: Reachable = {}
         for leaf in leaves(tuple(self.call.arguments)):
             if isinstance(leaf, Bytes) or leaf.provenance is None:

@@ -76,6 +76,7 @@ class SideEffects:
         self.possible, self.log = possible, log
         self.is_callee = is_callee  # the function's attributes do not bind other threads
         self.may_be_barrier = False
+        self.tells_errno_apart = False  # from other memory, which otherwise includes it
         self.enters_module = True  # by a callback, or on another thread
         self.read_through: dict[str, list[Access]] = {}  # by the argument's name
         self.changes_memory = FALSE
@@ -141,7 +142,7 @@ class SideEffects:
         self._capture(name, pinned, uses, ~pin([pointer.is_poison])[0], windows)
 
     def require_write(self, name: str) -> None:
-        """That the callee initializes an argument says that it writes through it."""
+        """A callee that initializes an argument has written through it when it returns."""
         if Effect.WRITE_ARGMEM in self.possible:
             what = f"{USE_IN_WORDS[Use.WRITE]} {name}"
             self.machine.ub_if(~self.flag(what), f"{self.who} does not initialize {name}")
@@ -152,7 +153,7 @@ class SideEffects:
         self.effect(Effect.READ_INACCESSIBLE)
         pointed_at = [(each.when, each.allocation.number) for each in self._through[Use.READ]]
         reads_non_local = elsewhere | any_of(when for when, _ in pointed_at)
-        if Effect.READ_OTHER not in self.possible:
+        if Effect.READ_OTHER not in self.possible or self.tells_errno_apart:
             pointed_at.append((self.effect(Effect.READ_ERRNO), self.inputs.caller.errno))
         lent = self._lent[Use.READ]
         direct = join(
@@ -195,7 +196,8 @@ class SideEffects:
                 hit = writes & self._for_block(allocation, "overwrites") & allocation.writable
                 self._announce(_anywhere_in(allocation, hit, True))
         self._change_non_local(writes, frees)
-        if Effect.WRITE_OTHER not in self.possible and sets_errno is not FALSE:
+        is_apart = Effect.WRITE_OTHER not in self.possible or self.tells_errno_apart
+        if is_apart and sets_errno is not FALSE:
             self._set_errno(sets_errno)
         self._change_own(writes, frees)
         self.changes_memory = writes | any_of(through)

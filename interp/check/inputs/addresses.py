@@ -6,10 +6,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from interp.check.inputs.caller import Caller, disjoint, fits
+from interp.machine.approximations import Approximation
 from interp.machine.machine import Machine
 from memory.allocation import Allocation
 from memory.provenance import CALLER_BITS, NUMBER_BITS
 from semantics.terms import CHOICE, FALSE, TRUE, Term, const, implies, ite, variable
+from semantics.terms.linear import split_constant
+
+_TWO_OBJECTS = Approximation(
+    "a pointer made from an integer accesses two objects", only_widens=True
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +34,7 @@ class Addresses:
         self.machine, self.caller, self.side = machine, caller, side
         self.placements: dict[Term, Placement] = {}
         self.choice_of: dict[int, Term] = {}  # by allocation number
+        self._first_near: dict[Term | None, tuple[Term, Term]] = {}  # a guard and a block
 
     def place(self, allocation: Allocation, address_bits: int) -> Term:
         machine = self.machine
@@ -61,6 +68,8 @@ class Addresses:
     def allocations_at(self, address: Term) -> Iterable[Allocation]:
         memory, block = self.machine.state.memory, self.caller.owner(address)
         found = list(memory.live())
+        if self.side == "source":
+            self._note_second_object(address, block)
         if block.value != 0:
             other = memory.non_local_allocation(block.zext(NUMBER_BITS))
             for each in found:
@@ -68,6 +77,12 @@ class Addresses:
             other.alive &= block.any()
             found.append(other)
         return found
+
+    def _note_second_object(self, address: Term, block: Term) -> None:
+        """Addresses at a fixed distance may come from one pointer, which has one provenance."""
+        guard = self.machine.state.guard
+        then, first = self._first_near.setdefault(split_constant(address)[0], (guard, block))
+        self.machine.approximate(_TWO_OBJECTS, then & first.any() & block.any() & first.ne(block))
 
     def constraints(self, present: set[Term]) -> list[Term]:
         """What must be true of those addresses that matter, as separate conditions."""

@@ -334,3 +334,44 @@ define i32 @tgt.slot_contents(i32 noundef %x) {
   %v = call i32 @peek(ptr %a)
   ret i32 %v
 }
+
+; The call site alone may limit the callee to errno.
+; EXPECT llvm: refuted
+define i32 @src.errno_at_call_site(ptr noundef %p) {
+  store i32 1, ptr %p
+  call void @any() memory(errnomem: write)
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+define i32 @tgt.errno_at_call_site(ptr noundef %p) {
+  store i32 1, ptr %p
+  call void @any() memory(errnomem: write)
+  %v = load i32, ptr %p
+  ret i32 1
+}
+
+; And it may read errno.
+; EXPECT llvm: refuted
+define void @src.errno_read(ptr noundef %p) {
+  store i32 1, ptr %p
+  call void @any() nounwind willreturn memory(errnomem: read, inaccessiblemem: write)
+  store i32 2, ptr %p
+  ret void
+}
+define void @tgt.errno_read(ptr noundef %p) {
+  call void @any() nounwind willreturn memory(errnomem: read, inaccessiblemem: write)
+  store i32 2, ptr %p
+  ret void
+}
+
+; A callee that unwinds need not have initialized anything.
+; EXPECT llvm: refuted
+define void @src.unwinds_before_fill(ptr noundef %p) {
+  store i32 1, ptr %p
+  call void @takes(ptr initializes((0, 4)) %p) memory(argmem: readwrite)
+  ret void
+}
+define void @tgt.unwinds_before_fill(ptr noundef %p) {
+  call void @takes(ptr initializes((0, 4)) %p) memory(argmem: readwrite)
+  ret void
+}
