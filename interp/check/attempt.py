@@ -16,7 +16,7 @@ from interp.check.loops.coverage import (
     only_undefined,
 )
 from interp.check.loops.induction import is_proved_by_induction
-from interp.check.refinement.attributes import termination_claims
+from interp.check.refinement.attributes import added_termination_attributes
 from interp.check.refinement.encoding import Encoding, InputSpace, Problem
 from interp.check.refinement.query import RefinementQuery, completed
 from interp.check.verdict import CLASSES, Counterexample
@@ -225,7 +225,7 @@ class Attempts:
         if bounds and (gap := left_out_by_bound(query, budget)):
             vacuous = Conclusion("unknown", gap.reason, goes_further=True, is_vacuous=True)
             return self._refute_in(gap, query, budget.part(0.7)) or vacuous
-        if bounds and (added := termination_claims(self.problem.pair)):
+        if bounds and (added := added_termination_attributes(self.problem.pair)):
             bounds += (f"beyond that, the target's new {added[0]} is not checked",)
         return Conclusion("holds", bounds=bounds, goes_further=loops and bool(bounds))
 

@@ -129,8 +129,9 @@ class Search:
         return found if found.verdict == "unsupported" else Conclusion("holds")
 
     def _by_induction(self, share: float) -> Conclusion | None:
-        """Whoever fixes the unroll bound asks for no more than that."""
-        if self.options.loop_bound is not None:
+        """Whoever fixes the unroll bound asks for no more than that, unless it is too little."""
+        is_vacuous = any(each.is_vacuous for each in self._found.values())
+        if self.options.loop_bound is not None and not is_vacuous:
             return None
         space = self._scope(self.classes, self.first_bound)
         return self.attempts.by_induction(space, self.budget.part(share))

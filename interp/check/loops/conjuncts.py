@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from semantics.terms import UNDEF, Term, apply, const, ite
+from semantics.terms import UNDEF, Term, apply, const, ite, postorder, rebuild, same
+from semantics.terms.linear import assemble, collect
 from semantics.undef import pin
 
 PREFIX = "loop "  # of the name of each unknown that an arbitrary state is made of
@@ -37,3 +38,17 @@ def any_set(bits: Term, name: str, key: Sequence[Term] = ()) -> Term:
     chosen = bits ^ base
     other = apply(f"{name}: member of {bits.width} bits", bits.width, [*key, chosen], (1,))
     return base ^ ite(chosen.any(), ite(other.any(), other, const(bits.width, 1)), base & 0)
+
+
+def with_flat_sums(goal: Term) -> Term:
+    """A reduction adds the same numbers in another order, which a solver is slow to see."""
+    new: dict[Term, Term] = {}
+    for term in postorder([goal]):
+        args = [new[each] for each in term.args]
+        if term.op == "add":
+            atoms: dict[Term, int] = {}
+            offset = sum(collect(each, 1, atoms) for each in args)
+            new[term] = assemble(term.width, atoms, offset)
+        else:
+            new[term] = term if all(map(same, args, term.args)) else rebuild(term, args)
+    return new[goal]

@@ -12,6 +12,7 @@ from functools import partial
 
 from interp.check.inputs.arbitrary import Arbitrary
 from interp.check.inputs.unknowns import RARELY
+from interp.check.inputs.words import ArbitraryWords
 from interp.check.loops.conjuncts import Conjunct, any_set
 from interp.check.loops.pairing import NotInductive
 from interp.check.loops.states import Arrival, slot_of
@@ -21,7 +22,7 @@ from memory.allocation import CHANGING, Allocation
 from memory.contents import Contents, Place, Store, Sweep
 from memory.memory import Memory
 from memory.provenance import CALLER_BITS, NUMBER_BITS
-from semantics.bytes import provenance_in
+from semantics.bytes import join_bytes, provenance_in
 from semantics.terms import FALSE, TRUE, Term, all_of, implies
 from semantics.values import Bytes
 
@@ -139,8 +140,11 @@ def _differ(before: Contents, after: Contents) -> bool:
 
 def _any_bytes(inputs: Arbitrary, name: str, by_block: bool, place: Place) -> Bytes:
     key = [place.number.trunc(CALLER_BITS)] * by_block
-    data = inputs.bytes(name, key, place.offset, place.count)
-    return replace(data, bits=any_set(data.bits, name, [*key, place.offset]))
+    word, parts = inputs.word if isinstance(inputs, ArbitraryWords) else place.count, []
+    for at in range(0, place.count, word):
+        data = inputs.bytes(name, key, place.offset + at, min(word, place.count - at))
+        parts.append(replace(data, bits=any_set(data.bits, name, [*key, place.offset + at])))
+    return join_bytes(parts)
 
 
 def _logs_plain_pointers(side: Side, contents: Contents, anywhere: Term) -> Term:

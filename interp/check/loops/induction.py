@@ -231,13 +231,16 @@ class Induction:
     ) -> list[Conjunct]:
         """Some that fail in one counterexample, which has weakened the guesses behind them."""
         iterations = query.product.iterations[pair]
-        given = self._given(query.product, pair, point)
-        given &= all_of(each.guard for each in iterations.at(point))
+        reached = all_of(each.guard for each in iterations.at(point))
+        given = self._given(query.product, pair, point) & reached
+        in_range = self._assumed(query.product, pair, point == "end") & reached
         assumed = [each for each in conjuncts if each.is_assumed]
         built = [each for each in conjuncts if each.weaken and not each.is_assumed]
         for group in (assumed, built, *([each] for each in conjuncts if not each.weaken)):
-            found = query.counterexample(given & any_of(~each.holds for each in group), budget)
-            if found is None:
+            fails = any_of(~each.holds for each in group)
+            if group is assumed and query.counterexample(in_range & fails, budget) is None:
+                continue  # Most ranges do not depend on what is UB, which is the larger part.
+            if (found := query.counterexample(given & fails, budget)) is None:
                 continue
             failing = [c for c in group if evaluate([query.instance(~c.holds)], found)[0]]
             if len(group) == 1:

@@ -12,9 +12,9 @@ from enum import Enum, auto
 
 from interp.analysis.code import callee_name
 from interp.analysis.loops import Loop, Loops
-from interp.ir import Number
+from interp.ir import Local, Number
 from interp.ir.flow import Dominance
-from semantics.types import VectorType
+from semantics.types import IntType, VectorType
 
 _MOST_ITERATIONS = 64  # of the source's, to one of the target's
 _BOOKKEEPING = frozenset({"br", "phi", "icmp", "add", "getelementptr", "zext", "sext", "trunc"})
@@ -166,7 +166,20 @@ def _factor(source: Loop, target: Loop) -> int:
     shared = ours.keys() & theirs.keys()
     kinds = shared - _BOOKKEEPING or shared & {"add"}
     factor = min((theirs[each] // ours[each] for each in kinds), default=1)
+    if factor < 2 and theirs["load"] + theirs["store"] > ours["load"] + ours["store"]:
+        factor = _least_step(target) // _least_step(source)
     return min(max(factor, 1), _MOST_ITERATIONS)
+
+
+def _least_step(loop: Loop) -> int:
+    """The least constant that it adds to an integer phi for the next iteration."""
+    definitions, steps = {each.name: each for each in loop.instructions}, []
+    for phi in (each for each in loop.code.blocks[loop.header].instructions if each.opcode == "phi"):
+        for each in (definitions.get(o.name) for o in phi.operands if isinstance(o, Local)):
+            match each and each.opcode == "add" and each.operands:
+                case [Local(name=phi.name), Number(type=IntType(bits=width), bits=step)] if step:
+                    steps.append(min(step, (1 << width) - step))
+    return min(steps, default=1)
 
 
 def _likeness(source: Loop, target: Loop) -> float:

@@ -11,7 +11,7 @@ from interp.check.calls.external_call import OBSERVED
 from interp.check.inputs.addresses import Placement
 from interp.check.inputs.arbitrary import Arbitrary
 from interp.check.inputs.words import ArbitraryWords
-from interp.check.loops.conjuncts import PREFIX
+from interp.check.loops.conjuncts import PREFIX, with_flat_sums
 from interp.check.loops.cutting import Cut, CuttingExplorer
 from interp.check.loops.history import History
 from interp.check.loops.invariant import Invariant, Iteration, Iterations
@@ -171,7 +171,9 @@ class InductiveQuery(RefinementQuery):
         return found if evaluate([apart], found)[0] else find(instance & apart, budget)
 
     def instance(self, goal: Term) -> Term:
-        return without_source_undef(self.fixed(goal), self._masks)
+        goal = without_source_undef(self.fixed(goal), self._masks)
+        has_reductions = any(each.values.reductions for each in self.product.invariants.values())
+        return with_flat_sums(goal) if has_reductions else goal
 
     def solve(self, goal: Term, budget: Budget) -> Solution | None:
         found = self.counterexample(goal & self._assumed(), budget)

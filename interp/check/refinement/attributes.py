@@ -22,7 +22,7 @@ def mismatch(pair: Pair) -> str:
     return ""
 
 
-def termination_claims(pair: Pair) -> list[str]:
+def added_termination_attributes(pair: Pair) -> list[str]:
     """Those that the target adds. They hold wherever it was seen to return."""
     added = pair.target.attributes.keys() - pair.source.attributes.keys()
     return [name for name in _OF_TERMINATION if name in added]
