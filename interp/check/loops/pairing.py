@@ -174,7 +174,9 @@ def _factor(source: Loop, target: Loop) -> int:
 def _least_step(loop: Loop) -> int:
     """The least constant that it adds to an integer phi for the next iteration."""
     definitions, steps = {each.name: each for each in loop.instructions}, []
-    for phi in (each for each in loop.code.blocks[loop.header].instructions if each.opcode == "phi"):
+    for phi in (
+        each for each in loop.code.blocks[loop.header].instructions if each.opcode == "phi"
+    ):
         for each in (definitions.get(o.name) for o in phi.operands if isinstance(o, Local)):
             match each and each.opcode == "add" and each.operands:
                 case [Local(name=phi.name), Number(type=IntType(bits=width), bits=step)] if step:

@@ -43,6 +43,8 @@ from semantics.terms import (
 from semantics.types import VectorType
 from semantics.undef import pin
 
+_MOST_SPLITS = 3
+
 
 class Product:
     """The source runs first, so each step at which it follows the target is an unknown at first."""
@@ -60,6 +62,10 @@ class Product:
             act = partial(self._act, side, history, _of_all_classes(side))
             side.run(CuttingExplorer(side.machine, own, cut, self._take, act))
         return self
+
+    @property
+    def entered(self) -> list[Term]:
+        return [unknown for unknown, step, _ in self._optional if step.action is Action.ENTER]
 
     def decisions(self) -> dict[Term, Term]:
         """When the source takes each optional step."""
@@ -176,8 +182,15 @@ class InductiveQuery(RefinementQuery):
         return with_flat_sums(goal) if has_reductions else goal
 
     def solve(self, goal: Term, budget: Budget) -> Solution | None:
-        found = self.counterexample(goal & self._assumed(), budget)
-        return None if found is None else (Formula(goal), found)
+        """Apart for each choice of the target's loops that run, since each leaves other memory."""
+        entered = self.product.entered[:_MOST_SPLITS]
+        for taken in itertools.product((TRUE, FALSE), repeat=len(entered)):
+            case = dict(zip(entered, taken, strict=True))
+            (part,) = substitute([goal & self._assumed()], case)
+            part &= all_of(unknown.eq(value) for unknown, value in case.items())
+            if (found := self.counterexample(part, budget)) is not None:
+                return Formula(goal), found
+        return None
 
     def first_possible(self, stops: Sequence[Stop], given: Term, budget: Budget) -> Stop | None:
         return next((each for each in stops if self.solve(given & each.when, budget)), None)
