@@ -20,7 +20,7 @@ from tabulate import tabulate
 from interp.check import CheckOptions, check_pair
 from interp.fuzz.campaign import Listener, StopCondition, open_campaign, prepare, run_campaign
 from interp.fuzz.folder import RECORD, open_folder, read_campaign
-from interp.fuzz.plan import Plan
+from interp.fuzz.plan import CampaignPlan
 from interp.rewrites import BUILT_IN
 from semantics.models import MODELS
 
@@ -50,7 +50,7 @@ def cells(folder, verdict):
 
 @cache
 def prepared_for(rewrite):
-    return prepare(Plan(rewrite=rewrite), print)
+    return prepare(CampaignPlan(rewrite=rewrite), print)
 
 
 def advance(path, plan, stop_at, jobs):
@@ -72,7 +72,7 @@ def broken(folder, jobs, only_report):
     }
     for seed in () if only_report else SEEDS:
         for (name, model), each in paths.items():
-            plan = Plan(rewrite=name, models=(model,), seed=seed)
+            plan = CampaignPlan(rewrite=name, models=(model,), seed=seed)
             advance(each[seed], plan, StopCondition(TO_FIND, findings=1), jobs)
     rows, findings = [], []
     for cell, each in paths.items():
@@ -97,7 +97,7 @@ def holding(folder, jobs, only_report):
         for name, each in models.items():
             advance(
                 folder / "holding" / name,
-                Plan(rewrite=name, models=each),
+                CampaignPlan(rewrite=name, models=each),
                 StopCondition(goal),
                 jobs,
             )

@@ -30,7 +30,7 @@ _NON_INTEGRAL = re.compile(rf"ni(:{_NUMBER})+")
 _IRRELEVANT = re.compile(r"m:[a-z]|n[0-9]+(:[0-9]+)*|S[0-9]+|s[0-9:]*")
 
 
-class _Alignment(NamedTuple):
+class _Alignments(NamedTuple):
     abi: int
     preferred: int
 
@@ -38,12 +38,12 @@ class _Alignment(NamedTuple):
 class _Pointer(NamedTuple):
     bits: int
     index_bits: int
-    alignment: _Alignment
+    alignment: _Alignments
 
 
-class _Shape(NamedTuple):
+class _TypeLayout(NamedTuple):
     bits: int
-    alignment: _Alignment
+    alignment: _Alignments
     offsets: tuple[int, ...] = ()
 
 
@@ -61,10 +61,10 @@ class DataLayout:
         self._pointers: dict[int, _Pointer] = {}
         self._non_integral: set[int] = set()
         self._null_is_ones: set[int] = set()
-        self._alignments: dict[str, dict[int, _Alignment]] = {kind: {} for kind in "ifva"}
+        self._alignments: dict[str, dict[int, _Alignments]] = {kind: {} for kind in "ifva"}
         self._vectors_align_as_elements = False
         self._function_pointers = "n", 8
-        self._shapes: dict[Type, _Shape] = {}
+        self._shapes: dict[Type, _TypeLayout] = {}
         for part in (f"{_DEFAULTS}-{text}" if text else _DEFAULTS).split("-"):
             self._read(part)
 
@@ -116,38 +116,38 @@ class DataLayout:
     def _pointer(self, space: int) -> _Pointer:
         return self._pointers.get(space) or self._pointers[0]
 
-    def _shape(self, type: Type) -> _Shape:
+    def _shape(self, type: Type) -> _TypeLayout:
         shape = self._shapes.get(type)
         if shape is None:
             shape = self._shapes[type] = self._measure(type)
         return shape
 
-    def _measure(self, type: Type) -> _Shape:
+    def _measure(self, type: Type) -> _TypeLayout:
         match type:
             case IntType(bits) | ByteType(bits):
                 listed = self._alignments["i"]
                 nearest = min((width for width in listed if width >= bits), default=max(listed))
-                return _Shape(bits, listed[nearest])
+                return _TypeLayout(bits, listed[nearest])
             case FloatType(bits=bits):
-                return _Shape(bits, self._listed_or_natural("f", bits))
+                return _TypeLayout(bits, self._listed_or_natural("f", bits))
             case PointerType(space):
-                return _Shape(self._pointer(space).bits, self._pointer(space).alignment)
+                return _TypeLayout(self._pointer(space).bits, self._pointer(space).alignment)
             case VectorType(count, element, scalable=False):
                 lane = self._shape(element)
                 bits = count * lane.bits
                 if self._vectors_align_as_elements and bits not in self._alignments["v"]:
-                    return _Shape(bits, lane.alignment)
-                return _Shape(bits, self._listed_or_natural("v", bits))
+                    return _TypeLayout(bits, lane.alignment)
+                return _TypeLayout(bits, self._listed_or_natural("v", bits))
             case VectorType():
                 raise Unsupported(f"the scalable vector type {type}")
             case ArrayType(count, element):
                 alignment = self._shape(element).alignment
-                return _Shape(count * self.alloc_size(element) * 8, alignment)
+                return _TypeLayout(count * self.alloc_size(element) * 8, alignment)
             case StructType(opaque=False):
                 return self._measure_struct(type)
         raise Unsupported(f"the size of the type {type}")
 
-    def _measure_struct(self, struct: StructType) -> _Shape:
+    def _measure_struct(self, struct: StructType) -> _TypeLayout:
         offsets, size, strictest = [], 0, 1
         for field in struct.fields:
             natural = self._shape(field).alignment.abi
@@ -157,12 +157,12 @@ class DataLayout:
             strictest = max(strictest, alignment)
         least = self._alignments["a"][0]
         abi = 1 if struct.packed else max(strictest, least.abi)
-        both = _Alignment(abi, max(strictest, least.preferred))
-        return _Shape(align_up(size, strictest) * 8, both, tuple(offsets))
+        both = _Alignments(abi, max(strictest, least.preferred))
+        return _TypeLayout(align_up(size, strictest) * 8, both, tuple(offsets))
 
-    def _listed_or_natural(self, kind: str, bits: int) -> _Alignment:
+    def _listed_or_natural(self, kind: str, bits: int) -> _Alignments:
         natural = 1 << ((bits + 7) // 8 - 1).bit_length()
-        return self._alignments[kind].get(bits, _Alignment(natural, natural))
+        return self._alignments[kind].get(bits, _Alignments(natural, natural))
 
     def _read(self, part: str) -> None:
         if part in ("e", "E"):
@@ -201,7 +201,7 @@ def _numbers(text: str) -> list[int]:
     return [int(number) for number in text.split(":")[1:]]
 
 
-def _alignment(part: str, bits: list[int]) -> _Alignment:
+def _alignment(part: str, bits: list[int]) -> _Alignments:
     if any(n % 8 or n & (n - 1) or n >> 16 for n in bits) or bits[-1] < bits[0]:
         raise InputError(f"the data layout has an impossible alignment: {part!r}")
-    return _Alignment(max(bits[0] // 8, 1), max(bits[-1] // 8, 1))
+    return _Alignments(max(bits[0] // 8, 1), max(bits[-1] // 8, 1))

@@ -16,7 +16,7 @@ from interp.fuzz.generator import EVERYTHING, Focus, focus_on, generate
 from interp.fuzz.motifs import MOTIFS
 from interp.fuzz.mutation import mutate, read_corpus
 from interp.fuzz.oracle import Oracle, differs
-from interp.fuzz.plan import Plan
+from interp.fuzz.plan import CampaignPlan
 from interp.fuzz.randomness import RandomSource
 from interp.fuzz.transformers import TransformFailure, from_function
 from interp.ir import Module, parse_module, print_module
@@ -111,7 +111,7 @@ def assert_refines(
     __tracebackhide__ = True
     module = program.module if isinstance(program, GeneratedProgram) else program
     module = parse_module(module) if isinstance(module, str) else module
-    options = Plan(rewrite="", inputs=several(inputs)).check_options()
+    options = CampaignPlan(rewrite="", inputs=several(inputs)).check_options()
     function = _function(rewrite)
     oracle = Oracle(from_function(function), parse_models([model]), options)
     for source in [isolate(module, each) for each in module.functions.values() if each.blocks]:

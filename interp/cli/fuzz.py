@@ -26,7 +26,7 @@ from interp.cli.options import (
 )
 from interp.fuzz.campaign import StopCondition, open_campaign, prepare, run_campaign
 from interp.fuzz.folder import Campaign, open_folder, read_campaign
-from interp.fuzz.plan import Plan
+from interp.fuzz.plan import CampaignPlan
 from interp.machine.settings import MOST_THREADS, PROVENANCE_MODES, TARGETS
 from interp.pool import Jobs
 from interp.pool.cluster import ClusterGone
@@ -35,11 +35,11 @@ from interp.report.text import harmless
 from interp.rewrites.loading import rewrite_file
 
 _DEFAULT_PROGRAMS = 1000
-_DEFAULTS = {each.name: each.default for each in fields(Plan)}
+_DEFAULTS = {each.name: each.default for each in fields(CampaignPlan)}
 
 
 def _planned(flag: str, **more: Any) -> Decorator:
-    """An option that sets the field of `Plan` with its name."""
+    """An option that sets the field of `CampaignPlan` with its name."""
     default = _DEFAULTS[flag.removeprefix("--").replace("-", "_")]
     return click.option(flag, default=default, show_default=True, **more)
 
@@ -111,7 +111,7 @@ def command(
     _run(plan, Path(out) if out else None, stop_at, 0 if jobs == 1 else jobs, as_json, html)
 
 
-def _plan(settings: dict[str, Any]) -> Plan:
+def _plan(settings: dict[str, Any]) -> CampaignPlan:
     """Its paths are absolute, so that it can be resumed from anywhere."""
     given = [name.strip() for name in (settings["inputs"] or "").split(",") if name.strip()]
     named = {"values", *given} if given and "all" not in given else set(CLASSES)
@@ -121,7 +121,7 @@ def _plan(settings: dict[str, Any]) -> Plan:
         settings["corpus"] = os.path.abspath(settings["corpus"])
     if path := rewrite_file(settings["rewrite"] or ""):
         settings["rewrite"] = f"{os.path.abspath(path)}:{settings['rewrite'].rpartition(':')[2]}"
-    return Plan(**settings)
+    return CampaignPlan(**settings)
 
 
 def _stored(folder: str, fixed: list[str]) -> Campaign:
@@ -159,7 +159,7 @@ def _write_html(html: str | None, campaign: Campaign, folder: Path) -> None:
 
 
 def _run(
-    plan: Plan,
+    plan: CampaignPlan,
     out: Path | None,
     stop_at: StopCondition,
     jobs: Jobs,

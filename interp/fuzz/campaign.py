@@ -24,8 +24,8 @@ from interp.fuzz import recording, tasks
 from interp.fuzz.folder import Campaign, Finding, Folder, read_campaign
 from interp.fuzz.generator import focus_on
 from interp.fuzz.mutation import Parent, read_corpus
-from interp.fuzz.oracle import Failure, ProgramResult, differs
-from interp.fuzz.plan import Plan, Setup
+from interp.fuzz.oracle import ProgramFailure, ProgramResult, differs
+from interp.fuzz.plan import CampaignPlan, Setup
 from interp.fuzz.transformers import TransformFailure, try_command
 from interp.ir import Module
 from interp.pool import Jobs, Lost, Pool, open_pool
@@ -73,7 +73,7 @@ class Prepared:
     fingerprint: str
 
 
-def prepare(plan: Plan, warn: Callable[[str], None]) -> Prepared:
+def prepare(plan: CampaignPlan, warn: Callable[[str], None]) -> Prepared:
     """Reads and tries all that the plan names, so that a mistake shows before any work is done."""
     path, code = rewrite_file(plan.rewrite or ""), None
     if path is not None:
@@ -108,7 +108,7 @@ def open_campaign(prepared: Prepared, folder: Folder) -> Campaign:
     if not folder.has_campaign():
         return Campaign(plan, prepared.fingerprint)
     campaign = read_campaign(folder.path)
-    for name in (each.name for each in fields(Plan)):
+    for name in (each.name for each in fields(CampaignPlan)):
         if (old := getattr(campaign.plan, name)) != getattr(plan, name):
             shown = ",".join(old) if isinstance(old, tuple) else old
             raise InputError(
@@ -209,7 +209,7 @@ class _CampaignRunner:
         """
         batches: deque[Future[list[ProgramResult]]] = deque()
         tried: deque[ProgramResult] = deque()
-        sifted: deque[tuple[ProgramResult, list[Future[Failure] | None]]] = deque()
+        sifted: deque[tuple[ProgramResult, list[Future[ProgramFailure] | None]]] = deque()
         seen = {key: times for key, (times, _) in self._campaign.seen.items()}
         recipes, ahead = self._batches(), workers.capacity()
         running: set[Future[Any]] = set()
@@ -248,8 +248,8 @@ class _CampaignRunner:
 
     def _sift(
         self, workers: Pool, result: ProgramResult, index: int, seen: dict[str, int]
-    ) -> list[Future[Failure] | None]:
-        shrinking: list[Future[Failure] | None] = []
+    ) -> list[Future[ProgramFailure] | None]:
+        shrinking: list[Future[ProgramFailure] | None] = []
         for place, failure in enumerate(result.failures):
             seen[failure.key] = seen.get(failure.key, 0) + 1
             task = None
@@ -260,7 +260,7 @@ class _CampaignRunner:
         return shrinking
 
     def _enter(
-        self, workers: Pool, result: ProgramResult, shrinking: list[Future[Failure] | None]
+        self, workers: Pool, result: ProgramResult, shrinking: list[Future[ProgramFailure] | None]
     ) -> None:
         campaign, index = self._campaign, self._campaign.totals.programs
         shrunk = [_result(workers, task) if task else None for task in shrinking]

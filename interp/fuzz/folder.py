@@ -14,14 +14,14 @@ from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
-from interp.fuzz.plan import Plan
+from interp.fuzz.plan import CampaignPlan
 from semantics.errors import InputError
 
 FORMAT = 1
 RECORD = "campaign.json"
 
 _DEFAULT_PARENT = Path("llpoison-fuzz")
-_Item = TypeVar("_Item", Plan, "Finding", "Totals")
+_Item = TypeVar("_Item", CampaignPlan, "Finding", "Totals")
 
 
 @dataclass(slots=True)
@@ -56,7 +56,7 @@ class Totals:
 class Campaign:
     """All that is known once the first `totals.programs` programs are dealt with."""
 
-    plan: Plan
+    plan: CampaignPlan
     fingerprint: str = ""  # of the rewrite's file and the corpus
     goal: int | None = None
     totals: Totals = field(default_factory=Totals)
@@ -92,7 +92,7 @@ def _campaign(record: dict[str, Any]) -> Campaign:
     if not all(1 <= number <= len(findings) for _, number in seen.values()):
         raise ValueError("seen")
     goal = None if record["goal"] is None else int(record["goal"])
-    plan, totals = _build(Plan, record["plan"]), _build(Totals, record["totals"])
+    plan, totals = _build(CampaignPlan, record["plan"]), _build(Totals, record["totals"])
     return Campaign(plan, record["fingerprint"], goal, totals, findings, seen)
 
 

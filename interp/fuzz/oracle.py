@@ -29,7 +29,7 @@ _PLUMBING = {"getelementptr", "insertvalue", "ret", ""}
 
 
 @dataclass(frozen=True, slots=True)
-class Failure:
+class ProgramFailure:
     """`kind` is a counterexample's or a crash or hang's. Equal `key`s mean the same fault."""
 
     kind: str
@@ -54,7 +54,7 @@ class ProgramResult:
     decided: bool = False  # refuted, or held for every input, under each model
     defined: bool = False  # the source has an input without UB, under some model
     unchecked: str = ""  # why it was neither decided nor seen to hold on as many inputs as asked
-    failures: tuple[Failure, ...] = ()
+    failures: tuple[ProgramFailure, ...] = ()
 
 
 class Oracle:
@@ -80,7 +80,9 @@ class Oracle:
         """Each program has its own classes of input."""
         return list(map(self._result, programs, self.transform(programs), inputs))
 
-    def failures_like(self, old: Failure, programs: Sequence[Module]) -> Iterator[Failure | None]:
+    def failures_like(
+        self, old: ProgramFailure, programs: Sequence[Module]
+    ) -> Iterator[ProgramFailure | None]:
         """For each program, how it fails under the same models or breaks down in the same way."""
         for program, target in zip(programs, self.transform(programs), strict=True):
             if isinstance(target, TransformFailure):
@@ -93,7 +95,7 @@ class Oracle:
             else:
                 yield None
 
-    def still_fails(self, old: Failure, program: Module) -> Failure | None:
+    def still_fails(self, old: ProgramFailure, program: Module) -> ProgramFailure | None:
         return next(self.failures_like(old, [program]))
 
     def within_steps(self, steps: int) -> Oracle:
@@ -109,7 +111,7 @@ class Oracle:
         other._skips_search = True
         return other
 
-    def explained(self, old: Failure, program: Module) -> Failure:
+    def explained(self, old: ProgramFailure, program: Module) -> ProgramFailure:
         """With the mildest counterexample, as `check` shows it. Its classes join the key."""
         target = self.transform([program])[0] if old.models else None
         if not isinstance(target, Module):
@@ -122,7 +124,7 @@ class Oracle:
                 break
         return replace(old, key=f"{old.key}: {'+'.join(old.classes)}")
 
-    def _question(self, failure: Failure) -> tuple[Model, ...]:
+    def _question(self, failure: ProgramFailure) -> tuple[Model, ...]:
         return next(q for q in self._questions if tuple(m.name for m in q) == failure.models)
 
     def _result(
@@ -169,7 +171,7 @@ class Oracle:
         models: tuple[Model, ...],
         options: CheckOptions,
         lead: Lead | None = None,
-    ) -> tuple[Verdict, Failure | None]:
+    ) -> tuple[Verdict, ProgramFailure | None]:
         both, lead = join(program, target), lead or Lead()
         other = models[1] if self._compares else None
         try:
@@ -184,7 +186,7 @@ class Oracle:
         names = tuple(model.name for model in models)
         edit = describe_edit(subject(program), None if self._compares else subject(target))
         memory = (word for buffer in found.memory for word in ("--memory", buffer))
-        return verdict, Failure(
+        return verdict, ProgramFailure(
             found.kind,
             f"{' '.join(names)}: {found.kind}: {edit}",
             found.headline,
@@ -211,9 +213,9 @@ def _reaches_callers_memory(program: Module) -> bool:
     return bool(program.variables) or any(isinstance(each, PointerType) for each in types)
 
 
-def _from_transform(program: Module, broken: TransformFailure) -> Failure:
+def _from_transform(program: Module, broken: TransformFailure) -> ProgramFailure:
     key, text = f"{broken.kind}: {_general(broken.cause)}", print_module(program)
-    return Failure(broken.kind, key, broken.message, text, text, size(program))
+    return ProgramFailure(broken.kind, key, broken.message, text, text, size(program))
 
 
 def general_reason(reason: str) -> str:

@@ -16,7 +16,7 @@ _LOOP_BOUND = 4  # one more than any generated loop needs
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class CampaignPlan:
     """With neither `rewrite` nor `opt`, the models are held against one another."""
 
     rewrite: str | None = None  # a built-in name, FILE.py:FUNCTION or MODULE:FUNCTION
@@ -70,7 +70,7 @@ class Plan:
 class Setup:
     """All that a worker needs, which may be on another machine."""
 
-    plan: Plan
+    plan: CampaignPlan
     focus: Focus = EVERYTHING
     code: str | None = None  # the text of the rewrite's file, if it is in one
     fixed_inputs: tuple[str, ...] = ()  # the classes of which one fixed input breaks many programs

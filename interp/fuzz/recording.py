@@ -8,13 +8,13 @@ from pathlib import Path
 
 from interp.check.verdict import CLASSES
 from interp.fuzz.folder import Campaign, Finding, Folder
-from interp.fuzz.oracle import Failure, ProgramResult
-from interp.fuzz.plan import Plan
+from interp.fuzz.oracle import ProgramFailure, ProgramResult
+from interp.fuzz.plan import CampaignPlan
 
 _MOST_REASONS = 50
 
 
-def deserves_shrinking(failure: Failure, times_seen: int) -> bool:
+def deserves_shrinking(failure: ProgramFailure, times_seen: int) -> bool:
     """The 1st, 2nd, 4th, 16th, 64th... refutation of one look: a second fault may hide among them.
 
     Shrinking does not change how a crash or hang looks, so the first of those is enough.
@@ -27,7 +27,7 @@ def enter(
     campaign: Campaign,
     folder: Folder,
     result: ProgramResult,
-    shrunk: Sequence[Failure | None],
+    shrunk: Sequence[ProgramFailure | None],
     origin: str,
 ) -> list[Finding]:
     """Gives the findings that are new. `shrunk` has None for a failure taken as a duplicate."""
@@ -51,7 +51,9 @@ def enter(
     return campaign.findings[known:]
 
 
-def _finding_for(campaign: Campaign, folder: Folder, failure: Failure, origin: str) -> Finding:
+def _finding_for(
+    campaign: Campaign, folder: Folder, failure: ProgramFailure, origin: str
+) -> Finding:
     for finding in campaign.findings:
         if finding.key == failure.key:
             return finding
@@ -76,7 +78,7 @@ def _finding_for(campaign: Campaign, folder: Folder, failure: Failure, origin: s
     return finding
 
 
-def _heading(plan: Plan, finding: Finding) -> str:
+def _heading(plan: CampaignPlan, finding: Finding) -> str:
     source = f", made from {finding.origin}" if finding.origin else ""
     lines = [
         headline(finding),
@@ -97,7 +99,7 @@ def headline(finding: Finding) -> str:
     return finding.summary
 
 
-def replay_command(plan: Plan, finding: Finding, path: Path) -> str:
+def replay_command(plan: CampaignPlan, finding: Finding, path: Path) -> str:
     """For a shell. `path` is where the finding's file is."""
     file = f"./{path}" if str(path).startswith("-") else str(path)
     models = [word for model in finding.models for word in ("-m", model)]

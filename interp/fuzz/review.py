@@ -8,7 +8,7 @@ from pathlib import Path
 from interp.check import CheckOptions, Pair, check_pair
 from interp.check.jobs.deciding import Checked
 from interp.fuzz.folder import Campaign, Finding
-from interp.fuzz.plan import Plan
+from interp.fuzz.plan import CampaignPlan
 from interp.fuzz.recording import replay_command
 from interp.ir import read_module
 from interp.rewrites.pairing import subject
@@ -31,7 +31,7 @@ def review(campaign: Campaign, folder: Path) -> list[Reviewed]:
     return [_reviewed(campaign.plan, each, folder / each.file) for each in campaign.findings]
 
 
-def _reviewed(plan: Plan, finding: Finding, path: Path) -> Reviewed:
+def _reviewed(plan: CampaignPlan, finding: Finding, path: Path) -> Reviewed:
     bare = Reviewed(finding, replay_command(plan, finding, path))
     try:
         module = read_module(path)

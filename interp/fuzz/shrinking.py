@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
-from interp.fuzz.oracle import Failure, Oracle
+from interp.fuzz.oracle import Oracle, ProgramFailure
 from interp.fuzz.reductions import reductions, renamed
 from interp.ir import Module, parse_module, print_module
 from interp.rewrites.pairing import size, subject
@@ -15,7 +15,9 @@ _MOST_HANGS = 6  # each costs the whole time limit
 _STEPS_PER_INSTRUCTION = 8
 
 
-def shrink(oracle: Oracle, failure: Failure, at_once: int = 1, tries: int = _MOST_TRIES) -> Failure:
+def shrink(
+    oracle: Oracle, failure: ProgramFailure, at_once: int = 1, tries: int = _MOST_TRIES
+) -> ProgramFailure:
     """`at_once` candidates go through the transformation together. The result is the same."""
     program = parse_module(failure.program)
     if failure.models:
@@ -41,7 +43,7 @@ class _Reducer:
         self._tried: set[str] = set()
         self._place = 0  # in the list of reductions: those before it have just failed to help
 
-    def run(self, program: Module, failure: Failure) -> tuple[Module, Failure]:
+    def run(self, program: Module, failure: ProgramFailure) -> tuple[Module, ProgramFailure]:
         self._tried.add(failure.program)
         for _ in range(_MOST_HANGS if failure.kind == "hang" else _MOST_TRIES):
             if (found := self._step(program, failure)) is None:
@@ -49,7 +51,9 @@ class _Reducer:
             program, failure = found
         return program, failure
 
-    def _step(self, program: Module, failure: Failure) -> tuple[Module, Failure] | None:
+    def _step(
+        self, program: Module, failure: ProgramFailure
+    ) -> tuple[Module, ProgramFailure] | None:
         candidates = self._untried(program)
         while len(self._tried) < self._tries and (chunk := list(islice(candidates, self._at_once))):
             failures = self._oracle.failures_like(failure, [each for _, each, _ in chunk])

@@ -9,8 +9,8 @@ from itertools import combinations
 
 from interp.fuzz.generator import generate
 from interp.fuzz.mutation import mutate
-from interp.fuzz.oracle import Failure, Oracle, ProgramResult
-from interp.fuzz.plan import Plan, Setup
+from interp.fuzz.oracle import Oracle, ProgramFailure, ProgramResult
+from interp.fuzz.plan import CampaignPlan, Setup
 from interp.fuzz.randomness import RandomSource
 from interp.fuzz.shrinking import shrink
 from interp.fuzz.transformers import transformer
@@ -36,7 +36,7 @@ def program(setup: Setup, index: int, parent: str | None = None, is_first: bool 
     return original if is_first else mutate(rng, original)
 
 
-def classes(plan: Plan, index: int) -> tuple[str, ...]:
+def classes(plan: CampaignPlan, index: int) -> tuple[str, ...]:
     """Most generated programs get two of the special classes, since all four cost twice as much.
 
     Unwritten and undef bytes make the dearest pair, and under most models the first read as one
@@ -70,5 +70,5 @@ def try_batch(setup: Setup, batch: list[tuple[int, str | None, bool]]) -> list[P
     return oracle_for(setup).results(programs, inputs)
 
 
-def shrink_failure(setup: Setup, failure: Failure) -> Failure:
+def shrink_failure(setup: Setup, failure: ProgramFailure) -> ProgramFailure:
     return shrink(oracle_for(setup), failure, _CANDIDATES_PER_CALL if setup.plan.opt else 1)

@@ -16,7 +16,7 @@ POISON_FLAGS_OF_GEP = ("inbounds", "nusw")
 
 
 @dataclass(frozen=True, slots=True)
-class Annotation:
+class InstructionAnnotation:
     """`kind` is metadata, attribute or flag. An attribute is on an argument or on the result."""
 
     owner: Instruction
@@ -46,27 +46,31 @@ def label(instruction: Instruction) -> str:
     return print_instruction(instruction) if name is None else f"%{spell(name)}"
 
 
-def ub_annotations(instruction: Instruction) -> list[Annotation]:
+def ub_annotations(instruction: Instruction) -> list[InstructionAnnotation]:
     """Those whose violation is undefined behaviour, even if the result goes unused."""
     return _annotations(instruction, _UB_METADATA, UB_ATTRIBUTES)
 
 
-def poison_annotations(instruction: Instruction) -> list[Annotation]:
+def poison_annotations(instruction: Instruction) -> list[InstructionAnnotation]:
     """Those whose violation gives poison, which harms only a user that is hoisted as well."""
     flags = [name for name in POISON_FLAGS + POISON_FLAGS_OF_GEP if name in instruction.flags]
     return [
-        *(Annotation(instruction, "flag", name) for name in flags),
+        *(InstructionAnnotation(instruction, "flag", name) for name in flags),
         *_annotations(instruction, POISON_ATTRIBUTES, POISON_ATTRIBUTES),
     ]
 
 
 def _annotations(
     owner: Instruction, kinds: tuple[str, ...], names: tuple[str, ...]
-) -> list[Annotation]:
+) -> list[InstructionAnnotation]:
     return [
-        *(Annotation(owner, "metadata", kind) for kind in kinds if kind in owner.metadata),
         *(
-            Annotation(owner, "attribute", name, argument)
+            InstructionAnnotation(owner, "metadata", kind)
+            for kind in kinds
+            if kind in owner.metadata
+        ),
+        *(
+            InstructionAnnotation(owner, "attribute", name, argument)
             for argument, attributes in _attribute_lists(owner).items()
             for name in names
             if name in attributes

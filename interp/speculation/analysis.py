@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from interp.check import CheckOptions, Counterexample, Pair, Verdict, check_pair
 from interp.ir import print_instruction, spell
-from interp.rewrites.annotations import Annotation, label, poison_annotations
+from interp.rewrites.annotations import InstructionAnnotation, label, poison_annotations
 from interp.speculation.moves import Move
 from semantics.models import Model
 
@@ -84,15 +84,19 @@ class _Variants:
 
     def __init__(self, move: Move, model: Model, options: CheckOptions, check: Checker) -> None:
         self.move, self.model, self.options, self.check = move, model, options, check
-        self._verdicts: dict[frozenset[Annotation], Verdict] = {}
+        self._verdicts: dict[frozenset[InstructionAnnotation], Verdict] = {}
 
-    def without(self, annotations: Sequence[Annotation], explain: bool = False) -> Verdict:
+    def without(
+        self, annotations: Sequence[InstructionAnnotation], explain: bool = False
+    ) -> Verdict:
         if (key := frozenset(annotations)) not in self._verdicts:
             options = replace(self.options, explain=explain and self.options.explain)
             self._verdicts[key] = self.check(self.move.pair(annotations), self.model, options)
         return self._verdicts[key]
 
-    def fewest(self, enough: Sequence[Annotation]) -> tuple[list[Annotation], str]:
+    def fewest(
+        self, enough: Sequence[InstructionAnnotation]
+    ) -> tuple[list[InstructionAnnotation], str]:
         """A subset that is enough too, and why one of those might be spared, if it might."""
         if self.without([]).verdict == "holds":
             return [], ""
@@ -107,7 +111,7 @@ class _Variants:
                 undecided = verdict.reason
         return needed, undecided
 
-    def remedy(self) -> list[Annotation]:
+    def remedy(self) -> list[InstructionAnnotation]:
         """An operand's poison may be all that makes the instruction undefined."""
         further = [
             annotation for each in self.move.operands for annotation in poison_annotations(each)

@@ -11,7 +11,7 @@ from interp.ir import Block, Function, Instruction, Local, Module, Operand, Para
 from interp.ir.flow import Dominance, immediate_post_dominators, natural_loops, successors
 from interp.ir.words import FUNCLETS, TERMINATORS
 from interp.machine.starting import choose_function
-from interp.rewrites.annotations import Annotation, label, ub_annotations
+from interp.rewrites.annotations import InstructionAnnotation, label, ub_annotations
 from interp.rewrites.editing import Editor, intrinsic, result, substitute
 from interp.rewrites.speculatable import is_speculatable_if_stripped, may_hoist
 from semantics.errors import InputError
@@ -38,7 +38,7 @@ class Move:
         return (*self.operands, self.instruction)
 
     @property
-    def annotations(self) -> list[Annotation]:
+    def annotations(self) -> list[InstructionAnnotation]:
         """Those that imply UB, on all that moves."""
         return [annotation for each in self.moved for annotation in ub_annotations(each)]
 
@@ -49,7 +49,7 @@ class Move:
         editor = Editor(self.function, self.module)
         return not self.obstacle and all(may_hoist(editor, i, self.destination) for i in self.moved)
 
-    def pair(self, dropped: Iterable[Annotation] = ()) -> Pair:
+    def pair(self, dropped: Iterable[InstructionAnnotation] = ()) -> Pair:
         source = self.function
         editor, twins = self._copy()
         for annotation in dropped:

@@ -13,8 +13,8 @@ from interp.check import CheckOptions
 from interp.check.jobs.deciding import check_one
 from interp.check.opt import command_words, run_raw
 from interp.check.pipeline.steps import stopping_after
-from interp.fuzz.oracle import Failure, Oracle
-from interp.fuzz.plan import Plan, Setup
+from interp.fuzz.oracle import Oracle, ProgramFailure
+from interp.fuzz.plan import CampaignPlan, Setup
 from interp.fuzz.shrinking import shrink
 from interp.fuzz.transformers import transformer
 from interp.ir import Module, parse_module, read_module
@@ -61,7 +61,7 @@ def _oracles(
 ) -> Iterator[Oracle]:
     """One that only samples is much the quicker, where it is enough."""
     for solver in (False, True):
-        plan = Plan(
+        plan = CampaignPlan(
             None if opt else "", opt, inputs=inputs, solver=solver, hang_after=tools.hang_after
         )
         quick = replace(plan.check_options(), settings=options.settings)
@@ -77,7 +77,9 @@ def _oracles(
 class _SameKind(Oracle):
     """Shrinking must not slip to another kind of difference."""
 
-    def failures_like(self, old: Failure, programs: Sequence[Module]) -> Iterator[Failure | None]:
+    def failures_like(
+        self, old: ProgramFailure, programs: Sequence[Module]
+    ) -> Iterator[ProgramFailure | None]:
         for found in super().failures_like(old, programs):
             yield found if found and found.kind == old.kind else None
 
@@ -87,7 +89,9 @@ class _OnlyNew(Oracle):
 
     today: Oracle | None
 
-    def failures_like(self, old: Failure, programs: Sequence[Module]) -> Iterator[Failure | None]:
+    def failures_like(
+        self, old: ProgramFailure, programs: Sequence[Module]
+    ) -> Iterator[ProgramFailure | None]:
         for program, found in zip(programs, super().failures_like(old, programs), strict=True):
             as_today = found and replace(found, models=(DEFAULT_MODEL.name,))
             is_old = as_today and self.today and self.today.still_fails(as_today, program)

@@ -21,7 +21,7 @@ from interp.survey.cache import Cache, open_cache
 from interp.survey.examples import locate, shrink_step
 from interp.survey.results import NEW, Survey, SurveyExample
 from interp.survey.sources import SourceFile, Toolchain, ir_of
-from interp.survey.steps import Change, changes_in
+from interp.survey.steps import SurveyStep, changes_in
 from interp.survey.tally import BrokenStep, tally
 from interp.survey.verdicts import StepVerdict, check_change, options_for
 from semantics.errors import InputError
@@ -103,13 +103,13 @@ class _Surveyor:
         self._models = {each.name: each for each in (DEFAULT_MODEL, *plan.models)}
         self._question = replace(plan.options, hang_after=0)
 
-    def split(self, texts: dict[SourceFile, str]) -> list[Change]:
+    def split(self, texts: dict[SourceFile, str]) -> list[SurveyStep]:
         longest_first = sorted(texts, key=lambda file: -len(texts[file]))
         tasks = ((f, partial(changes_in, f, texts[f], self._plan.tools)) for f in longest_first)
         found = {}
         with self._phase(len(texts), "files optimised") as advance:
             for file, result in self._pool.as_completed(tasks):
-                lost: list[Change] = []
+                lost: list[SurveyStep] = []
                 found[file] = (
                     (lost, f"{file.path}: {result.reason}") if isinstance(result, Lost) else result
                 )
@@ -117,7 +117,7 @@ class _Surveyor:
         self._survey.crashes = [found[file][1] for file in texts if found[file][1]]
         return [change for file in texts for change in found[file][0]]
 
-    def check(self, changes: Sequence[Change]) -> list[dict[str, StepVerdict]]:
+    def check(self, changes: Sequence[SurveyStep]) -> list[dict[str, StepVerdict]]:
         """Equal steps are checked once."""
         distinct = {each.digest: each for each in changes}
         known = {digest: self._cached(digest) for digest in distinct}

@@ -24,7 +24,7 @@ _LOCAL = ("internal", "private")
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class SurveyStep:
     """One function before and after one pass, or for the front end as it was emitted."""
 
     file: SourceFile
@@ -51,9 +51,9 @@ class Change:
         )
 
 
-def changes_in(file: SourceFile, text: str, tools: Toolchain) -> tuple[list[Change], str]:
+def changes_in(file: SourceFile, text: str, tools: Toolchain) -> tuple[list[SurveyStep], str]:
     """In the order of the pipeline. If `opt` fails, those up to there, and what went wrong."""
-    changes: list[Change] = []
+    changes: list[SurveyStep] = []
     before = after = PrintedModule("")
     try:
         for snapshot in stream_snapshots(tools.opt, text, tools.hang_after):
@@ -75,7 +75,7 @@ def changes_in(file: SourceFile, text: str, tools: Toolchain) -> tuple[list[Chan
 
 def _changes(
     file: SourceFile, step: Step, before: PrintedModule, after: PrintedModule
-) -> Iterator[Change]:
+) -> Iterator[SurveyStep]:
     """A pass on one function or loop sees no other body, so neither does its check."""
     name = f"@{spell(step.function)}"
     is_local = before.defines(name) and not step.unit.startswith("(")
@@ -108,8 +108,10 @@ def _inlined(name: str, before: PrintedModule, after: PrintedModule) -> set[str]
     return inlined
 
 
-def _change(file: SourceFile, name: str, step: Step, texts: list[str], unseen: str = "") -> Change:
+def _change(
+    file: SourceFile, name: str, step: Step, texts: list[str], unseen: str = ""
+) -> SurveyStep:
     data = "\0".join(texts).encode("utf-8", "surrogateescape")
     digest = hashlib.sha256(ascii(name).encode() + data).hexdigest()
     size = texts[0].count("\n  ")
-    return Change(file, read_name(name[1:]), step, unseen, size, digest, zlib.compress(data))
+    return SurveyStep(file, read_name(name[1:]), step, unseen, size, digest, zlib.compress(data))

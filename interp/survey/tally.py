@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from interp.fuzz.oracle import general_reason
 from interp.survey.results import NEW, TODAY, UNDECIDED_TODAY, Survey, SurveyCause, SurveyCell
-from interp.survey.steps import FRONT_END, Change
+from interp.survey.steps import FRONT_END, SurveyStep
 from interp.survey.verdicts import StepVerdict
 from semantics.models import DEFAULT_MODEL
 
@@ -17,13 +17,13 @@ _STANDINGS = {"refuted": TODAY, "holds": NEW}
 
 @dataclass(frozen=True, slots=True)
 class BrokenStep:
-    change: Change
+    change: SurveyStep
     model: str
     verdict: StepVerdict
 
 
 def tally(
-    survey: Survey, steps: Iterable[tuple[Change, Mapping[str, StepVerdict]]]
+    survey: Survey, steps: Iterable[tuple[SurveyStep, Mapping[str, StepVerdict]]]
 ) -> list[BrokenStep]:
     """Fills in the cells and causes. Gives the smallest step of each cause, in their order."""
     cells = {(FRONT_END, model): SurveyCell(FRONT_END, model) for model in survey.models}
@@ -60,7 +60,7 @@ def tally(
     return [step for _, step in ordered]
 
 
-def _trusted(change: Change, verdict: StepVerdict) -> StepVerdict:
+def _trusted(change: SurveyStep, verdict: StepVerdict) -> StepVerdict:
     if verdict.verdict == "refuted" and change.unseen:
         return StepVerdict("unknown", reason=f"the pass may rely on {change.unseen}")
     return verdict

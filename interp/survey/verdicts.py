@@ -12,7 +12,7 @@ from interp.fuzz.oracle import describe_edit, opcode_or_intrinsic
 from interp.ir import Instruction, ParseError
 from interp.machine.settings import Settings
 from interp.rewrites.causes import known_cause
-from interp.survey.steps import AFTER, Change
+from interp.survey.steps import AFTER, SurveyStep
 from semantics.models import DEFAULT_MODEL, Model
 
 WORK = 2_000_000  # for one step under one model
@@ -55,7 +55,7 @@ def survey_options(
 
 
 def check_change(
-    change: Change, models: Sequence[Model], options: CheckOptions, today: StepVerdict | None
+    change: SurveyStep, models: Sequence[Model], options: CheckOptions, today: StepVerdict | None
 ) -> list[StepVerdict]:
     """`today` is the verdict under `llvm`, which otherwise is the first of the models.
 
@@ -82,7 +82,7 @@ def _with_less_effort(options: CheckOptions) -> CheckOptions:
     return replace(options, timeout=options.timeout and options.timeout / _HARD_STEP_DIVISOR)
 
 
-def options_for(change: Change, options: CheckOptions) -> CheckOptions:
+def options_for(change: SurveyStep, options: CheckOptions) -> CheckOptions:
     """The front end wrote its code for today's model."""
     return replace(options, source_model=DEFAULT_MODEL) if change.is_front_end else options
 

@@ -3,8 +3,8 @@
 from interp.check.verdict import CLASSES
 from interp.fuzz import recording, tasks
 from interp.fuzz.campaign import prepare
-from interp.fuzz.oracle import Failure
-from interp.fuzz.plan import Plan, Setup
+from interp.fuzz.oracle import ProgramFailure
+from interp.fuzz.plan import CampaignPlan, Setup
 from interp.ir import parse_module
 
 # The store is skipped only if %c is true, so all zeros do not show the fault.
@@ -29,7 +29,7 @@ done:
 
 
 def test_every_class_is_tried_often_and_some_programs_get_all():
-    plan = Plan(rewrite="forward-store")
+    plan = CampaignPlan(rewrite="forward-store")
     drawn = [tasks.classes(plan, index) for index in range(400)]
     assert 20 < drawn.count(CLASSES) < 60
     assert all(sum(name in each for each in drawn) > 140 for name in CLASSES)
@@ -37,21 +37,23 @@ def test_every_class_is_tried_often_and_some_programs_get_all():
 
 def test_only_the_classes_that_break_a_rewrite_are_tried_first():
     def fixed_inputs(name):
-        return set(prepare(Plan(rewrite=name), print).setup.fixed_inputs)
+        return set(prepare(CampaignPlan(rewrite=name), print).setup.fixed_inputs)
 
     assert fixed_inputs("memcpy-to-integer") == {"poison", "pointers"}
     assert fixed_inputs("memcpy-to-byte-type") == set()
 
 
 def test_the_first_inputs_take_both_sides_of_a_branch():
-    oracle = tasks.oracle_for(Setup(Plan(rewrite="promote-integer"), fixed_inputs=("poison",)))
+    oracle = tasks.oracle_for(
+        Setup(CampaignPlan(rewrite="promote-integer"), fixed_inputs=("poison",))
+    )
     (result,) = oracle.without_search().results([parse_module(SKIPS_WHEN_TRUE)], [CLASSES])
     assert [(each.kind, each.classes) for each in result.failures] == [("memory", ("poison",))]
 
 
 def test_look_alikes_are_shrunk_ever_more_seldom():
     def shrunk(models):
-        failure = Failure("value", "key", "", "", "", 1, models)
+        failure = ProgramFailure("value", "key", "", "", "", 1, models)
         return [times for times in range(1, 300) if recording.deserves_shrinking(failure, times)]
 
     assert shrunk(("llvm",)) == [1, 2, 4, 16, 64, 256]

@@ -55,7 +55,7 @@ def runs_in_lockstep(pair: Pair) -> bool:
     if not _keeps_endless_loops(pair):
         return False
     try:
-        product = _Product(pair)
+        product = _Lockstep(pair)
         parts = [(_heading(pair.source), _heading(pair.target)), *product.anchors()]
         if not are_alike(pair, parts):
             return False
@@ -137,7 +137,7 @@ class _Paths:
         raise _Differs  # It loops for ever, and meets no anchor.
 
 
-class _Product:
+class _Lockstep:
     def __init__(self, pair: Pair) -> None:
         self._pair = pair
         self._numbers: dict[Hashable, int] = {}

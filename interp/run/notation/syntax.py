@@ -132,7 +132,7 @@ def split_tokens(text: str) -> list[str]:
 
 
 def join_tokens(tokens: list[str], least_run: int = 9) -> str:
-    """MemoryDump between brackets, with long runs of one token written as `00*16`."""
+    """Bytes between brackets, with long runs of one token written as `00*16`."""
     words: list[str] = []
     start = 0
     for end in range(1, len(tokens) + 1):
