@@ -72,7 +72,7 @@ def test_opt_gets_many_functions_to_a_call(fuzz):
     Path("opt.sh").write_text("echo >> calls; cat")
     ran = fuzz("--opt 'sh opt.sh' --programs 100")
     assert len(Path("calls").read_text()) == 1 + 2  # The first call tries the command.
-    assert (ran.status, ran.summary["changed"]) == (0, 0)
+    assert (ran.status, ran.summary["changed"]) == (3, 0)
     assert "changed no program" in ran.errors
 
 
