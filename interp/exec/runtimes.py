@@ -29,7 +29,15 @@ _RUST = re.compile(r"_R[A-Z]|_ZN.*17h[0-9a-f]{16}E$")
 _CXX_FILES = (
     *(
         (name, 17)
-        for name in ("exceptions", "strings", "containers", "clocks", "streams", "sstream")
+        for name in (
+            "exceptions",
+            "strings",
+            "containers",
+            "clocks",
+            "streams",
+            "sstream",
+            "fstream",
+        )
     ),
     ("sstream", 20),
 )

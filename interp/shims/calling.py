@@ -19,7 +19,7 @@ from semantics.bytes import read_uninit
 from semantics.encoding import encode, plain
 from semantics.terms import FALSE, TRUE, UNDEF, Term, any_of, const, substitute
 from semantics.types import I32, PTR, VOID, IntType, PointerType, StructType, Type
-from semantics.undef import is_mask, pin
+from semantics.undef import pin
 from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value
 
 _DEFINED_FLAGS = bytes([0, FRAGMENT, LINKED])  # the bytes of a pointer read as its address
@@ -155,8 +155,6 @@ class LibraryCall:
     def decided(self, fact: Term, byte: Bytes, accesses: list[Access], when: Term = TRUE) -> Term:
         """The byte, or whether it is zero, which must be one value for the function to go by."""
         is_undef = self.machine.choices.may_be_undef(fact)
-        if fact.width == 1 and is_undef is not FALSE and is_mask(byte.bits):  # without a choice
-            is_undef = pin([fact])[0] ^ pin([fact], -1)[0]
         for word, fault in ("poison", byte.poison.any()), ("undef", is_undef):
             if fault is not FALSE:
                 reason = f"@{self.name} reads a byte that is {word}"

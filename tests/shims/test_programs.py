@@ -32,7 +32,7 @@ def run(*words):
 )
 def test_c_and_cxx(name, flags, clang, tmp_path):
     execution = execute(clang(PROGRAMS / name, *flags.split(), "-S", "-emit-llvm"), compiled=False)
-    expected = native(clang(PROGRAMS / name, *flags.split()), tmp_path)
+    expected = native(clang(PROGRAMS / name, *flags.split(), "-lm"), tmp_path)
     assert (execution.reason, execution.status, execution.stdout) == ("", *expected)
 
 

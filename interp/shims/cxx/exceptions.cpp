@@ -41,7 +41,8 @@ void release(void *object) {
 }
 
 void report_and_abort() {
-    if (caught) std::fprintf(stderr, "terminate called after throwing a %s\n", caught->type->name());
+    if (caught)
+        std::fprintf(stderr, "terminate called after throwing a %s\n", caught->type->name());
     try {
         if (caught) throw;
     } catch (const std::exception &error) {
@@ -58,7 +59,9 @@ std::new_handler on_no_memory;
 namespace __cxxabiv1 {
 // The compiler emits the type_info of each fundamental type beside this destructor.
 #define KIND(name, base) \
-    struct name : base { ~name(); }; \
+    struct name : base { \
+        ~name(); \
+    }; \
     name::~name() {}
 KIND(__fundamental_type_info, std::type_info)
 KIND(__array_type_info, std::type_info)
@@ -69,7 +72,9 @@ KIND(__pointer_to_member_type_info, std::type_info)
 KIND(__class_type_info, std::type_info)
 KIND(__si_class_type_info, __class_type_info)
 KIND(__vmi_class_type_info, __class_type_info)
-struct __forced_unwind { virtual ~__forced_unwind(); }; // caught by the headers, and never thrown
+struct __forced_unwind {
+    virtual ~__forced_unwind();
+}; // caught by the headers, and never thrown
 __forced_unwind::~__forced_unwind() {}
 
 extern "C" {
@@ -79,8 +84,8 @@ void *__cxa_allocate_exception(std::size_t size) noexcept {
 
 void __cxa_free_exception(void *object) noexcept { std::free(header_of(object)); }
 
-__cxa_refcounted_exception *
-__cxa_init_primary_exception(void *object, std::type_info *type, void (*destroy)(void *)) noexcept {
+__cxa_refcounted_exception *__cxa_init_primary_exception(void *object, std::type_info *type,
+                                                         void (*destroy)(void *)) noexcept {
     *header_of(object) = {type, destroy, 0};
     return reinterpret_cast<__cxa_refcounted_exception *>(header_of(object));
 }
@@ -138,6 +143,8 @@ void __cxa_rethrow() {
     raise(caught);
 }
 
+std::type_info *__cxa_current_exception_type() { return caught ? caught->type : nullptr; }
+
 void __cxa_call_unexpected(void *exception) {
     __cxa_begin_catch(exception);
     std::terminate();
@@ -169,7 +176,9 @@ nested_exception::~nested_exception() noexcept {}
 
 const nothrow_t nothrow{};
 new_handler get_new_handler() noexcept { return on_no_memory; }
-new_handler set_new_handler(new_handler handler) noexcept { return __exchange(on_no_memory, handler); }
+new_handler set_new_handler(new_handler handler) noexcept {
+    return __exchange(on_no_memory, handler);
+}
 terminate_handler get_terminate() noexcept { return on_terminate; }
 terminate_handler set_terminate(terminate_handler handler) noexcept {
     return __exchange(on_terminate, handler ? handler : report_and_abort);
@@ -183,7 +192,9 @@ void terminate() noexcept {
 int uncaught_exceptions() noexcept { return in_flight; }
 bool uncaught_exception() noexcept { return in_flight; }
 
-exception_ptr current_exception() noexcept { return exception_ptr(caught ? caught->object : nullptr); }
+exception_ptr current_exception() noexcept {
+    return exception_ptr(caught ? caught->object : nullptr);
+}
 void rethrow_exception(exception_ptr error) { __cxxabiv1::throw_object(error._M_exception_object); }
 
 exception_ptr::exception_ptr(void *object) noexcept : _M_exception_object(object) { _M_addref(); }

@@ -11,15 +11,19 @@
 // Room for an object that is built when it is first needed, and never destroyed.
 template <class T> struct Room {
     alignas(T) char bytes[sizeof(T)];
-    template <class... Arguments> T *build(Arguments... arguments) { return new (bytes) T(arguments...); }
+    template <class... Arguments> T *build(Arguments... arguments) {
+        return new (bytes) T(arguments...);
+    }
 };
 Room<std::istream> standard_input asm("_ZSt3cin");
-Room<std::ostream> standard_output asm("_ZSt4cout"), errors asm("_ZSt4cerr"), logged asm("_ZSt4clog");
+Room<std::ostream>
+    standard_output asm("_ZSt4cout"), errors asm("_ZSt4cerr"), logged asm("_ZSt4clog");
 
 namespace std {
 // Locales. There is one.
 
 namespace {
+using Codecvt = codecvt<char, char, mbstate_t>;
 const locale::facet *facets[16], *caches[16];
 size_t ids;
 
@@ -42,6 +46,7 @@ locale::locale() noexcept {
     _M_impl->_M_caches = caches;
     _M_impl->_M_facets_size = size(facets);
     install<std::ctype<char>>();
+    install<Codecvt>();
     install<numpunct<char>>();
     install<num_put<char>>();
     install<num_get<char>>();
@@ -74,6 +79,26 @@ const char *ctype<char>::do_tolower(char *at, const char *end) const {
     return end;
 }
 
+locale::id Codecvt::id;
+Codecvt::codecvt(size_t references) : __codecvt_abstract_base(references), _M_c_locale_codecvt() {}
+Codecvt::~codecvt() {}
+bool Codecvt::do_always_noconv() const noexcept { return true; }
+int Codecvt::do_encoding() const noexcept { return 1; }
+int Codecvt::do_max_length() const noexcept { return 1; }
+int Codecvt::do_length(mbstate_t &, const char *from, const char *end, size_t most) const {
+    return min<size_t>(end - from, most);
+}
+Codecvt::result Codecvt::do_unshift(mbstate_t &, char *to, char *, char *&next) const {
+    return next = to, noconv;
+}
+#define UNCONVERTED(name) \
+    Codecvt::result Codecvt::name(mbstate_t &, const char *from, const char *, const char *&rest, \
+                                  char *to, char *, char *&next) const { \
+        return rest = from, next = to, noconv; \
+    }
+UNCONVERTED(do_in)
+UNCONVERTED(do_out)
+
 const char *__num_base::_S_atoms_in = "-+xX0123456789abcdefABCDEF";
 const char *__num_base::_S_atoms_out = "-+xX0123456789abcdef0123456789ABCDEF";
 
@@ -94,17 +119,23 @@ void __num_base::_S_format_float(const ios_base &stream, char *format, char size
     if (flags & ios_base::showpoint) *format++ = '#';
     if (style != ios_base::floatfield) format = stpcpy(format, ".*");
     if (size) *format++ = size;
-    const char *letters = style == ios_base::fixed ? "ff" : style == ios_base::scientific ? "eE" : style ? "aA" : "gG";
+    const char *letters = style == ios_base::fixed        ? "ff"
+                          : style == ios_base::scientific ? "eE"
+                          : style                         ? "aA"
+                                                          : "gG";
     *format++ = letters[bool(flags & ios_base::uppercase)];
     *format = 0;
 }
 
 #define READ_REAL(Real, convert) \
-    template <> void __convert_to_v(const char *text, Real &value, ios_base::iostate &state, const __c_locale &) noexcept { \
+    template <> \
+    void __convert_to_v(const char *text, Real &value, ios_base::iostate &state, \
+                        const __c_locale &) noexcept { \
         char *end; \
         value = convert(text, &end); \
         if (end == text || *end) value = 0, state = ios_base::failbit; \
-        if (__builtin_isinf(value)) value = numeric_limits<Real>::max() * (value < 0 ? -1 : 1), state = ios_base::failbit; \
+        if (__builtin_isinf(value)) \
+            value = numeric_limits<Real>::max() * (value < 0 ? -1 : 1), state = ios_base::failbit; \
     }
 READ_REAL(float, strtof)
 READ_REAL(double, strtod)
@@ -158,7 +189,8 @@ void ios_base_library_init() {}
 
 namespace {
 // Gives up to `most` characters to `keep`. The result is the one that it stopped at, still unread.
-template <class Stops, class Keep> int read_until(istream &in, streamsize most, Stops stops, Keep keep) {
+template <class Stops, class Keep>
+int read_until(istream &in, streamsize most, Stops stops, Keep keep) {
     int next = in.rdbuf()->sgetc();
     for (; most && next != EOF && !stops(next); most--, next = in.rdbuf()->snextc()) keep(next);
     if (next == EOF) in.setstate(ios_base::eofbit);
@@ -167,15 +199,19 @@ template <class Stops, class Keep> int read_until(istream &in, streamsize most, 
 
 template <class Keep> streamsize read_line(istream &in, streamsize most, int last, Keep keep) {
     streamsize count = 0;
-    int next = read_until(in, most, [=](int c) { return c == last; }, [&](char c) { keep(c), count++; });
-    if (next != EOF && next == last) in.rdbuf()->sbumpc(), count++;
-    else if (next != EOF || !count) in.setstate(ios_base::failbit);
+    int next =
+        read_until(in, most, [=](int c) { return c == last; }, [&](char c) { keep(c), count++; });
+    if (next != EOF && next == last)
+        in.rdbuf()->sbumpc(), count++;
+    else if (next != EOF || !count)
+        in.setstate(ios_base::failbit);
     return count;
 }
 
 template <class Keep> void read_word(istream &in, streamsize most, Keep keep) {
     bool is_empty = true;
-    read_until(in, most, [](int c) { return ::isspace(c); }, [&](char c) { keep(c), is_empty = false; });
+    read_until(
+        in, most, [](int c) { return ::isspace(c); }, [&](char c) { keep(c), is_empty = false; });
     in.width(0);
     if (is_empty) in.setstate(ios_base::failbit);
 }
@@ -207,7 +243,9 @@ void __istream_extract(istream &in, char *to, streamsize room) {
 
 template <> istream &istream::getline(char *to, streamsize room, char last) {
     _M_gcount = 0;
-    if (sentry(*this, true)) _M_gcount = read_line(*this, max<streamsize>(room - 1, 0), (unsigned char)last, [&](char c) { *to++ = c; });
+    if (sentry(*this, true))
+        _M_gcount = read_line(*this, max<streamsize>(room - 1, 0), (unsigned char)last,
+                              [&](char c) { *to++ = c; });
     if (room > 0) *to = 0;
     return *this;
 }
@@ -248,22 +286,54 @@ template istream &getline(istream &, string &);
 #define FACET(...) \
     template const __VA_ARGS__ &use_facet<__VA_ARGS__>(const locale &); \
     template bool has_facet<__VA_ARGS__>(const locale &);
-FACET(ctype<char>) FACET(numpunct<char>) FACET(num_put<char>) FACET(num_get<char>)
+FACET(Codecvt)
+FACET(ctype<char>)
+FACET(numpunct<char>)
+FACET(num_put<char>)
+FACET(num_get<char>)
 
 #define OUT(Type) template ostream &operator<<(ostream &, Type);
 #define IN(Type) template istream &operator>>(istream &, Type);
-OUT(char) OUT(signed char) OUT(unsigned char) OUT(const string &)
-OUT(const char *) OUT(const signed char *) OUT(const unsigned char *)
-OUT(_Setw) OUT(_Setprecision) OUT(_Setbase) OUT(_Setfill<char>) OUT(_Setiosflags) OUT(_Resetiosflags)
-IN(char &) IN(signed char &) IN(unsigned char &)
-IN(_Setw) IN(_Setprecision) IN(_Setbase) IN(_Setfill<char>) IN(_Setiosflags) IN(_Resetiosflags)
+OUT(char)
+OUT(signed char)
+OUT(unsigned char)
+OUT(const string &)
+OUT(const char *)
+OUT(const signed char *)
+OUT(const unsigned char *)
+OUT(_Setw)
+OUT(_Setprecision)
+OUT(_Setbase)
+OUT(_Setfill<char>)
+OUT(_Setiosflags)
+OUT(_Resetiosflags)
+IN(char &)
+IN(signed char &)
+IN(unsigned char &)
+IN(_Setw)
+IN(_Setprecision)
+IN(_Setbase)
+IN(_Setfill<char>)
+IN(_Setiosflags)
+IN(_Resetiosflags)
 
 #define INSERT(Type) template ostream &ostream::_M_insert(Type);
 #define EXTRACT(Type) template istream &istream::_M_extract(Type &);
-#define BOTH(Type) INSERT(Type) EXTRACT(Type)
-BOTH(bool) BOTH(long) BOTH(unsigned long) BOTH(long long) BOTH(unsigned long long)
-BOTH(double) BOTH(long double) INSERT(const void *)
-EXTRACT(unsigned short) EXTRACT(unsigned) EXTRACT(float) EXTRACT(void *)
+#define BOTH(Type) \
+    INSERT(Type) \
+    EXTRACT(Type)
+BOTH(bool)
+BOTH(long)
+BOTH(unsigned long)
+BOTH(long long)
+BOTH(unsigned long long)
+BOTH(double)
+BOTH(long double)
+INSERT(const void *)
+EXTRACT(unsigned short)
+EXTRACT(unsigned)
+EXTRACT(float)
+EXTRACT(void *)
 } // namespace std
 
 template class __gnu_cxx::stdio_sync_filebuf<char>;

@@ -78,5 +78,7 @@ bad_function_call::~bad_function_call() noexcept {}
 const char *bad_function_call::what() const noexcept { return "bad_function_call"; }
 bad_weak_ptr::~bad_weak_ptr() noexcept {}
 const char *bad_weak_ptr::what() const noexcept { return "bad_weak_ptr"; }
-bool _Sp_make_shared_tag::_S_eq(const type_info &type) noexcept { return type == typeid(_Sp_make_shared_tag); }
+bool _Sp_make_shared_tag::_S_eq(const type_info &type) noexcept {
+    return type == typeid(_Sp_make_shared_tag);
+}
 } // namespace std

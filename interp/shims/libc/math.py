@@ -31,6 +31,7 @@ from semantics.rules.operation import Flags, RuleSite
 from semantics.terms import FALSE, Term, all_of, any_of, concat, const, ite
 from semantics.terms import floats as fp
 from semantics.terms.floats import Format, is_nan
+from semantics.terms.softfloat import decode
 from semantics.types import I32, FloatType, IntType, PointerType, StructType, Type
 from semantics.values import Scalar, Value
 
@@ -218,7 +219,20 @@ _function("F(F, ptr write)", "frexp", partial(_storing, _fraction_and_exponent, 
 _function("void(F, ptr write, ptr write)", "sincos", partial(_storing, _sine_and_cosine, None))
 
 
-@in_process("fp(ptr read)", "nan", "nanf", "nanl")
+@in_process("int(float|double|longdouble) errno", "ilogb", "ilogbf", "ilogbl")
+def _ilogb(c: LibraryCall, bits: int) -> int:
+    """With x86's results where there is no exponent."""
+    type = c.call.type_of(0)
+    fmt = format_of(type)
+    size = magnitude(unpacked(fmt, const(c.machine.layout.bits(type), bits))).ones
+    if not 0 < size < fmt.infinity:
+        c.set_errno(Errno.EDOM)
+        return (1 << 31) - (size == fmt.infinity)
+    digits, exponent = decode(fmt, size)
+    return digits.bit_length() + exponent - 1
+
+
+@in_process("float|double|longdouble(ptr read)", "nan", "nanf", "nanl")
 def _nan(c: LibraryCall, payload: Scalar) -> Term:
     found = floats.NUMBER.match(b"nan(%s)" % string(c, payload))
     assert found is not None

@@ -15,6 +15,7 @@ from interp.shims.process import Exit, Process
 from interp.shims.registry import DEFINITIONS, VARIABLES, call_library, in_process, over_terms
 from interp.shims.scanning import string
 from semantics.terms import Term, const, ite
+from semantics.terms.softfloat import DOUBLE, encode
 from semantics.types import PTR, VOID, IntType
 from semantics.values import Scalar
 
@@ -161,3 +162,26 @@ def getrandom(c: LibraryCall, to: Scalar, count: int, flags: int) -> int:
     if count:
         c.store(to, c.machine.frozen(8 * count, "getrandom"))
     return count
+
+
+@in_process("int(ptr read write)", "rand_r")
+def _rand_r(c: LibraryCall, at: Scalar) -> int:
+    state, result = c.load_integer(at, 4), 0
+    for bits in (11, 10, 10):
+        state = state * 1103515245 + 12345 & 0xFFFFFFFF
+        result = result << bits | state >> 16 & (1 << bits) - 1
+    c.store_integer(at, state, 4)
+    return result
+
+
+@in_process("void(long) state", "srand48")
+def _srand48(c: LibraryCall, seed: int) -> None:
+    c.process.state[_rand48] = (seed & 0xFFFFFFFF) << 16 | 0x330E
+
+
+@in_process("long() state", "lrand48")
+@in_process("double() state", "drand48")
+def _rand48(c: LibraryCall) -> int | Term:
+    state: int = c.process.state.get(_rand48, 0) * 0x5DEECE66D + 11 & (1 << 48) - 1
+    c.process.state[_rand48] = state
+    return state >> 17 if c.name == "lrand48" else const(64, encode(DOUBLE, 0, state, -48))

@@ -1,4 +1,5 @@
 #include <locale.h>
+#include <math.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -50,6 +51,10 @@ int main(int argc, char **argv) {
     setenv("SOME_NAME", "value", 1), setenv("SOME_NAME", "other", 0);
     printf("%s %s %s\n", getenv("SOME_NAME"), setlocale(LC_ALL, NULL), localeconv()->decimal_point);
     say("%.3Lf %s", 2.0L / 3 * argc, "and so on, and so on");
+    unsigned seed = 5;
+    printf("%d %a", rand_r(&seed), drand48());
+    srand48(3);
+    printf(" %ld %d %d\n", lrand48(), ilogb(argc * 1e-310), ilogb(argc - 1));
     char text[160], words[] = ",a,,b c";
     for (char *word = strtok(words, ", "); word; word = strtok(NULL, ", ")) puts(strcpy(text, word));
     for (time_t moment = -4000000000; moment < 9000000000; moment += 1616284799) {

@@ -1,3 +1,4 @@
+#include <fstream>
 #include <iomanip>
 #include <iostream>
 #include <sstream>
@@ -8,7 +9,9 @@ int main() {
     double real;
     std::string word, line;
     in >> number >> real >> word >> std::ws;
-    std::getline(in, line);
+    std::ofstream("made") << in.rdbuf();
+    std::ifstream file("made");
+    std::getline(file, line);
     std::ostringstream out;
     out << std::setw(6) << std::setfill('.') << std::hex << std::showbase << number << std::dec << ' '
         << std::fixed << std::setprecision(2) << real << ' ' << word << '|' << line << '|';
