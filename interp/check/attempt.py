@@ -147,8 +147,12 @@ class Attempts:
 
     def _query(self, space: InputSpace, budget: Budget) -> RefinementQuery:
         if space not in self._queries:
-            with budget.enforced():
-                encoding = Encoding(self.problem, self.models, space, budget).run()
+            # The next attempt at all classes would only have to run both sides again.
+            is_needed = "pointers" in space.classes and space.by_word and not self.problem.has_loops
+            is_timed = is_needed and budget.remaining_work is None
+            share = self.whole_budget.part(0.7) if is_timed else budget
+            with share.enforced():
+                encoding = Encoding(self.problem, self.models, space, share).run()
                 self._queries[space] = RefinementQuery(encoding)
             if len(self._queries) == 1:
                 self.relevant = frozenset(encoding.seen.relevant)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from semantics.errors import OnlySampled, Undecided
 from semantics.solver.abstraction import QUADRATIC, abstracted, is_slow
@@ -11,6 +12,7 @@ from semantics.terms.assignment import Assignment, default, trace
 from semantics.terms.term import FALSE, Term
 from semantics.terms.walk import postorder
 
+_SMALL = 300  # nodes
 _GUESS_WORK = 10
 _MOST_GATES = 2_000_000
 
@@ -84,6 +86,14 @@ def _solve(order: Sequence[Term], budget: Budget) -> Assignment | None:
                 return found
         except Undecided:
             budget.check()
+    is_timed = budget.remaining is not None and budget.remaining_work is None
+    if is_timed and len(order) < _SMALL and not any(map(is_slow, order)):
+        # Of the small goals that are hard for Bitwuzla, some are easy for z3.
+        from semantics.solver import z3_solver
+
+        with suppress(Undecided):
+            return solve(order[-1], budget.part(0.6))
+        solve = z3_solver.solve
     return solve(order[-1], budget)
 
 

@@ -6,6 +6,7 @@ so if that has no solution then neither has the goal. A poor guess can only lose
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from semantics.choices import number_of, origin_of, side_of
@@ -29,6 +30,7 @@ Context = frozenset[Term]
 Origin = tuple[str, int]  # and width
 ByOrigin = dict[Origin, list[Term]]
 _DEEPEST = 6  # alternations of `and` and `or` that are taken apart
+_MOST_COPIES = 3
 _MOST_ALIASES = 12
 
 
@@ -77,20 +79,22 @@ class _Undefs:
             for arg in term.args:
                 held |= self._held.get(arg, 0)
             self._held[term] = held
+        self._copies: Counter[Origin] = Counter()
         self._targets = by_origin(self._all, "target")
         self._frozen = by_origin(variables([goal], CHOICE), "target")
 
     def weaken_all(self, goal: Term, depth: int) -> Term:
         """Conjuncts with target undefs must hold together, so they are named together."""
-        parts = conjuncts(goal)
+        # The target's come first, to show how many undefs of an origin the others have to meet.
+        parts = sorted(conjuncts(goal), key=lambda each: not self._of(each) & ~self._sources)
         joint = [each for each in parts if self._of(each) & ~self._sources]
         if depth:
             related = self._of(*joint)
             joint = [each for each in parts if self._of(each) & related]
         if len(joint) < 2:
             joint = []
-        apart = [self._weaken_any(each, depth) for each in parts if each not in set(joint)]
-        return all_of(apart) & self._instances(all_of(joint))
+        together, taken = self._instances(all_of(joint)), set(joint)
+        return together & all_of(self._weaken_any(c, depth) for c in parts if c not in taken)
 
     def _weaken_any(self, goal: Term, depth: int) -> Term:
         """Disjuncts that share a source undef must have one instance of it."""
@@ -127,6 +131,7 @@ class _Undefs:
         for origin, undefs in theirs.items():
             named |= {undef: _shared(origin, n) for undef, n in _numbered(undefs, contexts)}
             theirs[origin] = list(dict.fromkeys(named[undef] for undef in undefs))
+            self._copies[origin] = max(self._copies[origin], len(theirs[origin]))
         instances = []
         for guess in self._guesses(ours, theirs, contexts):
             instances.append(substitute_along(order, named | guess)[part])
@@ -151,6 +156,15 @@ class _Undefs:
         if any(alike[undef] is not partner for undef, partner in in_turn.items()):
             yield alike
         if not theirs:
+            for index in range(
+                1, min(max(map(self._copies.__getitem__, ours), default=0), _MOST_COPIES)
+            ):
+                yield alike | {
+                    undef: _shared(origin, index)
+                    for origin, undefs in ours.items()
+                    for undef in undefs
+                    if index < self._copies[origin]
+                }
             # A value that must be defined is then read with its undefs at one of the extremes.
             for filler in (0, -1):
                 yield {undef: const(undef.width, filler) for undef in in_turn}

@@ -10,6 +10,7 @@ from functools import cached_property
 from interp.check.calls.external_call import OBSERVED
 from interp.check.inputs.addresses import Placement
 from interp.check.inputs.caller import disjoint
+from interp.check.inputs.lemmas import not_null
 from interp.check.refinement.comparison import Comparison
 from interp.check.refinement.encoding import Encoding
 from interp.check.refinement.instances import paired_choices, without_source_undef
@@ -156,11 +157,16 @@ class RefinementQuery:
         formula = self.formula(goal)
         if budget.solver and (formula.universals or formula.inner_universals):
             with suppress(Undecided):
+                weaker = self.instantiated(goal)
                 share = budget.part(0.9 if self.encoding.space.by_word else 0.5)
-                if (found := find(self.instantiated(goal), share)) is None:
+                if (found := find(weaker & not_null(weaker, self.encoding.caller), share)) is None:
                     return None
                 if (found := completed(formula, found, share)) is not None:
                     return formula, found
+        elif budget.solver:
+            lemmas = not_null(goal, self.encoding.caller)
+            found = find_solution(replace(formula, goal=formula.goal & lemmas), budget)
+            return None if found is None else (formula, found)
         if formula.guesses:
             # The likely instances alone give an easier formula, which settles most proofs.
             for copies in (1, _TWINS):
