@@ -197,11 +197,10 @@ def run(
     order: Sequence[Term],
     unknown: Callable[[Term, list[Column]], Column],
     budget: Budget,
-    visit: Callable[[Term, Column], None] | None = None,
 ) -> dict[Term, Column]:
     """The columns of a postorder's roots, of its unknowns, and of their arguments.
 
-    `unknown` gives those of variables and functions. `visit` sees the column of every node.
+    `unknown` gives those of variables and functions.
     """
     columns: dict[Term, Column] = {}
     spent = _spent(order)
@@ -221,8 +220,6 @@ def run(
             else:
                 compute = unknown if op == "var" or op == "apply" else _operate
                 columns[term] = column(compute(term, [columns[arg] for arg in args]), term.width)
-            if visit is not None:
-                visit(term, columns[term])
     return columns
 
 

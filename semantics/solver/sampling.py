@@ -215,24 +215,6 @@ class _Sampler:
         return np.where(style < 4, _pick(pool, noise), spread)
 
 
-def signatures(order: Sequence[Term], count: int, budget: Budget) -> dict[Term, tuple[int, bool]]:
-    """A hash of each node's values on likely inputs, except for nodes that have just one value.
-
-    A condition and its negation have one hash, and differ in the flag.
-    """
-    found: dict[Term, tuple[int, bool]] = {}
-
-    def visit(term: Term, values: Column) -> None:
-        if len(values) > 1 and (values != values[0]).any():
-            is_flipped = term.width == 1 and bool(values[0])
-            values = ~values if is_flipped else values
-            content = tuple(values) if values.dtype == object else crc32(values)
-            found[term] = hash((term.width, content)), is_flipped
-
-    batch.run(order, _Sampler(order, count, budget.seed).draw, budget, visit)
-    return found
-
-
 def sample(order: Sequence[Term], budget: Budget, seed: int, plain: bool) -> Assignment | None:
     """An input that makes the last node true: the plainest that was found, or the wildest."""
     cost = batch.cost(order)

@@ -157,9 +157,11 @@ class RefinementQuery:
         formula = self.formula(goal)
         if budget.solver and (formula.universals or formula.inner_universals):
             with suppress(Undecided):
-                weaker = self.instantiated(goal)
+                instance = self.instantiated(goal)
                 share = budget.part(0.9 if self.encoding.space.by_word else 0.5)
-                if (found := find(weaker & not_null(weaker, self.encoding.caller), share)) is None:
+                if (
+                    found := find(instance & not_null(instance, self.encoding.caller), share)
+                ) is None:
                     return None
                 if (found := completed(formula, found, share)) is not None:
                     return formula, found
