@@ -43,7 +43,7 @@ class ExecHost(ProcessHost):
         self.slots_of: Callable[[Code], FrameSlots] = cache(lambda code: frame_slots(code, layout))
         self.last_static = 0  # the number of the last of the module's globals
         # Native code does as the machine has done at the same instruction, or in the same function.
-        self.first_made: dict[Instruction, Allocation] = {}
+        self.first_made: dict[Instruction, dict[str, Allocation]] = {}  # and by name
         self.freed_by: dict[str, Allocation] = {}
         self.watches: Callable[[Call], bool] | None = None  # in place of watching every call
         self._slots: dict[int, Allocation] = {}
@@ -81,7 +81,7 @@ class ExecHost(ProcessHost):
         machine, table, size = self.machine, self.table, allocation.size.value
         assert size is not None
         if (instruction := machine.instruction) is not None:
-            self.first_made.setdefault(instruction, allocation)
+            self.first_made.setdefault(instruction, {}).setdefault(allocation.name, allocation)
         if allocation.kind == "stack" and (slot := self._slot_at(instruction)) is not None:
             slots = self.slots_of(machine.state.frames[-1].code)
             base = self.reserve_slots(slots) - slots.length + slot.offset
@@ -109,6 +109,10 @@ class ExecHost(ProcessHost):
         self.table.release(row)
         if allocation.freeable is TRUE and self.machine.instruction is not None:
             self.freed_by.setdefault(callee_name(self.machine.instruction), allocation)
+
+    def made_by(self, instruction: Instruction) -> list[Allocation]:
+        """What it allocated when the machine first ran it."""
+        return list(self.first_made.get(instruction, {}).values())
 
     def reserve_slots(self, slots: FrameSlots) -> int:
         """Where those of the top frame end."""
@@ -152,7 +156,7 @@ class ExecHost(ProcessHost):
         slots = self.slots_of(owner.code)
         if (slot := slots.by_offset.get(base - end + slots.length)) is None:
             return None
-        model, record = self.first_made[slot.alloca], self._slots.get(number)
+        model, record = self.made_by(slot.alloca)[0], self._slots.get(number)
         if record is None or getattr(record.made_at, "instruction", None) is not slot.alloca:
             record = self._slots[number] = self.records.made_like(model, number, base, slot.size)
         return record

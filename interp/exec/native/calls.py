@@ -9,6 +9,7 @@ from __future__ import annotations
 from interp.analysis.code import callee_name
 from interp.exec import table as t
 from interp.exec.arena import WORD
+from interp.exec.native import allocating, strings
 from interp.exec.native import plan as p
 from interp.exec.native.bounds import both, enforce, require_valid, row_of, word_in
 from interp.exec.native.builder import Builder, Leaves, address, shadow_in
@@ -16,15 +17,18 @@ from interp.exec.native.lowering import NoFastPath, Word
 from interp.exec.native.plan import MOST_LEAVES, STACK_BYTES
 from interp.exec.native.symbolic import Leaf
 from interp.exec.proofs import NoAlias, Proof, binds_callee
-from interp.ir import CallSite, Function, Instruction
+from interp.ir import Attributes, CallSite, Function, Instruction
 from interp.machine.calls import Call
 from interp.machine.floats import relaxes_floats
 from interp.machine.value_attributes import of_argument, said_by_call, value_attributes
+from memory.allocation import Allocation
 from semantics.rules.fast_math import VALUE_FLAGS
 from semantics.types import PTR, Type
 
 _PASSED_WORD = 2 * WORD
-_FOR_THE_MACHINE = frozenset({"byval", "inalloca", "preallocated", "swifterror"})
+_PLACE = 3 * WORD  # where a `byval` argument says at which call its copy is made
+_LARGEST_COPY = 1 << 16  # bytes
+_FOR_THE_MACHINE = frozenset({"inalloca", "preallocated", "swifterror"})
 
 
 def call(b: Builder, instruction: Instruction, site: CallSite, callee: Function | None) -> None:
@@ -47,6 +51,7 @@ def call(b: Builder, instruction: Instruction, site: CallSite, callee: Function 
     is_unproved = not proof.is_complete or callee is None and binds_callee(site, None)
     if is_unproved or instruction in program.proofs.unproved_tail_calls(b.plan.code):
         raise NoFastPath
+    copies = _copies_of(b, instruction, callee)
     b.steps -= 1  # the prologue counts it
     b.commit()
     point = b.checkpoint(b.index)
@@ -65,6 +70,8 @@ def call(b: Builder, instruction: Instruction, site: CallSite, callee: Function 
     _check_fits(b, types)
     b.settle()
     _pass(b, arguments, types)
+    for index, model in copies.items():
+        b.store("i64", program.made_at(model), "%table", _places(b, types)[index][0][2] + _PLACE)
     frame = b.near("%frame", b.plan.frame_size)
     b.store("ptr", "%frame", frame, p.PARENT)
     b.store("i64", program.continuation(b.plan, b.block, b.index).cell, frame, p.CONTINUATION)
@@ -99,6 +106,21 @@ def prologue(b: Builder) -> None:
     for at, value in enumerate(_take(b, types, any(shadows))):
         value = enforce(b, value, types[at], of_argument(b.machine, made, at))
         arguments.append(b.conform(value, types[at], shadows[at]))
+    copied = {
+        at: _byval(b, each.attributes)
+        for at, each in enumerate(parameters)
+        if "byval" in each.attributes
+    }
+    if any(each.index in copied for each in proof.noalias) or any(
+        at in copied for at, _ in proof.writable
+    ):
+        raise NoFastPath
+    for at, (size, align) in copied.items():
+        (source,) = b.conform(arguments[at], PTR, 0)
+        require_valid(b, None, source, size, writing=False)
+        strings.require_copyable(b, source.bits, size, align)
+    if len(copied) > 1:  # so that none fails once the first is made
+        _require_room(b, [size for size, _ in copied.values()])
     _require_writable(b, proof, arguments)
     shared = [(each, _may_be_shared(b, each, arguments)) for each in proof.noalias]
     for each, condition in shared:
@@ -106,8 +128,8 @@ def prologue(b: Builder) -> None:
             arguments[each.index] = _track(b, each, condition, arguments[each.index], depth)
         else:
             b.fail_if(condition)
-    for parameter, value in zip(parameters, arguments, strict=True):
-        b.define(parameter.name, value)
+    if any(each.name not in plan.fields for each in parameters):
+        raise NoFastPath
     b.steps = 1
     b.commit()
     for offset, word in (
@@ -117,6 +139,15 @@ def prologue(b: Builder) -> None:
         (p.LAST_SLOT, 0),
     ):
         b.store("i64", word, "%frame", offset)
+    for at, (size, align) in copied.items():
+        place = b.load("i64", "%table", _places(b, types)[at][0][2] + _PLACE)
+        own = allocating.new_slot(b, size, align, place)
+        b.fresh(
+            f"call i64 @copy(ptr %table, i64 {own.bits}, i64 {arguments[at][0].bits}, i64 {size})"
+        )
+        arguments[at] = (own,)
+    for parameter, value in zip(parameters, arguments, strict=True):
+        b.define(parameter.name, value)
     b.checkpoint(0)
 
 
@@ -167,6 +198,41 @@ def is_to_body(b: Builder, instruction: Instruction) -> bool:
     """Whether the callee has a body, or may have."""
     callee = b.machine.module.functions.get(callee_name(instruction))
     return instruction.call is not None and (callee is None or bool(callee.blocks))
+
+
+def _byval(b: Builder, attributes: Attributes) -> tuple[int, int]:
+    """The size and alignment of the copy."""
+    type, align = attributes["byval"], attributes.get("align")
+    assert isinstance(type, Type)
+    size = b.layout.alloc_size(type)
+    align = align if isinstance(align, int) else b.layout.alignment(type)
+    if not size or size + align >= _LARGEST_COPY:
+        raise NoFastPath
+    return size, align
+
+
+def _copies_of(b: Builder, call: Instruction, callee: Function | None) -> dict[int, Allocation]:
+    """By `byval` argument, the copy that the machine made of it."""
+    assert call.call is not None
+    declared = [each.attributes for each in callee.parameters] if callee else []
+    own, theirs = (
+        {at: _byval(b, each) for at, each in enumerate(sets) if "byval" in each}
+        for sets in (call.call.argument_attributes, declared)
+    )
+    made = b.program.host.made_by(call) if own else []
+    if own != theirs or len(made) != len(own):
+        raise NoFastPath
+    return dict(zip(own, made, strict=True))
+
+
+def _require_room(b: Builder, sizes: list[int]) -> None:
+    room = 4 * _LARGEST_COPY * len(sizes)
+    rows = b.fresh(f"shl i64 {b.fresh(f'add i64 {b.get(t.LIVE_ROWS)}, {len(sizes)}')}, 1")
+    b.fail_if(b.fresh(f"icmp ugt i64 {rows}, {b.get(t.MASK)}"))
+    b.fail_if(b.fresh(f"icmp ult i64 {b.get(t.SPARE)}, {room}"))
+    b.fail_if(b.fresh(f"icmp ugt i64 {b.get(t.CURSOR)}, {b.program.table.words[t.END] - room}"))
+    last = b.fresh(f"add i64 {b.get(t.NEXT_NUMBER)}, {b.get(t.MASK)}")
+    b.fail_if(b.fresh(f"icmp uge i64 {last}, {t.FRAME_SLOT}"))
 
 
 def _cell_of(b: Builder, site: CallSite) -> str:

@@ -87,7 +87,8 @@ class Plan:
     def has_rows(self) -> bool:
         """Whether it has stack slots that are in the table."""
         allocas = (each for each in self.function.instructions() if each.opcode == "alloca")
-        return any(each.name not in self.slots.by_name for each in allocas)
+        has_copies = any("byval" in each.attributes for each in self.function.parameters)
+        return has_copies or any(each.name not in self.slots.by_name for each in allocas)
 
     @cached_property
     def denormal_modes(self) -> str:

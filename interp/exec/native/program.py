@@ -14,6 +14,7 @@ from interp.exec.native.watches import Watches
 from interp.exec.settings import ENDLESS
 from interp.ir import Block, Instruction
 from interp.machine.outcome import Site
+from memory.allocation import Allocation
 
 CELL = 2 * WORD
 _MOST_POINTS = 1 << 24
@@ -74,11 +75,11 @@ class NativeProgram:
         self._tables.append(table)
         return addressof(table)
 
-    def made_at(self, instruction: Instruction) -> int:
-        return self._place((instruction, "made"), self.host.first_made[instruction])
+    def made_at(self, model: Allocation) -> int:
+        return self._place(model, model)
 
     def ended_at(self, code: Code, instruction: Instruction) -> int:
-        return self._place((instruction, "ended"), Site(code.function, instruction))
+        return self._place(instruction, Site(code.function, instruction))
 
     def _place(self, key: object, place: object) -> int:
         if key not in self._places:

@@ -115,6 +115,8 @@ class Runner:
             if _has_run(point):
                 program.link(point, code, number)
         pointer = self.machine.globals.get(function.name)
+        if any("byval" in each.attributes for each in function.parameters):
+            return  # only a direct call can say where the copy is made
         if plan.prologue is not None and pointer is not None and pointer.provenance is not None:
             row = table.row_of(pointer.provenance.ones)
             assert row is not None

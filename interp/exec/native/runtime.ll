@@ -78,7 +78,7 @@ define internal void @recycle(ptr %table, ptr %row, i64 %class) alwaysinline {
 }
 
 ; `Table.allocate`. Gives the row, or null. The last two arguments are the row's last two words.
-define ptr @allocate(ptr %table, i64 %size, i64 %align, i64 %padding, i64 %fill, i64 %made, i64 %state) {
+define ptr @allocate(ptr %table, i64 %size, i64 %fill, i64 %align, i64 %padding, i64 %made, i64 %state) {
 start:
   %charge = add i64 %size, $OVERHEAD
   %spare = call i64 @get(ptr %table, i64 $SPARE)
@@ -302,6 +302,29 @@ define internal void @move(ptr %table, i64 %row, i64 %to, i64 %from, i64 %count)
   %source = call ptr @plane(ptr %table, i64 %row, i64 %from)
   call void @llvm.memmove.p0.p0.i64(ptr %target, ptr %source, i64 %count, i1 0)
   ret void
+}
+
+; Whether `copy` would take these bytes to a new block. Only an aligned one can take links.
+define i1 @can_copy(ptr %table, i64 %from, i64 %count, i64 %align) {
+start:
+  %is_empty = icmp eq i64 %count, 0
+  br i1 %is_empty, label %done, label %look
+look:
+  %flags = call i64 @flags_in(ptr %table, i64 %from, i64 %count)
+  %is_odd = call i1 @has(i64 %flags, i64 $ONLY_IN_MACHINE)
+  %has_links = call i1 @has(i64 %flags, i64 $LINKED)
+  %ends = or i64 %from, %count
+  %all = or i64 %ends, %align
+  %skew = and i64 %all, 7
+  %watched = call i64 @get(ptr %table, i64 $WATCHED_TAGS)
+  %hindrance = or i64 %skew, %watched
+  %is_hindered = icmp ne i64 %hindrance, 0
+  %breaks = and i1 %has_links, %is_hindered
+  %cannot = or i1 %is_odd, %breaks
+  %can = xor i1 %cannot, 1
+  ret i1 %can
+done:
+  ret i1 1
 }
 
 ; memmove, of all planes. It gives 0 on bytes that only the machine has, if it would cut a link,

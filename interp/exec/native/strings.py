@@ -28,6 +28,13 @@ def copy(b: Builder, to: Word, source: Word, count: Word) -> None:
     b.settle()
 
 
+def require_copyable(b: Builder, source: Word, count: Word, align: Word) -> None:
+    """To a block of that alignment. The bytes have been shown to be in bounds."""
+    b.settle()
+    can = b.fresh(f"call i1 @can_copy(ptr %table, i64 {source}, i64 {count}, i64 {align})")
+    b.fail_if(b.fresh(f"xor i1 {can}, 1"))
+
+
 def _bytes_at(c: NativeCall, index: int, count: Word, writing: bool = False) -> Word:
     """A length of zero does nothing, whatever the pointer."""
     b, pointer = c.b, c.pointer(index)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from interp.exec.native.running import Runner
 
 # In instructions that take as long to compile.
-_UNIT_COST, _FIRST_COST = 60, 2500
+_UNIT_COST, _FIRST_COST = 60, 1200
 
 
 class Tier:

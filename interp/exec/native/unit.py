@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from interp.analysis.code import callee_name
-from interp.exec.native import accesses, builtins, calls, computing
+from interp.exec.native import accesses, allocating, builtins, calls, computing
 from interp.exec.native.builder import PARAMETERS, RETURN, Builder, Leaves, address
 from interp.exec.native.emitter import Loop
 from interp.exec.native.lowering import NoFastPath
@@ -17,7 +17,7 @@ from interp.ir import Aggregate, Block, Expression, Instruction, Number, Operand
 from interp.machine.operands import block_address
 
 _EMITTERS: dict[str, Callable[[Builder, Instruction], None]] = {
-    "alloca": builtins.alloca,
+    "alloca": allocating.alloca,
     "load": accesses.load,
     "store": accesses.store,
     "atomicrmw": accesses.atomicrmw,
