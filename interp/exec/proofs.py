@@ -16,7 +16,7 @@ from interp.machine.machine import Machine
 from interp.machine.value_attributes import of_argument
 from interp.shims import Library
 from semantics.rules import intrinsic_base
-from semantics.types import PTR
+from semantics.types import PTR, FloatType, IntType
 
 # A closed program can break no other effect, or is held to it without being watched.
 _WATCHED_EFFECTS = Effect.READ_ARGMEM | Effect.READ_OTHER | Effect.FREE
@@ -284,7 +284,7 @@ class Proofs:
         uses = [each for name in slots for each in self.summaries.uses(code, name)]
         found = {
             user for user, use in uses if _is_tail_call(user) and use & (Use.ACCESS | Use.CAPTURE)
-        }
+        } - {user for user, _ in uses if _passes_only_copies(user)}
         escapes = {user for user, use in uses if use & Use.CAPTURE}
         pending = [(function.blocks[0].name, False)]
         visited = set(pending)
@@ -336,6 +336,12 @@ def _ranges(attributes: Attributes) -> list[tuple[int, int]]:
 
 def _binds(attributes: Attributes) -> bool:
     return permitted_through(attributes) != Use.ALL or not _OF_POINTERS.isdisjoint(attributes)
+
+
+def _passes_only_copies(call: Instruction) -> bool:
+    """Whether every pointer that it passes is `byval`, which a tail call may do with a slot."""
+    given = zip(call.operands, call.call.argument_attributes, strict=True) if call.call else ()
+    return all("byval" in own or isinstance(each.type, IntType | FloatType) for each, own in given)
 
 
 def _is_tail_call(instruction: Instruction) -> bool:

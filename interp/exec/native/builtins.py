@@ -118,6 +118,7 @@ _EMITTERS: dict[str, Callable[[NativeCall], None]] = {
     **allocating.EMITTERS,
     **strings.EMITTERS,
     "llvm.assume": _assume,
+    "llvm.is.constant": lambda c: c.give((Leaf(0),)),
     "llvm.prefetch": lambda c: None,
     "llvm.threadlocal.address": _first_argument,
 }
