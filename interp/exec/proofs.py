@@ -24,6 +24,7 @@ _WATCHED_EFFECTS |= Effect.WRITE | Effect.READ_INACCESSIBLE | Effect.SYNC
 _OF_POINTERS = frozenset({"noalias", "dead_on_return", "dead_on_unwind", "initializes", "writable"})
 _OF_RESULTS = frozenset({"returned", "allocsize", "allocalign", "nocreateundeforpoison"})
 _ON_ARGUMENTS = Effect.READ_ARGMEM | Effect.WRITE_ARGMEM | Effect.FREE
+_COPIED = Use.READ_PROVENANCE | Use.PROVENANCE
 _CHANGES = Use.WRITE | Use.FREE
 _COPIES = ("llvm.memcpy", "llvm.memmove", "llvm.memset")
 _LONGEST_RANGE = 1 << 16  # bytes of `initializes`
@@ -162,7 +163,7 @@ class Proofs:
     def _uses(self, function: Function, index: int) -> Use:
         """Those through loaded copies included."""
         uses = self.summaries.of_parameter(function, index).uses
-        return uses | self.summaries.of_function(function).to_loaded if uses & Use.CAPTURE else uses
+        return uses | self.summaries.of_function(function).to_loaded if uses & _COPIED else uses
 
     def _prove_parameter(self, call: Call, index: int, proof: Proof) -> bool:
         function, sets = call.callee, list(call.argument_attributes(index))
@@ -232,7 +233,7 @@ class Proofs:
                     if span & missing:
                         return False
                     continue
-                is_read = Use.READ in use or use & Use.CAPTURE and may_read_copy
+                is_read = Use.READ in use or use & _COPIED and may_read_copy
                 is_special = Use.WRITE in use and (each.orderings or "volatile" in each.flags)
                 if missing and (is_read or is_special or each.opcode == "ret"):
                     return False
@@ -283,9 +284,9 @@ class Proofs:
             return set()
         uses = [each for name in slots for each in self.summaries.uses(code, name)]
         found = {
-            user for user, use in uses if _is_tail_call(user) and use & (Use.ACCESS | Use.CAPTURE)
+            user for user, use in uses if _is_tail_call(user) and use & (Use.ACCESS | _COPIED)
         } - {user for user, _ in uses if _passes_only_copies(user)}
-        escapes = {user for user, use in uses if use & Use.CAPTURE}
+        escapes = {user for user, use in uses if use & _COPIED}
         pending = [(function.blocks[0].name, False)]
         visited = set(pending)
         while pending:

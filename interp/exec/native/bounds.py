@@ -6,9 +6,10 @@ from interp.exec import table as t
 from interp.exec.arena import GRANULE, OWNERS, WORD
 from interp.exec.native.builder import Builder, Leaves, address, leaves_of, shadow_in, words_of
 from interp.exec.native.lowering import NoFastPath, Word
+from interp.exec.native.plan import LAST_SLOT
 from interp.exec.native.symbolic import Leaf
 from interp.exec.slots import FrameSlot
-from interp.ir import Local, Operand
+from interp.ir import Instruction, Local, Operand
 from semantics.terms import FALSE
 from semantics.types import PTR, Type
 from semantics.value_attributes import NO_ATTRIBUTES, ValueAttributes, apply_attributes
@@ -122,6 +123,14 @@ def require_valid(
     is_allowed = b.fresh(f"call i1 @track(ptr %table, {given})")
     b.do(f"br i1 {is_allowed}, label %{done}, label %{b.exit_label()}, !prof !1")
     b.start(done)
+
+
+def require_tail_call_safe(b: Builder, call: Instruction) -> None:
+    """Where no proof says so, a tail call leaves the slots alone if native code cannot use them."""
+    if call in b.program.proofs.unproved_tail_calls(b.plan.code):
+        last = b.load("i64", "%frame", LAST_SLOT)
+        are_dormant = b.fresh(f"call i1 @are_dormant(ptr %table, i64 {last})")
+        b.fail_if(b.fresh(f"xor i1 {are_dormant}, 1"))
 
 
 def require_aligned(b: Builder, pointer: Operand, leaf: Leaf, align: int) -> None:

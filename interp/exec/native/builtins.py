@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from interp.analysis.code import callee_name
 from interp.exec.native import allocating, strings
-from interp.exec.native.bounds import enforce
+from interp.exec.native.bounds import enforce, require_tail_call_safe
 from interp.exec.native.builder import Builder, address
 from interp.exec.native.computing import by_rule
 from interp.exec.native.libcall import NativeCall
@@ -18,14 +18,19 @@ from interp.exec.native.lowering import NoFastPath
 from interp.exec.native.symbolic import Leaf
 from interp.ir import Instruction, Number
 from interp.machine.calls import Call
+from interp.machine.floats import relaxes_floats
 from interp.machine.value_attributes import of_argument, said_by_call, value_attributes
 from interp.shims.registry import plain_name
-from semantics.rules import is_pure_intrinsic
+from semantics.rules import Operation, is_pure_intrinsic, rule_for
 from semantics.rules.fast_math import VALUE_FLAGS
 from semantics.types import DOUBLE, FLOAT
 
 # The rule of an intrinsic runs these. They set errno only where the result is NaN.
-_BY_RULE = "sqrt fmod fabs floor ceil trunc round rint nearbyint copysign fmin fmax".split()  # noqa: SIM905
+_BY_RULE = {
+    "fmod": "frem",
+    **{name: f"llvm.{name}" for name in ("sqrt", "fabs", "copysign", "floor", "ceil", "trunc")},
+    **{name: f"llvm.{name}" for name in ("round", "rint", "nearbyint")},
+}
 _ALLOCATION_SIZES = {  # what `allocsize` may say of each
     **dict.fromkeys(("malloc", "_Znwm", "_Znam", "__rust_alloc", "__rdl_alloc"), (0, None)),
     "calloc": (0, 1),
@@ -40,8 +45,7 @@ def call(b: Builder, instruction: Instruction) -> None:
     if name in _NOTHING:
         return
     if (
-        instruction in proofs.unproved_tail_calls(b.plan.code)
-        or not proofs.is_kept_by_shim(instruction)
+        not proofs.is_kept_by_shim(instruction)
         or "noreturn" in site.attributes
         or "nocreateundeforpoison" in site.attributes
         or site.bundles
@@ -51,6 +55,11 @@ def call(b: Builder, instruction: Instruction) -> None:
         and not VALUE_FLAGS.isdisjoint(instruction.flags)
     ):
         raise NoFastPath
+    if not is_pure_intrinsic(name) and (
+        relaxes_floats(instruction) or b.plan.denormal_modes and instruction.type in (FLOAT, DOUBLE)
+    ):
+        raise NoFastPath
+    require_tail_call_safe(b, instruction)
     made = Call(instruction, site, callee, [])
     arguments = [
         enforce(b, b.read(each), each.type, of_argument(b.machine, made, at), each)
@@ -60,8 +69,12 @@ def call(b: Builder, instruction: Instruction) -> None:
         callee.result_attributes, *said_by_call(instruction, b.machine.module)
     )
     c = NativeCall(b, instruction, name, arguments, result)
-    if is_pure_intrinsic(name) or name in _BY_RULE or name.removesuffix("f") in _BY_RULE:
+    if is_pure_intrinsic(name):
         c.give(by_rule(b, instruction, arguments, b.shadow(instruction.name)))
+    elif base := _BY_RULE.get(name) or _BY_RULE.get(name.removesuffix("f")):
+        types = tuple(each.type for each in instruction.operands)
+        rule = rule_for(Operation(base, instruction.type, types), b.machine.model, b.layout)
+        c.give(by_rule(b, instruction, [(c.scalar(at),) for at in range(len(types))], 0, rule))
     else:
         (_EMITTERS.get(name) or _in_libm)(c)
 

@@ -11,7 +11,14 @@ from interp.exec import table as t
 from interp.exec.arena import WORD
 from interp.exec.native import allocating, strings
 from interp.exec.native import plan as p
-from interp.exec.native.bounds import both, enforce, require_valid, row_of, word_in
+from interp.exec.native.bounds import (
+    both,
+    enforce,
+    require_tail_call_safe,
+    require_valid,
+    row_of,
+    word_in,
+)
 from interp.exec.native.builder import Builder, Leaves, address, shadow_in
 from interp.exec.native.lowering import NoFastPath, Word
 from interp.exec.native.plan import MOST_LEAVES, STACK_BYTES
@@ -49,12 +56,13 @@ def call(b: Builder, instruction: Instruction, site: CallSite, callee: Function 
         program.proofs.of_call(callee, site) if callee and binds_callee(site, callee) else Proof()
     )
     is_unproved = not proof.is_complete or callee is None and binds_callee(site, None)
-    if is_unproved or instruction in program.proofs.unproved_tail_calls(b.plan.code):
+    if is_unproved:
         raise NoFastPath
     copies = _copies_of(b, instruction, callee)
     b.steps -= 1  # the prologue counts it
     b.commit()
     point = b.checkpoint(b.index)
+    require_tail_call_safe(b, instruction)
     made, types = Call(instruction, site, None, []), [each.type for each in instruction.operands]
     arguments = [
         enforce(b, b.read(each), each.type, of_argument(b.machine, made, at))

@@ -23,12 +23,14 @@ from interp.ir import Instruction, Operand
 from interp.machine.value_attributes import metadata_attributes
 from semantics.addressing import getelementptr
 from semantics.encoding import leaf_types
-from semantics.terms import Term, all_of
+from semantics.rules import Rule
+from semantics.terms import UNDEF, Term, all_of
 from semantics.types import PTR, lane_type
 from semantics.values import Scalar, Value
 
 # Their code is the same for any constant, so that one template serves.
 _ANY_CONSTANT = frozenset({"add", "sub", "icmp", "and", "or", "xor", "select"})
+_NEAR = 32  # bits
 _ONE_SHADOW = (1 << SHADOW_BITS) - 1
 
 
@@ -37,12 +39,18 @@ def compute(b: Builder, instruction: Instruction) -> None:
     b.define(instruction.name, by_rule(b, instruction, operands, b.shadow(instruction.name)))
 
 
-def by_rule(b: Builder, instruction: Instruction, operands: list[Leaves], shadow: int) -> Leaves:
+def by_rule(
+    b: Builder,
+    instruction: Instruction,
+    operands: list[Leaves],
+    shadow: int,
+    rule: Rule | None = None,
+) -> Leaves:
     type, name = instruction.type, callee_name(instruction) or instruction.opcode
     types = tuple(each.type for each in instruction.operands[: len(operands)])
     if name == "bitcast" and lane_type(type) is PTR:
         return b.conform(operands[0], type, shadow)
-    if (rule := b.machine.rules.get(instruction)) is None:
+    if (rule := rule or b.machine.rules.get(instruction)) is None:
         raise NoFastPath
     b.widths(type)
     has_masks = any(map(shadow_in, operands))
@@ -105,11 +113,14 @@ def _element_pointer(
         limits = [base, size]
     else:
         limits = [str(base), str(size)]
+    is_near = "inbounds" in flags and not shadow and b.machine.limits.memory <= 1 << _NEAR - 1
     first = start._replace(provenance=0)
 
     def run(s: Symbolic) -> list[Term]:
         own, *indices = (_scalar(s.take_value(each)) for each in types)
         low, length = s.take(64), s.take(64)
+        if is_near:
+            indices = [_narrowed(s, each, "nuw" not in flags) for each in indices]
 
         def in_bounds(_: Scalar, addresses: Sequence[Term]) -> Term:
             return all_of([(each - low).ule(length) for each in addresses])
@@ -181,6 +192,17 @@ def _resized(b: Builder, cast: Instruction, value: Leaves) -> Leaves:
         return s.give(lanes, after, shadow)
 
     return leaves_of(b.apply(("cast", before, after, shadow), words_of(value), run))
+
+
+def _narrowed(s: Symbolic, index: Scalar, is_signed: bool) -> Scalar:
+    """An index that stays in bounds is small, so under that guard nothing can overflow."""
+    bits = index.bits
+    if bits.value is not None or bits.kinds & UNDEF or bits.width <= _NEAR:
+        return index
+    low = bits.trunc(_NEAR)
+    narrow = low.sext(bits.width) if is_signed else low.zext(bits.width)
+    s.guards.append(narrow.ne(bits))
+    return Scalar(narrow, index.poison)
 
 
 def _is_wildcard(b: Builder, provenance: Word) -> str:

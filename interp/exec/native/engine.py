@@ -46,6 +46,10 @@ class Engine:
         name = f"{UNIT}{next(self._serials)}"
         module = llvm.parse_assembly(text.replace(f"@{UNIT}(", f"@{name}(", 1), self._context)
         module.verify()
+        if optimises:
+            passes = llvm.create_new_module_pass_manager()
+            passes.add_instruction_combine_pass()
+            _run(passes, module)
         if (engine := self._engines.get(optimises)) is None:
             engine = llvm.create_mcjit_compiler(module, _target(optimises))
             self._engines[optimises] = engine
@@ -61,6 +65,11 @@ class Engine:
         for engine in self._engines.values():
             engine.close()
         self._context.close()
+
+
+def _run(passes: llvm.ModulePassManager, module: llvm.ModuleRef) -> None:
+    options = llvm.create_pipeline_tuning_options(1)
+    passes.run(module, llvm.create_pass_builder(_target(optimises=True), options))
 
 
 def _target(optimises: bool) -> llvm.TargetMachine:
@@ -84,10 +93,10 @@ def _runtime() -> tuple[llvm.ExecutionEngine, dict[str, int]]:
     )
     module = llvm.parse_assembly(Template(source).substitute(_constants()), llvm.create_context())
     module.verify()
-    target, passes = _target(optimises=True), llvm.create_new_module_pass_manager()
+    passes = llvm.create_new_module_pass_manager()
     passes.add_always_inliner_pass()
-    passes.run(module, llvm.create_pass_builder(target, llvm.create_pipeline_tuning_options(0)))
-    engine = llvm.create_mcjit_compiler(module, target)
+    _run(passes, module)
+    engine = llvm.create_mcjit_compiler(module, _target(optimises=True))
     engine.finalize_object()
     names = re.findall(r"^define (?!internal).*?@(\w+)", source, re.MULTILINE)
     return engine, {name: engine.get_function_address(name) for name in names}

@@ -92,7 +92,7 @@ class Plan:
 
     @cached_property
     def denormal_modes(self) -> str:
-        return repr([each for each in self.function.attributes.items() if "denormal" in each[0]])
+        return "".join(f"{k}={v}" for k, v in self.function.attributes.items() if "denormal" in k)
 
     @cached_property
     def unfit(self) -> list[str]:

@@ -47,7 +47,8 @@ class Runner:
         starts = [each for each in starts if not each.has_code and _has_run(each)]
         if starts:
             self._translate(plan, starts, optimises=OPTIMISING == (0, 0))
-            plan.heat, plan.compiled, plan.wanted = 0, len(plan.ran), {}
+            plan.heat, plan.compiled = 0, len(plan.ran)
+        plan.wanted = {}
 
     def run(self, frames: list[Frame], point: Point) -> None:
         machine, words, program = self.machine, self.table.words, self.program

@@ -239,6 +239,25 @@ start:
   ret void
 }
 
+; Whether no slot of a frame, given the last, is within its lifetime.
+define i1 @are_dormant(ptr %table, i64 %last) {
+start:
+  br label %test
+test:
+  %number = phi i64 [%last, %start], [%previous, %look]
+  %is_over = icmp eq i64 %number, 0
+  br i1 %is_over, label %done, label %look
+look:
+  %row = call ptr @row(ptr %table, i64 %number)
+  %status = call i64 @get.byte(ptr %row, i64 $STATUS)
+  %both = call i64 @get(ptr %row, i64 $MADE_AT)
+  %previous = lshr i64 %both, 32
+  %is_live = icmp eq i64 %status, $LIVE
+  br i1 %is_live, label %done, label %test
+done:
+  ret i1 %is_over
+}
+
 ; Releases each slot on the way, unless the place is 0.
 define internal i64 @reverse(ptr %table, i64 %head, i32 %place) alwaysinline {
 start:

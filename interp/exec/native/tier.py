@@ -92,7 +92,8 @@ class Tier:
             return
         runner = self._runner
         point = runner.program.point(plan, frame.block, frame.index)
-        if self._is_hot(plan) and (plan.is_stale or not point.has_code) and self._can_compile(plan):
+        is_lacking = plan.is_stale or plan.wanted or not point.has_code
+        if is_lacking and self._is_hot(plan) and self._can_compile(plan):
             runner.compile(plan, point, frames)
             self.compiled[plan.function.name] = None
         if point.has_code and frame.block.instructions[frame.index] not in plan.slow:
