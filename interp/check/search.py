@@ -139,7 +139,8 @@ class Search:
     def _glance(self, iterations: int) -> Conclusion:
         """Little time for each space, so that a hard proof hides no easy refutation."""
         mild = self._try(_VALUES, iterations, _GLANCE / 2)
-        if (mild.is_open or mild.goes_further) and (proved := self._by_induction(_INDUCTION)):
+        share = _INDUCTION if mild.goes_further else _WORTHWHILE
+        if (mild.is_open or mild.goes_further) and (proved := self._by_induction(share)):
             return proved
         if mild.is_final or not self._others():
             return mild

@@ -24,6 +24,7 @@ class Conjunct:
     holds: Term
     weaken: Callable[[Evaluate], None] | None = None
     is_assumed: bool = False  # the guess is only an assumption, so the run stands without it
+    comes_first: bool = False  # where it fails, others fail for that reason alone
     is_cheap: bool = False  # to give up, so that a first try does that unless it folds
 
 

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from interp.analysis.code import Code
 from interp.check.inputs.unknowns import Unknowns
 from interp.check.refinement.encoding import Side
 from interp.check.refinement.query import RefinementQuery
-from interp.ir import Block, Number
+from interp.ir import Block, Local
 from semantics.solver.pipeline import Budget
 from semantics.terms import FALSE, INPUT, TRUE, Term, all_of, any_of, const, evaluate, variables
 from semantics.values import Scalar, leaves
 
+_VARYING = frozenset({"phi", "load", "call", "invoke", "atomicrmw", "cmpxchg", "va_arg", "alloca"})
 _COUNT_BITS = (3, 4, 5, 6, 7, 8, 10)
 
 
@@ -108,7 +110,7 @@ def _missed(query: RefinementQuery, side: Side, within: Term, budget: Budget) ->
             if block.instructions[0].opcode != "unreachable":
                 yield block
         else:
-            pending += [(code, code.blocks[label]) for label in _open_edges(block)]
+            pending += [(code, code.blocks[label]) for label in _open_edges(code, block, visits)]
 
 
 def _visits(side: Side) -> dict[Block, Term]:
@@ -128,8 +130,15 @@ def _never(
     return visits
 
 
-def _open_edges(block: Block) -> list[str]:
+def _open_edges(code: Code, block: Block, visits: dict[Block, Term]) -> list[str]:
+    """A branch on constants and arguments alone goes nowhere new in a later iteration."""
     branch = block.terminator
-    if branch.opcode == "br" and branch.operands and isinstance(branch.operands[0], Number):
-        return [branch.labels[not branch.operands[0].bits]]
-    return branch.labels
+    definitions = {each.name: each for each in code.function.instructions()}
+    pending = branch.operands[:1]
+    for operand in pending:
+        if isinstance(operand, Local) and (source := definitions.pop(operand.name, None)):
+            if source.opcode in _VARYING:
+                return branch.labels
+            pending += source.operands
+    is_fixed = branch.opcode in ("br", "switch") and bool(branch.operands)
+    return [each for each in branch.labels if not is_fixed or code.blocks[each] in visits]

@@ -28,6 +28,7 @@ from interp.machine.tail_calls import TailCalls
 from interp.machine.watching import Watcher, watcher_of
 from memory.access import Access
 from memory.allocation import Allocation
+from memory.contents import Place
 from memory.footprint import Extent, Footprint
 from memory.provenance import NUMBER_BITS
 from semantics.terms import FALSE, TRUE, Term, any_of, const, implies, ite
@@ -47,8 +48,12 @@ class History(Watcher):
         self.side, self.machine = side, side.machine
         self.watchers: dict[Watcher, None] = {}  # those that were in force at some cut point
         self.reads_write_only = FALSE
+        self.reads: list[Place] = []  # by loads, of non-local memory
 
     def accessed(self, access: Access) -> None:
+        is_load = not access.writing and not access.is_external and access.count.value
+        if is_load and access.allocation.is_symbolic:
+            self.reads.append(replace(access.place(access.count.ones), align=1))
         for each in self.watchers if not access.writing else ():
             if isinstance(each, WriteOnlyScope):
                 is_read = self.machine.state.guard & access.when & each.covers(access)

@@ -125,10 +125,7 @@ class Induction:
                 return
         self.is_first_try = False
         for pair, iterations in first.iterations.items():
-            invariant = self.invariants[pair]
-            entry, start, end = map(iterations.values, ("entry", "start", "end"))
-            invariant.values.look_for_strides(entry, start, end, self._reduction())
-            invariant.has_ranges = True
+            self.invariants[pair].guess_more(iterations, self._reduction())
         while not self._is_proof(self._run(), self.budget):
             pass
 
@@ -252,6 +249,7 @@ class Induction:
                         break
             if found is None:
                 continue
+            failing = [each for each in failing if each.comes_first] or failing
             value = partial(query.value_in, found)
             for each in failing:
                 if each.weaken is not None:

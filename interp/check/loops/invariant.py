@@ -9,12 +9,15 @@ from functools import partial
 from interp.check.inputs.arbitrary import Arbitrary
 from interp.check.loops.conjuncts import PREFIX, Conjunct, Evaluate
 from interp.check.loops.contents import MemoryInvariant, same_allocations
+from interp.check.loops.loads import LoadInvariant
 from interp.check.loops.pairing import LoopPair, NotInductive
 from interp.check.loops.ranges import Limits, Ranges, limits_of, ranges
 from interp.check.loops.states import Arrival, Values, arrival, assign, variables_of
-from interp.check.loops.values import NO_ITERATIONS, ValueInvariant
+from interp.check.loops.values import NO_ITERATIONS, Operator, ValueInvariant
 from interp.check.refinement.encoding import Encoding, Side
-from semantics.terms import FALSE, Term, all_of, const, implies, same
+from memory.contents import Place
+from semantics.terms import FALSE, Term, all_of, const, implies, same, variables
+from semantics.undef import pin
 
 _NUMBER_BITS = 6  # the top bits of a count, which tell the loop that it was last set in
 MOST_PAIRS = (1 << _NUMBER_BITS) - 1
@@ -28,6 +31,7 @@ class Iteration:
     start: Arrival
     remembered: list[object]
     end: Arrival | None = None
+    reads: list[Place] = field(default_factory=list)  # of non-local memory
 
 
 @dataclass(slots=True)
@@ -56,6 +60,7 @@ class Invariant:
             self.variables[False] = variables_of(pair.target, pair.target.header, False)
         self.values = ValueInvariant(name, self.variables[True] + self.variables[False], True)
         self.memory = MemoryInvariant(name)
+        self.loads = LoadInvariant(lambda _: self.values.set_apart(self.loads.loaded))
         self.counts: dict[str, int] = {}  # the width of each that changes
         self.has_ranges = False
         self._dropped: set[object] = set()
@@ -65,12 +70,30 @@ class Invariant:
 
         What the environment does depends on a count only as on a name, so any new one will do.
         """
-        machine, variables = side.machine, self.variables[side.host.is_source]
-        entry = arrival(machine, variables)
+        machine, own = side.machine, self.variables[side.host.is_source]
+        entry = arrival(machine, own)
         self.memory.make_arbitrary(side, inputs)
         counts = {n: const(w, self.number << w - _NUMBER_BITS) for n, w in self.counts.items()}
-        assign(machine, self.values.arbitrary(side, entry), counts)
-        return entry, arrival(machine, variables)
+        values = self.values.arbitrary(side, entry)
+        assign(machine, values | self.loads.restore(side, entry, values), counts)
+        return entry, arrival(machine, own)
+
+    def guess_more(self, iterations: Iterations, reduction: Operator | None) -> None:
+        """From a run that had equalities alone."""
+        entry, start, end = map(iterations.values, ("entry", "start", "end"))
+        self.values.look_for_strides(entry, start, end, reduction)
+        self.has_ranges = True
+        source, target = self.pair.source, self.pair.target
+        if target is None or len(iterations.sides) < 2:
+            return
+        ours, theirs = (sum(i.opcode == "load" for i in e.instructions) for e in (source, target))
+        if theirs < ours and self.memory.writes_non_local:
+            own = iterations.sides[True]
+            self.loads.look_for_kept(own.reads, own.entry)
+        if len(self.variables[False]) > len(self.variables[True]):
+            free = [each for each in self.variables[False] if each not in self.values.strides]
+            self.loads.look_for_loaded(target, self.variables[False], free)
+            self.values.set_apart(self.loads.loaded)
 
     def widen(self, iterations: Iterations) -> bool:
         """Takes in what the run changed. True if it has to be run again."""
@@ -112,7 +135,9 @@ class Invariant:
         )
         counter = self._counter(point)
         yield from self.values.conjuncts(encoding, entry, now, counter, iterations.at("entry"))
-        for key, holds in self._ranges(iterations, self.built(iterations, point), counter).items():
+        built = self.built(iterations, point)
+        yield from self.loads.conjuncts(encoding, iterations.at("entry"), arrivals, built)
+        for key, holds in self._ranges(iterations, built, counter).items():
             yield Conjunct(holds, partial(self._drop, key), is_assumed=True)
         yield from self.memory.conjuncts(encoding, *(each.memory for each in arrivals))
         for name, width in self.counts.items() if len(arrivals) == 2 else ():
@@ -120,6 +145,20 @@ class Invariant:
                 yield Conjunct(Term.eq(*(e.counts.get(name, const(width, 0)) for e in arrivals)))
         for first, last in zip(iterations.at("entry"), arrivals, strict=True):
             yield Conjunct(same_allocations(first.memory, last.memory))
+
+    def last_counts(self, iterations: Iterations) -> list[tuple[Term, Term]]:
+        """For a loop that the target lacks: its counter, and each value at which it may end."""
+        if self.pair.target is not None or not self.has_ranges:
+            return []
+        entry, (counter,) = iterations.sides[True].entry, variables([self.values.counter])
+        return [
+            (counter, ((limit - pin([first.bits])[0]) * stride - before).resize(counter.width))
+            for each, first in entry.values.items()
+            if (stride := self.values.strides.get(each)) is not None and stride.value
+            for limit in limits_of(self.pair.source, entry, True).values()
+            if limit.width == stride.width and abs(stride.signed) == 1
+            for before in (0, 1)
+        ]
 
     def _counter(self, point: str) -> Term:
         return NO_ITERATIONS if point == "entry" else self.values.counter + 1
@@ -135,5 +174,6 @@ class Invariant:
             loop = self.pair.source if is_source else self.pair.target
             assert loop is not None
             limits |= limits_of(loop, each.entry, is_source)
+        now = {each: value for each, value in now.items() if each not in self.values.apart}
         found = ranges(self.values, limits, iterations.values("entry"), now, counter)
         return {key: holds for key, holds in found.items() if key not in self._dropped}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 from interp.analysis.loops import Loops
@@ -43,7 +43,7 @@ from semantics.terms import (
 from semantics.types import VectorType
 from semantics.undef import pin
 
-_MOST_SPLITS = 3
+_MOST_SPLITS, _MOST_COUNTS = 3, 4
 
 
 class Product:
@@ -102,12 +102,14 @@ class Product:
             sides = self.iterations.setdefault(step.pair, Iterations()).sides
             if is_source in sides:
                 raise NotInductive  # it is inside a loop that is unrolled
-            remembered = history.remembered()
+            remembered, history.reads = history.remembered(), []
             sides[is_source] = Iteration(*invariant.make_arbitrary(side, inputs), remembered)
+            sides[is_source].reads = history.reads
         elif step.action is Action.LEAVE:
             iteration = self.iterations[step.pair].sides[is_source]
             if iteration.end is not None or iteration.remembered != history.remembered():
                 raise NotInductive
+            iteration.reads = iteration.reads.copy()
             iteration.end = arrival(side.machine, invariant.variables[is_source])
             if step.pair.target is None:  # Only its last iteration is compared with the target.
                 side.machine.stop("excluded", "a loop goes on")
@@ -182,15 +184,22 @@ class InductiveQuery(RefinementQuery):
         return with_flat_sums(goal) if has_reductions else goal
 
     def solve(self, goal: Term, budget: Budget) -> Solution | None:
-        """Apart for each choice of the target's loops that run, since each leaves other memory."""
-        entered = self.product.entered[:_MOST_SPLITS]
-        for taken in itertools.product((TRUE, FALSE), repeat=len(entered)):
-            case = dict(zip(entered, taken, strict=True))
-            (part,) = substitute([goal & self._assumed()], case)
-            part &= all_of(unknown.eq(value) for unknown, value in case.items())
+        for part in self._cases(goal & self._assumed()):
             if (found := self.counterexample(part, budget)) is not None:
                 return Formula(goal), found
         return None
+
+    def _cases(self, goal: Term) -> Iterator[Term]:
+        """Parts of the goal in which more folds: a closed form, or the memory that loops leave."""
+        runs = self.product.iterations.items()
+        counts = [c for p, each in runs for c in self.product.invariants[p].last_counts(each)]
+        for counter, last in counts[:_MOST_COUNTS]:
+            yield substitute([goal], {counter: last})[0] & counter.eq(last)
+            goal &= counter.ne(last)
+        entered = self.product.entered[:_MOST_SPLITS]
+        for taken in itertools.product((TRUE, FALSE), repeat=len(entered)):
+            case = dict(zip(entered, taken, strict=True))
+            yield substitute([goal], case)[0] & all_of(a.eq(b) for a, b in case.items())
 
     def first_possible(self, stops: Sequence[Stop], given: Term, budget: Budget) -> Stop | None:
         return next((each for each in stops if self.solve(given & each.when, budget)), None)

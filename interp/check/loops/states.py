@@ -19,7 +19,7 @@ from memory.memory import Memory
 from semantics.encoding import decode, encode, leaf_types
 from semantics.terms import FALSE, TRUE, Term, const
 from semantics.types import ByteType, FloatType, IntType, PointerType, Type
-from semantics.values import Scalar, Value, leaves, map_leaves
+from semantics.values import Bytes, Scalar, Value, leaves, map_leaves
 
 
 class Variable(NamedTuple):
@@ -79,7 +79,8 @@ def arrival(machine: Machine, variables: list[Variable]) -> Arrival:
         elif (slot := slot_of(each, registers, state.memory)).in_lifetime is FALSE:
             continue
         else:
-            value = _held_in(machine, slot, each.type)
+            data = slot.contents.read(_start(machine, slot, each.type), machine.choices)
+            value = held_in(machine, data, each.type)
         assert isinstance(value, Scalar)
         values[each] = value
     return Arrival(
@@ -129,14 +130,15 @@ def _start(machine: Machine, slot: Allocation, type: Type) -> Place:
     return Place(slot.number, const(machine.offset_bits, 0), machine.layout.store_size(type))
 
 
-def _held_in(machine: Machine, slot: Allocation, type: Type) -> Value:
+def held_in(machine: Machine, data: Bytes, type: Type) -> Scalar:
     """A value that no load can tell from these bytes."""
     model = machine.model
-    data = slot.contents.read(_start(machine, slot, type), machine.choices)
     if data.unwritten.value != 0 and model.uninit not in ("undef", "poison"):
         raise NotInductive
     plain = replace(model, load="spread") if model.load == "freeze" else model
-    return decode(data, type, machine.layout, plain, machine.choices)
+    value = decode(data, type, machine.layout, plain, machine.choices)
+    assert isinstance(value, Scalar)
+    return value
 
 
 def _stored_slots(loop: Loop) -> Iterator[Instruction]:

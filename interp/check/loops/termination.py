@@ -45,7 +45,8 @@ def rankings(invariant: Invariant, iterations: Iterations) -> Iterator[Term]:
     start, end = iterations.values("start"), invariant.built(iterations, "end")
     for each in sorted(start, key=lambda v: v not in invariant.values.strides):
         before, after = pin([start[each].bits, end[each].bits])
-        if each in invariant.values.strides or start[each].bits is before:
+        is_single = each in invariant.values.strides or start[each].bits is before
+        if is_single and each not in invariant.values.apart:
             yield from (c(before, after) for c in (Term.ult, Term.slt, Term.ugt, Term.sgt))
 
 

@@ -7,7 +7,7 @@ by the target's.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import partial, reduce
@@ -59,6 +59,7 @@ class ValueInvariant:
         self._twins: dict[Variable, Variable] = {}  # affine ones that start as one of the target's
         self.strides: dict[Variable, Term] = {}
         self.reductions: dict[Variable, tuple[Operator, list[Variable]]] = {}
+        self.apart: set[Variable] = set()  # those that another part of the invariant builds
         self.classes: list[Equal] = []
         self._serial = 0
         self._split_by: Evaluate | None = None
@@ -94,6 +95,10 @@ class ValueInvariant:
             lanes = [v for v in rest if v.is_lane and not v.is_source and v.type == each.type]
             if reduction and lanes and each.is_source and not each.is_lane:
                 self.reductions[each] = reduction, lanes
+        self._partition(by_name=False)
+
+    def set_apart(self, variables: Iterable[Variable]) -> None:
+        self.apart = set(variables)
         self._partition(by_name=False)
 
     def arbitrary(self, side: Side, entry: Arrival) -> Values:
@@ -135,7 +140,7 @@ class ValueInvariant:
         order = Order(encoding.models[0], encoding.source.choices, encoding.target.choices, Term.eq)
         for each, built in self.expected(entry, now, counter).items():
             real = now[each]
-            if all(map(same, terms_of(built), terms_of(real))):
+            if each in self.apart or all(map(same, terms_of(built), terms_of(real))):
                 continue
             holds = order.value_refines(*((real, built) if each.is_source else (built, real)))
             yield Conjunct(holds, partial(self._weaken, each, now))
@@ -164,6 +169,8 @@ class ValueInvariant:
             if each in self.strides:
                 distance = counter.trunc(first.bits.width) * self.strides[each]
                 built[each] = replace(first, bits=first.bits + distance)
+            elif each in self.apart:
+                built[each] = first
             elif each in self.reductions:
                 operator, lanes = self.reductions[each]
                 bits = reduce(operator, (shared[lane].bits for lane in lanes))
@@ -219,11 +226,14 @@ class ValueInvariant:
         if equal.provenance is Provenance.OR_CALLERS:
             fits |= provenance.ult(1 << CALLER_BITS)
         wider = Provenance(equal.provenance + 1)
-        yield Conjunct(now.is_poison | fits, lambda _: setattr(equal, "provenance", wider))
+        yield Conjunct(
+            now.is_poison | fits, lambda _: setattr(equal, "provenance", wider), comes_first=True
+        )
 
     def _partition(self, by_name: bool) -> None:
         """As few classes as can be, or one for each name that both sides have."""
-        free = [v for v in self.variables if v not in self.strides and v not in self.reductions]
+        taken = {*self.strides, *self.reductions, *self.apart}
+        free = [each for each in self.variables if each not in taken]
         names = [{v.name for v in free if v.is_source == side} for side in (True, False)]
         shared = {name for name in names[0] & names[1] if by_name and not name.isdigit()}
         reduced = {lane for _, lanes in self.reductions.values() for lane in lanes}

@@ -43,7 +43,7 @@ def test_without_a_fixed_bound_it_is_reached():
 
 
 def test_nor_does_one_that_leaves_out_every_input():
-    text = late("1", "1").replace("ult i32 %j, %n", "ne i32 %j, %far")
+    text = late("1", "2").replace("40", "4000000").replace("ult i32 %j, %n", "ne i32 %j, %far")
     found = only(
         text.replace("entry:", "entry:\n%far = call i32 @llvm.umax.i32(i32 %n, i32 16)"),
         loop_bound=8,
