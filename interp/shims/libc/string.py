@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from interp.machine.access import copy, fill
-from interp.shims.calling import Declined, LibraryCall, after, is_null
+from interp.shims.calling import LibraryCall, after, is_null
 from interp.shims.libc.stdlib import duplicate
 from interp.shims.registry import in_process, over_terms
 from interp.shims.scanning import (
@@ -43,11 +43,9 @@ def strlen(c: LibraryCall, text: Scalar, most: Term | None = None) -> Term:
     return find(c, text, NUL, most).index
 
 
-@over_terms("size(ptr read)", "wcslen")
+@in_process("size(ptr read)", "wcslen")
 def _wcslen(c: LibraryCall, text: Scalar) -> int:
     size, length = 2 if "windows" in c.machine.module.triple else 4, 0
-    if not c.has_process and c.planes_at(text) is None:
-        raise Declined
     while any(constant_bytes(c, after(text, size * length), size)):
         length += 1
     return length
