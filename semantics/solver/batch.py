@@ -194,9 +194,7 @@ def _spent(order: Sequence[Term]) -> dict[int, list[Term]]:
 
 
 def run(
-    order: Sequence[Term],
-    unknown: Callable[[Term, list[Column]], Column],
-    budget: Budget,
+    order: Sequence[Term], unknown: Callable[[Term, list[Column]], Column], budget: Budget
 ) -> dict[Term, Column]:
     """The columns of a postorder's roots, of its unknowns, and of their arguments.
 

@@ -101,7 +101,8 @@ class _BitwuzlaCall:
         unwanted, worker = Event(), ThreadPoolExecutor(1)
         self._solver.configure_terminator(unwanted.is_set)
         try:
-            answer = worker.submit(self._solver.check_sat)
+            # The thread keeps all of this alive, as no node may be freed while it runs.
+            answer = worker.submit(lambda: self._solver.check_sat())
             while not wait([answer], min(self._budget.remaining or 0.01, 0.05)).done:
                 self._budget.check()
             return answer.result()

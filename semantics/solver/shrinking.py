@@ -42,21 +42,21 @@ class _Shrinker:
             self._inner = set()
         self._kept = TRUE
 
-    def _accept(self, trial: Assignment, required: Term) -> bool:
+    def _accept(self, candidate: Assignment, required: Term) -> bool:
         self._budget.check()
         self._budget.record("guessing", _NODE_WORK * len(self._order))
-        if not evaluate([required], trial)[0]:
+        if not evaluate([required], candidate)[0]:
             return False
         try:
             if self._inner:
-                solves = is_solution(self._formula, trial, self._budget.part(0.25))
+                solves = is_solution(self._formula, candidate, self._budget.part(0.25))
             else:
-                values = trace(self._order, trial.look_up)
+                values = trace(self._order, candidate.look_up)
                 solves = values[self._formula.goal] == values[self._formula.given] == 1
         except Undecided:
             return False
         if solves:
-            self.best = trial
+            self.best = candidate
         return solves
 
     def prefer(self, preference: Term) -> None:
@@ -71,24 +71,24 @@ class _Shrinker:
         with suppress(Undecided):
             found = find_solution(narrower, self._budget.part(0.3))
             if found is not None:
-                trial = Assignment(self.best.values | found.values, found.tables)
-                if self._accept(trial, required) or self._accept(found, required):
+                candidate = Assignment(self.best.values | found.values, found.tables)
+                if self._accept(candidate, required) or self._accept(found, required):
                     self._kept = required
 
     def _edit(self, preference: Term) -> Assignment:
         """The best so far, with what the preference plainly asks of its unknowns."""
-        trial = self.best.copy()
-        values = trace(postorder([preference]), trial.look_up)
+        candidate = self.best.copy()
+        values = trace(postorder([preference]), candidate.look_up)
         pending, seen = [(preference, 1)], set()
         for term, wanted in pending:
             if values[term] == wanted or term in seen:
                 continue
             seen.add(term)
             if term.op == "var":
-                trial.values[term.name] = wanted
+                candidate.values[term.name] = wanted
             elif term.op == "apply":
                 key = tuple(values[arg] for arg in term.args)
-                trial.tables.setdefault(term.name, {})[key] = wanted
+                candidate.tables.setdefault(term.name, {})[key] = wanted
             elif term.op == "not":
                 pending.append((term.args[0], wanted ^ term.mask))
             elif term.op in ("and", "or"):
@@ -97,7 +97,7 @@ class _Shrinker:
                 pending.append((term.args[0], values[term.args[1]]))
             elif term.args:
                 pending.append((term.args[0], 0))
-        return trial
+        return candidate
 
     def shrink(self) -> None:
         order = postorder([self._formula.goal, self._formula.given, self._kept])
@@ -115,14 +115,14 @@ class _Shrinker:
 
     def _shrink_value(self, term: Term, key: tuple[int, ...]) -> None:
         def works(value: int) -> bool:
-            trial = self.best.copy()
+            candidate = self.best.copy()
             if term.op == "var":
-                trial.values[term.name] = value
+                candidate.values[term.name] = value
             elif value == default(term):
-                del trial.tables[term.name][key]
+                del candidate.tables[term.name][key]
             else:
-                trial.tables[term.name][key] = value
-            return self._accept(trial, self._kept)
+                candidate.tables[term.name][key] = value
+            return self._accept(candidate, self._kept)
 
         value = self.best.look_up(term, key)
         # Hints are simple already, and so is -1.

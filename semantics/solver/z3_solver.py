@@ -15,7 +15,7 @@ from semantics.terms.assignment import Assignment, read_model
 from semantics.terms.term import Term
 from semantics.terms.walk import postorder
 
-_MEGABYTES = 3000
+_MEGABYTES = 1500
 _PATIENCE_SECONDS = 0.25
 _SETUP_WORK = 5000
 # z3 counts little of what it does for quantifiers.

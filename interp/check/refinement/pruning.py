@@ -15,7 +15,7 @@ _SHARE = 0.3
 
 
 class Pruner:
-    """A vectorised loop, say, is out of reach while the source's loop makes only a few rounds."""
+    """A vector loop, say, is never entered while the source makes only a few iterations."""
 
     def __init__(self, machine: Machine, beyond_bound: Term, iterations: int) -> None:
         self.machine, self.within, self.iterations = machine, ~beyond_bound, iterations
