@@ -1,6 +1,7 @@
-"""Times `exec` against LLVM's interpreters, and measures how it scales.
+"""Times `exec` beside native code, memcheck and LLVM's interpreters, and measures how it scales.
 
-    python benchmarks/exec_speed.py peers [--plot docs/images/exec-speed.png]
+    python benchmarks/exec_speed.py peers [--plot docs/images/exec-speed.png] [NAME...]
+    python benchmarks/exec_speed.py twins
     python benchmarks/exec_speed.py scaling
 
 Times are the CPU seconds of whole processes. The exit status is 1 if a goal is missed.
@@ -12,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from itertools import product
 from math import ceil
 from pathlib import Path
 from statistics import geometric_mean
@@ -21,9 +23,9 @@ from tabulate import tabulate
 
 PROGRAMS = Path(__file__).parent / "programs"
 OURS = [sys.executable, "-m", "interp.cli", "exec"]
-LEVELS = ("-O0", "mem2reg", "-O2")
-LEAST_SECONDS = 3
-MOST_MEAN, MOST_RATIO = 1.0, 2.0
+LEVELS = ("-O0", "-O2")
+NATIVE_SECONDS, INTERPRETER_SECONDS, TWIN_SECONDS = 0.15, 1, 1.5
+MOST_OF_INTERPRETER, MOST_OF_TWIN = 0.1, 3
 MOST_SLOWDOWN, MOST_GROWTH = 12, 1.1  # for ten times the work
 
 
@@ -58,38 +60,49 @@ def ours(*arguments):
     return sys.exit(run.failure) if run.failure else run
 
 
-def emit(source, level, folder):
-    path = Path(folder, f"{source.stem}{level}.ll")
-    flags = ["-O0", "-Xclang", "-disable-O0-optnone"] if level == "mem2reg" else [level]
-    subprocess.run([needed("clang"), *flags, "-S", "-emit-llvm", source, "-o", path], check=True)
-    if level == "mem2reg":
-        subprocess.run([needed("opt"), "-passes=mem2reg", "-S", path, "-o", path], check=True)
+def emit(source, level, folder, *flags):
+    path = Path(folder, "".join((source.stem, level, *flags, ".ll")))
+    command = [needed("clang"), level, *flags, "-S", "-emit-llvm", source, "-o", path]
+    subprocess.run(command, check=True)
     return path
 
 
-def long_run(command):
-    """A number of rounds that takes the command long enough, and that run."""
-    rounds = 10
-    while (run := measure(*command, rounds)).seconds < LEAST_SECONDS and not run.failure:
-        rounds = ceil(rounds * 1.15 * LEAST_SECONDS / run.seconds)
+def build(source, level, folder):
+    path = Path(folder, source.stem + level)
+    subprocess.run([needed("clang"), level, source, "-o", path, "-lm"], check=True)
+    return path
+
+
+def long_run(command, seconds, rounds=10):
+    """A number of rounds that takes the command that long, and that run."""
+    while (run := measure(*command, rounds)).seconds < seconds and not run.failure:
+        rounds = ceil(rounds * min(1.15 * seconds / max(run.seconds, 1e-3), 30))
     return rounds, run
 
 
-def race(source, level, folder, rounds_otherwise):
-    """Rounds, our run, and each peer's. Every output must be that of the native program."""
-    path, native = emit(source, level, folder), Path(folder, source.stem)
-    rounds, lli = long_run([needed("lli"), "-force-interpreter", path])
-    rounds = rounds_otherwise if lli.failure else rounds
-    runs = {"llpoison": ours(path, rounds), "lli": lli}
-    if llubi := tool("llubi"):
-        runs["llubi"] = measure(llubi, path, rounds)
-    subprocess.run([needed("clang"), source, "-o", native, "-lm"], check=True)
+def checked(run, native, rounds):
     right = measure(native, rounds).output
-    if runs["llpoison"].output != right:
-        sys.exit(f"{path.name} printed {runs['llpoison'].output!r}, not {right!r}")
-    for run in runs.values():
-        run.failure = run.failure or "its output is wrong" * (run.output != right)
-    return rounds, runs
+    run.failure = run.failure or "its output is wrong" * (run.output != right)
+    return run
+
+
+def race(source, level, folder):
+    """The runs by name. An interpreter does fewer rounds, and its time is scaled up."""
+    path, native = emit(source, level, folder), build(source, level, folder)
+    rounds, run = long_run([native], NATIVE_SECONDS)
+    runs = {"native": run, "llpoison": checked(ours(path, rounds), native, rounds)}
+    if runs["llpoison"].failure:
+        sys.exit(f"{path.name}: {runs['llpoison'].failure}")
+    if valgrind := tool("valgrind"):
+        runs["memcheck"] = checked(measure(valgrind, "-q", native, rounds), native, rounds)
+    interpreters = {"lli": [needed("lli"), "-force-interpreter", path]}
+    if llubi := tool("llubi"):
+        interpreters["llubi"] = [llubi, path]
+    for name, command in interpreters.items():
+        fewer, run = long_run(command, INTERPRETER_SECONDS, 1)
+        runs[name] = checked(run, native, fewer)
+        run.seconds = (run.seconds - measure(*command, 0).seconds) * rounds / fewer
+    return runs
 
 
 @click.group(help=__doc__.partition("\n")[0])
@@ -103,55 +116,72 @@ def main(context):
     ours(emit(PROGRAMS / "sieve.c", "-O2", folder), 1)
 
 
-@main.command(help="The programs in benchmarks/programs, against lli and llubi.")
+@main.command(help="The programs in benchmarks/programs, as multiples of their native time.")
 @click.option("--plot", type=Path, help="Draw the ratios in this file.")
 @click.argument("names", nargs=-1)
 def peers(plot, names):
-    rows, remarks, ratios, rounds = [], [], {}, 10
+    remarks, ratios = [], {}
     sources = [PROGRAMS / f"{name}.c" for name in names] or sorted(PROGRAMS.glob("*.c"))
     with tempfile.TemporaryDirectory() as folder:
-        for source, level in ((source, level) for source in sources for level in LEVELS):
-            rounds, runs = race(source, level, folder, rounds)
-            seconds = runs.pop("llpoison").seconds
-            row = {"program": source.stem, "as": level, "rounds": rounds, "llpoison, s": seconds}
+        for source, level in product(sources, LEVELS):
+            runs, case = race(source, level, folder), f"{source.stem} {level}"
+            native = runs.pop("native").seconds
             for peer, run in runs.items():
                 if run.failure:
-                    remarks.append(f"{peer} cannot run {source.stem} at {level}: {run.failure}")
-                    continue
-                ratio = ratios.setdefault(peer, {})[source.stem, level] = seconds / run.seconds
-                row |= {f"{peer}, s": run.seconds, f"over {peer}": ratio}
-            rows.append(row)
-    print(tabulate(rows, "keys", "github", floatfmt=".2f"), "", *remarks, sep="\n")
-    for peer, found in ratios.items():
-        mean, worst = geometric_mean(found.values()), max(found.values())
-        print(f"over {peer}: geometric mean {mean:.2f}, greatest {worst:.2f}")
-    if not tool("llubi"):
-        print("llubi is not on PATH")
+                    remarks.append(f"{peer} cannot run {case}: {run.failure}")
+                else:
+                    ratios.setdefault(peer, {})[case] = run.seconds / native
+    own, is_met = ratios["llpoison"], True
+    rows = [[case, *(each.get(case) for each in ratios.values())] for case in own]
+    rows.append(["geometric mean", *(geometric_mean(each.values()) for each in ratios.values())])
+    print(tabulate(rows, ["times native", *ratios], "github", floatfmt=".0f"), *remarks, sep="\n")
+    for peer in ratios.keys() - {"llpoison"}:
+        shares = [own[case] / theirs for case, theirs in ratios[peer].items()]
+        print(
+            f"over {peer}: geometric mean {geometric_mean(shares):.3f}, at most {max(shares):.3f}"
+        )
+        is_met &= peer == "memcheck" or geometric_mean(shares) <= MOST_OF_INTERPRETER
+    for peer in ("valgrind", "llubi"):
+        if not tool(peer):
+            print(f"{peer} is not on PATH")
     if plot:
-        draw(ratios["lli"], plot)
-    against = ratios["lli"].values()
-    sys.exit(geometric_mean(against) > MOST_MEAN or max(against) > MOST_RATIO)
+        draw(ratios, plot)
+    sys.exit(not is_met)
 
 
 def draw(ratios, path):
     from matplotlib.figure import Figure
 
-    names = list(dict.fromkeys(name for name, _ in ratios))
-    figure = Figure(figsize=(8, 3.4), layout="constrained")
+    cases, width = list(ratios["llpoison"]), 0.84 / len(ratios)
+    figure = Figure(figsize=(9, 3.6), layout="constrained")
     axes = figure.subplots()
-    for shift, level in enumerate(LEVELS, -1):
-        places = [at + 0.27 * shift for at in range(len(names))]
-        found = [ratios.get((name, level)) for name in names]
-        bars = axes.bar(places, [each or 0 for each in found], 0.25, label=level)
-        axes.bar_label(bars, [f"{each:.2f}" if each else "lli\nfails" for each in found], size=8)
-    axes.axhline(1, color="black", linewidth=0.8, linestyle="--")
-    axes.set_xticks(range(len(names)), names)
-    axes.set_ylim(0, 1.25 * max(1, *ratios.values()))
-    axes.set_ylabel("time over that of lli")
-    axes.set_title("llpoison exec against lli -force-interpreter (lower is faster)")
-    axes.legend(ncols=len(LEVELS), frameon=False, loc="upper left")
+    for shift, (peer, found) in enumerate(ratios.items()):
+        places = [cases.index(case) - 0.42 + width * (shift + 0.5) for case in found]
+        bars = axes.bar(places, list(found.values()), width, label=peer, log=True)
+        axes.bar_label(bars, fmt="%.0f", size=7)
+    axes.set_xticks(range(len(cases)), [case.replace(" ", "\n") for case in cases], size=8)
+    axes.set_ylim(bottom=1)
+    axes.set_ylabel("times native (lower is faster)")
+    figure.legend(ncols=len(ratios), frameon=False, loc="outside upper center")
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=110)
+
+
+@main.command(help="Programs with restrict, unset bit-fields and padding, over their plain twins.")
+def twins():
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        for source, level in product(sorted(PROGRAMS.glob("twins/*.c")), LEVELS):
+            twin = emit(source, level, folder, "-DPLAIN")
+            rounds, plain = long_run([*OURS, twin], TWIN_SECONDS, 40_000)
+            run = ours(emit(source, level, folder), rounds)
+            if plain.failure or checked(run, build(source, level, folder), rounds).failure:
+                sys.exit(f"{source.name}: {plain.failure or run.failure}")
+            rows.append(
+                [source.stem, level, plain.seconds, run.seconds, run.seconds / plain.seconds]
+            )
+    print(tabulate(rows, ["program", "as", "plain, s", "s", "ratio"], "github", floatfmt=".2f"))
+    sys.exit(max(row[-1] for row in rows) > MOST_OF_TWIN)
 
 
 def many_functions(count, folder):
@@ -179,9 +209,9 @@ def scaling():
         blocks = emit(PROGRAMS / "scaling" / "allocations.c", "-O0", folder)
         # What grows, how much of it there is at first, the arguments, and whether memory may grow.
         cases = [
-            ("rounds of arithmetic.c", 200, lambda n: [steps, n], False),
+            ("rounds of arithmetic.c", 2000, lambda n: [steps, n], False),
             ("the same, with --no-compile", 1, lambda n: ["--no-compile", steps, n], False),
-            ("allocations, each freed", 500_000, lambda n: [blocks, n, 100], False),
+            ("allocations, each freed", 2_000_000, lambda n: [blocks, n, 100], False),
             ("allocations, all live", 100_000, lambda n: [blocks, n, n], True),
             ("functions in the module", 500, lambda n: [many_functions(n, folder)], True),
         ]

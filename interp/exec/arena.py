@@ -21,17 +21,20 @@ LINKS, OWNERS, _ROWS = 4, 5, 6  # the rows after those of `Planes`
 _STAGGER = 0x2C0  # keeps the planes of one address out of one cache set
 _SMALLEST = 1 << 24
 _NO_RESERVE = 0x4000 if sys.platform == "linux" else 0
-_LEFT_TO_PYTHON = 1 << 30  # bytes of address space
+_LEFT_OVER = 3 << 29  # bytes of address space for Python and native code, beside the tables
 
 
 class Pages:
     """Zeroed memory that costs nothing until it is touched."""
 
     def __init__(self, length: int) -> None:
-        if sys.platform == "win32":
-            self.map = mmap.mmap(-1, length)
-        else:
-            self.map = mmap.mmap(-1, length, mmap.MAP_PRIVATE | _NO_RESERVE)
+        try:
+            if sys.platform == "win32":
+                self.map = mmap.mmap(-1, length)
+            else:
+                self.map = mmap.mmap(-1, length, mmap.MAP_PRIVATE | _NO_RESERVE)
+        except (OSError, OverflowError):
+            raise LimitReached("this machine's memory ran out") from None
         self.array = np.frombuffer(self.map, np.uint8)
         self.address: int = self.array.ctypes.data
         self.bytes = memoryview(self.map)
@@ -75,12 +78,12 @@ def _reserve(size: int) -> tuple[int, Pages]:
     size, has_collected = align_up(size, mmap.PAGESIZE), False
     while True:
         try:
-            with Pages(min(size, _LEFT_TO_PYTHON)).bytes:
+            with Pages(5 * size + min(64 * size, _LEFT_OVER)).bytes:
                 return size, Pages(_ROWS * (size + mmap.PAGESIZE))
-        except (OSError, OverflowError):
+        except LimitReached:
             if not has_collected:  # earlier runs may not have let go yet
                 has_collected = gc.collect() >= 0
             elif size <= _SMALLEST:
-                raise LimitReached("this machine's memory ran out") from None
+                raise
             else:
                 size = align_up(size // 2, mmap.PAGESIZE)

@@ -38,10 +38,10 @@ def test_help_imports_neither_numpy_nor_z3(arguments):
     assert "Usage" in done.stdout and "click" in modules and not modules & {"numpy", "z3"}
 
 
-def test_a_program_that_needs_no_solver_imports_no_z3(echo):
+def test_a_program_that_needs_no_solver_imports_neither_z3_nor_llvmlite(echo):
     done, modules = imported("exec", echo, "word", input="x")
     assert (done.stdout, done.returncode) == ("xword\n", 2)
-    assert "numpy" in modules and not modules & {"z3", "hypothesis"}
+    assert "numpy" in modules and not modules & {"z3", "hypothesis", "llvmlite"}
 
 
 @pytest.mark.parametrize("words, first", [(["-x", "b"], "-x"), (["--", "-m", "b"], "-m")])

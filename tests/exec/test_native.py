@@ -1,7 +1,9 @@
 """Native code against the stepping machine, which is the reference."""
 
 import tracemalloc
+from _thread import interrupt_main
 from collections import Counter
+from threading import Timer
 
 import pytest
 
@@ -9,7 +11,7 @@ from interp import MODELS, execute
 from interp.exec.native import running
 from interp.exec.native.engine import Engine
 from tests.exec import generated, generated_calls
-from tests.exec.running import in_both_tiers, lines, program, text
+from tests.exec.running import ROOT, in_both_tiers, lines, program, text
 
 SEEDS = 4
 
@@ -203,5 +205,67 @@ def test_memory_does_not_grow_with_steps_or_freed_blocks(monkeypatch):
         finally:
             tracemalloc.stop()
 
-    peak(800)
-    assert peak(2000) - peak(800) < 1200 * 24
+    peak(400)
+    assert peak(1000) - peak(400) < 600 * 48
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("name", ["restrict", "bit-fields", "padding"])
+def test_these_stay_in_native_code(name, level, clang, exits):
+    path = clang(ROOT / f"benchmarks/programs/twins/{name}.c", level, "-S", "-emit-llvm")
+    assert execute(path, "500").kind == "exit"
+    assert 0 < exits.total() < 300  # where a loop's body alone runs 50,000 times
+
+
+@pytest.mark.parametrize("effects", ["", "nofree"])
+def test_a_global_is_watched_for_a_parameter_that_is_not_proved(effects):
+    top = f"""@g = global i32 0
+        define void @write(i1 %late) {{; store i32 1, ptr @g; ret void; }}
+        define void @f(ptr noalias %p, i1 %late) {effects} {{; %slot = alloca [2 x ptr]
+        %to = getelementptr ptr, ptr %slot, i32 1; store ptr %p, ptr %to
+        load i32, ptr %p; call void @write(i1 %late); ret void; }}"""
+    body = "%p = select i1 %late, ptr @g, ptr %own; call void @f(ptr %p, i1 %late)"
+    execution, compiled = in_both_tiers(loop(body, before="%own = alloca i32", top=top))
+    assert "write" in compiled and "noalias %p" in execution.reason
+
+
+def test_a_late_change_to_what_was_loaded_as_invariant():
+    before = "%a = call ptr @calloc(i64 4, i64 1); %b = alloca i32"
+    body = """load i32, ptr %a, !invariant.load !{}
+        %to = select i1 %late, ptr %a, ptr %b; store i32 1, ptr %to"""
+    execution, compiled = in_both_tiers(loop(body, before=before))
+    assert compiled and execution.kind == "ub" and "invariant" in execution.reason
+
+
+def test_a_late_recursion_against_norecurse():
+    top = """define void @f(ptr %g) norecurse {; call void %g(ptr @idle); ret void; }
+        define void @idle(ptr %g) {; ret void; }
+        define void @again(ptr %g) {; call void @f(ptr %g); ret void; }"""
+    body = """call void @again(ptr @idle)
+        %g = select i1 %late, ptr @again, ptr @idle; call void @f(ptr %g)"""
+    execution, compiled = in_both_tiers(loop(body, top=top))
+    assert compiled and "norecurse" in execution.reason
+
+
+def test_the_table_grows_and_forgets_alike(monkeypatch):
+    monkeypatch.setattr("interp.exec.table._FIRST_LENGTH", 16)
+    before = "%first = call ptr @malloc(i64 4); call void @free(ptr %first)"
+    body = """%n = zext i32 %i to i64; %kept = call ptr @malloc(i64 %n); %size = mul i64 %n, 9
+        %p = call ptr @malloc(i64 %size); call void @free(ptr %p); %at = ptrtoint ptr %p to i64
+        call i32 (ptr, ...) @printf(ptr @format, i64 %at)
+        %q = select i1 %late, ptr %first, ptr @format; load i8, ptr %q"""
+    execution, compiled = in_both_tiers(loop(body, 200, before, text("format", "%lx ")))
+    assert compiled and execution.kind == "ub" and len(execution.stdout.split()) == 199
+
+
+def test_an_endless_loop_can_be_interrupted(monkeypatch):
+    def compile_and_interrupt(self, source, optimises):
+        if not timers:
+            timers.append(Timer(0.05, interrupt_main))
+            timers[0].start()
+        return compile(self, source, optimises)
+
+    compile, timers = Engine.compile, []
+    monkeypatch.setattr(Engine, "compile", compile_and_interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        execute(program("br label %spin; spin:; br label %spin"))

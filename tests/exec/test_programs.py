@@ -26,8 +26,8 @@ def test_a_program_does_what_it_does_natively(source, level, clang):
     "source", sorted(ROOT.glob("benchmarks/programs/*.c")), ids=lambda p: p.name
 )
 def test_a_benchmark_prints_what_it_does_natively(source, clang):
-    native = subprocess.run([clang(source, "-lm"), "2"], capture_output=True)
-    execution = execute(clang(source, "-O2", *IR), "2")
+    native = subprocess.run([clang(source, "-lm"), "5"], capture_output=True)
+    execution = execute(clang(source, "-O2", *IR), "5")
     assert execution.compiled and execution.stdout == native.stdout
 
 

@@ -74,6 +74,12 @@ class Registers(dict[str, Value]):
                 shadow >>= SHADOW_BITS
         return True
 
+    def keep_unfit(self, known: dict[str, Value]) -> None:
+        """Forgets every register that native code may change."""
+        kept = {name: known[name] for name in self.plan.unfit if name in known}
+        self.clear()
+        self.update(kept)
+
     def clear_masks(self, name: str, shadow: int) -> None:
         """For a register that is about to get these masks, which no code has written so far."""
         for field in self.plan.fields.get(name, ()):
@@ -158,12 +164,15 @@ class NativeStack:
             words[at + p.DEPTH // WORD], words[at + p.IS_MET // WORD] = len(frames), 1
             words[at + p.SLOTS_END // WORD] = program.host.reserve_slots(plan.slots)
             words[at + p.LAST_SLOT // WORD] = 0
-        kept = {name: changed[name] for name in plan.unfit if name in changed}
-        changed.clear()
-        registers.update(kept)
+        registers.keep_unfit(changed)
         if frame.slots is not registers.slots or len(frame.slots) != registers.linked:
             self._link_slots(frame, registers)
         return program.stack.address + registers.at
+
+    def top(self) -> tuple[Point, int]:
+        """Where native code has stopped, and how deep that is. It makes no frames."""
+        at = self.table.words[t.FRAME] - self.program.stack.address
+        return self._point_of(at), self.program.stack.words[(at + p.DEPTH) // WORD]
 
     def follow(self, frames: list[Frame]) -> Point:
         """After native code has run: pops the frames that returned, and makes the new ones."""
@@ -208,6 +217,8 @@ class NativeStack:
         point, registers = self._point_of(at), frame.registers
         assert type(registers) is Registers
         frame.block, frame.index = point.block, point.index
+        if registers:
+            registers.keep_unfit(registers)
         number, slots = registers.header(p.LAST_SLOT), registers.slots
         if number != (known := slots[-1] if slots else 0):
             added = []

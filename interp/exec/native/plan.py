@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import islice
 
 from interp.analysis.code import Code, all_operands
 from interp.exec.arena import WORD
 from interp.exec.slots import FrameSlots
 from interp.ir import Block, Instruction, Local, Operand
 from interp.ir.flow import natural_loops, reverse_postorder
-from semantics.encoding import leaf_types
 from semantics.layout import DataLayout
-from semantics.types import PTR, FloatType, IntType, Type, VectorType
+from semantics.types import PTR, VOID, ArrayType, FloatType, IntType, StructType, Type, VectorType
 
 # The header of a native frame, by byte. IS_MET says whether the machine has a frame for it.
 PARENT, CONTINUATION, POINT, DEPTH, IS_MET, SLOTS_END, LAST_SLOT, FRAME_HEADER = range(0, 64, WORD)
@@ -183,14 +181,19 @@ class Plan:
 @lru_cache(maxsize=1024)
 def native_leaves(type: Type) -> list[Type] | None:
     """None if native code cannot hold a value of the type."""
-    if isinstance(type, VectorType) and type.scalable or getattr(type, "count", 0) > MOST_LEAVES:
-        return None
-    members = list(islice(leaf_types(type), MOST_LEAVES + 1))
-    fits = len(members) <= MOST_LEAVES and all(
-        each is PTR or isinstance(each, IntType | FloatType) and each.bits <= MOST_BITS
-        for each in members
-    )
-    return members if fits else None
+    if type is PTR or isinstance(type, IntType | FloatType) and type.bits <= MOST_BITS:
+        return [type]
+    if isinstance(type, StructType):
+        members = type.fields
+    elif isinstance(type, ArrayType) or isinstance(type, VectorType) and not type.scalable:
+        members = (type.element,) * min(type.count, MOST_LEAVES + 1)
+    else:
+        return [] if type is VOID else None
+    found: list[Type] = []
+    for member in members or ():
+        if (own := native_leaves(member)) is None or len(found := found + own) > MOST_LEAVES:
+            return None
+    return found if len(members or ()) <= MOST_LEAVES else None
 
 
 def phis_of(block: Block) -> list[Instruction]:

@@ -35,7 +35,7 @@ class Runner:
         self.program = NativeProgram(host, watches, self.engine.addresses["leave"], plan_of)
         self.stack = NativeStack(self.program)
         self.table.words[t.FUEL] = self._slice = _SHORTEST_SLICE
-        self._clock = process_time()
+        self._clock, self._signed = process_time(), self.table.bytes.cast("q")
 
     def compile(self, plan: Plan, point: Point, frames: list[Frame]) -> None:
         """From that point, and from those at which native code has wanted to go on."""
@@ -52,34 +52,40 @@ class Runner:
 
     def run(self, frames: list[Frame], point: Point) -> None:
         machine, words, program = self.machine, self.table.words, self.program
-        fuel = self.table.bytes.cast("q")
-        while (frame := self.stack.prepare(frames, point)) is not None:
-            self.host.records.write_back()
-            compared = t.NUMBER_MASK | _TAG_BITS * machine.tags.has_revoked
-            is_allowed = WILDCARD_PROVENANCE in machine.outcome.approximations
-            words[t.COMPARED_BITS] = compared if is_allowed else compared | t.IS_ANYWHERE
-            words[t.WATCHED_TAGS] = _TAG_BITS if frames[-1].scopes else 0
-            if program.counts_steps:
-                fuel[t.FUEL] = given = max(min(machine.limits.steps - machine.steps, _SLICE), 0)
-            words[t.WANTED] = 0
-            self.engine.enter(point.cell, frame, self.table.pages.address)
-            machine.next_number = words[t.NEXT_NUMBER]
-            point = self.stack.follow(frames)
-            program.watches.calls_ended(len(frames))
-            plan = point.plan
-            if program.counts_steps:
-                machine.steps += given - fuel[t.FUEL]
-                if given == _SLICE and fuel[t.FUEL] < _SLICE // 2:
-                    self._sample(plan)
-            elif fuel[t.FUEL] < 0:
-                self._sample(plan)
-                fuel[t.FUEL] = self._slice
-                if point.has_code:
-                    continue
-            if words[t.WANTED] == point.number:
-                plan.wanted[point] = None
-            plan.heat += _EXIT_COST
-            break
+        if (frame := self.stack.prepare(frames, point)) is None:
+            return
+        compared = t.NUMBER_MASK | _TAG_BITS * machine.tags.has_revoked
+        is_allowed = WILDCARD_PROVENANCE in machine.outcome.approximations
+        words[t.COMPARED_BITS] = compared if is_allowed else compared | t.IS_ANYWHERE
+        words[t.WATCHED_TAGS] = _TAG_BITS if frames[-1].scopes else 0
+        while self._run_slice(point, frame):
+            point, depth = self.stack.top()
+            self._sample(point.plan)
+            if not point.has_code:
+                break
+            program.watches.calls_ended(depth)
+            frame = words[t.FRAME]
+        machine.next_number = words[t.NEXT_NUMBER]
+        point = self.stack.follow(frames)
+        program.watches.calls_ended(len(frames))
+        if words[t.WANTED] == point.number:
+            point.plan.wanted[point] = None
+        point.plan.heat += _EXIT_COST
+
+    def _run_slice(self, point: Point, frame: int) -> bool:
+        """True if it used up its fuel, and there is more."""
+        machine, fuel, counts_steps = self.machine, self._signed, self.program.counts_steps
+        if counts_steps:
+            fuel[t.FUEL] = max(min(machine.limits.steps - machine.steps, _SLICE), 0)
+        elif fuel[t.FUEL] < 0:
+            fuel[t.FUEL] = self._slice
+        given, fuel[t.WANTED] = fuel[t.FUEL], 0
+        self.host.records.write_back()
+        self.engine.enter(point.cell, frame, self.table.pages.address)
+        if not counts_steps:
+            return fuel[t.FUEL] < 0
+        machine.steps += given - fuel[t.FUEL]
+        return given == _SLICE and fuel[t.FUEL] < _SLICE // 2
 
     def close(self) -> None:
         self.engine.close()
