@@ -30,7 +30,7 @@ def connect_watchers(environment: Environment) -> None:
     own = watcher_of(watchers, TypeBasedAliasing)
     if own and source and (other := watcher_of(source.machine.watchers, TypeBasedAliasing)):
         own.follow(other)
-    if own and (tags := _errno_tags(environment.machine.module)):
+    if own and (tags := _errno_tags(environment)):
         own.errno = [own.types.tag(each) for each in tags]
     if invariants := watcher_of(watchers, Invariants):
         invariants.callers_writes = (
@@ -39,9 +39,11 @@ def connect_watchers(environment: Environment) -> None:
         )
 
 
-def _errno_tags(module: Module) -> Sequence[Metadata]:
-    """They matter only where some callee may write errno and not all memory."""
-    effects = (permitted(each.attributes) for each in module.functions.values() if not each.blocks)
+def _errno_tags(environment: Environment) -> Sequence[Metadata]:
+    """They matter only where some callee of either side may write errno and not all memory."""
+    pair, module = environment.callees.pair, environment.machine.module
+    functions = (*pair.source_module.functions.values(), *pair.target_module.functions.values())
+    effects = (permitted(each.attributes) for each in functions if not each.blocks)
     if not any(Effect.WRITE_ERRNO in each and Effect.WRITE_OTHER not in each for each in effects):
         return ()
     return module.named_metadata.get("llvm.errno.tbaa", ())
