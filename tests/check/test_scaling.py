@@ -4,6 +4,7 @@ import pytest
 
 from interp import run
 from interp.check import CheckOptions, check_pair
+from interp.check.inputs.caller import Caller
 from interp.check.pairs import pairs_in
 from interp.ir import parse_module
 from memory.contents import Contents
@@ -92,3 +93,25 @@ def test_no_term_is_built_long_after_the_deadline(monkeypatch):
         while len(built) < 20_000:
             built.append(built[-1] * built[0])
     assert len(built) > 100
+
+
+def test_a_check_of_many_pointers_stops_at_its_limit(monkeypatch):
+    """Saying that 40 blocks lie apart takes far more nodes than running either side does."""
+    loads = "\n".join(f"%p{n + 1} = load ptr, ptr %p{n}" for n in range(40))
+    text = "".join(
+        f"define ptr @{name}(ptr %p0) {{\n{loads}\nret ptr %p{last}\n}}\n"
+        for name, last in (("src", 40), ("tgt", 39))
+    )
+    ticks, late = [], []
+    separate = Caller._separate
+
+    def run_out(caller):
+        ticks.append(None)
+        late.append(separate(caller))
+        return late[-1]
+
+    monkeypatch.setattr(budgets, "monotonic", lambda: 100 * len(ticks))
+    monkeypatch.setattr(Caller, "_separate", run_out)
+    options = CheckOptions(("pointers",), only_proves=True)
+    verdict = check_pair(pairs_in(parse_module(text))[0], MODELS["llvm"], options)
+    assert (verdict.verdict, bool(ticks), late) == ("unknown", True, [])

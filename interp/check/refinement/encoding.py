@@ -245,9 +245,10 @@ class Encoding:
         return as_real_memory(found, words, self.caller) if words else found
 
     def run(self) -> Encoding:
-        self.source.run()
-        beyond, machine = self.source.outcome.stopped("bound"), self.target.machine
-        if beyond.value is None and self.budget.solver:
-            machine.is_wanted = Pruner(machine, beyond, self.space.iterations).is_wanted
-        self.target.run()
+        with self.budget.enforced():
+            self.source.run()
+            beyond, machine = self.source.outcome.stopped("bound"), self.target.machine
+            if beyond.value is None and self.budget.solver:
+                machine.is_wanted = Pruner(machine, beyond, self.space.iterations).is_wanted
+            self.target.run()
         return self

@@ -111,6 +111,10 @@ class RefinementQuery:
         """An input and target choices at which the goal holds, whatever the source chooses."""
         if goal is FALSE:
             return None
+        with budget.enforced():
+            return self._solve_for_valid_input(goal, budget)
+
+    def _solve_for_valid_input(self, goal: Term, budget: Budget) -> Solution | None:
         caller = self.encoding.caller
         goal = with_units_applied(goal) & caller.validity()
         solution = self._solve(goal, budget)
@@ -127,9 +131,9 @@ class RefinementQuery:
     def returning_input(self, budget: Budget) -> Assignment | None:
         """One that counts, and on which the source returns whatever it chooses."""
         goal, caller = self.counts & self.encoding.source.outcome.returns, self.encoding.caller
-        usual = bind([goal, caller.validity(), caller.separation()], Assignment(), INPUT)
-        if all_of(usual) is TRUE:
-            return Assignment()
+        with budget.enforced():
+            if _is_usual(goal) and _is_usual(caller.validity() & caller.separation()):
+                return Assignment()
         solution = self.solve(goal, budget)
         return solution and solution[1]
 
@@ -150,8 +154,9 @@ class RefinementQuery:
             for side in (self.encoding.source, self.encoding.target)
             for c in side.addresses.constraints(present)
         ]
-        goal &= all_of([caller.validity(), caller.separation(), *placed])
-        return find_solution(Formula(goal), budget)
+        with budget.enforced():
+            goal &= all_of([caller.validity(), caller.separation(), *placed])
+            return find_solution(Formula(goal), budget)
 
     def _solve(self, goal: Term, budget: Budget) -> Solution | None:
         formula = self.formula(goal)
@@ -277,6 +282,11 @@ def completed(formula: Formula, found: Assignment, budget: Budget) -> Assignment
         return None
     found = Assignment(found.values | choices.values, found.tables)
     return found if is_solution(formula, found, budget) else None
+
+
+def _is_usual(condition: Term) -> bool:
+    """Whether it holds where every input has its default."""
+    return bind([condition], Assignment(), INPUT)[0] is TRUE
 
 
 def _elsewhere(address: Term, copy: int) -> Term:
