@@ -253,6 +253,9 @@ def _write(b: Builder, pointer: Operand, leaf: Leaf, value: Leaves, type: Type) 
     pieces = list(_pieces(b, type))
     if sum(b.layout.store_size(each) for each, _ in pieces) != b.layout.store_size(type):
         raise NoFastPath  # it has padding
+    if not _is_register(b, pointer):
+        for one in value:
+            require_unwatched(b, one.provenance)
     encoded = [_encode(b, one, member) for one, (member, _) in zip(value, pieces, strict=True)]
     b.commit()
     for one, (member, offset), words in zip(value, pieces, encoded, strict=True):
@@ -271,6 +274,12 @@ def _write(b: Builder, pointer: Operand, leaf: Leaf, value: Leaves, type: Type) 
     _remember(b, pointer, type, value)
 
 
+def _is_register(b: Builder, pointer: Operand) -> bool:
+    """Whether it is a frame slot that is only loaded and stored, by which nothing escapes."""
+    names = b.program.proofs.summaries.private_slots(b.plan.code)
+    return type(pointer) is Local and pointer.name in names and pointer.name in b.plan.slots.by_name
+
+
 def _is_zero(b: Builder, word: Word) -> str:
     return b.op(f"icmp eq i64 {word}, 0")
 
@@ -278,7 +287,6 @@ def _is_zero(b: Builder, word: Word) -> str:
 def _encode(b: Builder, leaf: Leaf, type: Type) -> list[Word]:
     """The bytes, their flags, and their two masks."""
     size, number = b.layout.store_size(type), _as_number(type)
-    require_unwatched(b, leaf.provenance)
     if leaf.poison == 0 and leaf.undef == 0 and b.layout.bits(type) == 8 * size:
         return [leaf.bits, 0, 0, 0]
     if type is PTR:  # its fragments would have to be kept beside the masks

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from time import process_time
+from time import thread_time
 
 from interp.analysis.code import Code
 from interp.exec import table as t
@@ -35,7 +35,8 @@ class Runner:
         self.program = NativeProgram(host, watches, self.engine.addresses["leave"], plan_of)
         self.stack = NativeStack(self.program)
         self.table.words[t.FUEL] = self._slice = _SHORTEST_SLICE
-        self._clock, self._signed = process_time(), self.table.bytes.cast("q")
+        self._seconds = 0.0  # in native code, since the last sample
+        self._signed = self.table.bytes.cast("q")
 
     def compile(self, plan: Plan, point: Point, frames: list[Frame]) -> None:
         """From that point, and from those at which native code has wanted to go on."""
@@ -81,7 +82,9 @@ class Runner:
             fuel[t.FUEL] = self._slice
         given, fuel[t.WANTED] = fuel[t.FUEL], 0
         self.host.records.write_back()
+        start = thread_time()
         self.engine.enter(point.cell, frame, self.table.pages.address)
+        self._seconds += thread_time() - start
         if not counts_steps:
             return fuel[t.FUEL] < 0
         machine.steps += given - fuel[t.FUEL]
@@ -93,17 +96,13 @@ class Runner:
 
     def _sample(self, plan: Plan) -> None:
         """Charges the time since the last sample to the function that was running."""
-        now = process_time()
-        is_soon = now - self._clock < _SAMPLE_SECONDS
-        self._slice = (
-            min(2 * self._slice, _SLICE) if is_soon else max(self._slice // 2, _SHORTEST_SLICE)
-        )
+        seconds, self._seconds = self._seconds, 0.0
+        wanted = 2 * self._slice if seconds < _SAMPLE_SECONDS else self._slice // 2
+        self._slice = min(max(wanted, _SHORTEST_SLICE), _SLICE)
         if plan.optimised < plan.compiled and not plan.is_stale:
-            plan.seconds += min(now - self._clock, 4 * _SAMPLE_SECONDS)
+            plan.seconds += seconds
             if plan.seconds > OPTIMISING[0] + OPTIMISING[1] * plan.compiled:
                 self._optimise(plan)
-                now = process_time()
-        self._clock = now
 
     def _optimise(self, plan: Plan) -> None:
         blocks = [plan.function.blocks[0], *(plan.code.blocks[each] for each in plan.headers)]
