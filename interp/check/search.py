@@ -139,12 +139,19 @@ class Search:
     def _glance(self, iterations: int) -> Conclusion:
         """Little time for each space, so that a hard proof hides no easy refutation."""
         mild = self._try(_VALUES, iterations, _GLANCE / 2)
-        share = _INDUCTION if mild.goes_further else _WORTHWHILE
-        if (mild.is_open or mild.goes_further) and (proved := self._by_induction(share)):
+        if proved := self._beyond(mild):
             return proved
         if mild.is_final or not self._others():
             return mild
-        return self._try(self.classes, iterations, 1.5 * _GLANCE)
+        full = self._try(self.classes, iterations, 2 * _GLANCE)
+        # A list is only as long as memory has pointers, so the mild inputs may not have looped.
+        return not (mild.is_open or mild.goes_further) and self._beyond(full) or full
+
+    def _beyond(self, found: Conclusion) -> Conclusion | None:
+        """A proof by induction, if unrolling has left the pair open."""
+        if found.goes_further:
+            return self._by_induction(_INDUCTION)
+        return self._by_induction(_WORTHWHILE) if found.is_open else None
 
     def _persevere(self, iterations: int) -> Conclusion:
         """A solver cannot go on where it stopped, so the whole question gets most of the time."""

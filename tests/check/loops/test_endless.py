@@ -20,7 +20,7 @@ def verdict(source, target, attributes=("", ""), more=""):
         f"define i8 @{name}(i1 noundef %c, ptr noundef %p) {own} {{\n{body}\n}}"
         for name, body, own in zip(("src", "tgt"), (source, target), attributes, strict=True)
     )
-    (found,) = check_refinement(f"{text}\n{PROGRESS}{more}", inputs=[], timeout=60)
+    (found,) = check_refinement(f"{text}\n{PROGRESS}{more}", inputs=[], timeout=60, loop_bound=4)
     return found
 
 

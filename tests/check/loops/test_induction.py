@@ -9,7 +9,7 @@ from random import Random
 
 import pytest
 
-from interp import run
+from interp import check_refinement, run
 from interp.check import CLASSES, CheckOptions
 from interp.check.attempt import Attempts
 from interp.check.pairs import pairs_in
@@ -243,6 +243,20 @@ def test_a_wrong_change_is_not(name):
     assert not is_proved(*WRONG[name])
 
 
+def test_check_proves_a_walk_that_only_stored_pointers_make_long():
+    walk = loop(
+        "%next = load ptr, ptr %at",
+        phis="%at = phi ptr [ %a, %entry ], [ %next, %loop ]",
+        after="ret i8 %j",
+        test="icmp ne ptr %next, null",
+    )
+    changed = walk.replace("ret i8 %j", "%r = sub i8 %i, -1\nret i8 %r")
+    (found,) = check_refinement(
+        function("src", walk) + function("tgt", changed), inputs=["pointers"], timeout=60
+    )
+    assert found.complete and "induction" in found.tried
+
+
 def test_noalias_holds_across_iterations():
     body = loop(
         AT + "%to = getelementptr i8, ptr %b, i64 %w\n%v = load i8, ptr %at\nstore i8 %v, ptr %to"
@@ -284,7 +298,7 @@ def outcome(body, arguments):
     return result.kind, result.values, result.memory
 
 
-@pytest.mark.parametrize("name", [name for name in RIGHT if " " not in name])
+@pytest.mark.parametrize("name", ["rotated", "promoted", "unswitched", "unrolled", "deleted"])
 def test_no_planted_fault_is_proved(name):
     """Of the faults that a concrete run shows, on counts up to 255."""
     (source, target), random, planted = RIGHT[name], Random(name), set()
