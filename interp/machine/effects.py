@@ -113,6 +113,8 @@ def permitted(*sources: Attributes) -> Effect:
             effects &= ~_FORBIDDEN_BY[name]
         if "memory" in attributes:
             effects &= _mod_ref(attributes["memory"])
+    if not effects & Effect.WRITE and any("mustprogress" in each for each in sources):
+        effects &= ~Effect.DIVERGE  # it has no way to make progress but to end
     return effects
 
 

@@ -90,10 +90,9 @@ def revoke_uncaptured(machine: Machine, tag: int, captured: Use, when: Term) -> 
 
 def null_is_valid(machine: Machine, space: int) -> bool:
     """Whether an object may lie at address 0, as the running function sees it."""
-    frames = machine.state.frames
     if space:
         return not is_capability(machine, space)
-    return bool(frames) and "null_pointer_is_valid" in frames[-1].code.function.attributes
+    return "null_pointer_is_valid" in machine.site.function.attributes
 
 
 def is_based_on_null(number: Term) -> Term:

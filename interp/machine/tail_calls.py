@@ -47,6 +47,10 @@ def may_break_tail_marker(function: Function) -> bool:
     return has_slots and any(map(_is_tail_call, function.instructions()))
 
 
+def is_in_tail_call(machine: Machine) -> bool:
+    return any(_is_tail_call(f.block.instructions[f.index]) for f in machine.state.frames)
+
+
 def _is_tail_call(instruction: Instruction) -> bool:
     return "tail" in instruction.flags or "musttail" in instruction.flags
 

@@ -115,6 +115,17 @@ class Callees:
             for errno, other in kinds
         )
 
+    def sees_address(self, name: str, index: int) -> bool:
+        """Whether any call of the source's to it may capture the address of that argument."""
+        declaration = self.declaration(name)
+        declared = [each.attributes for each in declaration.parameters] if declaration else []
+        sites = [site.argument_attributes for other, _, site in self._sites[0] if other == name]
+        return any(
+            Use.ADDRESS
+            in permitted_through(*declared[index:][:1], *own[index:][:1], by_return=True)
+            for own in sites or [[]]
+        )
+
     def is_dropped(self, name: str) -> bool:
         """Whether the target has fewer calls to it, or to any other function of its family."""
 
@@ -158,8 +169,13 @@ class Callees:
         for name, module, site in (each for side in self._sites for each in side):
             callee = module.functions.get(name)
             if callee is None or not is_final(callee):
-                found.setdefault(name, []).append(self.possible(name) & permitted(site.attributes))
+                found.setdefault(name, []).append(self._permitted_at(name, site))
         return found
+
+    def _permitted_at(self, name: str, site: CallSite) -> Effect:
+        declaration = self.declaration(name)
+        declared = declaration.attributes if declaration else {}
+        return self.possible(name) & permitted(declared, site.attributes)
 
     def approximation(self, kind: str) -> str:
         """Why a counterexample of this kind may be no fault of the transformation, if so."""

@@ -248,9 +248,10 @@ class ExternalCall:
     def _as_seen(self, index: int) -> Value:
         """A callee that does not capture an address behaves the same wherever that is."""
         argument = self.call.arguments[index]
-        uses = permitted_through(self._declared_for(index), by_return=True)
-        if not isinstance(argument, Scalar) or argument.provenance is None or Use.ADDRESS in uses:
+        is_pointer = isinstance(argument, Scalar) and argument.provenance is not None
+        if not is_pointer or self.environment.callees.sees_address(self.name, index):
             return argument
+        assert isinstance(argument, Scalar)
         is_null = argument.bits.eq(0) & ~number_of(argument).any()
         return replace(argument, bits=is_null.zext(argument.bits.width))
 

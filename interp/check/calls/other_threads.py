@@ -30,6 +30,7 @@ from interp.machine.invariants import is_invariant_load
 from interp.machine.threads import ACQUIRING, RELEASING, thread_of
 from interp.machine.watching import Scope, Watcher
 from memory.access import Access
+from memory.allocation import Allocation
 from memory.contents import Place
 from memory.footprint import Extent
 from memory.provenance import CALLER_BITS, NUMBER_BITS
@@ -71,9 +72,7 @@ class OtherThreads(Watcher):
 
     def accessed(self, access: Access) -> None:
         allocation = access.allocation
-        is_shared_write = access.writing and not (
-            allocation.is_local and allocation.escaped is FALSE
-        )
+        is_shared_write = access.writing and (not allocation.is_local or self._escaped(allocation))
         if access.is_external or not (is_shared_write or self.code.has_atomics):
             return
         if access.atomic and _is_ordered(self.machine.instruction):
@@ -89,8 +88,24 @@ class OtherThreads(Watcher):
         if self.is_source:
             number, machine = access.allocation.number, self.machine
             is_unshared = any_of(number.eq(each) for _, each in self._unshared())
-            made = PlainAccess(access, machine.state.guard, Clock.of(machine), is_unshared)
+            has_escaped = self._escaped(access.allocation)
+            made = PlainAccess(
+                access, machine.state.guard, Clock.of(machine), is_unshared, has_escaped
+            )
             self.ownership.add(made)
+
+    def _escaped(self, allocation: Allocation) -> bool:
+        """The target may merge a slot of the source's with one that escaped and then ended."""
+        if allocation.escaped is not FALSE or not (self.is_source and allocation.is_on_stack):
+            return allocation.escaped is not FALSE
+        if not self.environment.views:
+            return False
+        return any(
+            each.is_on_stack
+            and each.escaped is not FALSE
+            and each.alive & each.in_lifetime is FALSE
+            for each in self.machine.state.memory.allocations.values()
+        )
 
     def poisoned_bits(self, access: Access, count: int) -> Term | None:
         """A read of the target's that races with another thread's write, as the source's do not."""

@@ -62,6 +62,7 @@ class PlainAccess:
     guard: Term
     clock: Clock
     is_unshared: Term  # `noalias` keeps other threads from it, whatever the clock
+    has_escaped: bool  # it is to one of the function's own allocations that others may know
 
     @property
     def extent(self) -> Extent:
@@ -126,7 +127,7 @@ class Ownership:
         return any_of(
             machine.state.given(each.guard) & each.holds_at(clock)
             for each in self.accesses
-            if each.access.allocation.escaped is not FALSE and each.access.writing >= writing
+            if each.has_escaped and each.access.writing >= writing
         )
 
 

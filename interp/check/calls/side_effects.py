@@ -21,6 +21,7 @@ from interp.machine.outcome import Site
 from interp.machine.pointers import number_of, targets
 from interp.machine.scopes.function import FunctionScope
 from interp.machine.scopes.write_only import WriteOnlyScope
+from interp.machine.tail_calls import is_in_tail_call
 from interp.machine.value_attributes import is_indefinite
 from memory.access import Access, faults_of_free, whole
 from memory.allocation import Allocation
@@ -163,7 +164,7 @@ class SideEffects:
         view.reads = join(
             *({window.owner.number.ones: when} for when, window in lent),
             {
-                n: elsewhere & each.readable & each.owner.in_lifetime
+                n: elsewhere & each.readable & each.owner.in_lifetime & self._peeks_at_own(n)
                 for n, each in view.known.items()
             },
         )
@@ -216,6 +217,9 @@ class SideEffects:
 
     def _peeks_at(self, number: Term) -> Term:
         return self.flag("peeks block", number.trunc(CALLER_BITS))
+
+    def _peeks_at_own(self, number: int) -> Term:
+        return self.flag("peeks local", self.inputs.seen.ordinals[number], hint=(1, 1, 0))
 
     def _narrowed(self, sweep: Sweep, window: Window | None = None) -> Sweep:
         if (may_write := self.may_write) is None:
@@ -305,9 +309,11 @@ class SideEffects:
                 view.conflicts |= window.when & self._also_accesses(window, writes)
 
     def _announce_known(self, window: Window, reads: Term, writes: Term) -> None:
-        """Only `noalias` has to hear of what is not accessed through an argument."""
-        if any(each.number.eq(window.allocation.number) is not FALSE for each in self._unshared()):
-            peeks = self.flag("peeks local", self._id(window))
+        """Only `noalias` and `tail` have to hear of what is not accessed through an argument."""
+        number = window.allocation.number
+        is_unshared = any(each.number.eq(number) is not FALSE for each in self._unshared())
+        if is_unshared or self.is_callee and is_in_tail_call(self.machine):
+            peeks = self._peeks_at_own(window.owner.number.ones)
             self._announce(window.access(reads & peeks & window.owner.in_lifetime, False))
             self._announce(window.access(writes, True))
 

@@ -69,8 +69,10 @@ def describe(
     encoding = query.encoding
     target = encoding.target
     classes = tuple(name for name in CLASSES if name in encoding.seen.used) or CLASSES[:1]
+    describer = Describer(target.machine, TRUE, budget, witness)
+    if kind == "call" and describer.find(query.target_ub) is not None:
+        kind = "ub"  # The calls differ only if the source chooses other addresses.
     if kind == "value":
-        describer = Describer(target.machine, TRUE, budget, witness)
         kind = describer.kind(target.outcome.results)[0].removeprefix("partly-")
         if kind != "value" and _source_is_as_bad(query, kind, budget):
             kind = "value"

@@ -97,14 +97,13 @@ class HiddenAddressScope(Scope):
 
     def inspected(self, pointer: Scalar) -> Scalar:
         assert pointer.provenance is not None
-        own = number_of(self.parameter.pointer)
         moves = self.parameter.is_base_of(pointer.provenance)
-        moves |= number_of(pointer).eq(own) & own.any()
         if moves is FALSE:
             return pointer
         moved = pointer.bits + self._distance().resize(pointer.bits.width)
-        if self.may_test_null:
-            moves &= pointer.bits.any() & moved.any()
+        if self.may_test_null:  # of the parameter itself, and not of a pointer near it
+            given = self.parameter.pointer.bits
+            moves &= given.any() & (given + self._distance().resize(given.width)).any()
         return replace(pointer, bits=ite(moves, moved, pointer.bits))
 
     def _distance(self) -> Term:
@@ -114,6 +113,7 @@ class HiddenAddressScope(Scope):
             shift = machine.frozen(width, "address") & -self.align
             for when, allocation in machine.state.memory.lookup(pin([number_of(given)])[0]):
                 base, size = allocation.base.resize(width) + shift, allocation.size.resize(width)
-                shift = ite(when & base.add_overflows(size, False), const(width, 0), shift)
+                is_misplaced = base.add_overflows(size, False) | base.eq(0)
+                shift = ite(when & is_misplaced, const(width, 0), shift)
             self._shift = shift
         return self._shift

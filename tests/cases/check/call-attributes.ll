@@ -1,6 +1,7 @@
 ; Attributes of calls, declarations and definitions. The verdicts are model-labelled.
 
 @kept = external global ptr
+@seven = constant i32 7
 declare void @any()
 declare void @takes(ptr)
 declare void @borrows(ptr captures(none))
@@ -14,6 +15,7 @@ declare ptr @sized(i64)
 declare double @sets_errno(double) memory(errnomem: write) nounwind willreturn
 declare i32 @peek(ptr captures(none)) memory(argmem: read) nounwind willreturn
 declare i64 @strlen(ptr)
+declare i32 @sums(ptr) memory(argmem: read) nounwind willreturn
 define weak i32 @replaceable() {
   ret i32 1
 }
@@ -373,5 +375,104 @@ define void @src.unwinds_before_fill(ptr noundef %p) {
 }
 define void @tgt.unwinds_before_fill(ptr noundef %p) {
   call void @takes(ptr initializes((0, 4)) %p) memory(argmem: readwrite)
+  ret void
+}
+
+; A tail call leaves even an escaped slot alone,
+; EXPECT llvm: holds
+define i32 @src.tail_spares_slot() {
+  %s = alloca i32
+  call void @takes(ptr %s)
+  store i32 1, ptr %s
+  tail call void @any()
+  %v = load i32, ptr %s
+  ret i32 %v
+}
+define i32 @tgt.tail_spares_slot() {
+  %s = alloca i32
+  call void @takes(ptr %s)
+  store i32 1, ptr %s
+  tail call void @any()
+  %v = load i32, ptr %s
+  ret i32 1
+}
+
+; though it may read other memory.
+; EXPECT llvm: refuted
+define void @src.tail_reads_others(ptr noundef %p) {
+  %s = alloca i32
+  call void @takes(ptr %s)
+  store i32 1, ptr %p
+  tail call void @any()
+  store i32 2, ptr %p
+  ret void
+}
+define void @tgt.tail_reads_others(ptr noundef %p) {
+  %s = alloca i32
+  call void @takes(ptr %s)
+  tail call void @any()
+  store i32 2, ptr %p
+  ret void
+}
+
+; So the marker cannot be added while one has escaped.
+; EXPECT llvm: refuted
+define void @src.tail_added() {
+  %s = alloca i32
+  store ptr %s, ptr @kept
+  call void @any()
+  ret void
+}
+define void @tgt.tail_added() {
+  %s = alloca i32
+  store ptr %s, ptr @kept
+  tail call void @any()
+  ret void
+}
+
+; Where null is valid, it may be dereferenceable.
+; EXPECT llvm: refuted
+define i1 @src.dereferenceable_null(ptr dereferenceable(4) %p) null_pointer_is_valid {
+  %c = icmp eq ptr %p, null
+  ret i1 %c
+}
+define i1 @tgt.dereferenceable_null(ptr dereferenceable(4) %p) null_pointer_is_valid {
+  %c = icmp eq ptr %p, null
+  ret i1 false
+}
+
+; Whether another pointer is null tells more than address_is_null.
+; EXPECT llvm: refuted
+define i1 @src.near_null(ptr %p) {
+  %q = getelementptr i8, ptr %p, i64 -64
+  %c = icmp eq ptr %q, null
+  ret i1 %c
+}
+define i1 @tgt.near_null(ptr captures(address_is_null) %p) {
+  %q = getelementptr i8, ptr %p, i64 -64
+  %c = icmp eq ptr %q, null
+  ret i1 %c
+}
+
+; The call site may say that a reader does not capture the address.
+; EXPECT llvm: holds
+define i32 @src.copy_for_reader() {
+  %s = alloca i32
+  store i32 7, ptr %s
+  %v = call i32 @sums(ptr captures(none) %s)
+  ret i32 %v
+}
+define i32 @tgt.copy_for_reader() {
+  %v = call i32 @sums(ptr captures(none) @seven)
+  ret i32 %v
+}
+
+; A callee that must make progress and writes nothing ends.
+; EXPECT llvm: holds
+define void @src.progress_without_writes() {
+  call void @any() memory(read) nounwind mustprogress
+  ret void
+}
+define void @tgt.progress_without_writes() {
   ret void
 }
