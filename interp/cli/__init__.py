@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -15,6 +17,7 @@ from semantics.errors import InputError, LimitReached, Undecided, Unsupported, e
 
 FOUND, BAD_INPUT, UNDECIDED = 1, 2, 3  # exit statuses
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
+_OBJECTS_PER_COLLECTION = 50_000
 
 # Name -> the module of this package that has its `command`, and its line in --help.
 COMMANDS = {
@@ -50,6 +53,7 @@ class _Commands(click.Group):
     def main(self, *args: Any, **named: Any) -> Any:
         """Around click's own handling, since --help prints too."""
         _prepare_streams()
+        _collect_seldom()
         try:
             return super().main(*args, **named)
         except OSError as cause:
@@ -74,6 +78,12 @@ class _Commands(click.Group):
         except BrokenPipeError:
             _discard(sys.stdout)
             sys.exit(_PIPE_CLOSED)
+
+
+def _collect_seldom() -> None:
+    """Modules and terms are many and long-lived, and there is no need to go over them at exit."""
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
 
 
 def _prepare_streams() -> None:

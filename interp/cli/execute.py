@@ -18,8 +18,6 @@ from interp.ir import Module, parse_module
 from interp.machine.settings import Settings
 from semantics.models import Model
 
-_OBJECTS_PER_COLLECTION = 50_000  # a run makes many objects, and next to no cycles
-
 
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("file")
@@ -93,7 +91,6 @@ def command(
     options = Options(settings, seed, warmth=None) if no_compile else Options(settings, seed)
     options = replace(options, files=copy_in(copied, settings.limits.memory))
     gc.freeze()
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     words = [os.fsencode(word) for word in (file, *arguments)]
     streams = None if as_json else (sys.stdout.buffer, sys.stderr.buffer)
     stdin = sys.stdin.buffer if sys.stdin else BytesIO()
