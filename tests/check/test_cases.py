@@ -59,6 +59,8 @@ def test_verdict(path, model, flags, verdicts, source):
         pytest.xfail(found.reason)
     assert found.verdict == verdict, found
     assert (found.counterexample is not None) == (found.verdict == "refuted")
+    if found.counterexample is not None:
+        assert any(each.source != each.target for each in found.counterexample.differences)
     assert found.source_defined is not False
 
 

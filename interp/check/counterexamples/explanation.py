@@ -19,7 +19,7 @@ from interp.run.blame import Blame
 from interp.run.describe import Describer
 from interp.run.notation.syntax import split_tokens
 from interp.run.results import Cause, Location
-from memory.allocation import Allocation
+from memory.allocation import Allocation, name_of_family
 from memory.contents import Place, Store
 from memory.memory import Memory
 from memory.provenance import NUMBER_BITS
@@ -177,7 +177,7 @@ class Explanation:
                 ours, theirs = (side.memory for side in each.unwindings)
                 yield Difference("result", "unwinds", "unwinds")
                 break
-        found = list(self._buffers(ours, theirs))
+        found = self._buffers(ours, theirs)
         yield from (difference for difference, _, _ in found)
         for difference, allocation, start in found:
             if difference.target == "freed":
@@ -185,7 +185,9 @@ class Explanation:
                 if isinstance(allocation.freed_at, Site):
                     self._point_at(self.target, allocation.freed_at, "")
                 return
-            if difference.faulty:
+            if not difference.faulty:
+                self.headline = "the target leaves another kind of allocation than the source"
+            else:
                 at = difference.faulty[0]
                 sides = difference.source, difference.target
                 before, after = (split_tokens(text[1:-1])[at] for text in sides)
@@ -200,10 +202,17 @@ class Explanation:
             reason = f"only the source writes byte {at} of {allocation.name}"
             self.blame.append(self._remark(self.source, causes[-1].location, reason))
 
-    def _buffers(
+    def _buffers(self, before: Memory, after: Memory) -> list[tuple[Difference, Allocation, int]]:
+        """Each allocation that differs, as the target has it, and the first offset shown."""
+        return list(self._contents(before, after)) or [
+            (Difference(ours.name, *shapes), theirs, 0)
+            for ours, theirs, _ in self._counterparts(before, after)
+            if ours.is_local and (shapes := self._shapes(ours, theirs))
+        ]
+
+    def _contents(
         self, before: Memory, after: Memory
     ) -> Iterator[tuple[Difference, Allocation, int]]:
-        """Each allocation that differs, as the target has it, and the first offset shown."""
         memories = Memories(self.encoding, before, after)
         for ours, theirs, places in self._counterparts(before, after):
             if self.ours.find(~ours.alive) is not None:
@@ -212,7 +221,9 @@ class Explanation:
                 yield Difference(ours.name, "live", "freed"), theirs, 0
                 continue
             size = min(self.ours.sample(ours.size), self.theirs.sample(theirs.size))
-            offsets = sorted({at for place in places for at in place[:4096] if at < size})
+            probe = self.theirs.sample(memories.any_offset())  # where a long one was seen to differ
+            near = (at for place in places for at in (*place[:4096], *place[probe:][:1]))
+            offsets = sorted({at for at in near if at < size})
             fails = partial(self._byte_fails, memories, ours, theirs)
             if (first := next(filter(fails, offsets), None)) is None:
                 continue
@@ -229,6 +240,22 @@ class Explanation:
                 theirs,
                 start,
             )
+
+    def _shapes(self, ours: Allocation, theirs: Allocation) -> tuple[str, str] | None:
+        """How the target's allocation falls short of the source's, other than in its bytes."""
+        size, other = self.ours.sample(ours.size), self.theirs.sample(theirs.size)
+        if other < size:
+            return f"{size} bytes", f"{other} bytes"
+        if ours.is_on_stack and theirs.align < ours.align:
+            return f"align {ours.align}", f"align {theirs.align}"
+        before, after = self._origin(ours, self.ours), self._origin(theirs, self.theirs)
+        return (before, after) if before != after and not ours.is_on_stack else None
+
+    @staticmethod
+    def _origin(allocation: Allocation, describer: Describer) -> str:
+        if allocation.is_on_stack:
+            return "on the stack"
+        return f"from {name_of_family(describer.sample(allocation.family))}"
 
     def _counterparts(
         self, before: Memory, after: Memory
