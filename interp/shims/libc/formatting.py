@@ -20,7 +20,7 @@ _WIDEST = 1 << 24
 _DIGITS = {"o": "o", "x": "x", "X": "X", "b": "b", "d": "d", "i": "d", "u": "d"}
 
 
-class Arguments:
+class VariadicArguments:
     """Those that `...` took, after the `fixed` ones."""
 
     def __init__(self, c: LibraryCall, fixed: int) -> None:
@@ -43,7 +43,7 @@ class Arguments:
         self.c.undefined(reason)
 
 
-class ListedArguments(Arguments):
+class ListedArguments(VariadicArguments):
     """Those of a `va_list`."""
 
     def __init__(self, c: LibraryCall, list: Scalar) -> None:
@@ -96,7 +96,7 @@ def integer_bits(c: LibraryCall, length: str) -> int:
     return {"hh": 8, "h": 16, "": 32}.get(length, 64)
 
 
-def formatted(c: LibraryCall, template: Scalar, arguments: Arguments) -> list[Piece]:
+def formatted(c: LibraryCall, template: Scalar, arguments: VariadicArguments) -> list[Piece]:
     text, pieces, start = string(c, template).decode("latin-1"), list[Piece](), 0
     for found in _CONVERSION.finditer(text):
         flags, width, precision, length, kind = found.groups()
@@ -142,7 +142,7 @@ def length_of(c: LibraryCall, piece: Piece) -> Term:
     return length
 
 
-def _field(arguments: Arguments, flags: str, width: str, precision: str | None) -> _Field:
+def _field(arguments: VariadicArguments, flags: str, width: str, precision: str | None) -> _Field:
     def number(text: str) -> int:
         if text != "*":
             return int(text[:20] or 0)
@@ -153,7 +153,9 @@ def _field(arguments: Arguments, flags: str, width: str, precision: str | None) 
     return _Field(flags + "-" * (columns < 0), abs(columns), digits if digits >= 0 else None)
 
 
-def _converted(c: LibraryCall, field: _Field, length: str, kind: str, rest: Arguments) -> Piece:
+def _converted(
+    c: LibraryCall, field: _Field, length: str, kind: str, rest: VariadicArguments
+) -> Piece:
     if max(field.width, 0 if kind == "s" else field.precision or 0) > _WIDEST:
         raise LimitReached(f"a field of @{c.name} is wider than {_WIDEST} characters")
     if kind == "%":
@@ -191,7 +193,7 @@ def _converted(c: LibraryCall, field: _Field, length: str, kind: str, rest: Argu
     return Unknown(f"{field}{length}{kind}", value)
 
 
-def _text(c: LibraryCall, field: _Field, kind: str, rest: Arguments) -> Piece:
+def _text(c: LibraryCall, field: _Field, kind: str, rest: VariadicArguments) -> Piece:
     if kind == "c":
         return character_piece(rest.take(I32).bits.trunc(8))
     piece = string_piece(c, start := rest.take(PTR), field.precision)

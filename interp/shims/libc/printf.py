@@ -13,10 +13,10 @@ from interp.machine.calls import Call
 from interp.shims.calling import Declined, LibraryCall, Typed, after, known
 from interp.shims.console import STDOUT
 from interp.shims.libc.formatting import (
-    Arguments,
     ListedArguments,
     Piece,
     Unknown,
+    VariadicArguments,
     character_piece,
     formatted,
     joined,
@@ -87,13 +87,15 @@ def _characters(piece: Piece) -> Characters:
     return [(TRUE, const(8, byte)) for byte in piece]
 
 
-def _print(c: LibraryCall, file: Scalar | None, template: Scalar, rest: Arguments) -> Term | int:
+def _print(
+    c: LibraryCall, file: Scalar | None, template: Scalar, rest: VariadicArguments
+) -> Term | int:
     pieces = formatted(c, template, rest)
     return _output(c, file, pieces, sum(len(each) for each in pieces if isinstance(each, bytes)))
 
 
 def _print_to_memory(
-    c: LibraryCall, to: Scalar, room: Term | int | None, template: Scalar, rest: Arguments
+    c: LibraryCall, to: Scalar, room: Term | int | None, template: Scalar, rest: VariadicArguments
 ) -> Term:
     width = c.machine.offset_bits
     room = room if isinstance(room, Term) else const(width, -1 if room is None else room)
@@ -120,13 +122,13 @@ def _print_to_memory(
     return total
 
 
-def _print_to_heap(c: LibraryCall, to: Scalar, template: Scalar, rest: Arguments) -> int:
+def _print_to_heap(c: LibraryCall, to: Scalar, template: Scalar, rest: VariadicArguments) -> int:
     text = joined(formatted(c, template, rest))
     c.store_value(to, duplicate(c, text + b"\0"))
     return len(text)
 
 
-def _print_to_descriptor(c: LibraryCall, to: int, template: Scalar, rest: Arguments) -> int:
+def _print_to_descriptor(c: LibraryCall, to: int, template: Scalar, rest: VariadicArguments) -> int:
     return c.process.files.write(to, joined(formatted(c, template, rest)))
 
 
@@ -136,7 +138,7 @@ def _family(
     """Defines the function with `...`, and the one that takes a `va_list`."""
 
     def with_dots(c: LibraryCall, *given: Any) -> Any:
-        return function(c, *given, Arguments(c, len(given)))
+        return function(c, *given, VariadicArguments(c, len(given)))
 
     def with_list(c: LibraryCall, *given: Any) -> Any:
         return function(c, *given[:-1], ListedArguments(c, given[-1]))

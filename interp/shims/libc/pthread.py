@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from interp.shims.calling import LibraryCall, after, is_null
 from interp.shims.files import Errno, Failure
-from interp.shims.libc.formatting import Arguments
+from interp.shims.libc.formatting import VariadicArguments
 from interp.shims.libc.stdlib import getrandom
 from interp.shims.libc.unistd import PROCESS_ID
 from interp.shims.process import Process
@@ -128,7 +128,7 @@ def _thread_atexit(c: LibraryCall, destructor: Scalar, argument: Scalar, owner: 
 @in_process("long(long, ... read write) io", "syscall")
 def _syscall(c: LibraryCall, number: int) -> int:
     name = _SYSTEM_CALLS.get(c.machine.module.triple.partition("-")[0], {}).get(number)
-    rest = Arguments(c, 1)
+    rest = VariadicArguments(c, 1)
     if name == "getrandom":
         return getrandom(c, rest.take(PTR), rest.take(IntType(8 * c.word)).bits.ones, 0)
     if name == "statx":

@@ -11,7 +11,7 @@ from interp.shims.calling import LibraryCall, after
 from interp.shims.console import STDIN
 from interp.shims.files import Errno
 from interp.shims.libc import floats
-from interp.shims.libc.formatting import Arguments, ListedArguments, integer_bits
+from interp.shims.libc.formatting import ListedArguments, VariadicArguments, integer_bits
 from interp.shims.libc.numbers import REAL_START, clamped, integer_in, integer_start
 from interp.shims.libc.stdio import EOF, standard_stream, stream_of, take
 from interp.shims.registry import in_process
@@ -65,7 +65,9 @@ def _from_string(c: LibraryCall, text: Scalar) -> _Input:
 
 def _family(name: str, first: str, effects: str, source: Callable[..., _Input]) -> None:
     def with_dots(c: LibraryCall, *given: Any) -> int:
-        return _scan(c, source(c, *given[:-1]), string(c, given[-1]), Arguments(c, len(given)))
+        return _scan(
+            c, source(c, *given[:-1]), string(c, given[-1]), VariadicArguments(c, len(given))
+        )
 
     def with_list(c: LibraryCall, *given: Any) -> int:
         return _scan(c, source(c, *given[:-2]), string(c, given[-2]), ListedArguments(c, given[-1]))
@@ -81,7 +83,7 @@ _family("fscanf", "ptr, ", "io", _from_stream)
 _family("sscanf", "ptr read, ", "errno", _from_string)
 
 
-def _scan(c: LibraryCall, source: _Input, template: bytes, rest: Arguments) -> int:
+def _scan(c: LibraryCall, source: _Input, template: bytes, rest: VariadicArguments) -> int:
     assigned = 0
     for directive in _DIRECTIVE.finditer(template):
         skips, width, length, kind, literal = directive.groups()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from interp.shims import files
 from interp.shims.calling import LibraryCall, after, is_null
 from interp.shims.files import Errno, Failure, File
-from interp.shims.libc.formatting import Arguments
+from interp.shims.libc.formatting import VariadicArguments
 from interp.shims.libc.stdio import fresh_name
 from interp.shims.libc.stdlib import duplicate
 from interp.shims.registry import in_process
@@ -113,9 +113,9 @@ def _dup2(c: LibraryCall, descriptor: int, to: int) -> int:
 def _fcntl(c: LibraryCall, descriptor: int, command: int) -> int:
     opened = c.process.files.opened(descriptor)
     if command in (_F_DUPFD, _F_DUPFD_CLOEXEC):
-        return _dup(c, descriptor, Arguments(c, 2).take(I32).bits.signed)
+        return _dup(c, descriptor, VariadicArguments(c, 2).take(I32).bits.signed)
     if command == _F_SETFL:
-        wanted = Arguments(c, 2).take(I32).bits.ones
+        wanted = VariadicArguments(c, 2).take(I32).bits.ones
         opened.flags = opened.flags & ~files.O_APPEND | wanted & files.O_APPEND
     elif command == _F_GETFL:
         return opened.flags & (files.O_ACCMODE | files.O_APPEND)
