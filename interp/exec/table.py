@@ -1,9 +1,8 @@
 """The table of allocations and the allocator, in memory that native code shares.
 
-An allocation's row is its number modulo the table's length, and numbers whose row is taken are
-passed over. So a dead allocation is remembered until the numbers come round to its row again, and
-until then the address of a small one is not used again either. `native/runtime.ll` allocates in
-the same way.
+An allocation's row is its number modulo the table's length, and numbers are passed over whose row
+is live or died lately. So a dead allocation is remembered for a while, and for that long the
+address of a small one is not used again. `native/runtime.ll` allocates in the same way.
 """
 
 from __future__ import annotations
@@ -28,7 +27,8 @@ NULL_ROW = HEADER - ROW  # stays empty
 
 # The words of a row. READABLE and WRITABLE are the size, or 0 where the machine has to decide.
 NUMBER, BASE, SIZE, READABLE, WRITABLE, BLOCK = range(6)
-# The rest, by byte. These take four each. PREVIOUS is the number of the frame's slot before it.
+# The rest, by byte. These take four each. PREVIOUS is the number of the frame's slot before it,
+# or for a dead allocation the number that was next when it ended.
 MADE_AT, PREVIOUS, ENDED_AT = 48, 52, 60
 STATUS, IS_EXPOSED, FAMILY, SIZE_CLASS = range(56, 60)
 EMPTY, DEAD, LIVE, DORMANT = range(4)  # dormant: a stack slot outside its lifetime
@@ -101,9 +101,12 @@ class Table:
     def next_row(self) -> tuple[int, int]:
         """The next number that can be had, and its row."""
         number, mask = self.words[NEXT_NUMBER], self.words[MASK]
-        while self.status(row := HEADER + ROW * (number & mask)) >= LIVE:
+        while True:
+            row = HEADER + ROW * (number & mask)
+            status, age = self.status(row), number - self.halves[(WORD * row + PREVIOUS) // 4]
+            if status == EMPTY or status == DEAD and age > mask >> 2:
+                return number, row
             number += 1
-        return number, row
 
     def allocate(self, size: int, align: int, zero: bool) -> int:
         """Its address is no better aligned than was asked for, so that luck hides no fault."""
@@ -143,6 +146,7 @@ class Table:
         words = self.words
         base, size = words[row + BASE], words[row + SIZE]
         self.bytes[WORD * row + STATUS] = DEAD
+        self.halves[(WORD * row + PREVIOUS) // 4] = words[NEXT_NUMBER]
         words[row + READABLE] = words[row + WRITABLE] = 0
         words[LIVE_ROWS] -= 1
         words[SPARE] += size + OVERHEAD

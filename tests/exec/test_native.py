@@ -269,3 +269,13 @@ def test_an_endless_loop_can_be_interrupted(monkeypatch):
     monkeypatch.setattr(Engine, "compile", compile_and_interrupt)
     with pytest.raises(KeyboardInterrupt):
         execute(program("br label %spin; spin:; br label %spin"))
+
+
+@pytest.mark.parametrize("rounds", range(30, 35))
+def test_an_old_block_is_remembered_whenever_it_is_freed(rounds, monkeypatch):
+    monkeypatch.setattr("interp.exec.table._FIRST_LENGTH", 64)
+    body = """%other = call ptr @malloc(i64 1); %gone = select i1 %late, ptr %old, ptr %other
+        call void @free(ptr %gone); %new = call ptr @malloc(i64 1); call void @free(ptr %new)
+        load i8, ptr %old"""
+    execution, _ = in_both_tiers(loop(body, rounds, "%old = call ptr @malloc(i64 1)"))
+    assert "%gone" in execution.involved.ended_at.text

@@ -97,7 +97,13 @@ search:
   %following = add i64 %number, 1
   %row = call ptr @row(ptr %table, i64 %number)
   %status = call i64 @get.byte(ptr %row, i64 $STATUS)
-  %is_taken = icmp uge i64 %status, $LIVE
+  %both = call i64 @get(ptr %row, i64 $MADE_AT)
+  %ended = lshr i64 %both, 32
+  %age = sub i64 %number, %ended
+  %quarter = lshr i64 %mask, 2
+  %is_young = icmp ule i64 %age, %quarter
+  %least = select i1 %is_young, i64 $DEAD, i64 $LIVE
+  %is_taken = icmp uge i64 %status, %least
   br i1 %is_taken, label %search, label %found
 found:
   %ran_out = icmp uge i64 %number, $FRAME_SLOT
@@ -214,6 +220,10 @@ end:
   store i8 $DEAD, ptr %status
   %ended = getelementptr i8, ptr %row, i64 $ENDED_AT
   store i32 %place, ptr %ended
+  %next = call i64 @get(ptr %table, i64 $NEXT_NUMBER)
+  %now = trunc i64 %next to i32
+  %when = getelementptr i8, ptr %row, i64 $PREVIOUS
+  store i32 %now, ptr %when
   call void @set(ptr %row, i64 $READABLE, i64 0)
   call void @set(ptr %row, i64 $WRITABLE, i64 0)
   call void @add(ptr %table, i64 $LIVE_ROWS, i64 -1)
