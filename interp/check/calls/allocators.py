@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from interp.check.calls.callees import allocation_kinds
 from interp.check.calls.environment import Environment
 from interp.check.inputs.unknowns import EITHER, SOMETIMES
 from interp.ir import Attributes
@@ -61,7 +62,7 @@ class Allocators:
         """
         declaration = self.callees.declaration(call.name)
         attributes = declaration.attributes if declaration else {}
-        kinds = set(str(attributes.get("allockind", "")).strip('"()').split(","))
+        kinds = allocation_kinds(attributes)
         has_effects = self.callees.possible(call.name) & (Effect.READ_OTHER | Effect.WRITE_OTHER)
         if declaration is None or has_effects and not self.callees.is_dropped(call.name):
             return None

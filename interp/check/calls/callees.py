@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, reduce
 from operator import or_
 
@@ -30,6 +31,10 @@ from semantics.types import Type
 
 _OF_PASSING = ("zeroext", "signext", "inreg", "nest", "swiftself", "swiftasync", "alignstack")
 _OF_POINTEE = ("byval", "byref", "sret")
+_OF_CALLEE = frozenset(
+    {"allockind", '"alloc-family"', "allocsize", "allocalign", "allocptr"}
+    | {"nocallback", "nosync", "returned"}
+)
 _ADDRESS = Use.ADDRESS | Use.ADDRESS_IS_NULL
 
 Sites = list[tuple[str, Module, CallSite]]
@@ -41,6 +46,7 @@ class Callees:
     def __init__(self, pair: Pair) -> None:
         self.pair = pair
         self.external: set[str] = set()  # those that some call has gone to without a shim
+        self._declarations: dict[str, Function | None] = {}
 
     @cached_property
     def _sites(self) -> tuple[Sites, ...]:
@@ -50,11 +56,38 @@ class Callees:
 
     def declaration(self, name: str) -> Function | None:
         """The source's is the truth, and whatever the target's adds has to be shown."""
+        if name not in self._declarations:
+            found = self._as_written(name)
+            self._declarations[name] = found and self._with_shared_attributes(found)
+        return self._declarations[name]
+
+    def _as_written(self, name: str) -> Function | None:
         pair = self.pair
         return pair.source_module.functions.get(name) or pair.target_module.functions.get(name)
 
+    def _with_shared_attributes(self, callee: Function) -> Function:
+        """Those that say what a callee is count alike if all the source's calls to it have them."""
+        sites = self._source_sites(callee.name)
+        if not sites or callee.blocks:
+            return callee
+        parameters = [
+            replace(each, attributes=_shared(_of_argument(sites, at)) | each.attributes)
+            for at, each in enumerate(callee.parameters)
+        ]
+        attributes = _shared([site.attributes for site in sites]) | callee.attributes
+        return replace(callee, parameters=parameters, attributes=attributes)
+
+    def _source_sites(self, name: str) -> list[CallSite]:
+        return [site for other, _, site in self._sites[0] if other == name]
+
+    def returns_argument(self, name: str, index: int) -> bool:
+        declaration = self.declaration(name)
+        if declaration is None or index >= len(declaration.parameters):
+            return "returned" in _shared(_of_argument(self._source_sites(name), index))
+        return "returned" in declaration.parameters[index].attributes
+
     def is_declared_alike(self, name: str) -> bool:
-        truth, own = self.declaration(name), self.pair.target_module.functions.get(name)
+        truth, own = self._as_written(name), self.pair.target_module.functions.get(name)
         return truth is own or bool(truth and own and _attributes(truth) == _attributes(own))
 
     def is_builtin(self, call: Call, caller: Function) -> bool:
@@ -79,11 +112,9 @@ class Callees:
 
     def effects(self, name: str) -> Effect:
         """All that any call to it allows, so that both sides treat its calls in one way."""
-        found = self._effects.get(name)
-        # It may also be what an indirect call reaches.
-        if not found or "" in self._effects:
-            return self.possible(name)
-        return reduce(or_, found)
+        found = [*self._effects.get(name, ()), *self._effects.get("", ())]  # which may reach it
+        allowed: Effect = reduce(or_, found or [Effect.ALL])
+        return self.possible(name) & allowed
 
     def source_has(
         self, name: str, index: int | None, attribute: str, like: Sequence[Attributes] = ()
@@ -119,7 +150,7 @@ class Callees:
         """Whether any call of the source's to it may capture the address of that argument."""
         declaration = self.declaration(name)
         declared = [each.attributes for each in declaration.parameters] if declaration else []
-        sites = [site.argument_attributes for other, _, site in self._sites[0] if other == name]
+        sites = [site.argument_attributes for site in self._source_sites(name)]
         return any(
             Use.ADDRESS
             in permitted_through(*declared[index:][:1], *own[index:][:1], by_return=True)
@@ -157,7 +188,7 @@ class Callees:
             return False
         shims = SHIMS.get(plain_name(name), ())
         is_listed = any("allocates" in each.signature.words for each in shims)
-        return is_listed or "alloc" in str(declaration.attributes.get("allockind", ""))
+        return is_listed or bool(allocation_kinds(declaration.attributes) & {"alloc", "realloc"})
 
     def _is_convergent(self, callee: Function) -> bool:
         sites = (site for side in self._sites for name, _, site in side if name == callee.name)
@@ -182,6 +213,11 @@ class Callees:
         source, target = (Counter(self._special_calls(side)) for side in self._sites)
         for name, *_ in (*(source - target), *(target - source)):
             return f"LLVM knows what @{name} does, and here it could do anything"
+        names = [name for name, *_ in self._sites[0]]
+        if any(name.startswith("llvm.objectsize") for name in names):
+            for name in self.external.intersection(names):
+                if (callee := self.declaration(name)) and "allocsize" in callee.attributes:
+                    return f"LLVM takes the allocsize of @{name} for the size of the whole object"
         for name, effects in self._effects.items():
             if kind == "call" and len(set(map(is_observable, effects))) > 1:
                 return f"only some calls to @{name} have attributes that let them move"
@@ -194,6 +230,10 @@ class Callees:
                 continue
             if name in self.external and (is_provided(name) or "allockind" in callee.attributes):
                 yield name, repr((_attributes(callee), site.argument_attributes))
+
+
+def allocation_kinds(attributes: Attributes) -> set[str]:
+    return set(str(attributes.get("allockind", "")).strip('"()').split(","))
 
 
 def callee_key(call: Instruction, callee: Function | None) -> str:
@@ -222,6 +262,15 @@ def convention_of(call: Call, layout: DataLayout) -> Iterator[str]:
                 yield f"{name} of {layout.alloc_size(type)} bytes on {where}"
     for tag, operands in call.site.bundles if call.callee is None else ():
         yield f'the bundle "{tag}"({", ".join(map(print_operand, operands))})'
+
+
+def _of_argument(sites: Sequence[CallSite], index: int) -> list[Attributes]:
+    return [(site.argument_attributes[index:] or [{}])[0] for site in sites]
+
+
+def _shared(sets: Sequence[Attributes]) -> Attributes:
+    first = {name: value for each in sets[:1] for name, value in each.items() if name in _OF_CALLEE}
+    return {n: v for n, v in first.items() if all(n in each and each[n] == v for each in sets)}
 
 
 def _attributes(function: Function) -> list[Attributes]:

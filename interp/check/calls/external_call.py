@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from interp.check.calls.callees import callee_key, convention_of
+from interp.check.calls.callees import allocation_kinds, callee_key, convention_of
 from interp.check.calls.environment import Environment
 from interp.check.calls.escape import Reachable, join
 from interp.check.calls.events import ReadSet
@@ -301,6 +301,7 @@ class ExternalCall:
         value = self.inputs.value(type, label, key, "noundef" in declared)
         if isinstance(type, PointerType) and isinstance(value, Scalar):
             is_fresh = self.environment.callees.source_has(self.name, None, "noalias")
+            is_fresh |= "alloc" in allocation_kinds(self.declared)
             if is_fresh and may_allocate:
                 value = self._allocation(value, type, key)
             else:
@@ -308,7 +309,7 @@ class ExternalCall:
                     machine.approximate(unchecked("noalias on the result of a read-only call"))
                 value = self._pointer_result(effects, value, type, f"{label} {type}", key)
         for index, argument in enumerate(call.arguments):
-            if "returned" in self._declared_for(index):
+            if self.environment.callees.returns_argument(self.name, index):
                 value = argument
         who = self.who
         if machine.state.warp is not None:
@@ -345,8 +346,10 @@ class ExternalCall:
         machine, inputs = self.machine, self.inputs
         width = min(32, machine.layout.index_bits(type.space) - 3)
         size = inputs.get("size of the result", width, key, (256, 0, 1, 4))
-        fresh = allocate(machine, "heap", f"the result of {self.who}", size, 1, type.space)
-        fresh.contents = Contents(lambda at: inputs.bytes("result", key, at.offset, at.count))
+        kinds, name = allocation_kinds(self.declared), f"the result of {self.who}"
+        fresh = allocate(machine, "heap", name, size, 1, type.space, "zeroed" in kinds)
+        if not kinds & {"zeroed", "uninitialized"}:
+            fresh.contents = Contents(lambda at: inputs.bytes("result", key, at.offset, at.count))
         fresh.family = inputs.get("family of the result", fresh.family.width, key, (0,))
         # How it is aligned is the callee's choice, and so the same on both sides.
         low = min(_ALIGNMENT_BITS, width // 2)

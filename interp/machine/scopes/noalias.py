@@ -11,8 +11,9 @@ from semantics.terms import FALSE, Term
 
 
 class NoAliasScope(CopyingScope):
-    def __init__(self, parameter: PointerParameter) -> None:
+    def __init__(self, parameter: PointerParameter, is_read_only: bool = False) -> None:
         super().__init__(parameter)
+        self.is_read_only = is_read_only
         both = (False, True)
         self.footprints = {(based, writing): Footprint() for based in both for writing in both}
 
@@ -23,6 +24,8 @@ class NoAliasScope(CopyingScope):
         based = parameter.is_base_of(access.provenance)
         # A pointer made from an integer, or handed back by other code, may or may not be based.
         unsure = access.is_wildcard | self.has_escaped & access.is_untagged
+        if access.writing and self.is_read_only:  # if it were based, that would be UB as well
+            unsure = FALSE
         for is_based, when in ((True, based), (False, ~based & ~unsure)):
             if when is FALSE:
                 continue

@@ -133,7 +133,7 @@ def _parameter_scopes(
     if Use.WRITE in allowed and Use.READ not in allowed:
         yield WriteOnlyScope(machine, parameter.name, lambda a: parameter.is_base_of(a.provenance))
     if "noalias" in attributes:
-        yield NoAliasScope(parameter)
+        yield NoAliasScope(parameter, Use.WRITE not in allowed)
     if Use.CAPTURE not in allowed:
         is_new = machine.host.must_justify(call, index, "captures")
         yield CaptureScope(parameter, allowed, permitted_through(*sets, by_return=True), is_new)

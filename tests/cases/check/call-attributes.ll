@@ -476,3 +476,96 @@ define void @src.progress_without_writes() {
 define void @tgt.progress_without_writes() {
   ret void
 }
+
+; An indirect call is as pure as its call site says,
+; EXPECT llvm: holds
+define void @src.indirect_dead(ptr noundef %f) {
+  call void %f() memory(none) nounwind willreturn
+  ret void
+}
+define void @tgt.indirect_dead(ptr noundef %f) {
+  ret void
+}
+
+; but it still matters which function it calls.
+; EXPECT llvm: refuted
+define i32 @src.indirect_other(ptr noundef %f, ptr noundef %g) {
+  %a = call i32 %f() memory(none) nounwind willreturn
+  %b = call i32 %g() memory(none) nounwind willreturn
+  ret i32 %b
+}
+define i32 @tgt.indirect_other(ptr noundef %f, ptr noundef %g) {
+  %a = call i32 %f() memory(none) nounwind willreturn
+  %b = call i32 %g() memory(none) nounwind willreturn
+  ret i32 %a
+}
+
+; What the pointer is called does not.
+; EXPECT llvm: holds
+define i32 @src.indirect_renamed(ptr noundef %f) {
+  %a = call i32 %f() memory(read) nounwind willreturn
+  ret i32 %a
+}
+define i32 @tgt.indirect_renamed(ptr noundef %f) {
+  %g = getelementptr i8, ptr %f, i64 0
+  %a = call i32 %g() memory(read) nounwind willreturn
+  ret i32 %a
+}
+
+; returned on a call site gives the very pointer.
+; EXPECT llvm: holds
+define ptr @src.returned_at_call_site(ptr %p) {
+  %r = call ptr @gives(ptr returned %p)
+  ret ptr %r
+}
+define ptr @tgt.returned_at_call_site(ptr %p) {
+  %r = call ptr @gives(ptr returned %p)
+  ret ptr %p
+}
+
+; And allockind may stand there too.
+; EXPECT llvm: holds
+define i8 @src.zeroed_at_call_site() {
+  %p = call ptr @sized(i64 8) allocsize(0) allockind("alloc,zeroed")
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+define i8 @tgt.zeroed_at_call_site() {
+  %p = call ptr @sized(i64 8) allocsize(0) allockind("alloc,zeroed")
+  %v = load i8, ptr %p
+  ret i8 0
+}
+
+; Nobody writes what is noalias and readonly, whoever keeps the pointer.
+; EXPECT llvm: holds
+define i32 @src.shared_reference(ptr noalias readonly %p) {
+  call void @takes(ptr %p)
+  %a = load i32, ptr %p
+  call void @any()
+  %b = load i32, ptr %p
+  ret i32 %b
+}
+define i32 @tgt.shared_reference(ptr noalias readonly %p) {
+  call void @takes(ptr %p)
+  %a = load i32, ptr %p
+  call void @any()
+  %b = load i32, ptr %p
+  ret i32 %a
+}
+
+; Without readonly, a callee that kept it may.
+; EXPECT llvm: refuted
+define i32 @src.unique_reference(ptr noalias %p) {
+  call void @takes(ptr %p)
+  %a = load i32, ptr %p
+  call void @any()
+  %b = load i32, ptr %p
+  ret i32 %b
+}
+define i32 @tgt.unique_reference(ptr noalias %p) {
+  call void @takes(ptr %p)
+  %a = load i32, ptr %p
+  call void @any()
+  %b = load i32, ptr %p
+  ret i32 %a
+}
