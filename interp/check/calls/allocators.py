@@ -37,13 +37,17 @@ class Allocators:
         ours, theirs = self.callees.allocations
         if not theirs:
             return FALSE
-        ordinal = machine.state.count("heap allocations", _ORDINAL_BITS)
-        fails = get("an allocation fails", 1, [ordinal], SOMETIMES)
         is_reordered = ours != theirs and sorted(ours) == sorted(theirs)
-        if is_reordered or len(ours) != len(theirs):
+        if len(ours) == len(theirs) and not is_reordered:
+            ordinal = machine.state.count("heap allocations", _ORDINAL_BITS)
+            fails = get("an allocation fails", 1, [ordinal], SOMETIMES)
+        else:
+            # Counting by size makes the source's usual choice, zero, the likely one.
+            ordinal = machine.state.count(f"heap allocations of {size.value}", _ORDINAL_BITS)
+            size = machine.choices.freeze(Scalar(size.resize(machine.offset_bits))).bits
+            fails = get("an allocation of its size fails", 1, [size, ordinal], SOMETIMES)
             if self.environment.source is None:
                 fails ^= machine.frozen(1, "allocation fails")
-            size = machine.choices.freeze(Scalar(size.resize(machine.offset_bits))).bits
             fails &= get("memory runs out", 1, [size], EITHER)
         self.environment.side_effects.append(
             self.environment.side_effect(call.label, "fails", fails)
