@@ -48,7 +48,12 @@ class Loop:
 
     @cached_property
     def reads_memory(self) -> bool:
-        return any(each.opcode in _READING for each in self.instructions)
+        """Whether what memory holds can matter to its course."""
+        return any(
+            each.opcode != "load" or each.metadata or each.name in self.steering
+            for each in self.instructions
+            if each.opcode in _READING
+        )
 
     @cached_property
     def steering(self) -> set[str]:

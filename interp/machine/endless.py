@@ -30,8 +30,11 @@ class Repeats:
         self.machine, self.is_alone = machine, is_alone
         self._loops: dict[Function, Loops] = {}
 
-    def look(self, latch: str, is_last: bool) -> None:
-        """Ends the executions that repeat. Only the last look asks what does not fold."""
+    def look(self, latch: str, is_last: bool) -> bool:
+        """Ends the executions that repeat. Only the last look asks what does not fold.
+
+        True if the path goes on for ever but keeps drawing on the environment.
+        """
         state = self.machine.state
         frame = state.frames[-1]
         function, header = frame.code.function, frame.block.name
@@ -44,10 +47,13 @@ class Repeats:
             repeats = self._repeats(loop, earlier)
             if repeats is TRUE or is_last and repeats is not FALSE:
                 self._stop(loops.must_progress(loop, self.machine.module), earlier, repeats)
+        is_stuck = bool(snapshots) and not loop.reads_memory
+        is_stuck = is_stuck and self._equal(snapshots[-1], loop.steering, False) is TRUE
         if (count := count + 1).bit_count() == 1:
             kept = frame.registers.copy(), state.memory.fork(), self._counts()
             snapshots += (Snapshot(*kept, state.progress, len(state.path)),)
         frame.snapshots = frame.snapshots | {header: (count, snapshots)}
+        return is_stuck
 
     def _stop(self, must_progress: bool, earlier: Snapshot, repeats: Term) -> None:
         machine, state = self.machine, self.machine.state

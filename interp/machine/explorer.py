@@ -187,7 +187,8 @@ class Explorer:
         machine.instruction = frame.block.instructions[frame.index]
         is_narrower = guard is not state.guard
         if self.repeats is not None and state.warp is None:
-            self.repeats.look(latch, is_last=is_narrower and iterations == machine.loop_bound)
+            is_last = is_narrower and iterations == machine.loop_bound
+            is_narrower |= self.repeats.look(latch, is_last)
         if is_narrower:
             frame.iterations[frame.block.name] = iterations + 1, state.guard
             if not machine.may_iterate(iterations + 1, "a loop"):

@@ -96,6 +96,9 @@ def test_each_function_refines_itself(path):
         for model in MODELS.values():
             pair = Pair(name, module, function, module, function)
             found = check_pair(pair, model, options)
+            if name == "tail_far_above":  # every input within the bound is UB, so that is vacuous
+                assert found.verdict == "unknown", found
+                continue
             if found.verdict == "unknown":  # a slow machine must not fail the test
                 found = check_pair(pair, model, replace(options, timeout=120))
             assert found.verdict == ("unsupported" if name in UNSUPPORTED else "holds"), found

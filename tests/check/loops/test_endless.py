@@ -77,11 +77,26 @@ def test_with_mustprogress_the_loop_may_go():
         "call void @llvm.sideeffect()",
         "store volatile i8 0, ptr %p",
         "%v = load volatile i8, ptr %p",
-        "%v = load atomic i8, ptr %p monotonic, align 1",
     ],
 )
 def test_a_loop_that_makes_progress_may_not(progress):
     assert verdict(spin(progress), RETURNS, ("mustprogress",) * 2).verdict == "refuted"
+
+
+def test_an_atomic_access_is_progress_too():
+    """It is not refuted, since an atomic load whose result is unused may be redundant."""
+    atomic, plain = (
+        spin(f"%v = load {each}, align 1", condition="true")
+        for each in ("atomic i8, ptr %p monotonic", "i8, ptr %p")
+    )
+    assert verdict(plain, RETURNS, ("mustprogress",) * 2).verdict == "holds"
+    assert verdict(atomic, RETURNS, ("mustprogress",) * 2).verdict == "unknown"
+
+
+def test_a_loop_that_spins_on_an_atomic_meets_the_bound():
+    spinning = spin("%v = load atomic i8, ptr %p monotonic, align 1")
+    found = verdict(spinning, spinning.replace("ret i8 0", "%r = and i8 1, 2\nret i8 %r"))
+    assert found.verdict == "holds"
 
 
 def test_two_endless_loops_refine_each_other():
