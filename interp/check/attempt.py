@@ -206,6 +206,8 @@ class Attempts:
         return _TOO_COARSE if counterexample is None else self.refutation(run, counterexample)
 
     def _approximation(self, encoding: Encoding, kind: str) -> str:
+        if kind == "undef" and any("nsz" in each.flags for each in self.problem.code[0]):
+            return "LangRef does not say whether nsz gives the same zero to every use"
         if encoding.can_only_prove:
             return FAST_MATH.description
         return self.problem.callees.approximation(kind)

@@ -56,7 +56,7 @@ class ExternalCall:
         self.name = callee_key(call.instruction, call.callee)
         self.declaration = environment.callees.declaration(self.name) or call.callee
         self.declared = self.declaration.attributes if self.declaration else {}
-        self.possible = environment.callees.possible(self.name) & permitted(self.declared)
+        self.possible = environment.callees.effects(self.name) & permitted(self.declared)
         self.peers: dict[int, list[Value]] = {}
 
     def run(self) -> Value:

@@ -277,7 +277,11 @@ class SideEffects:
             for watcher in self.machine.listeners:
                 is_own = callee is not None and watcher in callee.own_scopes
                 watcher.captured(pointer, use, does & when & (TRUE if is_own else ~is_callers))
-        for window in lent if keeps is not FALSE else ():
+        # Without a write, a copy can only leave in the result or in an exception.
+        for window in lent if keeps is not FALSE and self.possible & Effect.WRITE else ():
+            if callee is not None and not callee.effects & Effect.WRITE:
+                reason = f"{self.who} keeps {name}, though this call may not write"
+                self.machine.ub_if(keeps & when & window.when, reason)
             self.objects.keep(window, keeps & when)
             self._kept.append((window, keeps & when, components.get(Use.PROVENANCE, FALSE) & when))
 

@@ -569,3 +569,62 @@ define i32 @tgt.unique_reference(ptr noalias %p) {
   %b = load i32, ptr %p
   ret i32 %a
 }
+
+; A callee that cannot write has nowhere to keep a pointer,
+; EXPECT llvm: holds
+define i32 @src.reader_keeps_nothing() {
+  %s = alloca i32
+  store i32 1, ptr %s
+  call void @takes(ptr %s) memory(read) nounwind willreturn
+  call void @any()
+  %v = load i32, ptr %s
+  ret i32 %v
+}
+define i32 @tgt.reader_keeps_nothing() {
+  %s = alloca i32
+  store i32 1, ptr %s
+  call void @takes(ptr %s) memory(read) nounwind willreturn
+  call void @any()
+  %v = load i32, ptr %s
+  ret i32 1
+}
+
+; even if it may unwind.
+; EXPECT llvm: holds
+define i32 @src.thrower_keeps_nothing() {
+  %s = alloca i32
+  store i32 1, ptr %s
+  call void @takes(ptr %s) memory(read)
+  call void @any()
+  %v = load i32, ptr %s
+  ret i32 %v
+}
+define i32 @tgt.thrower_keeps_nothing() {
+  %s = alloca i32
+  store i32 1, ptr %s
+  call void @takes(ptr %s) memory(read)
+  call void @any()
+  %v = load i32, ptr %s
+  ret i32 1
+}
+
+; One callee may be called in both ways.
+; EXPECT llvm: holds
+define i32 @src.reader_and_writer() {
+  %s = alloca i32
+  %t = alloca i32
+  store i32 1, ptr %s
+  call void @takes(ptr %s) memory(read) nounwind willreturn
+  call void @takes(ptr %t)
+  %v = load i32, ptr %s
+  ret i32 %v
+}
+define i32 @tgt.reader_and_writer() {
+  %s = alloca i32
+  %t = alloca i32
+  store i32 1, ptr %s
+  call void @takes(ptr %s) memory(read) nounwind willreturn
+  call void @takes(ptr %t)
+  %v = load i32, ptr %s
+  ret i32 1
+}
