@@ -130,6 +130,7 @@ class Repeats:
                     yield FALSE
         choices = self.machine.choices
         for place in places:
+            self.machine.budget.check()
             yield _same_value(before.read(place, choices), after.read(place, choices))
 
 
