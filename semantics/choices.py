@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from semantics.terms import CHOICE, FALSE, UNDEF, Term, const, ite, postorder, variable
 from semantics.terms.walk import substitute_along
-from semantics.undef import is_mask, pin, saturated
+from semantics.undef import fill_undefs, is_mask, saturated
 from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value, fragments_outside, map_leaves
 
 V = TypeVar("V", bound=Value)
@@ -78,13 +78,13 @@ class Choices:
         if not term.kinds & UNDEF:
             return FALSE
         # The two extremes settle most cases without leaving an undef for the solver.
-        (lowest,), (highest,) = pin([term], 0), pin([term], -1)
+        (lowest,), (highest,) = fill_undefs([term], 0), fill_undefs([term], -1)
         differs = lowest.ne(highest)
         if differs.value == 1 or is_mask(term):
             return differs
         return differs | lowest.ne(self.rename([term])[0])
 
-    def is_indefinite(self, leaf: Scalar | Bytes) -> Term:
+    def is_undef_or_poison(self, leaf: Scalar | Bytes) -> Term:
         """Whether any bit is poison, undef or never written: what `noundef` forbids."""
         if isinstance(leaf, Bytes):
             return (leaf.poison | leaf.unwritten).any() | self.may_be_undef(leaf.bits)

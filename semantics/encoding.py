@@ -158,7 +158,7 @@ def decode(
     return choices.freeze(value) if freezes and not is_byte_type else value
 
 
-def is_indefinite(
+def violates_noundef(
     data: Bytes | None, type: Type, layout: DataLayout, choices: Choices, model: Model
 ) -> Term:
     """Whether a load with `!noundef` would meet a poison, undef or never-written bit."""
@@ -167,12 +167,12 @@ def is_indefinite(
     if isinstance(type, ArrayType | StructType):
         return any_of(
             [
-                is_indefinite(_cut(data, offset, member, layout), member, layout, choices, model)
+                violates_noundef(_cut(data, offset, member, layout), member, layout, choices, model)
                 for member, offset in members_at(type, layout)
             ]
         )
     width = layout.bits(type)
-    indefinite = choices.is_indefinite(for_noundef(data, model))
+    indefinite = choices.is_undef_or_poison(for_noundef(data, model))
     if width == data.bits.width:
         return indefinite
     padding = slice_bytes(in_value_order(data, layout), width, data.bits.width - width)

@@ -24,7 +24,7 @@ _LARGE = 16
 _LARGEST_MASK = 256  # nodes; a larger term is left to the solver
 
 
-def pin(terms: Sequence[Term], filler: int = 0) -> list[Term]:
+def fill_undefs(terms: Sequence[Term], filler: int = 0) -> list[Term]:
     """The member of each set in which every undef is `filler`."""
     return substitute(terms, {each: const(each.width, filler) for each in variables(terms, UNDEF)})
 

@@ -20,7 +20,7 @@ class ValueAttributes:
     address_bits: int = 0  # of a pointer that has other bits too, which `nonnull` ignores
     align: int = 1
     nofpclass: int = 0
-    spoilt: Term = FALSE  # a violation elsewhere that poisons this value
+    extra_poison: Term = FALSE  # a violation elsewhere that poisons this value
     # These three are undefined behaviour to violate, so whoever has the memory checks them.
     noundef: bool = False
     dereferenceable: int = 0
@@ -29,7 +29,7 @@ class ValueAttributes:
     @property
     def may_poison(self) -> bool:
         is_constrained = bool(self.ranges or self.nonnull or self.align > 1 or self.nofpclass)
-        return is_constrained or self.spoilt is not FALSE
+        return is_constrained or self.extra_poison is not FALSE
 
     @property
     def needs_defined(self) -> bool:
@@ -69,7 +69,7 @@ def is_aligned(address: Term, align: int) -> Term:
 
 
 def _violates(leaf: Scalar | Bytes, type: Type, attributes: ValueAttributes) -> Term:
-    bits, broken = leaf.bits, attributes.spoilt
+    bits, broken = leaf.bits, attributes.extra_poison
     for group in attributes.ranges:
         broken |= ~any_of([(bits - low).ult(high - low) for low, high in group])
     if attributes.nonnull:

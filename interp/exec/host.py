@@ -15,7 +15,7 @@ from interp.exec.records import Records
 from interp.exec.slots import FrameSlot, FrameSlots, FrameStack, frame_slots
 from interp.exec.table import Table
 from interp.ir import Function, Instruction
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.machine import Machine
 from interp.machine.settings import Limits
 from interp.machine.tail_calls import TailCalls, may_break_tail_marker
@@ -56,8 +56,8 @@ class ExecHost(ProcessHost):
 
     def add_watcher(self, kind: Callable[[Machine], Watcher]) -> None:
         """Only where there is cause, since each slows every access."""
-        if not any(type(each) is kind for each in self.machine.watchers):
-            self.machine.watchers.append(kind(self.machine))
+        if not any(type(each) is kind for each in self.machine.global_watchers):
+            self.machine.global_watchers.append(kind(self.machine))
 
     def resolve(self, condition: Term) -> Term:
         return FALSE if find(condition, self.machine.budget) is None else TRUE

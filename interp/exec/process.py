@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.run.host import RunHost
 from interp.shims.cxx.abi import catches
 from interp.shims.process import SIGNALLED, Exit

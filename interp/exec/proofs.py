@@ -10,10 +10,10 @@ from interp.analysis.code import Code, callee_name
 from interp.analysis.offsets import constant_offset
 from interp.exec.summaries import Flow, Summaries
 from interp.ir import Attributes, CallSite, Function, Instruction, Local, Number
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.effects import Effect, Use, permitted, permitted_through
+from interp.machine.enforcing import of_argument
 from interp.machine.machine import Machine
-from interp.machine.value_attributes import of_argument
 from interp.shims import Library
 from semantics.rules import intrinsic_base
 from semantics.types import PTR, FloatType, IntType

@@ -143,7 +143,7 @@ class _ProgramRun:
     def _status(self, result: Value) -> int:
         if isinstance(result, tuple):
             return 0
-        return self.machine.definite(result, "the result of @main").bits.ones & 0xFF
+        return self.machine.require_noundef(result, "the result of @main").bits.ones & 0xFF
 
     def _call_pointer(self, pointer: Scalar, offered: Sequence[Value]) -> None:
         """As libc calls back, with arguments that the function is free not to take."""

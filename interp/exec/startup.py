@@ -8,10 +8,10 @@ from interp.exec.host import ExecHost
 from interp.ir import Aggregate, Function, GlobalVariable, Number
 from interp.machine.machine import Machine
 from interp.machine.operands import initialise, value_of
-from interp.machine.pointers import number_of, pointer_to, targets
+from interp.machine.pointers import allocation_id, pointees, pointer_to
 from interp.machine.statics import Static, static_allocation, unreadable
 from interp.shims import VARIABLES, is_provided
-from interp.shims.calling import after, is_null
+from interp.shims.library_call import after, is_null
 from interp.shims.process import Process
 from memory.allocation import Allocation
 from memory.contents import Contents, zeroed
@@ -70,7 +70,9 @@ def listed_functions(process: Process, name: str) -> list[Scalar]:
                     if not isinstance(function.type, PointerType):
                         place = f"{machine.module.path}:{variable.span.line}"
                         raise InputError(f"{place}: @{name} lists {function.type}, not functions")
-                    pointer = machine.definite(value_of(machine, function), f"an entry of @{name}")
+                    pointer = machine.require_noundef(
+                        value_of(machine, function), f"an entry of @{name}"
+                    )
                     entries.append((priority.bits if isinstance(priority, Number) else 0, pointer))
     return [
         pointer
@@ -82,7 +84,7 @@ def listed_functions(process: Process, name: str) -> list[Scalar]:
 def section_functions(machine: Machine, name: str) -> list[Scalar]:
     """Those that variables in `.init_array` or the like point to, by the section's suffix."""
     entries = [
-        (section, machine.definite(value_of(machine, each.initializer), f"@{each.name}"))
+        (section, machine.require_noundef(value_of(machine, each.initializer), f"@{each.name}"))
         for each in machine.module.variables.values()
         if (section := each.properties.get("section", "").strip('"')).startswith(name)
         and each.initializer is not None
@@ -92,7 +94,7 @@ def section_functions(machine: Machine, name: str) -> list[Scalar]:
 
 
 def function_at(machine: Machine, pointer: Scalar) -> Function | None:
-    for when, allocation in targets(machine, number_of(pointer), pointer.bits):
+    for when, allocation in pointees(machine, allocation_id(pointer), pointer.bits):
         is_start = when.value and allocation.offset_of(pointer.bits).value == 0
         if is_start and isinstance(allocation.made_at, Function):
             return allocation.made_at

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias, TypeVar
 from interp.analysis.code import Code, callee_name
 from interp.analysis.escapes import is_private
 from interp.ir import Expression, Function, GlobalRef, Instruction, Keyword, Local, Number, Operand
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.effects import Effect, Use, permitted
 from interp.machine.machine import Machine
 from interp.shims import Library

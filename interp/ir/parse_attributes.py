@@ -26,7 +26,7 @@ class AttributeParser(TypeParser):
     def value_attributes(self) -> Attributes:
         """Those of a parameter, argument or result. `fit_attributes` completes them."""
         attributes: Attributes = {}
-        while (token := self.tokens[self.at]) in words.VALUE_ATTRIBUTES or _is_string(token):
+        while (token := self.tokens[self.at]) in words.PARAMETER_ATTRIBUTES or _is_string(token):
             self._attribute(attributes)
         return attributes
 

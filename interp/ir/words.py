@@ -75,7 +75,7 @@ CONVENTIONS = _set(
 )
 
 TYPE_ATTRIBUTES = _set("byval byref sret inalloca preallocated elementtype")
-VALUE_ATTRIBUTES = TYPE_ATTRIBUTES | _set(
+PARAMETER_ATTRIBUTES = TYPE_ATTRIBUTES | _set(
     "align alignstack allocalign allocptr captures dead_on_return dead_on_unwind dereferenceable "
     "dereferenceable_or_null immarg initializes inreg nest noalias nocapture noext nofpclass "
     "nofree nofreeobj nonnull noundef range readnone readonly returned signext swiftasync "

@@ -8,12 +8,12 @@ from dataclasses import replace
 from interp.machine.machine import Machine
 from interp.machine.pointers import (
     address_in,
+    allocation_id,
     is_addressable,
     is_based_on_null,
     is_capability,
     null_is_valid,
-    number_of,
-    targets,
+    pointees,
 )
 from interp.machine.watching import Watcher
 from memory.access import Access
@@ -38,14 +38,14 @@ def check_access(
     when: Term = TRUE,
     atomic: bool = False,
 ) -> list[Access]:
-    """Checks an access and tells the listeners of it. `what` names it in messages."""
-    accesses = validate(machine, pointer, space, count, what, writing, align, when, atomic)
+    """Checks an access and tells the watchers of it. `what` names it in messages."""
+    accesses = check_accessible(machine, pointer, space, count, what, writing, align, when, atomic)
     for access in accesses:
         announce(machine, access)
     return accesses
 
 
-def validate(
+def check_accessible(
     machine: Machine,
     pointer: Value,
     space: int,
@@ -59,7 +59,7 @@ def validate(
     """Checks that the bytes could be accessed, where `when` holds."""
     if when is FALSE:
         return []
-    pointer = machine.definite(pointer, f"the pointer of {what}", when)
+    pointer = machine.require_noundef(pointer, f"the pointer of {what}", when)
     assert pointer.provenance is not None
     width = machine.offset_bits
     if isinstance(count, int):
@@ -67,12 +67,12 @@ def validate(
     elif count.width > width:
         machine.ub_if(when & count.lshr(width).any(), f"{what} is longer than any allocation")
     count = count.resize(width)
-    address, number = address_in(machine, pointer, space), number_of(pointer)
+    address, number = address_in(machine, pointer, space), allocation_id(pointer)
     if null_is_valid(machine, space):  # then a pointer that is based on null is as good as any
         number = _based_on_null(machine, number, address, space, when)
     cases = [
         (case & is_addressable(machine, allocation, space), allocation)
-        for case, allocation in targets(machine, number, address)
+        for case, allocation in pointees(machine, number, address)
     ]
     if (has_no_allocation := when & ~any_of([case for case, _ in cases])) is not FALSE:
         _report_no_allocation(machine, has_no_allocation, number, address, what)
@@ -112,14 +112,14 @@ def validate(
 
 
 def announce(machine: Machine, access: Access) -> None:
-    for watcher in machine.listeners:
+    for watcher in machine.watchers:
         watcher.accessed(access)
     if machine.observer is not None:
         machine.observer.accessed(access)
 
 
 def read(machine: Machine, accesses: list[Access], count: int) -> Bytes:
-    return _read(machine, accesses, count, machine.listeners)
+    return _read(machine, accesses, count, machine.watchers)
 
 
 def _read(
@@ -145,13 +145,13 @@ def write(machine: Machine, accesses: list[Access], data: Bytes, when: Term = TR
     """For an access that was checked unconditionally; `when` makes the write itself conditional."""
     state = machine.state
     for access in accesses:
-        for watcher in machine.watchers:
+        for watcher in machine.global_watchers:
             watcher.storing(access, data, when)
         contents = state.memory.own(access.allocation).contents
         place = access.place(data.bits.width // 8)
         contents.write(place, data, _needed(access, accesses) & when, state.guard, machine.choices)
         if data.fragments is not None:
-            for watcher in machine.listeners:
+            for watcher in machine.watchers:
                 watcher.stored_pointer(access, data)
 
 
@@ -172,7 +172,7 @@ def copy(machine: Machine, to: list[Access], source: list[Access]) -> None:
     """memmove, between accesses of equal length."""
     if not to or not source:
         return
-    count, watchers = to[0].count.value, machine.listeners
+    count, watchers = to[0].count.value, machine.watchers
     watched = any_of([each.when & w.watches_copy(each) for w in watchers for each in source])
     if watched is FALSE and _copy_planes(machine, to[0], source[0]):
         return
@@ -206,8 +206,8 @@ def _copy_chunks(machine: Machine, to: list[Access], source: list[Access], count
     chunks = [read(machine, chunk(source, at), min(LONGEST_CHUNK, count - at)) for at in starts]
     when = to[0].when if len(to) == 1 and to[0].allocation.is_local else TRUE
     for start, data in zip(starts, chunks, strict=True):
-        targets = [each.in_memory(machine.state.memory) for each in to] if start else to
-        write(machine, chunk(targets, start), machine.choices.use(data), when)
+        pointees = [each.in_memory(machine.state.memory) for each in to] if start else to
+        write(machine, chunk(pointees, start), machine.choices.use(data), when)
 
 
 def _copy_planes(machine: Machine, to: Access, source: Access) -> bool:

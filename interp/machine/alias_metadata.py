@@ -12,7 +12,7 @@ from itertools import accumulate
 from interp.analysis.code import callee_name
 from interp.analysis.tbaa import AccessTag, TypeDescriptors, fields_of, members
 from interp.ir import Instruction, Metadata, MetadataOperand, Module
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.conflicts import Conflicts, made_by
 from interp.machine.frame import Frame
 from interp.machine.machine import Machine
@@ -179,7 +179,7 @@ def with_alias_class(
     """For a load or store with `!tbaa`. A load need not look at a store that it cannot alias."""
     if "volatile" in instruction.flags or instruction.orderings:
         return accesses
-    if (aliasing := watcher_of(machine.watchers, TypeBasedAliasing)) is None:
+    if (aliasing := watcher_of(machine.global_watchers, TypeBasedAliasing)) is None:
         return accesses
     tag = aliasing.types.tag(instruction.metadata["tbaa"])
     return [replace(a, alias_class=tag) if a.allocation.is_symbolic else a for a in accesses]
@@ -194,7 +194,7 @@ def covers_callee(instruction: Instruction) -> bool:
 def declare_scope(machine: Machine, call: Call) -> Value:
     """`llvm.experimental.noalias.scope.decl`."""
     operand = call.instruction.operands[0]
-    scoped = watcher_of(machine.watchers, ScopedAliasing)
+    scoped = watcher_of(machine.global_watchers, ScopedAliasing)
     if scoped is not None and isinstance(operand, MetadataOperand):
         scoped.declared(operand.metadata)
     return ()

@@ -15,17 +15,17 @@ from interp.ir import (
 )
 from interp.machine.access import check_access, copy
 from interp.machine.allocating import allocate, release_slots
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.control import jump
 from interp.machine.effects import Effect, permitted
+from interp.machine.enforcing import enforce, of_argument, of_result
 from interp.machine.floats import relaxed_argument, relaxed_result, relaxes_floats
 from interp.machine.frame import Activation, Frame
-from interp.machine.machine import Machine, Shim
+from interp.machine.machine import Machine, Runnable
 from interp.machine.operands import value_of
 from interp.machine.operations import rule_of
-from interp.machine.pointers import address_in, number_of, pointer_to, space_of, targets
+from interp.machine.pointers import address_in, allocation_id, pointees, pointer_to, space_of
 from interp.machine.scopes.opening import open_scopes
-from interp.machine.value_attributes import enforce, of_argument, of_result
 from semantics.errors import LimitReached, Unsupported
 from semantics.terms import FALSE, TRUE, any_of, const
 from semantics.types import FunctionType, IntType, Type
@@ -59,7 +59,7 @@ def call(machine: Machine, instruction: Instruction) -> Value | None:
 
 def enter(machine: Machine, function: Function, arguments: Sequence[Value]) -> None:
     """Calls a function from outside the program."""
-    for watcher in machine.watchers:
+    for watcher in machine.global_watchers:
         arguments = [watcher.given(each) for each in arguments]
     _push_frame(machine, Call.from_outside(function, list(arguments)), is_outermost=True)
 
@@ -72,7 +72,7 @@ def ret(machine: Machine, instruction: Instruction) -> None:
     value = _finish(machine, frame, f"@{function.name}", value, function.result_type)
     if machine.observer is not None:
         machine.observer.returned(instruction, value)
-    for watcher in machine.watchers if len(state.frames) == 1 else ():
+    for watcher in machine.global_watchers if len(state.frames) == 1 else ():
         watcher.finished()
     state.frames.pop()
     if not state.frames:
@@ -93,7 +93,7 @@ def _resolve(machine: Machine, instruction: Instruction) -> Call:
     assert site is not None
     callee, address = machine.module.functions.get(callee_name(instruction)), None
     if callee is None and not _is_assembly(site):
-        address = machine.definite(value_of(machine, site.callee), "the called pointer")
+        address = machine.require_noundef(value_of(machine, site.callee), "the called pointer")
         callee = _function_at(machine, address, space_of(site.callee.type))
         _check_callees(machine, instruction, address)
     if callee is not None and not callee.name.startswith("llvm."):
@@ -114,7 +114,7 @@ def _is_assembly(site: CallSite) -> bool:
 
 def _function_at(machine: Machine, pointer: Scalar, space: int) -> Function | None:
     address, is_code = address_in(machine, pointer, space), FALSE
-    for when, allocation in targets(machine, number_of(pointer), address):
+    for when, allocation in pointees(machine, allocation_id(pointer), address):
         hit = when & allocation.executable & allocation.offset_of(address).eq(0)
         function = machine.module.functions.get(allocation.name.removeprefix("@"))
         if allocation.kind != "function" or function is None:
@@ -128,7 +128,9 @@ def _function_at(machine: Machine, pointer: Scalar, space: int) -> Function | No
 def _check_callees(machine: Machine, instruction: Instruction, pointer: Scalar) -> None:
     listed: list[GlobalRef] = listed_callees(instruction, machine.module)
     if listed:
-        addresses = [machine.definite(value_of(machine, each), "a callee").bits for each in listed]
+        addresses = [
+            machine.require_noundef(value_of(machine, each), "a callee").bits for each in listed
+        ]
         is_listed = any_of([pointer.bits.eq(each) for each in addresses])
         machine.ub_if(~is_listed, "the callee is not one of those that !callees lists")
 
@@ -222,7 +224,7 @@ def _pass_arguments(machine: Machine, call: Call, activation: Activation) -> Non
         )
         if "byval" in attributes:
             value = _copy_by_value(machine, call, index, value, what)
-            activation.slots.append(number_of(value).ones)
+            activation.slots.append(allocation_id(value).ones)
         call.arguments[index] = value
 
 
@@ -249,7 +251,7 @@ def _begin(machine: Machine, call: Call, activation: Activation, is_external: bo
     open_scopes(machine, call, activation, is_external)
 
 
-def _run_without_body(machine: Machine, call: Call, shim: Shim | None) -> Value | None:
+def _run_without_body(machine: Machine, call: Call, shim: Runnable | None) -> Value | None:
     if shim is not None:
         return shim.run(machine, call)
     if not call.is_intrinsic:

@@ -14,7 +14,9 @@ def br(machine: Machine, instruction: Instruction) -> None:
     if not instruction.operands:
         jump(machine, instruction.labels[0])
         return
-    condition = machine.definite(value_of(machine, instruction.operands[0]), "the branch condition")
+    condition = machine.require_noundef(
+        value_of(machine, instruction.operands[0]), "the branch condition"
+    )
     if condition.bits.value is not None:
         jump(machine, instruction.labels[condition.bits is FALSE])
     else:
@@ -25,13 +27,15 @@ def br(machine: Machine, instruction: Instruction) -> None:
 
 def switch(machine: Machine, instruction: Instruction) -> None:
     condition, *cases = instruction.operands
-    bits = machine.definite(value_of(machine, condition), "the switch condition").bits
+    bits = machine.require_noundef(value_of(machine, condition), "the switch condition").bits
     matches = [bits.eq(case.bits) for case in cases if isinstance(case, Number)]
     _fan_out(machine, list(zip(instruction.labels, [~any_of(matches), *matches], strict=True)))
 
 
 def indirectbr(machine: Machine, instruction: Instruction) -> None:
-    bits = machine.definite(value_of(machine, instruction.operands[0]), "the branch target").bits
+    bits = machine.require_noundef(
+        value_of(machine, instruction.operands[0]), "the branch target"
+    ).bits
     function = machine.state.frames[-1].code.function.name
     edges = [(to, bits.eq(block_address(function, to, bits.width))) for to in instruction.labels]
     strays = ~any_of([condition for _, condition in edges])
@@ -63,7 +67,7 @@ def jump(machine: Machine, label: str) -> None:
             assert rule is not None
             value = rule(machine, [value])
         phis.append((instruction, value))
-    for watcher in machine.watchers:
+    for watcher in machine.global_watchers:
         watcher.jumped(origin, label)
     if machine.observer is not None:
         machine.observer.jumped(origin, label, phis)

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from interp.analysis.loops import Loop, Loops
 from interp.ir import Function
 from interp.machine.effects import Effect
-from interp.machine.frame import Snapshot
+from interp.machine.frame import HeaderState
 from interp.machine.machine import Machine
 from memory.allocation import CHANGING
 from memory.contents import Contents, Place, Store
 from memory.memory import Memory
 from semantics.choices import terms_of
 from semantics.terms import CHOICE, FALSE, TRUE, Term, all_of, const, same
-from semantics.undef import depends_on_undef, pin
+from semantics.undef import depends_on_undef, fill_undefs
 from semantics.values import Value
 
 _LARGEST_COMPARED = 1024  # bytes of an allocation whose planes have changed
@@ -51,13 +51,13 @@ class Repeats:
         is_stuck = is_stuck and self._equal(snapshots[-1], loop.steering, False) is TRUE
         if (count := count + 1).bit_count() == 1:
             kept = frame.registers.copy(), state.memory.fork(), self._counts()
-            snapshots += (Snapshot(*kept, state.progress, len(state.path)),)
+            snapshots += (HeaderState(*kept, state.progress, len(state.path)),)
         frame.snapshots = frame.snapshots | {header: (count, snapshots)}
         return is_stuck
 
-    def _stop(self, must_progress: bool, earlier: Snapshot, repeats: Term) -> None:
+    def _stop(self, must_progress: bool, earlier: HeaderState, repeats: Term) -> None:
         machine, state = self.machine, self.machine.state
-        for watcher in machine.listeners:
+        for watcher in machine.watchers:
             watcher.had_effect(Effect.DIVERGE, repeats)
         if must_progress:
             is_idle = state.progress.eq(earlier.progress) & state.events.eq(earlier.counts[0])
@@ -69,7 +69,7 @@ class Repeats:
         state = self.machine.state
         return state.events, state.epoch, *(state.counters[n] for n in sorted(state.counters))
 
-    def _repeats(self, loop: Loop, earlier: Snapshot) -> Term:
+    def _repeats(self, loop: Loop, earlier: HeaderState) -> Term:
         machine, state = self.machine, self.machine.state
         counts = self._counts()
         is_quiet = len(counts) == len(earlier.counts) and all(map(same, counts, earlier.counts))
@@ -86,7 +86,7 @@ class Repeats:
             return self._equal(earlier, set(earlier.registers), True)
         return repeats
 
-    def _equal(self, earlier: Snapshot, names: set[str], with_memory: bool) -> Term:
+    def _equal(self, earlier: HeaderState, names: set[str], with_memory: bool) -> Term:
         state, equal = self.machine.state, TRUE
         frame = state.frames[-1]
         for name in sorted(names & frame.code.live[frame.block.name]):
@@ -142,7 +142,7 @@ def _same_value(before: Value, after: Value) -> Term:
     ):
         return FALSE
     differing = [(a, b) for a, b in zip(ours, theirs, strict=True) if not same(a, b)]
-    equal = all_of(Term.eq(*pin(each)) for each in differing)
+    equal = all_of(Term.eq(*fill_undefs(each)) for each in differing)
     if equal is FALSE or not differing:
         return equal
     return equal & ~depends_on_undef([term for each in differing for term in each])

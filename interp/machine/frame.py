@@ -19,7 +19,7 @@ from semantics.values import Value
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Snapshot:
+class HeaderState:
     """A path as it was at a loop's header."""
 
     registers: dict[str, Value]
@@ -59,7 +59,7 @@ class Frame(Activation):
     came_back_from: str | None = None  # the latch, while it waits at the end of an iteration
     # Replaced, never changed. By header: all iterations so far and some of their states, and how
     # far an induction has got with the loop.
-    snapshots: dict[str, tuple[int, tuple[Snapshot, ...]]] = field(default_factory=dict)
+    snapshots: dict[str, tuple[int, tuple[HeaderState, ...]]] = field(default_factory=dict)
     stages: dict[str, int] = field(default_factory=dict)
 
     def copy(self) -> Frame:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from interp.ir import Instruction
 from interp.machine.approximations import Approximation
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.effects import Effect
 from memory.access import Access
 from memory.allocation import Allocation

@@ -42,6 +42,6 @@ def within_range(machine: Machine, pointer: Value, bounds: tuple[int, int]) -> V
     if not machine.host.checks_alias_metadata or not isinstance(pointer, Scalar):
         machine.approximate(unchecked("inrange"))
         return pointer
-    if (ranges := watcher_of(machine.watchers, Ranges)) is None:
-        machine.watchers.append(ranges := Ranges(machine))
+    if (ranges := watcher_of(machine.global_watchers, Ranges)) is None:
+        machine.global_watchers.append(ranges := Ranges(machine))
     return ranges.restricted(pointer, *bounds)

@@ -9,9 +9,9 @@ from interp.analysis.code import callee_name
 from interp.analysis.tbaa import is_constant
 from interp.ir import Instruction, Module
 from interp.machine.approximations import unchecked
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.machine import Machine
-from interp.machine.pointers import number_of, targets
+from interp.machine.pointers import allocation_id, pointees
 from interp.machine.watching import ExternalAccesses, Watcher, watcher_of
 from memory.access import Access
 from memory.footprint import Extent, Footprint
@@ -19,7 +19,7 @@ from memory.provenance import TAG_BITS, number_in
 from semantics.bytes import fragments_of, provenance_in
 from semantics.choices import change_terms
 from semantics.terms import FALSE, TRUE, Term, any_of, const, ite
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value, map_leaves
 
 _LOADED = "bytes that a load takes to be invariant are also changed"
@@ -69,11 +69,11 @@ class Invariants(Watcher):
 
     def start(self, pointer: Scalar, size: Term) -> int:
         machine, extents = self.machine, []
-        address, number = pin([pointer.bits, number_of(pointer)])
-        for when, allocation in targets(machine, number, address):
+        address, number = fill_undefs([pointer.bits, allocation_id(pointer)])
+        for when, allocation in pointees(machine, number, address):
             offset = allocation.offset_of(address)
             count = ite(size.all(), allocation.size - offset, size.resize(offset.width))
-            when &= machine.state.guard & ~pin([pointer.is_poison])[0] & allocation.writable
+            when &= machine.state.guard & ~fill_undefs([pointer.is_poison])[0] & allocation.writable
             extents.append(Extent(when, allocation.number, offset, count))
         self._starts += 1
         self.started[self._starts] = extents
@@ -120,11 +120,13 @@ class InvariantGroups(Watcher):
     def accessed_value(self, pointer: Scalar, data: Bytes) -> None:
         machine, state = self.machine, self.machine.state
         assert pointer.provenance is not None
-        address, provenance = pin([pointer.bits.resize(machine.offset_bits), pointer.provenance])
+        address, provenance = fill_undefs(
+            [pointer.bits.resize(machine.offset_bits), pointer.provenance]
+        )
         group = const(TAG_BITS, 0)
         for tag in self.tags:
             group = ite(machine.tags.is_based_on(provenance, tag), const(TAG_BITS, tag), group)
-        name, data = (address, number_in(provenance), group), change_terms(data, pin)
+        name, data = (address, number_in(provenance), group), change_terms(data, fill_undefs)
         key = None if None in (values := tuple(each.value for each in name)) else values
         lists = [self.seen.get(k, []) for k in (key, None)] if key else self.seen.values()
         is_new = True
@@ -161,7 +163,9 @@ def invariant_start(machine: Machine, call: Call) -> Value:
     size, pointer = call.arguments
     assert isinstance(size, Scalar) and isinstance(pointer, Scalar)
     token = 0
-    if machine.host.checks_alias_metadata and (found := watcher_of(machine.watchers, Invariants)):
+    if machine.host.checks_alias_metadata and (
+        found := watcher_of(machine.global_watchers, Invariants)
+    ):
         token = found.start(pointer, size.bits)
     else:
         machine.approximate(unchecked("llvm.invariant.start"))
@@ -170,19 +174,19 @@ def invariant_start(machine: Machine, call: Call) -> Value:
 
 def invariant_end(machine: Machine, call: Call) -> Value:
     token = call.arguments[0]
-    if isinstance(token, Scalar) and (found := watcher_of(machine.watchers, Invariants)):
-        found.end(pin([token.bits])[0])
+    if isinstance(token, Scalar) and (found := watcher_of(machine.global_watchers, Invariants)):
+        found.end(fill_undefs([token.bits])[0])
     return ()
 
 
 def launder(machine: Machine, call: Call) -> Value:
-    groups = watcher_of(machine.watchers, InvariantGroups)
+    groups = watcher_of(machine.global_watchers, InvariantGroups)
     return groups.given(call.arguments[0]) if groups else call.arguments[0]
 
 
 def hold_to_group(machine: Machine, pointer: Value, data: Bytes | None) -> None:
     """For a load or a store with `!invariant.group`."""
-    if (groups := watcher_of(machine.watchers, InvariantGroups)) is None:
+    if (groups := watcher_of(machine.global_watchers, InvariantGroups)) is None:
         machine.approximate(unchecked("!invariant.group"))
     elif data is not None and isinstance(pointer, Scalar):
         groups.accessed_value(pointer, data)

@@ -10,19 +10,19 @@ from interp.machine.alias_metadata import with_alias_class
 from interp.machine.allocating import allocate
 from interp.machine.approximations import ALIAS_METADATA
 from interp.machine.effects import Effect, Use, captured
+from interp.machine.enforcing import enforce, metadata_attributes, value_attributes
 from interp.machine.host import VolatileAccess
 from interp.machine.invariants import hold_to_group
 from interp.machine.machine import Machine
 from interp.machine.operands import value_of
 from interp.machine.pointers import CAPABILITY_SPACE, pointer_to, revoke_uncaptured, space_of
 from interp.machine.threads import RELEASING, begin_atomic, end_atomic, pass_ordering
-from interp.machine.value_attributes import enforce, metadata_attributes, value_attributes
 from interp.machine.volatile import check_volatile
 from memory.access import Access
 from memory.provenance import ANYWHERE, CAPABILITY_TAG, provenance
 from semantics.bytes import join_bytes
 from semantics.context import Guarded
-from semantics.encoding import PLAIN_LOAD, LoadMetadata, decode, encode, is_indefinite, stored
+from semantics.encoding import PLAIN_LOAD, LoadMetadata, decode, encode, stored, violates_noundef
 from semantics.rules import atomic_update
 from semantics.terms import FALSE, TRUE, Term, const, ite
 from semantics.types import Type
@@ -37,7 +37,7 @@ def alloca(machine: Machine, instruction: Instruction) -> Value:
     each = layout.alloc_size(type)
     count = TRUE
     if instruction.operands:
-        count = machine.definite(
+        count = machine.require_noundef(
             value_of(machine, instruction.operands[0]), "the count of alloca"
         ).bits
     size = count.zext(count.width + each.bit_length()) * each
@@ -90,7 +90,7 @@ def store(machine: Machine, instruction: Instruction) -> Value:
 
 
 def fence(machine: Machine, instruction: Instruction) -> Value:
-    for watcher in machine.listeners:  # as LLVM has it, or calls could move past the function
+    for watcher in machine.watchers:  # as LLVM has it, or calls could move past the function
         watcher.had_effect(Effect.WRITE_OTHER, TRUE)
     pass_ordering(machine, instruction, RELEASING)
     begin_atomic(machine, instruction, (), [])
@@ -114,7 +114,7 @@ def cmpxchg(machine: Machine, instruction: Instruction) -> Value:
     seen = machine.choices.use(old)
     assert isinstance(seen, Scalar) and isinstance(expected, Scalar)
     equal = Scalar(seen.bits.eq(expected.bits), seen.is_poison | expected.is_poison)
-    succeeds = machine.definite(equal, "the comparison of cmpxchg").bits
+    succeeds = machine.require_noundef(equal, "the comparison of cmpxchg").bits
     if "weak" in instruction.flags:
         succeeds &= ~machine.host.fails_spuriously()
     write_value(machine, accesses, new, instruction.operands[2].type, succeeds)
@@ -177,7 +177,7 @@ def _load_with_metadata(
     type, metadata = instruction.type, instruction.metadata
     attributes = value_attributes(metadata_attributes(instruction, machine.module))
     if attributes.needs_defined:  # on the bytes first, since some models would freeze them
-        indefinite = is_indefinite(data, type, machine.layout, machine.choices, machine.model)
+        indefinite = violates_noundef(data, type, machine.layout, machine.choices, machine.model)
         reason = "a load with !noundef reads poison, undef or never-written bytes"
         machine.ub_if(indefinite, reason, accesses[0] if len(accesses) == 1 else None)
     proposed = LoadMetadata("uninit_is_poison" in metadata, "freeze_bits" in metadata)

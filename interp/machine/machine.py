@@ -10,7 +10,7 @@ from interp.analysis.annotations import unchecked_in
 from interp.analysis.code import Code
 from interp.ir import Function, Instruction, Module
 from interp.machine.approximations import Approximation
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.frame import Activation
 from interp.machine.host import Host
 from interp.machine.observer import Observer
@@ -30,7 +30,7 @@ from semantics.rules import Rule
 from semantics.solver.pipeline import Budget, find
 from semantics.terms import FALSE, TRUE, UNDEF, Term
 from semantics.types import ArrayType, StructType, Type, VectorType
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 from semantics.values import Scalar, Value
 
 _NODES_PER_ITERATION = 64  # charged to the term size for each undecided iteration of a loop
@@ -49,7 +49,7 @@ class Undetermined(Exception):
         self.condition = condition
 
 
-class Shim(Protocol):
+class Runnable(Protocol):
     """An intrinsic or a library function that is built in."""
 
     @property
@@ -62,7 +62,7 @@ class Shim(Protocol):
 
 
 class Shims(Protocol):
-    def find(self, call: Call) -> Shim | None: ...
+    def find(self, call: Call) -> Runnable | None: ...
 
 
 class Machine:
@@ -86,7 +86,7 @@ class Machine:
 
         # Set by whoever needs them, before the run.
         self.observer: Observer | None = None
-        self.watchers: list[Watcher] = []  # see every access, whichever function makes it
+        self.global_watchers: list[Watcher] = []  # see every access, whichever function makes it
         self.loop_bound: int | None = None
         self.is_wanted: Callable[[Term], bool] | None = None  # may rule out the path of a guard
 
@@ -118,13 +118,13 @@ class Machine:
         return Site(frame.code.function, self.instruction, frame.caller)
 
     @property
-    def listeners(self) -> tuple[Watcher, ...]:
-        """The scopes in force, and the watchers."""
+    def watchers(self) -> tuple[Watcher, ...]:
+        """The scopes in force, and the global watchers."""
         frames = self.state.frames
         running = self.callee or frames[-1] if frames else None
-        return (*(running.scopes if running else ()), *self.watchers)
+        return (*(running.scopes if running else ()), *self.global_watchers)
 
-    def definite(self, value: Value, what: str, when: Term = TRUE) -> Scalar:
+    def require_noundef(self, value: Value, what: str, when: Term = TRUE) -> Scalar:
         """A value that must have just one member, such as a branch condition or an address."""
         assert isinstance(value, Scalar)
         if value.poison is not FALSE:
@@ -136,7 +136,7 @@ class Machine:
             terms[1] = terms_of(with_one_tag(value, self.choices))[-1]
         for term in terms:
             self.ub_if(when & self.choices.may_be_undef(term), f"{what} is undef")
-        bits, *provenance = pin(terms)
+        bits, *provenance = fill_undefs(terms)
         return Scalar(bits, FALSE, *provenance)
 
     def ub_if(self, condition: Term, reason: str, access: Access | None = None) -> None:

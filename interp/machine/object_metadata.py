@@ -7,7 +7,7 @@ from interp.machine.machine import Machine
 from interp.machine.watching import Watcher
 from memory.access import Access
 from semantics.terms import Term, any_of
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 
 KINDS = frozenset({"nofree", "noalias.addrspace"})
 
@@ -19,7 +19,7 @@ class ObjectMetadata(Watcher):
 
     def cast_to_pointer(self, cast: Instruction, address: Term) -> None:
         if "nofree" in cast.metadata:
-            self._never_freed.append((self.machine.state.guard, pin([address])[0]))
+            self._never_freed.append((self.machine.state.guard, fill_undefs([address])[0]))
 
     def accessed(self, access: Access) -> None:
         machine, allocation = self.machine, access.allocation

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from functools import partial
 
 from interp.ir import Instruction, MetadataOperand
+from interp.machine.enforcing import enforce, metadata_attributes, value_attributes
 from interp.machine.floats import allowed_ulps, environment_here
 from interp.machine.machine import Machine
 from interp.machine.pointers import POINTER_OPERATIONS, inspected
-from interp.machine.value_attributes import enforce, metadata_attributes, value_attributes
 from semantics.context import Context
 from semantics.encoding import frozen
 from semantics.errors import Unsupported

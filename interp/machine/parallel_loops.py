@@ -28,7 +28,7 @@ class ParallelLoop:
 
 
 @dataclass(slots=True)
-class Iterations:
+class IterationAccesses:
     """The accesses of one loop since it was entered. All paths end an iteration before the next."""
 
     number: int = 0
@@ -43,7 +43,7 @@ class ParallelAccesses(Watcher):
         self.variables = {
             i.name for f in functions for i in f.instructions() if i.opcode == "alloca"
         }
-        self.running: dict[str, Iterations] = {}
+        self.running: dict[str, IterationAccesses] = {}
 
     def jumped(self, origin: str, label: str) -> None:
         state = self.machine.state
@@ -54,7 +54,7 @@ class ParallelAccesses(Watcher):
                     state.count(name, _COUNT_BITS)
                 else:
                     state.counters = state.counters | {name: const(_COUNT_BITS, 0)}
-                    self.running[name] = Iterations()
+                    self.running[name] = IterationAccesses()
 
     def accessed(self, access: Access) -> None:
         machine, state = self.machine, self.machine.state

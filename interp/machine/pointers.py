@@ -17,7 +17,7 @@ from semantics.addressing import getelementptr, stays_in_address_space
 from semantics.errors import Unsupported
 from semantics.terms import FALSE, TRUE, Term, all_of, any_of, ite
 from semantics.types import PointerType, Type, lane_type
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 from semantics.values import NO_PROVENANCE, PROVENANCE_BITS, Scalar
 
 CAPABILITY_SPACE = 200
@@ -50,12 +50,12 @@ def address_in(machine: Machine, pointer: Scalar, space: int) -> Term:
     return pointer.bits.trunc(machine.layout.index_bits(space))
 
 
-def number_of(pointer: Scalar) -> Term:
+def allocation_id(pointer: Scalar) -> Term:
     assert pointer.provenance is not None
     return number_in(pointer.provenance)
 
 
-def targets(machine: Machine, number: Term, address: Term) -> Cases:
+def pointees(machine: Machine, number: Term, address: Term) -> Cases:
     """The allocations that a pointer may access, each with the condition under which it does."""
     cases = machine.state.memory.lookup(number)
     if cases and cases[0][0] is TRUE or (wild := is_wildcard(number)) is FALSE:
@@ -75,7 +75,7 @@ def targets(machine: Machine, number: Term, address: Term) -> Cases:
 
 def inspected(machine: Machine, pointer: Scalar) -> Scalar:
     """The pointer as an instruction sees it that looks at its address."""
-    for watcher in machine.listeners:
+    for watcher in machine.watchers:
         pointer = watcher.inspected(pointer)
     return pointer
 
@@ -115,7 +115,7 @@ def is_addressable(machine: Machine, allocation: Allocation, space: int) -> Term
 
 
 def _in_bounds(machine: Machine, space: int, pointer: Scalar, addresses: Sequence[Term]) -> Term:
-    number = number_of(pointer)
+    number = allocation_id(pointer)
     cases = machine.state.memory.lookup(number)
     inside = any_of(
         [
@@ -151,9 +151,9 @@ def _getelementptr(machine: Machine, instruction: Instruction, operands: Sequenc
 def _ptrtoint(machine: Machine, instruction: Instruction, operands: Sequence[Any]) -> Scalar:
     pointer: Scalar = operands[0]
     _require_integral(machine, instruction.operands[0].type)
-    number, poison = pin([number_of(pointer), pointer.is_poison])
+    number, poison = fill_undefs([allocation_id(pointer), pointer.is_poison])
     for when, allocation in machine.state.memory.lookup(number):
-        for watcher in machine.listeners:
+        for watcher in machine.watchers:
             watcher.exposing(pointer, allocation, when & ~poison)
         machine.state.memory.expose(allocation, when & ~poison, machine.state.guard)
     width = machine.layout.bits(lane_type(instruction.type))
@@ -171,10 +171,10 @@ def _ptrtoaddr(machine: Machine, instruction: Instruction, operands: Sequence[An
 def _inttoptr(machine: Machine, instruction: Instruction, operands: Sequence[Any]) -> Scalar:
     _require_integral(machine, instruction.type)
     bits = operands[0].bits.resize(machine.layout.pointer_bits(space_of(instruction.type)))
-    for watcher in machine.watchers:
+    for watcher in machine.global_watchers:
         watcher.cast_to_pointer(instruction, bits)
     wildcard = provenance(machine.host.provenance_of_cast(instruction, bits))
-    (lowest,), (highest,) = pin([bits]), pin([bits], -1)
+    (lowest,), (highest,) = fill_undefs([bits]), fill_undefs([bits], -1)
     # Null and undef are associated with no address.
     origin = ite(lowest.eq(0) | lowest.ne(highest), NO_PROVENANCE, wildcard)
     return Scalar(bits, operands[0].is_poison, origin)
@@ -201,7 +201,7 @@ def _addrspacecast(machine: Machine, instruction: Instruction, operands: Sequenc
     result = Scalar(address.zext(machine.layout.pointer_bits(after)), poison, origin)
     if not is_capability(machine, after):
         return result
-    return machine.tags.derive(result, pin([address])[0].resize(machine.offset_bits))[0]
+    return machine.tags.derive(result, fill_undefs([address])[0].resize(machine.offset_bits))[0]
 
 
 def _resized(machine: Machine, address: Term, origin: Term, width: int) -> Term:

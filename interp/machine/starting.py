@@ -67,15 +67,15 @@ def add_watchers(machine: Machine, threads: int) -> None:
     code = [each for function in functions for each in function.instructions()]
     loads = any(is_invariant_load(each, module, by_type=checks) for each in code)
     if loads or checks and any(map(starts_invariant, code)):
-        machine.watchers.append(Invariants(machine))
+        machine.global_watchers.append(Invariants(machine))
     if checks:
-        machine.watchers += _for_alias_metadata(machine, functions, code)
+        machine.global_watchers += _for_alias_metadata(machine, functions, code)
     if any(map(may_break_tail_marker, functions)):
-        machine.watchers.append(TailCalls(machine))
+        machine.global_watchers.append(TailCalls(machine))
     if any(not object_metadata.KINDS.isdisjoint(each.metadata) for each in code):
-        machine.watchers.append(object_metadata.ObjectMetadata(machine))
+        machine.global_watchers.append(object_metadata.ObjectMetadata(machine))
     if threads > 1:
-        machine.watchers.append(Races(machine))
+        machine.global_watchers.append(Races(machine))
 
 
 def _for_alias_metadata(

@@ -84,16 +84,16 @@ def begin_atomic(
     if is_ordered and instruction.syncscope != "singlethread":
         shared = (a.when & (a.allocation.escaped | (not a.allocation.is_local)) for a in accesses)
         synchronises = any_of(shared) if accesses else TRUE
-        for watcher in machine.listeners:
+        for watcher in machine.watchers:
             watcher.had_effect(Effect.SYNC, synchronises)
-    for watcher in machine.watchers:
+    for watcher in machine.global_watchers:
         watcher.before_atomic(instruction, pointer, accesses)
 
 
 def end_atomic(machine: Machine, instruction: Instruction, succeeds: Term) -> None:
     if instruction.opcode != "store":
         pass_ordering(machine, instruction, ACQUIRING)
-    for watcher in machine.watchers:
+    for watcher in machine.global_watchers:
         watcher.after_atomic(instruction, succeeds)
 
 

@@ -15,7 +15,7 @@ from interp.machine.effects import Effect
 from interp.machine.frame import Activation
 from interp.machine.machine import Machine, PathEnded
 from interp.machine.operands import value_of
-from interp.machine.pointers import number_of
+from interp.machine.pointers import allocation_id
 from semantics.errors import Unsupported
 from semantics.terms import FALSE, TRUE, Term, any_of, const, ite
 from semantics.types import ArrayType, IntType, PointerType, StructType
@@ -52,12 +52,12 @@ def resume(machine: Machine, instruction: Instruction) -> None:
     exception = value[0] if isinstance(value, tuple) and value else value
     if not isinstance(exception, Scalar) or exception.provenance is None:
         raise Unsupported(f"resume of {instruction.operands[0].type}")
-    _unwind(machine, machine.definite(exception, "the exception of resume"))
+    _unwind(machine, machine.require_noundef(exception, "the exception of resume"))
 
 
 def type_id(type_info: Scalar) -> Term:
     """The selector of a `catch` clause, as `llvm.eh.typeid.for` gives it."""
-    return number_of(type_info).resize(_SELECTOR_BITS) + 1
+    return allocation_id(type_info).resize(_SELECTOR_BITS) + 1
 
 
 def select_clause(machine: Machine, pad: Instruction, exception: Scalar) -> tuple[Term, Term]:
@@ -139,7 +139,7 @@ def _type_infos(machine: Machine, clause: Operand) -> Iterator[Scalar]:
     for each in values if isinstance(clause.type, ArrayType) else [values]:  # type: ignore[union-attr]
         if not isinstance(each, Scalar) or each.provenance is None:
             raise Unsupported(f"a landing pad clause of type {clause.type}")
-        yield machine.definite(each, "the type of a landing pad clause")
+        yield machine.require_noundef(each, "the type of a landing pad clause")
 
 
 def _matches(machine: Machine, exception: Scalar, type_info: Scalar) -> Term:

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from interp.ir import Instruction
 from interp.machine.access import check_access, copy, fill, read
 from interp.machine.allocating import allocate
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.loads import decoded, store_value
 from interp.machine.machine import Machine
 from interp.machine.operands import value_of
-from interp.machine.pointers import number_of, pointer_to
+from interp.machine.pointers import allocation_id, pointer_to
 from semantics.encoding import POISON_BYTE
 from semantics.errors import Unsupported
 from semantics.layout import align_up
@@ -57,7 +57,7 @@ def _convention(machine: Machine, list: Value | None = None) -> _Convention:
 
 
 def _has_room(machine: Machine, list: Value | None, size: int) -> bool:
-    cases = machine.state.memory.lookup(number_of(list)) if isinstance(list, Scalar) else []
+    cases = machine.state.memory.lookup(allocation_id(list)) if isinstance(list, Scalar) else []
     return all(each.size.ult(size) is not TRUE for _, each in cases)
 
 
@@ -150,7 +150,7 @@ def cursor_of(machine: Machine, parameter: Value) -> Scalar:
     convention = _convention(machine)
     if convention.counters:  # such a list is passed by reference
         parameter = _load(machine, _moved(parameter, convention.cursor), PTR)
-    return machine.definite(parameter, "the va_list")
+    return machine.require_noundef(parameter, "the va_list")
 
 
 def argument_at(machine: Machine, cursor: Scalar, type: Type) -> tuple[Value, Scalar]:
@@ -165,7 +165,7 @@ def va_arg(machine: Machine, instruction: Instruction) -> Value:
     machine.admit(instruction.type)
     list = value_of(machine, instruction.operands[0])
     field = _moved(list, _convention(machine, list).cursor)
-    cursor = machine.definite(_load(machine, field, PTR), "the va_list")
+    cursor = machine.require_noundef(_load(machine, field, PTR), "the va_list")
     machine.host.require_target(_LAYOUT)
     value, cursor = argument_at(machine, cursor, instruction.type)
     store_value(machine, field, cursor, PTR, "va_arg")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from interp.machine.access import LONGEST_CHUNK, announce, copy, fill, read, validate, write
-from interp.machine.calls import Call
+from interp.machine.access import LONGEST_CHUNK, announce, check_accessible, copy, fill, read, write
+from interp.machine.call_site import Call
 from interp.machine.effects import Effect, Use
 from interp.machine.host import VolatileAccess
 from interp.machine.machine import Machine
-from interp.machine.pointers import address_in, number_of, targets
+from interp.machine.pointers import address_in, allocation_id, pointees
 from memory.access import Access
 from semantics.bytes import join_bytes
 from semantics.terms import FALSE, TRUE, Term, any_of, const
@@ -31,13 +31,15 @@ def check_volatile(
     """As `check_access`. It gives the parts that go to memory, and not to a device."""
     if when is FALSE:
         return []
-    pointer = machine.definite(pointer, f"the pointer of {what}", when)
+    pointer = machine.require_noundef(pointer, f"the pointer of {what}", when)
     is_memory = when
     if machine.host.has_devices:
         misaligned = ~is_aligned(address_in(machine, pointer, space), align)
         machine.ub_if(when & misaligned, f"{what} is not aligned to {align}")
         is_memory &= _is_memory(machine, pointer, space, count, writing)
-    parts = validate(machine, pointer, space, count, what, writing, align, is_memory, atomic)
+    parts = check_accessible(
+        machine, pointer, space, count, what, writing, align, is_memory, atomic
+    )
     parts = [replace(each, volatile=True) for each in parts]
     for each in parts:
         announce(machine, each)
@@ -92,7 +94,7 @@ def _is_memory(
     address, width = address_in(machine, pointer, space), machine.offset_bits
     count = const(width, count) if isinstance(count, int) else count.resize(width)
     found = []
-    for when, allocation in targets(machine, number_of(pointer), address):
+    for when, allocation in pointees(machine, allocation_id(pointer), address):
         offset = allocation.offset_of(address)
         access = Access(when, allocation, offset, count, pointer.provenance, writing)
         is_valid = access.is_valid(space if machine.target == "gpu" else 0)

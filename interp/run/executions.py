@@ -21,7 +21,7 @@ from semantics.terms import (
     const,
     evaluate,
 )
-from semantics.undef import constant_mask, pin
+from semantics.undef import constant_mask, fill_undefs
 from semantics.values import Bytes, Scalar
 
 STOPS = ("unsupported", "ub", "limit")  # the first that applies names the result
@@ -65,7 +65,7 @@ class Executions:
 
     def undef_bits(self, term: Term) -> Term:
         """The bits in which a use may differ from the use in which every undef is 0."""
-        return term ^ pin([term])[0] if term.kinds & UNDEF else const(term.width, 0)
+        return term ^ fill_undefs([term])[0] if term.kinds & UNDEF else const(term.width, 0)
 
     def pattern(self, leaf: Scalar | Bytes) -> Pattern:
         """Each bit as the first of poison, never written, undef and arbitrary that it may be."""
@@ -77,7 +77,7 @@ class Executions:
         if (undef := 0 if bits.value is not None else constant_mask(bits)) is not None:
             return Pattern(bits.width, bits.ones, poison, undef, unwritten)
         undef = self.ever_set(self.undef_bits(bits))
-        (bits,) = pin([bits & ~undef])
+        (bits,) = fill_undefs([bits & ~undef])
         ones = self.sample(bits)
         arbitrary = self.ever_set(bits ^ ones)
         return Pattern(bits.width, ones & ~arbitrary, poison, undef, unwritten, arbitrary)

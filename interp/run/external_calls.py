@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from interp.machine.approximations import Approximation
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.effects import Effect, is_observable, permitted
+from interp.machine.enforcing import is_undef_or_poison
 from interp.machine.machine import Machine
-from interp.machine.value_attributes import is_indefinite
 from memory.provenance import number_in
 from semantics.encoding import build, leaf_of
 from semantics.errors import Unsupported
 from semantics.terms import FALSE, Term, apply
 from semantics.types import VOID, PointerType, Type
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 from semantics.values import Bytes, Scalar, Value, leaves
 
 _TRAPS = ("llvm.trap", "llvm.debugtrap", "llvm.ubsantrap")
@@ -70,11 +70,11 @@ def without_name(call: Call) -> str:
 
 def _key(machine: Machine, call: Call, refusal: str) -> list[Term]:
     arguments = tuple(call.arguments)
-    indefinite = is_indefinite(machine, arguments)
+    indefinite = is_undef_or_poison(machine, arguments)
     machine.stop_if("unsupported", indefinite, f"{refusal} and is given poison or undef")
     key = [FALSE]
     for leaf in leaves(arguments):
         key.append(leaf.bits)
         if isinstance(leaf, Scalar) and leaf.provenance is not None:
             key.append(number_in(leaf.provenance))
-    return pin(key)
+    return fill_undefs(key)

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable
 
 from interp.machine.approximations import EXACT_FLOATS, Approximation
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.host import Host
 from interp.machine.machine import Machine
 from interp.run.external_calls import call_without_effects

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.loads import fence
 from interp.machine.machine import Machine
-from interp.machine.pointers import number_of, space_of, targets
+from interp.machine.pointers import allocation_id, pointees, space_of
 from interp.machine.threads import as_atomic, meet, pass_barrier, thread_of
 from interp.shims.registry import define, integer
 from memory.allocation import CONSTANT_SPACE, GLOBAL_SPACE, PRIVATE_SPACE, SHARED_SPACE
@@ -40,7 +40,7 @@ def tells_threads_apart(name: str) -> bool:
 def _is_in_space(machine: Machine, call: Call) -> Value:
     pointer = call.arguments[0]
     assert isinstance(pointer, Scalar)
-    cases = targets(machine, number_of(pointer), pointer.bits)
+    cases = pointees(machine, allocation_id(pointer), pointer.bits)
     space = _SPACE_TESTS[call.name]
     is_there = any_of([when & each.space.eq(space) for when, each in cases])
     if machine.choices.side == "source" and _casts_from(machine, space):

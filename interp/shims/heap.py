@@ -7,11 +7,11 @@ from itertools import product
 
 from interp.machine.access import announce, copy
 from interp.machine.allocating import allocate, release
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.effects import Effect
 from interp.machine.loads import store_value
 from interp.machine.machine import Machine
-from interp.machine.pointers import address_in, number_of, pointer_to, space_of, targets
+from interp.machine.pointers import address_in, allocation_id, pointees, pointer_to, space_of
 from interp.machine.unwinding import throw_if
 from interp.shims.registry import define, integer
 from memory.access import Access, faults_of_free, whole
@@ -94,7 +94,7 @@ def _operator_new(machine: Machine, call: Call) -> Value:
     if _NOTHROW in call.name:
         return allocate_or_null(machine, call, request, "new")
     if (fails := machine.host.allocation_fails(call, request.size)) is not FALSE:
-        for watcher in machine.listeners:
+        for watcher in machine.watchers:
             watcher.had_effect(Effect.UNWIND, fails)
         throw_if(machine, fails, machine.host.bad_alloc())
     block = _block(machine, call, "new", request)
@@ -171,12 +171,12 @@ def owned(
     machine: Machine, call: Call, index: int, expected: Term, size: Term | None = None
 ) -> list[Access]:
     """The whole block that an argument starts, unless that is null. `expected` is its family."""
-    pointer = machine.definite(call.arguments[index], f"the pointer passed to @{call.name}")
+    pointer = machine.require_noundef(call.arguments[index], f"the pointer passed to @{call.name}")
     assert pointer.provenance is not None
     address = address_in(machine, pointer, space_of(call.type_of(index)))
     if (is_given := address.any()) is FALSE:
         return []
-    cases = targets(machine, number_of(pointer), address)
+    cases = pointees(machine, allocation_id(pointer), address)
     nowhere = is_given & ~any_of([when for when, _ in cases])
     machine.ub_if(nowhere, f"@{call.name} is given a pointer that reaches no live allocation")
     accesses = []
@@ -233,7 +233,7 @@ def _result(machine: Machine, call: Call, block: Allocation) -> Scalar:
 
 def _use_state(machine: Machine, when: Term) -> None:
     """An allocator keeps its books in memory that the program cannot access."""
-    for watcher in machine.listeners:
+    for watcher in machine.watchers:
         watcher.had_effect(Effect.WRITE_INACCESSIBLE, when)
 
 

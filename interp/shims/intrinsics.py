@@ -5,24 +5,24 @@ from __future__ import annotations
 from dataclasses import replace
 
 from interp.ir import Operand
-from interp.machine.access import check_access, read, validate
+from interp.machine.access import check_access, check_accessible, read
 from interp.machine.alias_metadata import declare_scope
 from interp.machine.allocating import erase, release
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
+from interp.machine.enforcing import enforce
 from interp.machine.invariants import invariant_end, invariant_start, launder
 from interp.machine.loads import decoded
 from interp.machine.machine import Machine
 from interp.machine.operands import value_of
-from interp.machine.pointers import address_in, number_of, space_of, targets
+from interp.machine.pointers import address_in, allocation_id, pointees, space_of
 from interp.machine.unwinding import type_id
-from interp.machine.value_attributes import enforce
-from interp.shims.calling import LibraryCall
+from interp.shims.library_call import LibraryCall
 from interp.shims.registry import define, in_process, integer
 from memory.provenance import EXPOSED, provenance
 from semantics.errors import Unsupported
 from semantics.terms import FALSE, TRUE, const, ite
 from semantics.types import I32
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 from semantics.value_attributes import ValueAttributes
 from semantics.values import NO_PROVENANCE, Scalar, Value
 
@@ -74,7 +74,7 @@ def _objectsize(machine: Machine, call: Call) -> Value:
     fixed = machine.choices.freeze(pointer)
     address, wide = address_in(machine, fixed, space), max(width, machine.offset_bits)
     is_true = TRUE  # of a pointer to no object, anything may be said
-    for when, allocation in targets(machine, number_of(fixed), address):
+    for when, allocation in pointees(machine, allocation_id(fixed), address):
         offset, size = allocation.offset_of(address), allocation.size
         left, given = ite(offset.ule(size), size - offset, size & 0).zext(wide), bound.zext(wide)
         is_true &= ~when | (given.ule(left) if is_least else given.uge(left))
@@ -87,7 +87,7 @@ def _objectsize(machine: Machine, call: Call) -> Value:
 def _load_relative(machine: Machine, call: Call) -> Value:
     """The table's initialiser has exposed whatever its entries lead to."""
     machine.host.require_target("llvm.load.relative, whose result has no known provenance")
-    table = machine.definite(call.arguments[0], "the table of llvm.load.relative")
+    table = machine.require_noundef(call.arguments[0], "the table of llvm.load.relative")
     width, offset = table.bits.width, integer(machine, call, 1)
     entry = replace(table, bits=table.bits + offset.sext(offset.width + width).trunc(width))
     accesses = check_access(machine, entry, space_of(call.type_of(0)), 4, "llvm.load.relative")
@@ -104,7 +104,9 @@ def _trap(machine: Machine, call: Call) -> Value | None:
 
 @define("iN(ptr)", "llvm.eh.typeid.for")
 def _type_id(machine: Machine, call: Call) -> Value:
-    return Scalar(type_id(machine.definite(call.arguments[0], "the type of llvm.eh.typeid.for")))
+    return Scalar(
+        type_id(machine.require_noundef(call.arguments[0], "the type of llvm.eh.typeid.for"))
+    )
 
 
 @define("void(iN)", "llvm.assume")
@@ -130,7 +132,7 @@ def _assume_bundle(machine: Machine, name: str, operands: list[Operand]) -> None
         return
     if name not in ("nonnull", "align", "dereferenceable", "separate_storage"):
         raise Unsupported(f'the assumption "{name}"')
-    pointer, *rest = (machine.definite(value_of(machine, each), what) for each in operands)
+    pointer, *rest = (machine.require_noundef(value_of(machine, each), what) for each in operands)
     broken = FALSE
     if name == "nonnull":
         broken = pointer.bits.eq(0)
@@ -140,10 +142,12 @@ def _assume_bundle(machine: Machine, name: str, operands: list[Operand]) -> None
         # An alignment that is no power of two says that the pointer is null.
         broken = (address & align - 1).any() | (align & align - 1).any() & address.any()
     elif name == "separate_storage":
-        broken = number_of(pointer).eq(number_of(rest[0])) & number_of(pointer).any()
+        broken = allocation_id(pointer).eq(allocation_id(rest[0])) & allocation_id(pointer).any()
     else:
         count = rest[0].bits
-        validate(machine, pointer, space_of(operands[0].type), count, what, when=count.any())
+        check_accessible(
+            machine, pointer, space_of(operands[0].type), count, what, when=count.any()
+        )
     machine.ub_if(broken, f'the assumption "{name}" is false')
 
 
@@ -153,7 +157,7 @@ def _lifetime(machine: Machine, call: Call) -> Value:
     assert isinstance(pointer, Scalar)
     if pointer.is_poison is TRUE:
         return ()
-    number, address = pin([number_of(pointer), pointer.bits])
+    number, address = fill_undefs([allocation_id(pointer), pointer.bits])
     memory, starts = machine.state.memory, ".start" in call.name
     for when, slot in memory.lookup(number):
         if slot.kind != "stack" or slot.offset_of(address).value != 0:

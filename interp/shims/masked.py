@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from interp.ir import Number
 from interp.machine.access import check_access, read
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
+from interp.machine.enforcing import assume_noundef, enforce
 from interp.machine.loads import decoded, write_value
 from interp.machine.machine import Machine
 from interp.machine.pointers import space_of
-from interp.machine.value_attributes import enforce, settled
 from interp.shims.registry import define
 from memory.access import Access
 from semantics.context import Guarded
@@ -153,8 +153,8 @@ class _Lanes:
             mask = enabled_lanes(machine, mask, call.arguments[mask_at + 1])
         for flag in mask:
             reason = f"@{call.name} with poison or undef in its mask"
-            machine.stop_if("unsupported", machine.choices.is_indefinite(flag), reason)
-        return [each.bits for each in leaves(settled(tuple(mask)))]
+            machine.stop_if("unsupported", machine.choices.is_undef_or_poison(flag), reason)
+        return [each.bits for each in leaves(assume_noundef(tuple(mask)))]
 
     def _alignment(self, vector: VectorType, mask_at: int) -> int:
         """What the pointers need besides their `align` attribute."""

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from interp.machine.access import check_access, copy, fill
 from interp.machine.alias_metadata import drop_padding
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
+from interp.machine.enforcing import enforce, of_argument
 from interp.machine.machine import Machine
 from interp.machine.pointers import space_of
-from interp.machine.value_attributes import enforce, of_argument
 from interp.machine.volatile import check_volatile, is_volatile, volatile_copy, volatile_fill
-from interp.shims.calling import overlap_in_part
+from interp.shims.library_call import overlap_in_part
 from interp.shims.registry import define, integer
 from memory.access import Access
 from semantics.bytes import as_bytes

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from interp.machine.access import announce, fill
 from interp.machine.allocating import release
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.machine import Machine
-from interp.machine.pointers import number_of, pointer_to, space_of, targets
+from interp.machine.pointers import allocation_id, pointees, pointer_to, space_of
 from interp.shims.heap import new_block, status
 from interp.shims.registry import define, integer
 from memory.access import Access
@@ -70,9 +70,9 @@ def _munmap(machine: Machine, call: Call) -> Value:
 
 def _pages(machine: Machine, call: Call) -> tuple[Allocation, Term]:
     """The mapping that a pointer and a length lie in, and a bit for each page that they cover."""
-    pointer = machine.definite(call.arguments[0], f"the pointer passed to @{call.name}")
+    pointer = machine.require_noundef(call.arguments[0], f"the pointer passed to @{call.name}")
     length = _known(machine, call, 1)
-    for when, mapping in targets(machine, number_of(pointer), pointer.bits):
+    for when, mapping in pointees(machine, allocation_id(pointer), pointer.bits):
         start = mapping.offset_of(pointer.bits).value
         if (
             mapping.mapped is not None

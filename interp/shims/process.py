@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from interp.machine.allocating import allocate
 from interp.machine.machine import Machine
-from interp.machine.pointers import number_of, pointer_to
+from interp.machine.pointers import allocation_id, pointer_to
 from interp.shims.console import Console
 from interp.shims.files import FileSystem
 from semantics.encoding import encode
@@ -62,7 +62,7 @@ class Process:
     def poke(self, at: Scalar, data: bytes | Value) -> None:
         """Writes to the library's own memory, which no attribute of the program's is about."""
         memory = self.machine.state.memory
-        [(_, allocation)] = memory.lookup(number_of(at))
+        [(_, allocation)] = memory.lookup(allocation_id(at))
         planes = memory.own(allocation).contents.writable_planes()
         start = at.bits.ones - allocation.base.ones
         assert planes is not None

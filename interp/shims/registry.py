@@ -9,10 +9,10 @@ from functools import cached_property, lru_cache, partial
 from typing import Any, TypeVar
 
 from interp.ir import Verbatim
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.machine import Machine
-from interp.shims.calling import MOVED, Declined, LibraryCall, Typed
 from interp.shims.files import Failure
+from interp.shims.library_call import MOVED, Declined, LibraryCall, Typed
 from interp.shims.process import Process
 from interp.shims.signatures import Signature
 from semantics.rules import intrinsic_base
@@ -143,4 +143,6 @@ def plain_name(name: str) -> str:
 
 def integer(machine: Machine, call: Call, index: int) -> Term:
     """An argument that must be one defined value."""
-    return machine.definite(call.arguments[index], f"argument {index + 1} of @{call.name}").bits
+    return machine.require_noundef(
+        call.arguments[index], f"argument {index + 1} of @{call.name}"
+    ).bits

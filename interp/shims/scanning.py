@@ -13,10 +13,10 @@ from functools import lru_cache
 from typing import cast
 
 from interp.machine.access import read, write
-from interp.shims.calling import Declined, LibraryCall, after, known
+from interp.shims.library_call import Declined, LibraryCall, after, known
 from memory.access import Access
 from semantics.terms import FALSE, TRUE, Term, all_of, any_of, const, ite
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 from semantics.values import Bytes, Scalar
 
 _SHORT = 32  # bytes; a search with a limit up to this is never cut off by the loop bound
@@ -153,7 +153,7 @@ def find(
     for (each,) in scan:
         stop = scan.is_in(stops)
         index = ite(scan.going & stop, const(width, scan.index), index)
-        last = ite(scan.going & stop, pin([each.bits])[0], last)
+        last = ite(scan.going & stop, fill_undefs([each.bits])[0], last)
         found |= scan.going & stop
         scan.going &= ~stop
     return Found(index, found, last)

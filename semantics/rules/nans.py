@@ -8,7 +8,7 @@ from semantics.context import Chooser
 from semantics.rules.fast_math import choice_for, magnitude
 from semantics.terms import CHOICE, FALSE, TRUE, Term, any_of, concat, const, ite, same
 from semantics.terms.floats import Format, is_nan
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 
 
 def choose_nan(
@@ -58,7 +58,7 @@ def in_one_order(operands: Sequence[Term], numbers: Sequence[Term]) -> list[Term
     """Sorted by the numbers that they are, so that commuted operands give terms of one shape."""
     if len(operands) < 2 or all(x.value is not None for x in numbers):
         return list(operands)
-    keys = [0 if x.kinds & CHOICE else magnitude(x).digest for x in pin(numbers)]
+    keys = [0 if x.kinds & CHOICE else magnitude(x).digest for x in fill_undefs(numbers)]
     return [operands[at] for at in sorted(range(len(keys)), key=keys.__getitem__)]
 
 

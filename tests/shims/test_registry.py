@@ -4,7 +4,7 @@ import pytest
 
 from interp import execute, run
 from interp.machine.effects import Use
-from interp.shims.calling import LibraryCall
+from interp.shims.library_call import LibraryCall
 from interp.shims.registry import SHIMS
 from interp.shims.signatures import Signature
 from semantics.terms import TRUE

@@ -6,7 +6,7 @@ from interp.check.calls.callees import allocation_kinds
 from interp.check.calls.environment import Environment
 from interp.check.inputs.unknowns import EITHER, SOMETIMES
 from interp.ir import Attributes
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.effects import Effect
 from interp.machine.scopes.results import allocation_size
 from interp.shims import heap

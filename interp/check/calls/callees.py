@@ -22,7 +22,7 @@ from interp.ir import (
     Verbatim,
     print_operand,
 )
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.effects import Effect, Use, is_observable, permitted, permitted_through
 from interp.shims import is_provided
 from interp.shims.registry import SHIMS, plain_name

@@ -114,7 +114,7 @@ class Devices(Watcher):
                 stops &= ~(event.when & event.index.eq(index))
         told = environment.side_effect("a volatile store", "does not return", stops)
         environment.side_effects.append(told)
-        for watcher in self.machine.listeners:
+        for watcher in self.machine.watchers:
             watcher.had_effect(Effect.DIVERGE, stops)
         self.machine.leave_if(stops)
 

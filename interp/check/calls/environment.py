@@ -13,7 +13,7 @@ from interp.check.calls.ownership import count, counted, covers, set_count
 from interp.check.calls.side_effects import SideEffect, SideEffects
 from interp.check.inputs.arbitrary import Arbitrary, Key
 from interp.check.inputs.unknowns import EITHER, OFFSETS
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.effects import Effect
 from interp.machine.machine import PathEnded
 from interp.machine.threads import thread_of
@@ -63,16 +63,16 @@ class Environment:
         self.record(self.event(call.label, self.arguments_of(call), ReadSet()))
         if call.name == "llvm.debugtrap":  # after which a debugger may go on
             stops = self.inputs.get("the debugger ends it", 1, [self.index()], EITHER)
-            for watcher in self.machine.listeners:
+            for watcher in self.machine.watchers:
                 watcher.had_effect(Effect.DIVERGE, stops)
             self.machine.leave_if(stops)
             return ()
-        for watcher in self.machine.listeners:
+        for watcher in self.machine.watchers:
             watcher.had_effect(Effect.DIVERGE, TRUE)
         raise PathEnded
 
     def barrier(self, call: Call, threads: tuple[int, ...]) -> None:
-        for watcher in self.machine.listeners:
+        for watcher in self.machine.watchers:
             watcher.had_effect(Effect.SYNC, TRUE)
         others = self._other_threads("barrier", [self.index()], is_event=True)
         arguments, reads = self.arguments_of(call), others.look({})
@@ -172,7 +172,7 @@ class Environment:
         if is_spared is not None or self.inputs.caller.is_exact:
             effects.may_write = may_write
         effects.change()
-        for watcher in self.machine.watchers if self.inputs.caller.is_exact else ():
+        for watcher in self.machine.global_watchers if self.inputs.caller.is_exact else ():
             watcher.accessed_externally(ExternalAccesses(reads, writes, effects.is_callee))
 
     def side_effect(self, who: str, what: str, when: Term = TRUE) -> SideEffect:

@@ -13,7 +13,7 @@ from memory.planes import Planes
 from memory.provenance import number_in
 from semantics.bytes import provenance_in
 from semantics.terms import CHOICE, FALSE, TRUE, Term, variable, variables
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 from semantics.values import POSITION_BITS, Bytes, Value, leaves
 
 Reachable = dict[int, Term]  # by allocation number
@@ -126,7 +126,7 @@ class Escapes:
         patterns = possible_values(number)
         for each in self.locals:
             if any(each & ~unknown == ones for ones, unknown in patterns):
-                _add(found, each, pin([when & number.eq(each)])[0])
+                _add(found, each, fill_undefs([when & number.eq(each)])[0])
 
     def _add_integer(self, found: Reachable, bits: Term, when: Term) -> None:
         for choice in _carried_by(bits) if self._exposed else ():

@@ -17,9 +17,9 @@ from interp.check.inputs.unknowns import EITHER, OFFSETS, SOMETIMES
 from interp.machine.access import read
 from interp.machine.allocating import allocate
 from interp.machine.approximations import Approximation, unchecked
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.effects import Effect, Use, is_observable, permitted, permitted_through
-from interp.machine.pointers import make_pointer, number_of, pointer_to, revoke_uncaptured
+from interp.machine.pointers import allocation_id, make_pointer, pointer_to, revoke_uncaptured
 from interp.machine.threads import is_convergent, meet, pass_barrier, thread_of
 from interp.machine.unwinding import throw_if
 from memory.access import Access
@@ -33,7 +33,7 @@ from semantics.errors import Unsupported
 from semantics.rules import select
 from semantics.terms import FALSE, TRUE, Term, all_of, any_of, concat, const, ite
 from semantics.types import PTR, VOID, PointerType, lane_type
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value, leaves
 
 OBSERVED = "observed"  # the origin of the source's choice of what a callee makes of poison
@@ -167,7 +167,7 @@ class ExternalCall:
                     seen |= reads.elsewhere & memory.current(allocation).escaped
                 else:
                     seen |= replace(reads, pointed_at=()).includes(allocation.number)
-                start = allocation.offset_of(pin([pointer.bits])[0])
+                start = allocation.offset_of(fill_undefs([pointer.bits])[0])
                 for low, high in dict.fromkeys(one for each in ranges for one in each):
                     part = replace(access, offset=start + low, count=const(start.width, high - low))
                     sweep = Sweep.over(part.extent(~seen), lambda _: POISON_BYTE)
@@ -240,7 +240,7 @@ class ExternalCall:
             for _, name, pointer, *_ in self._pointers():
                 if (accesses := effects.read_through.get(name)) is not None:
                     distance = get(f"{self.who} looks at {name} {probe}", width, (), OFFSETS)
-                    address = pin([pointer.bits])[0].resize(width) + distance
+                    address = fill_undefs([pointer.bits])[0].resize(width) + distance
                     yield self._byte_at(address, [(a.when, a.allocation) for a in accesses])
             if self.possible & (Effect.READ_OTHER | Effect.READ_ERRNO):
                 yield self._byte_elsewhere(effects, reads, f"{self.who} looks at {probe}")
@@ -252,7 +252,7 @@ class ExternalCall:
         if not is_pointer or self.environment.callees.sees_address(self.name, index):
             return argument
         assert isinstance(argument, Scalar)
-        is_null = argument.bits.eq(0) & ~number_of(argument).any()
+        is_null = argument.bits.eq(0) & ~allocation_id(argument).any()
         return replace(argument, bits=is_null.zext(argument.bits.width))
 
     def _byte_elsewhere(self, effects: SideEffects, reads: ReadSet, name: str) -> Bytes:

@@ -21,7 +21,7 @@ from interp.check.calls.ownership import (
     covers,
     set_count,
 )
-from interp.check.calls.synchronising import Atomic, AtomicCode, Location, Synchronisation
+from interp.check.calls.synchronising import Atomic, AtomicCode, AtomicLocation, Synchronisation
 from interp.check.inputs.caller import is_among
 from interp.check.inputs.unknowns import EITHER, RARELY, SOMETIMES
 from interp.ir import Instruction
@@ -47,7 +47,7 @@ class _Running:
 
     event: Event
     accesses: list[Access]
-    location: Location | None
+    location: AtomicLocation | None
     is_shared: Term
     counts: Term  # the source has it too
     data: list[Bytes] = field(default_factory=list)
@@ -322,7 +322,9 @@ class OtherThreads(Watcher):
             if each.clock.thread == clock.thread
         )
 
-    def _let_write_location(self, accesses: list[Access], location: Location, when: Term) -> None:
+    def _let_write_location(
+        self, accesses: list[Access], location: AtomicLocation, when: Term
+    ) -> None:
         machine, key = self.machine, [*location.terms, self._thread()]
         when &= self.inputs.get("another thread stores first", 1, key, SOMETIMES)
         state, clock = machine.state, Clock.of(machine)
@@ -359,7 +361,7 @@ class OtherThreads(Watcher):
             return shared[0]
         return any_of(access.when & each for access, each in zip(accesses, shared, strict=True))
 
-    def _location(self, accesses: list[Access]) -> Location:
+    def _location(self, accesses: list[Access]) -> AtomicLocation:
         """All the function's own allocations count as one, since each side has its own."""
         number, offset = const(NUMBER_BITS, 0), const(self.machine.offset_bits, 0)
         for access in accesses:
@@ -373,9 +375,9 @@ class OtherThreads(Watcher):
                 is_same = each.location.number.eq(number) & each.location.offset.eq(offset)
                 is_same &= self.machine.state.given(each.guard) & each.counts
                 position += is_same.zext(COUNT_BITS)
-        return Location(thread, number, offset, position)
+        return AtomicLocation(thread, number, offset, position)
 
-    def _counterparts(self, location: Location) -> list[tuple[Term, Atomic]]:
+    def _counterparts(self, location: AtomicLocation) -> list[tuple[Term, Atomic]]:
         given = self.machine.state.given
         return [
             (given(each.guard) & each.counts & is_same, each)
@@ -384,7 +386,7 @@ class OtherThreads(Watcher):
         ]
 
     def _unshared(self) -> list[tuple[Scope, Term]]:
-        scopes = (each for each in self.machine.listeners if isinstance(each, Scope))
+        scopes = (each for each in self.machine.watchers if isinstance(each, Scope))
         return [(each, found[1]) for each in scopes if (found := each.unshared_allocation())]
 
     def _thread(self) -> Term:

@@ -17,19 +17,19 @@ from interp.check.inputs.caller import is_among
 from interp.check.inputs.unknowns import EITHER, OFFSETS, RARELY, SOMETIMES
 from interp.machine.allocating import release
 from interp.machine.effects import IN_WORDS, USE_IN_WORDS, Effect, Use
+from interp.machine.enforcing import is_undef_or_poison
 from interp.machine.outcome import Site
-from interp.machine.pointers import number_of, targets
+from interp.machine.pointers import allocation_id, pointees
 from interp.machine.scopes.function import FunctionScope
 from interp.machine.scopes.write_only import WriteOnlyScope
 from interp.machine.tail_calls import is_in_tail_call
-from interp.machine.value_attributes import is_indefinite
 from memory.access import Access, faults_of_free, whole
 from memory.allocation import Allocation
 from memory.contents import Place, Store, Sweep
 from memory.footprint import Extent
 from memory.provenance import CALLER_BITS, NUMBER_BITS
 from semantics.terms import FALSE, TRUE, Term, any_of, const, ite
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 from semantics.values import PROVENANCE_BITS, Bytes, Scalar
 
 _LONGEST_STORE = 64  # bytes
@@ -102,7 +102,7 @@ class SideEffects:
         does &= self.when
         if effect not in _UNTOLD:
             self._log(does, IN_WORDS[effect], effect)
-        for watcher in self.machine.listeners if self.is_callee else ():
+        for watcher in self.machine.watchers if self.is_callee else ():
             watcher.had_effect(effect, does)
         return does
 
@@ -112,9 +112,11 @@ class SideEffects:
         """`uses` are those that the callee's declaration leaves open for this argument."""
         machine = self.machine
         assert pointer.provenance is not None
-        address, provenance = pin([pointer.bits.resize(machine.offset_bits), pointer.provenance])
+        address, provenance = fill_undefs(
+            [pointer.bits.resize(machine.offset_bits), pointer.provenance]
+        )
         pinned, space = Scalar(address, FALSE, provenance), space * (machine.target == "gpu")
-        cases = targets(machine, number_of(pinned), address)
+        cases = pointees(machine, allocation_id(pinned), address)
         windows = self.objects.lend(name, pinned, cases)
         is_own = ~is_lent(self.view, name)
         others = [whole(each, when & is_own, provenance, False) for when, each in cases]
@@ -130,7 +132,7 @@ class SideEffects:
             parts = [*others, *(each.access(TRUE, False) for each in windows)]
             parts = [_as_use(each, use, address, space) for each in parts]
             if may_fault:
-                unable = is_indefinite(machine, pointer) | ~any_of(each.when for each in parts)
+                unable = is_undef_or_poison(machine, pointer) | ~any_of(each.when for each in parts)
                 machine.ub_if(does & unable, f"{self.who} {what}, which does not allow it")
             parts = [replace(each, when=does & each.when) for each in parts]
             if use is Use.READ:
@@ -140,7 +142,7 @@ class SideEffects:
                     self._announce(each)
             self._through[use] += [e for e in parts[: len(others)] if not e.allocation.is_local]
             self._lent[use] += zip((e.when for e in parts[len(others) :]), windows, strict=True)
-        self._capture(name, pinned, uses, ~pin([pointer.is_poison])[0], windows)
+        self._capture(name, pinned, uses, ~fill_undefs([pointer.is_poison])[0], windows)
 
     def require_write(self, name: str) -> None:
         """A callee that initializes an argument has written through it when it returns."""
@@ -274,7 +276,7 @@ class SideEffects:
         is_callers = any_of(each.when for each in lent if not each.allocation.is_local)
         callee = self.machine.callee
         for use, does in components.items():
-            for watcher in self.machine.listeners:
+            for watcher in self.machine.watchers:
                 is_own = callee is not None and watcher in callee.own_scopes
                 watcher.captured(pointer, use, does & when & (TRUE if is_own else ~is_callers))
         # Without a write, a copy can only leave in the result or in an exception.
@@ -417,10 +419,14 @@ class SideEffects:
         machine = self.machine
         scopes = (machine.callee or machine.state.frames[-1]).scopes
         numbers = [found[1] for scope in scopes if (found := scope.unshared_allocation())]
-        return [each for number in pin(numbers) for _, each in machine.state.memory.lookup(number)]
+        return [
+            each
+            for number in fill_undefs(numbers)
+            for _, each in machine.state.memory.lookup(number)
+        ]
 
     def _announce(self, access: Access) -> None:
-        for watcher in self.machine.listeners if access.when is not FALSE else ():
+        for watcher in self.machine.watchers if access.when is not FALSE else ():
             if self.is_callee or not isinstance(watcher, FunctionScope | WriteOnlyScope):
                 watcher.accessed(access)
 

@@ -37,7 +37,7 @@ class AtomicCode:
 
 
 @dataclass(frozen=True, slots=True)
-class Location:
+class AtomicLocation:
     """Where an atomic access goes, and how many its thread has made there before."""
 
     thread: int
@@ -49,7 +49,7 @@ class Location:
     def terms(self) -> tuple[Term, Term, Term]:
         return self.number, self.offset, self.position
 
-    def is_same(self, other: Location) -> Term:
+    def is_same(self, other: AtomicLocation) -> Term:
         if self.thread != other.thread:
             return FALSE
         return all_of(map(Term.eq, self.terms, other.terms))
@@ -65,7 +65,7 @@ class Synchronisation:
     kind: str
     event: Event
     gap: Term
-    location: Location | None  # None for a fence
+    location: AtomicLocation | None  # None for a fence
     scope: str
     clock: Clock
     accesses_before: int  # how many of the source's plain accesses were made by then
@@ -86,7 +86,7 @@ class Atomic:
     event: Event
     guard: Term
     counts: Term
-    location: Location
+    location: AtomicLocation
     accesses: list[Access]
     reads: bool
     updates: bool  # whether it is of a kind that may write

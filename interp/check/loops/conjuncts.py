@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from semantics.terms import UNDEF, Term, apply, const, ite, postorder, rebuild, same
 from semantics.terms.linear import assemble, collect
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 
 PREFIX = "loop "  # of the name of each unknown that an arbitrary state is made of
 
@@ -35,7 +35,7 @@ def any_set(bits: Term, name: str, key: Sequence[Term] = ()) -> Term:
     """
     if not bits.kinds & UNDEF:
         return bits
-    (base,) = pin([bits])
+    (base,) = fill_undefs([bits])
     chosen = bits ^ base
     other = apply(f"{name}: member of {bits.width} bits", bits.width, [*key, chosen], (1,))
     return base ^ ite(chosen.any(), ite(other.any(), other, const(bits.width, 1)), base & 0)

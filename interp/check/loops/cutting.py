@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from interp.analysis.loops import Loops
-from interp.check.loops.pairing import Action, LoopPair, Schedule, Step
+from interp.check.loops.pairing import Action, LoopPair, Schedule, Transition
 from interp.machine.explorer import Explorer
 from interp.machine.frame import Frame
 from interp.machine.machine import Machine, PathEnded
@@ -21,7 +21,7 @@ class Cut:
     """One side's steps at one loop, and the cuts inside it during each pair's iteration."""
 
     block: str
-    steps: list[Step]
+    steps: list[Transition]
     inner: Mapping[LoopPair, Mapping[str, Cut]]
 
 
@@ -41,7 +41,7 @@ def target_cuts(schedules: Mapping[str, Schedule]) -> dict[str, Cut]:
     return {
         pair.target.header: Cut(
             pair.target.header,
-            [Step(Action.ENTER, pair), Step(Action.LEAVE, pair)],
+            [Transition(Action.ENTER, pair), Transition(Action.LEAVE, pair)],
             {pair: target_cuts(pair.inner)},
         )
         for each in schedules.values()
@@ -62,8 +62,8 @@ class CuttingExplorer(Explorer):
         machine: Machine,
         loops: Loops,
         cuts: Mapping[str, Cut],
-        take: Callable[[Step, int], Term],
-        act: Callable[[Step], None],
+        take: Callable[[Transition, int], Term],
+        act: Callable[[Transition], None],
     ) -> None:
         super().__init__(machine)
         self.loops, self.cuts, self.take, self.act = loops, cuts, take, act

@@ -41,7 +41,7 @@ _FORGETFUL = (
 _ARGUED_FOR = (NoAliasScope, TypeBasedAliasing, WriteOnlyScope)
 
 
-class History(Watcher):
+class AccessHistory(Watcher):
     """One side's. It knows each kind of watcher by name, so that a new one stops the induction."""
 
     def __init__(self, side: Side) -> None:
@@ -62,7 +62,7 @@ class History(Watcher):
     def remembered(self) -> list[object]:
         """All that an iteration must leave as it is."""
         found: list[object] = []
-        for each in (*self.machine.state.frames[0].own_scopes, *self.machine.watchers):
+        for each in (*self.machine.state.frames[0].own_scopes, *self.machine.global_watchers):
             self.watchers[each] = None
             if isinstance(each, CopyingScope):
                 found += [each.has_escaped, len(each.left), len(each.holders)]
@@ -72,12 +72,14 @@ class History(Watcher):
                 found.append(each.written if each.written.value is None else each.written.value)
             elif isinstance(each, DeadScope):
                 found.append(len(each.written))
-            elif not isinstance(each, (*_FORGETFUL, *_ARGUED_FOR, History)):
+            elif not isinstance(each, (*_FORGETFUL, *_ARGUED_FOR, AccessHistory)):
                 raise NotInductive
         return found
 
 
-def history_conditions(encoding: Encoding, ours: History, theirs: History) -> Iterator[Term]:
+def history_conditions(
+    encoding: Encoding, ours: AccessHistory, theirs: AccessHistory
+) -> Iterator[Term]:
     """What makes it right to have forgotten the other iterations."""
     yield ~ours.reads_write_only  # it would find poison where an earlier iteration wrote
     width = encoding.source.machine.offset_bits
@@ -95,7 +97,7 @@ def history_conditions(encoding: Encoding, ours: History, theirs: History) -> It
 
 def _same_types(encoding: Encoding, byte: Extent) -> Iterator[Term]:
     sides = encoding.source, encoding.target
-    ours, theirs = (watcher_of(each.machine.watchers, TypeBasedAliasing) for each in sides)
+    ours, theirs = (watcher_of(each.machine.global_watchers, TypeBasedAliasing) for each in sides)
     if theirs is None:
         return
     if theirs.on_calls:
@@ -125,6 +127,6 @@ def _is_within(ours: Footprint, byte: Extent, others: Sequence[Footprint], there
     return implies(ours.meets(byte), any_of(each.meets(there) for each in others))
 
 
-def _parameter(history: History, scope: NoAliasScope) -> int:
+def _parameter(history: AccessHistory, scope: NoAliasScope) -> int:
     names = [f"%{each.name}" for each in history.machine.function.parameters]
     return names.index(scope.parameter.name)

@@ -17,7 +17,7 @@ from interp.check.loops.values import NO_ITERATIONS, Operator, ValueInvariant
 from interp.check.refinement.encoding import Encoding, Side
 from memory.contents import Place
 from semantics.terms import FALSE, Term, all_of, const, implies, same, variables
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 
 _NUMBER_BITS = 6  # the top bits of a count, which tell the loop that it was last set in
 MOST_PAIRS = (1 << _NUMBER_BITS) - 1
@@ -152,7 +152,10 @@ class Invariant:
             return []
         entry, (counter,) = iterations.sides[True].entry, variables([self.values.counter])
         return [
-            (counter, ((limit - pin([first.bits])[0]) * stride - before).resize(counter.width))
+            (
+                counter,
+                ((limit - fill_undefs([first.bits])[0]) * stride - before).resize(counter.width),
+            )
             for each, first in entry.values.items()
             if (stride := self.values.strides.get(each)) is not None and stride.value
             for limit in limits_of(self.pair.source, entry, True).values()

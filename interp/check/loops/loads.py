@@ -10,14 +10,14 @@ from interp.check.loops.conjuncts import Conjunct, Evaluate
 from interp.check.loops.states import Arrival, Values, Variable, held_in
 from interp.check.refinement.encoding import Encoding, Side
 from interp.ir import Local
-from interp.machine.pointers import number_of
+from interp.machine.pointers import allocation_id
 from memory.contents import Place
 from memory.memory import Memory
 from memory.provenance import NUMBER_BITS, block_in
 from semantics.choices import terms_of
 from semantics.order import Order
 from semantics.terms import FALSE, TRUE, Term, const, postorder, same
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 from semantics.values import NO_PROVENANCE, Scalar
 
 _MOST_KEPT = 8
@@ -99,7 +99,9 @@ class LoadInvariant:
         pointer = values[origin] if isinstance(origin, Variable) else entry.registers.get(origin)
         if not isinstance(pointer, Scalar):  # The register has died, so any guess will do.
             pointer = Scalar(const(machine.offset_bits, 0), FALSE, NO_PROVENANCE)
-        number, address = pin([number_of(pointer), pointer.bits.resize(machine.offset_bits)])
+        number, address = fill_undefs(
+            [allocation_id(pointer), pointer.bits.resize(machine.offset_bits)]
+        )
         block = memory.non_local_allocation(block_in(number).zext(NUMBER_BITS))
         size = machine.layout.store_size(variable.type)
         place = Place(block.number, block.offset_of(address), size)

@@ -43,7 +43,7 @@ class Action(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class Transition:
     """What a path does when it comes to the cut point. It always may, unless `is_optional`."""
 
     action: Action
@@ -65,7 +65,7 @@ class Schedule:
         self.loop, self._partners, self._sides = loop, partners, sides
         self._alignments = _alignments(loop, partners, sides[0])
         self.pairs: list[LoopPair] = []
-        self.steps: list[Step] = []
+        self.steps: list[Transition] = []
         self.try_another()
 
     def try_another(self) -> bool:
@@ -80,12 +80,12 @@ class Schedule:
         is_exact = len(self.pairs) == 1 and self.pairs[0].factor == 1 and not alignment.peels
         for pair in self.pairs:
             peeled = max(pair.factor - 1, 1) * alignment.peels
-            self.steps += [Step(Action.PEEL, pair, True)] * peeled
-            self.steps += [Step(Action.ENTER, pair, not is_exact)]
-            self.steps += [Step(Action.ITERATE, pair)] * (pair.factor - 1)
-            self.steps += [Step(Action.LEAVE, pair, not is_exact)]
+            self.steps += [Transition(Action.PEEL, pair, True)] * peeled
+            self.steps += [Transition(Action.ENTER, pair, not is_exact)]
+            self.steps += [Transition(Action.ITERATE, pair)] * (pair.factor - 1)
+            self.steps += [Transition(Action.LEAVE, pair, not is_exact)]
         # What is left over where the target has no loop for the remainder.
-        self.steps += [Step(Action.ITERATE, pair)] * (pair.factor - 1 or alignment.peels)
+        self.steps += [Transition(Action.ITERATE, pair)] * (pair.factor - 1 or alignment.peels)
         return True
 
 

@@ -13,9 +13,9 @@ from interp.check.inputs.arbitrary import Arbitrary
 from interp.check.inputs.words import ArbitraryWords
 from interp.check.loops.conjuncts import PREFIX, with_flat_sums
 from interp.check.loops.cutting import Cut, CuttingExplorer
-from interp.check.loops.history import History
+from interp.check.loops.history import AccessHistory
 from interp.check.loops.invariant import Invariant, Iteration, Iterations
-from interp.check.loops.pairing import Action, LoopPair, NotInductive, Step
+from interp.check.loops.pairing import Action, LoopPair, NotInductive, Transition
 from interp.check.loops.states import Arrival, arrival
 from interp.check.refinement.encoding import Encoding, Side
 from interp.check.refinement.instances import by_origin, without_source_undef
@@ -41,7 +41,7 @@ from semantics.terms import (
     variables,
 )
 from semantics.types import VectorType
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 
 _MOST_SPLITS, _MOST_COUNTS = 3, 4
 
@@ -52,13 +52,13 @@ class Product:
     def __init__(self, encoding: Encoding, invariants: Mapping[LoopPair, Invariant]) -> None:
         self.encoding, self.invariants = encoding, invariants
         self.iterations: dict[LoopPair, Iterations] = {}  # in the order of entry
-        self.histories = History(encoding.source), History(encoding.target)
-        self._optional: list[tuple[Term, Step, Arrival]] = []
+        self.histories = AccessHistory(encoding.source), AccessHistory(encoding.target)
+        self._optional: list[tuple[Term, Transition, Arrival]] = []
 
     def run(self, loops: Sequence[Loops], cuts: Sequence[Mapping[str, Cut]]) -> Product:
         sides = self.encoding.source, self.encoding.target
         for side, own, cut, history in zip(sides, loops, cuts, self.histories, strict=True):
-            side.machine.watchers.append(history)
+            side.machine.global_watchers.append(history)
             act = partial(self._act, side, history, _of_all_classes(side))
             side.run(CuttingExplorer(side.machine, own, cut, self._take, act))
         return self
@@ -86,17 +86,17 @@ class Product:
         strides = self.invariants[pair].values.strides
         for one, other in itertools.product(ours.values, theirs.values):
             if one.type == other.type and same(strides.get(one, TRUE), strides.get(other, FALSE)):
-                return Term.ne(*pin([ours.values[one].bits, theirs.values[other].bits]))
+                return Term.ne(*fill_undefs([ours.values[one].bits, theirs.values[other].bits]))
         return TRUE
 
-    def _take(self, step: Step, number: int) -> Term:
+    def _take(self, step: Transition, number: int) -> Term:
         invariant = self.invariants[step.pair]
         unknown = variable(f"{PREFIX}{invariant.number}: takes step {number}", 1, INPUT)
         now = arrival(self.encoding.source.machine, invariant.variables[True])
         self._optional.append((unknown, step, now))
         return unknown
 
-    def _act(self, side: Side, history: History, inputs: Arbitrary, step: Step) -> None:
+    def _act(self, side: Side, history: AccessHistory, inputs: Arbitrary, step: Transition) -> None:
         invariant, is_source = self.invariants[step.pair], side.host.is_source
         if step.action is Action.ENTER:
             sides = self.iterations.setdefault(step.pair, Iterations()).sides

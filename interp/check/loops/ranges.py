@@ -10,7 +10,7 @@ from interp.check.loops.values import ValueInvariant
 from interp.ir import Local, Number
 from semantics.terms import Term, const
 from semantics.types import FloatType
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 from semantics.values import Scalar
 
 _RISING = Term.ult, Term.ule, Term.slt, Term.sle
@@ -30,7 +30,7 @@ def limits_of(loop: Loop, entry: Arrival, is_source: bool) -> Limits:
         elif isinstance(each, Local) and each.name not in inside:
             value = entry.registers.get(each.name)
             if isinstance(value, Scalar):
-                found[is_source, each.name] = pin([value.bits])[0]
+                found[is_source, each.name] = fill_undefs([value.bits])[0]
     return found
 
 
@@ -42,7 +42,7 @@ def ranges(
     for each, value in now.items():
         if each.is_lane or isinstance(each.type, FloatType) or value.bits.width == 1:
             continue
-        bits, first = pin([value.bits, entry[each].bits])
+        bits, first = fill_undefs([value.bits, entry[each].bits])
         stride = invariant.strides.get(each)
         for key, holds in _of_variable(each, bits, first, stride, limits):
             # The path says what an affine variable is before the first iteration.

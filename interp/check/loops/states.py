@@ -12,7 +12,7 @@ from interp.analysis.loops import Loop
 from interp.check.loops.pairing import NotInductive
 from interp.ir import Instruction, Local
 from interp.machine.machine import Machine
-from interp.machine.pointers import number_of
+from interp.machine.pointers import allocation_id
 from memory.allocation import Allocation
 from memory.contents import Place
 from memory.memory import Memory
@@ -118,7 +118,7 @@ def assign(machine: Machine, values: Mapping[Variable, Scalar], counts: Mapping[
 def slot_of(variable: Variable, registers: Mapping[str, Value], memory: Memory) -> Allocation:
     pointer = registers[variable.name]
     assert isinstance(pointer, Scalar)
-    return memory.allocations[number_of(pointer).ones]
+    return memory.allocations[allocation_id(pointer).ones]
 
 
 def _with_lane(whole: Value, lane: int, value: Scalar) -> Value:

@@ -14,7 +14,7 @@ from interp.check.loops.pairing import LoopPair
 from interp.check.refinement.encoding import Encoding, Side
 from interp.machine.effects import Effect, permitted
 from semantics.terms import TRUE, Term, implies
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 
 
 def has_to_end(encoding: Encoding, loops: Sequence[Loops], pair: LoopPair) -> bool:
@@ -44,7 +44,7 @@ def rankings(invariant: Invariant, iterations: Iterations) -> Iterator[Term]:
     """Each says that one variable only rises or only falls, which it cannot do for ever."""
     start, end = iterations.values("start"), invariant.built(iterations, "end")
     for each in sorted(start, key=lambda v: v not in invariant.values.strides):
-        before, after = pin([start[each].bits, end[each].bits])
+        before, after = fill_undefs([start[each].bits, end[each].bits])
         is_single = each in invariant.values.strides or start[each].bits is before
         if is_single and each not in invariant.values.apart:
             yield from (c(before, after) for c in (Term.ult, Term.slt, Term.ugt, Term.sgt))

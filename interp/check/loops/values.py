@@ -23,7 +23,7 @@ from semantics.choices import terms_of
 from semantics.order import Order
 from semantics.terms import FALSE, INPUT, TRUE, Term, all_of, const, ite, postorder, same, variable
 from semantics.types import PointerType
-from semantics.undef import depends_on_undef, pin
+from semantics.undef import depends_on_undef, fill_undefs
 from semantics.values import PROVENANCE_BITS, Scalar
 
 _COUNTER_BITS = 64
@@ -77,7 +77,7 @@ class ValueInvariant:
     ) -> None:
         """From one iteration. The classes are guessed afresh."""
         for each in (v for v in start if v in end):
-            before, after = pin([start[each].bits, end[each].bits])
+            before, after = fill_undefs([start[each].bits, end[each].bits])
             if before.width <= _COUNTER_BITS and _is_invariant(stride := after - before):
                 self.strides[each] = stride
         steps = {v: stride.signed for v, stride in self.strides.items() if stride.value}
@@ -115,7 +115,8 @@ class ValueInvariant:
 
     def assumed(self, entry: Values) -> Term:
         return all_of(
-            self._first(each).eq(pin([entry[each].bits])[0]) for each in self._twins.values()
+            self._first(each).eq(fill_undefs([entry[each].bits])[0])
+            for each in self._twins.values()
         )
 
     def expected(self, entry: Values, now: Values, counter: Term) -> Values:
@@ -129,7 +130,9 @@ class ValueInvariant:
                     is_first = value.provenance.eq(_provenance(entry[members[0]]))
                     shared[each] = _as_member(value, equal, is_first, entry[each])
         if counter is NO_ITERATIONS:
-            return self._built(entry, shared, counter, lambda twin: pin([entry[twin].bits])[0])
+            return self._built(
+                entry, shared, counter, lambda twin: fill_undefs([entry[twin].bits])[0]
+            )
         return self._built(entry, shared, counter, self._first)
 
     def conjuncts(
@@ -216,7 +219,7 @@ class ValueInvariant:
         if (provenance := now.provenance) is None:
             return
         yield Conjunct(now.is_poison | ~choices.may_be_undef(provenance))
-        fits = provenance.eq(pin([_provenance(entry)])[0])
+        fits = provenance.eq(fill_undefs([_provenance(entry)])[0])
         if equal.provenance is Provenance.ANY:
             # A later number would name something else in each iteration.
             exists = number_in(provenance).ult(min(each.allocations for each in first))
@@ -303,7 +306,7 @@ def _as_member(value: Scalar, equal: Equal, is_first: Term, entry: Scalar) -> Sc
         return value
     if equal.provenance is Provenance.ON_ENTRY:
         is_first = TRUE
-    own = pin([_provenance(entry)])[0]
+    own = fill_undefs([_provenance(entry)])[0]
     return replace(value, provenance=ite(is_first, own, _provenance(value)))
 
 

@@ -26,9 +26,9 @@ def restricts_callees(code: Sequence[Instruction], module: Module) -> bool:
 
 def connect_watchers(environment: Environment) -> None:
     """Once the machine has its watchers, and before either side runs."""
-    watchers, source = environment.machine.watchers, environment.source
+    watchers, source = environment.machine.global_watchers, environment.source
     own = watcher_of(watchers, TypeBasedAliasing)
-    if own and source and (other := watcher_of(source.machine.watchers, TypeBasedAliasing)):
+    if own and source and (other := watcher_of(source.machine.global_watchers, TypeBasedAliasing)):
         own.follow(other)
     if own and (tags := _errno_tags(environment)):
         own.errno = [own.types.tag(each) for each in tags]

@@ -15,7 +15,7 @@ from interp.check.refinement.loans import LoanComparison
 from interp.check.refinement.memories import Memories
 from interp.check.refinement.volatile import same_volatile
 from interp.machine.approximations import Approximation
-from interp.machine.pointers import number_of
+from interp.machine.pointers import allocation_id
 from semantics.terms import FALSE, TRUE, Term, any_of, implies
 from semantics.values import Scalar, Value
 
@@ -56,7 +56,7 @@ class Comparison:
         known = escapes.closure(join(escapes.in_callers_memory(), escapes.kept_earlier()))
         for result in outcome.results:
             assert isinstance(result, Scalar)
-            number = number_of(result)
+            number = allocation_id(result)
             is_fresh = any_of(
                 number.eq(each) & ~known.get(each, FALSE) & ~allocation.exposed
                 for each, allocation in escapes.locals.items()

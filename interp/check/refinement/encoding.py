@@ -27,12 +27,12 @@ from interp.check.verdict import CheckOptions, Pair
 from interp.ir import Function, Instruction, Module
 from interp.ir.flow import natural_loops
 from interp.machine.endless import Repeats
+from interp.machine.enforcing import value_attributes
 from interp.machine.explorer import Explorer
 from interp.machine.machine import Machine
 from interp.machine.outcome import Outcome
 from interp.machine.pointers import space_of
 from interp.machine.starting import add_watchers, thread_count
-from interp.machine.value_attributes import value_attributes
 from interp.run.inputs import Inputs, parse_inputs
 from interp.shims import STANDARD
 from memory.contents import Contents, Place, Store
@@ -145,7 +145,7 @@ class Side:
         before = None if host.is_source else encoding.source.other_threads
         self.other_threads: OtherThreads = OtherThreads(self.environment, problem.atomics, before)
         host.other_threads = self.other_threads
-        machine.watchers += self.other_threads, host.devices
+        machine.global_watchers += self.other_threads, host.devices
         host.devices.may_be_split = problem.gains_volatile_accesses
         connect_watchers(self.environment)
         self.arguments: list[list[Value]] = []

@@ -15,7 +15,7 @@ from interp.check.inputs.arbitrary import Arbitrary
 from interp.check.inputs.unknowns import EITHER
 from interp.check.refinement.licences import TargetLicences
 from interp.machine.approximations import Approximation
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.effects import Effect
 from interp.machine.host import Host, VolatileAccess
 from interp.machine.machine import Machine
@@ -30,7 +30,7 @@ from semantics.context import Latitude
 from semantics.errors import Unsupported
 from semantics.terms import TRUE, Term, any_of, const
 from semantics.types import PTR, Type
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value
 
 _RACING_WRITES = Approximation("two threads race to write the same bytes")
@@ -110,7 +110,7 @@ class CheckHost(Host):
         if machine.target != "gpu":
             return provenance
         assert pointer.provenance is not None
-        origin, poison = pin([pointer.provenance, pointer.is_poison])
+        origin, poison = fill_undefs([pointer.provenance, pointer.is_poison])
         for when, allocation in machine.state.memory.lookup(number_in(origin)) if before else ():
             if not allocation.is_local:  # only a cast could show that it is in another space
                 strays = when & ~origin.sign() & ~poison & allocation.space.ne(before)

@@ -13,7 +13,7 @@ from interp.check.refinement.memories import LONGEST_WHOLE, Memories
 from memory.contents import Place
 from semantics.rules import select
 from semantics.terms import FALSE, TRUE, Term, all_of, any_of, const, implies
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 from semantics.value_attributes import is_aligned
 from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value, map_leaves
 
@@ -59,7 +59,7 @@ class LoanComparison:
             is_slot = any_of(a.when & a.owner.alive for a in loans if a.owner.is_on_stack)
             if is_slot is FALSE or not isinstance(leaf, Scalar):
                 return leaf
-            undef_part = leaf.bits - pin([leaf.bits])[0]
+            undef_part = leaf.bits - fill_undefs([leaf.bits])[0]
             return select(is_slot, Scalar(undef_part, leaf.poison, NO_PROVENANCE), leaf)
 
         return map_leaves(stand_in, argument) if self.has_views else argument

@@ -20,7 +20,7 @@ from interp.exec.native.builder import Builder, Leaves, address, leaves_of, word
 from interp.exec.native.lowering import NoFastPath, Word
 from interp.exec.native.symbolic import SHADOW_BITS, Leaf, Symbolic
 from interp.ir import Instruction, Local, Operand
-from interp.machine.value_attributes import metadata_attributes, value_attributes
+from interp.machine.enforcing import metadata_attributes, value_attributes
 from memory.planes import LINKED, MASKED, POISON, SYMBOLIC, UNDEFINED, UNWRITTEN
 from semantics.encoding import LoadMetadata, decode, encode, members_at, stored
 from semantics.rules import atomic_update

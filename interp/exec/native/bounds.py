@@ -159,7 +159,7 @@ def enforce(
     """The value, under the guard that its attributes give no UB, and no poison that is new."""
     if attributes is NO_ATTRIBUTES:
         return value
-    if attributes.spoilt is not FALSE:
+    if attributes.extra_poison is not FALSE:
         raise NoFastPath
     shadow = 0 if attributes.needs_defined else shadow_in(value)
     if attributes.may_poison:

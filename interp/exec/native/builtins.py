@@ -17,9 +17,9 @@ from interp.exec.native.libm import address_in_libm
 from interp.exec.native.lowering import NoFastPath
 from interp.exec.native.symbolic import Leaf
 from interp.ir import Instruction, Number
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
+from interp.machine.enforcing import of_argument, said_by_call, value_attributes
 from interp.machine.floats import relaxes_floats
-from interp.machine.value_attributes import of_argument, said_by_call, value_attributes
 from interp.shims.registry import plain_name
 from semantics.rules import Operation, is_pure_intrinsic, rule_for
 from semantics.rules.fast_math import VALUE_FLAGS

@@ -25,9 +25,9 @@ from interp.exec.native.plan import MOST_LEAVES, STACK_BYTES
 from interp.exec.native.symbolic import Leaf
 from interp.exec.proofs import NoAlias, Proof, binds_callee
 from interp.ir import Attributes, CallSite, Function, Instruction
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
+from interp.machine.enforcing import of_argument, said_by_call, value_attributes
 from interp.machine.floats import relaxes_floats
-from interp.machine.value_attributes import of_argument, said_by_call, value_attributes
 from memory.allocation import Allocation
 from semantics.rules.fast_math import VALUE_FLAGS
 from semantics.types import PTR, Type

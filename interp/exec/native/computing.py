@@ -20,7 +20,7 @@ from interp.exec.native.builder import Builder, Leaves, leaves_of, shadow_in, wo
 from interp.exec.native.lowering import NoFastPath, Word
 from interp.exec.native.symbolic import MAY_BE_POISON, SHADOW_BITS, Leaf, Symbolic
 from interp.ir import Instruction, Operand
-from interp.machine.value_attributes import metadata_attributes
+from interp.machine.enforcing import metadata_attributes
 from semantics.addressing import getelementptr
 from semantics.encoding import leaf_types
 from semantics.rules import Rule

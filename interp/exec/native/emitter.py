@@ -13,7 +13,7 @@ _MOST_KNOWN = 400  # entries that are carried through a join; long live ranges a
 
 
 @dataclass(slots=True, eq=False)
-class Loop:
+class Preheader:
     """What does not change in a loop is computed before it, where the names begin with %h."""
 
     blocks: set[str]
@@ -80,11 +80,11 @@ class Emitter:
         }
 
     @property
-    def loop(self) -> Loop | None:
+    def loop(self) -> Preheader | None:
         """The loop whose preheader is on every path to here."""
         return self.known.get(_LOOP)
 
-    def enter_loop(self, loop: Loop | None) -> None:
+    def enter_loop(self, loop: Preheader | None) -> None:
         self.known.pop(_LOOP, None)
         if loop is not None:
             self.known[_LOOP] = loop
@@ -135,7 +135,7 @@ class Emitter:
             first = {key: value for key, value in first.items() if other.get(key) == value}
         self.known = first
 
-    def _hoist(self, loop: Loop, text: str) -> str:
+    def _hoist(self, loop: Preheader, text: str) -> str:
         if (name := loop.known.get(text)) is None:
             name = loop.known[text] = self.name("%h")
             loop.preheader.append(f"{name} = {text}")

@@ -14,12 +14,12 @@ from interp.exec.native.symbolic import MAY_BE_POISON, MAY_BE_UNDEF, SHADOW_BITS
 from interp.exec.native.values import Unboxed, box, unbox
 from interp.exec.slots import FrameStack
 from interp.ir import Function, Instruction, Local
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.effects import Effect, permitted
+from interp.machine.enforcing import of_result
 from interp.machine.frame import Frame
 from interp.machine.operands import value_of
 from interp.machine.outcome import Site
-from interp.machine.value_attributes import of_result
 from semantics.encoding import build
 from semantics.types import PTR
 from semantics.value_attributes import ValueAttributes

@@ -13,7 +13,7 @@ from interp.exec.native.values import shadow_of
 from interp.exec.native.watches import Watches
 from interp.exec.proofs import Proofs
 from interp.ir import Function, Instruction
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.frame import Frame
 from interp.shims import Library
 from memory.provenance import ANYWHERE

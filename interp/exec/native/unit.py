@@ -9,7 +9,7 @@ from typing import Any
 from interp.analysis.code import callee_name
 from interp.exec.native import accesses, allocating, builtins, calls, computing
 from interp.exec.native.builder import PARAMETERS, RETURN, Builder, Leaves, address
-from interp.exec.native.emitter import Loop
+from interp.exec.native.emitter import Preheader
 from interp.exec.native.lowering import NoFastPath
 from interp.exec.native.plan import Plan, Point, phis_of
 from interp.exec.native.program import NativeProgram
@@ -45,7 +45,7 @@ class _Edge:
 class _Header:
     """A loop that keeps its phis in registers. Each line is one that is still growing."""
 
-    loop: Loop
+    loop: Preheader
     label: str
     lines: list[str] = field(default_factory=list)
 
@@ -384,7 +384,7 @@ class Unit(Builder):
         if any(each.name not in plan.fields for each in phis):
             return
         first = _Edge(self.label, {}, [self.load_register(each.name or "") for each in phis])
-        header = self._headers[block.name] = _Header(Loop(body), self.name("loop"))
+        header = self._headers[block.name] = _Header(Preheader(body), self.name("loop"))
         self.lines.append(header.loop.preheader)
         self.do(f"br label %{header.label}")
         self.start(header.label)

@@ -13,9 +13,9 @@ from interp.exec.host import ExecHost
 from interp.exec.native.noalias import Tracked, Tracker
 from interp.exec.proofs import NoAlias, Proofs
 from interp.ir import Function
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.frame import Frame
-from interp.machine.pointers import number_of
+from interp.machine.pointers import allocation_id
 from interp.machine.tail_calls import TailCalls
 from memory.access import Access
 from memory.provenance import FIRST_NUMBER
@@ -83,7 +83,7 @@ class Watches:
     def tracker(self) -> Tracker:
         if self._tracker is None:
             self._tracker = Tracker(self.host)
-            self.machine.watchers.append(self._tracker)
+            self.machine.global_watchers.append(self._tracker)
         return self._tracker
 
     def calls_ended(self, depth: int, have_unwound: bool = False) -> None:
@@ -145,7 +145,7 @@ def _number(pointer: Value) -> int | None:
     if not isinstance(pointer, Scalar) or pointer.provenance is None:
         return None
     return (
-        number_of(pointer).value
+        allocation_id(pointer).value
         if pointer.poison is FALSE
         else 0
         if pointer.poison is TRUE

@@ -11,13 +11,13 @@ from dataclasses import replace
 from interp.machine.access import read
 from interp.machine.approximations import Approximation
 from interp.machine.effects import Use
-from interp.machine.pointers import number_of, revoke_uncaptured
+from interp.machine.pointers import allocation_id, revoke_uncaptured
 from interp.machine.scopes.copies import CopyingScope
 from interp.machine.scopes.parameter import PointerParameter
 from interp.machine.watching import Scope
 from memory.allocation import Allocation
 from semantics.terms import FALSE, TRUE, Term, const, ite
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 from semantics.values import Bytes, Scalar, Value, map_leaves
 
 _EXPOSED = Approximation("ptrtoint may capture provenance, against captures")
@@ -46,7 +46,7 @@ class CaptureScope(CopyingScope):
         assert pointer.provenance is not None
         if Use.READ_PROVENANCE in self.allowed:
             return
-        when &= self.machine.state.guard & allocation.number.eq(number_of(self.argument))
+        when &= self.machine.state.guard & allocation.number.eq(allocation_id(self.argument))
         based = self.parameter.is_base_of(pointer.provenance)
         self.is_exposed_otherwise |= when & ~based
         if (is_first := when & based & ~allocation.exposed) is not FALSE:
@@ -111,7 +111,9 @@ class HiddenAddressScope(Scope):
             machine, given = self.parameter.machine, self.parameter.pointer
             width = machine.layout.index_bits(self.parameter.space)
             shift = machine.frozen(width, "address") & -self.align
-            for when, allocation in machine.state.memory.lookup(pin([number_of(given)])[0]):
+            for when, allocation in machine.state.memory.lookup(
+                fill_undefs([allocation_id(given)])[0]
+            ):
                 base, size = allocation.base.resize(width) + shift, allocation.size.resize(width)
                 is_misplaced = base.add_overflows(size, False) | base.eq(0)
                 shift = ite(when & is_misplaced, const(width, 0), shift)

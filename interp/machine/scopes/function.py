@@ -5,7 +5,7 @@ from __future__ import annotations
 from interp.machine.approximations import unchecked
 from interp.machine.effects import IN_WORDS, Effect
 from interp.machine.machine import Machine
-from interp.machine.pointers import number_of
+from interp.machine.pointers import allocation_id
 from interp.machine.watching import Scope
 from memory.access import Access
 from semantics.terms import FALSE, TRUE, Term, any_of
@@ -76,7 +76,7 @@ class FunctionScope(Scope):
 
     def _is_own(self, pointer: Scalar) -> bool:
         assert pointer.provenance is not None
-        number = number_of(pointer).value
+        number = allocation_id(pointer).value
         is_exempt = number is not None and not 0 < number < self.first_own
         return is_exempt or self._is_argmem(pointer.provenance) is TRUE
 

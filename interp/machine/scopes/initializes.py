@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from interp.machine.access import validate, write
+from interp.machine.access import check_accessible, write
 from interp.machine.scopes.parameter import PointerParameter
 from interp.machine.watching import Scope
 from memory.access import Access
@@ -47,7 +47,7 @@ class InitializesScope(Scope):
             pending = ~machine.state.given(self.written.extract(index, 1))
             byte = Scalar(start.bits + index, start.poison, start.provenance)
             space = self.parameter.space
-            accesses = validate(machine, byte, space, 1, "initializes", True, when=pending)
+            accesses = check_accessible(machine, byte, space, 1, "initializes", True, when=pending)
             write(machine, accesses, plain(machine.undef(8)), pending)
         return value
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from interp.machine.pointers import number_of
+from interp.machine.pointers import allocation_id
 from interp.machine.scopes.copies import CopyingScope
 from interp.machine.scopes.parameter import PointerParameter
 from memory.access import Access
@@ -38,4 +38,4 @@ class NoAliasScope(CopyingScope):
             self.footprints[is_based, access.writing].add(access.extent(when & machine.state.guard))
 
     def unshared_allocation(self) -> tuple[Term, Term] | None:
-        return ~self.has_escaped, number_of(self.parameter.pointer)
+        return ~self.has_escaped, allocation_id(self.parameter.pointer)

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from interp.ir import Attributes
-from interp.machine.access import validate
-from interp.machine.calls import Call
+from interp.machine.access import check_accessible
+from interp.machine.call_site import Call
 from interp.machine.effects import Effect, Use, permitted, permitted_through
+from interp.machine.enforcing import of_argument
 from interp.machine.frame import Activation, Frame
 from interp.machine.machine import Machine
 from interp.machine.pointers import space_of
@@ -19,7 +20,6 @@ from interp.machine.scopes.noalias import NoAliasScope
 from interp.machine.scopes.parameter import DeadScope, ModRefScope, PointerParameter, TagScope
 from interp.machine.scopes.results import ReturnedScope, result_scopes
 from interp.machine.scopes.write_only import WriteOnlyScope
-from interp.machine.value_attributes import of_argument
 from interp.machine.watching import Scope
 from semantics.errors import LimitReached
 from semantics.terms import TRUE
@@ -157,10 +157,10 @@ def _store_back(call: Call, index: int, parameter: PointerParameter, scopes: lis
     for count, when in counts:
         if not count:
             continue
-        for access in validate(
+        for access in check_accessible(
             machine, pointer, parameter.space, count, "writable", True, when=when
         ):
-            for watcher in machine.watchers:
+            for watcher in machine.global_watchers:
                 watcher.stored_back(access)
             for scope in scopes:
                 if isinstance(scope, NoAliasScope | DeadScope):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from interp.machine.access import fill
 from interp.machine.effects import USE_IN_WORDS, Use
 from interp.machine.machine import Machine
-from interp.machine.pointers import number_of
+from interp.machine.pointers import allocation_id
 from interp.machine.watching import Scope
 from memory.access import Access
 from semantics.encoding import POISON_BYTE
@@ -29,7 +29,7 @@ class PointerParameter:
         return self.machine.tags.is_based_on(provenance, self.tag)
 
     def may_share_allocation(self, access: Access) -> bool:
-        return access.allocation.number.eq(number_of(self.pointer)) is not FALSE
+        return access.allocation.number.eq(allocation_id(self.pointer)) is not FALSE
 
     def forbid(self, use: Use, when: Term) -> None:
         reason = f"the function {USE_IN_WORDS[use]} {self.name}, which its attributes forbid"

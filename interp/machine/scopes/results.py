@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from interp.ir import Attributes
-from interp.machine.access import validate
-from interp.machine.calls import Call
+from interp.machine.access import check_accessible
+from interp.machine.call_site import Call
+from interp.machine.enforcing import is_undef_or_poison
 from interp.machine.machine import Machine
-from interp.machine.pointers import number_of, space_of
-from interp.machine.value_attributes import is_indefinite
+from interp.machine.pointers import allocation_id, space_of
 from interp.machine.watching import Scope
 from memory.provenance import is_wildcard
 from semantics.terms import TRUE, Term
 from semantics.types import PointerType
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 from semantics.values import Scalar, Value, leaves
 
 
@@ -33,10 +33,10 @@ class ReturnedScope(ResultScope):
 
     def returned(self, value: Value) -> Value:
         for given, got in zip(leaves(self.argument), leaves(value), strict=False):
-            before, after = pin([given.bits, got.bits])
+            before, after = fill_undefs([given.bits, got.bits])
             differs = got.poison.any() | before.ne(after)
             if isinstance(given, Scalar) and isinstance(got, Scalar) and got.provenance is not None:
-                own, other = pin([number_of(given), number_of(got)])
+                own, other = fill_undefs([allocation_id(given), allocation_id(got)])
                 differs |= own.any() & own.ne(other) & ~is_wildcard(own) & ~is_wildcard(other)
             is_one_value = ~given.poison.any() & ~self.machine.choices.may_be_undef(given.bits)
             self.machine.ub_if(is_one_value & differs, f"{self.name} is not what is returned")
@@ -53,9 +53,9 @@ class DefinedResultScope(ResultScope):
     def returned(self, value: Value) -> Value:
         machine = self.machine
         # Whether a value has several members must not depend on which one a use picks.
-        (is_given,) = pin([is_indefinite(machine, self.arguments)])
+        (is_given,) = fill_undefs([is_undef_or_poison(machine, self.arguments)])
         reason = f"{self.call.label} makes undef or poison, against nocreateundeforpoison"
-        machine.ub_if(~is_given & is_indefinite(machine, value), reason)
+        machine.ub_if(~is_given & is_undef_or_poison(machine, value), reason)
         return value
 
 
@@ -69,11 +69,13 @@ class AllocatorScope(ResultScope):
     def returned(self, value: Value) -> Value:
         machine, call = self.machine, self.call
         assert isinstance(value, Scalar)
-        is_given = pin([~value.is_poison & value.bits.any()])[0]
+        is_given = fill_undefs([~value.is_poison & value.bits.any()])[0]
         for factors in self.sizes:
             size, is_known = allocation_size(machine, call, factors)
             what, space = f"allocsize on {call.label}", space_of(call.instruction.type)
-            validate(machine, value, space, size, what, when=is_given & is_known & size.any())
+            check_accessible(
+                machine, value, space, size, what, when=is_given & is_known & size.any()
+            )
         for index in self.aligns:
             align, is_known = _number(machine, call, index)
             align = align.resize(value.bits.width)
@@ -92,7 +94,7 @@ class FreshResultScope(ResultScope):
 
     def returned(self, value: Value) -> Value:
         assert isinstance(value, Scalar)
-        number = number_of(value)
+        number = allocation_id(value)
         is_older = ~value.is_poison & number.any() & number.ult(self.first_own)
         reason = f"{self.call.label} returns a pointer that others may have, against noalias"
         self.machine.ub_if(is_older, reason)
@@ -130,5 +132,5 @@ def _number(machine: Machine, call: Call, index: int) -> tuple[Term, Term]:
     value = call.arguments[index] if index < len(call.arguments) else ()
     if not isinstance(value, Scalar):
         return TRUE, ~TRUE
-    bits, is_unknown = pin([value.bits, is_indefinite(machine, value)])
+    bits, is_unknown = fill_undefs([value.bits, is_undef_or_poison(machine, value)])
     return bits, ~is_unknown

@@ -13,7 +13,7 @@ from interp.machine.machine import Machine
 from interp.machine.observer import Observer
 from interp.machine.operands import value_of
 from interp.machine.outcome import Site, Stop
-from interp.machine.pointers import number_of
+from interp.machine.pointers import allocation_id
 from interp.machine.threads import thread_of
 from interp.run.describe import unnoticed
 from memory.access import Access
@@ -131,7 +131,7 @@ class History(Observer):
                 self._wrote(step, access.allocation.number, access.offset, access.count)
         is_marker = callee_name(instruction).startswith("llvm.lifetime") and step.inputs
         if is_marker and isinstance(slot := step.inputs[-1].value, Scalar):
-            self._wrote(step, number_of(slot), FALSE, const(64, -1))
+            self._wrote(step, allocation_id(slot), FALSE, const(64, -1))
 
     def jumped(self, origin: str, label: str, phis: Sequence[tuple[Instruction, Value]]) -> None:
         machine = self.machine

@@ -8,7 +8,7 @@ from interp.ir import GlobalRef, Operand
 from interp.machine.approximations import Approximation
 from interp.machine.machine import Machine
 from interp.machine.operands import value_of
-from interp.machine.pointers import make_pointer, number_of
+from interp.machine.pointers import allocation_id, make_pointer
 from interp.run.notation.syntax import ANY_EXPOSED, Argument, Pattern, Reference, Run
 from memory.allocation import Allocation
 from memory.contents import Contents, Place, Sweep
@@ -56,7 +56,7 @@ class ValueBuilder:
             return self.buffers[name].base, self.buffers[name].number
         pointer = value_of(self.machine, GlobalRef(PTR, name[1:]))
         assert isinstance(pointer, Scalar)
-        return pointer.bits, number_of(pointer)
+        return pointer.bits, allocation_id(pointer)
 
     def fill(self, contents: Contents, number: Term, runs: Sequence[Run]) -> None:
         """Writes from the first byte on."""

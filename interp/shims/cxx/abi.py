@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple, NoReturn
 
 from interp.ir import Function
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.machine import Machine
-from interp.machine.pointers import number_of, targets
+from interp.machine.pointers import allocation_id, pointees
 from interp.machine.unwinding import landing_pad, select_clause, throw
-from interp.shims.calling import MOVED, LibraryCall, Moved, after, is_null
+from interp.shims.library_call import MOVED, LibraryCall, Moved, after, is_null
 from interp.shims.registry import DEFINITIONS, in_process, process_of
 from interp.shims.scanning import string
 from semantics.terms import TRUE
@@ -47,7 +47,7 @@ class _Subobject(NamedTuple):
 def _kind(c: LibraryCall, type: Scalar) -> str:
     """The name of the vtable of a type_info."""
     table = c.load(type)
-    return "".join(each.name for _, each in targets(c.machine, number_of(table), table.bits))
+    return "".join(each.name for _, each in pointees(c.machine, allocation_id(table), table.bits))
 
 
 def _name(c: LibraryCall, type: Scalar) -> bytes:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from interp.shims import scanning
-from interp.shims.calling import LibraryCall, after, is_null
+from interp.shims.library_call import LibraryCall, after, is_null
 from interp.shims.process import Process
 from interp.shims.registry import in_process, over_terms
 from semantics.terms import Term

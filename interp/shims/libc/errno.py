@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from interp.shims.calling import LibraryCall, errno_variable
 from interp.shims.files import Errno
+from interp.shims.library_call import LibraryCall, errno_variable
 from interp.shims.registry import in_process, over_terms
 from semantics.terms import FALSE
 from semantics.values import Scalar

@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass
 
 from interp.machine import varargs
-from interp.shims.calling import Declined, LibraryCall, known
 from interp.shims.libc import floats
 from interp.shims.libc.errno import error_message
+from interp.shims.library_call import Declined, LibraryCall, known
 from interp.shims.scanning import Characters, characters, string
 from semantics.errors import LimitReached, Unsupported
 from semantics.terms import TRUE, Term, const, ite

@@ -7,11 +7,11 @@ from functools import partial
 from typing import NoReturn
 
 from interp.shims import memcpy  # noqa: F401
-from interp.shims.calling import Declined, LibraryCall
 from interp.shims.console import STDERR
 from interp.shims.libc import printf, unistd  # noqa: F401  (which define the plain functions)
 from interp.shims.libc.signal import abort
 from interp.shims.libc.string import strlen
+from interp.shims.library_call import Declined, LibraryCall
 from interp.shims.registry import SHIMS, call_library, in_process, over_terms
 from semantics.terms import Term
 from semantics.types import VOID

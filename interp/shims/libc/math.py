@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.effects import Effect, permitted
 from interp.machine.floats import environment_here
 from interp.machine.machine import Machine
-from interp.shims.calling import LibraryCall
 from interp.shims.files import Errno
 from interp.shims.libc import floats
 from interp.shims.libc.host_math import computed
 from interp.shims.libc.transcendentals import BINARY, LAST_BITS, UNARY, is_plain_power, value_of
+from interp.shims.library_call import LibraryCall
 from interp.shims.registry import define, in_process, process_of
 from interp.shims.scanning import string
 from semantics.rules import rule_for

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from interp.shims.calling import Declined, LibraryCall, after, known
 from interp.shims.files import Errno
 from interp.shims.libc import floats
+from interp.shims.library_call import Declined, LibraryCall, after, known
 from interp.shims.registry import over_terms
 from interp.shims.scanning import matched
 from semantics.terms import Term

@@ -9,8 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from interp.machine.calls import Call
-from interp.shims.calling import Declined, LibraryCall, Typed, after, known
+from interp.machine.call_site import Call
 from interp.shims.console import STDOUT
 from interp.shims.libc.formatting import (
     ListedArguments,
@@ -26,6 +25,7 @@ from interp.shims.libc.formatting import (
 from interp.shims.libc.stdio import EOF, put, standard_stream, stream_of
 from interp.shims.libc.stdlib import duplicate
 from interp.shims.libc.string import least
+from interp.shims.library_call import Declined, LibraryCall, Typed, after, known
 from interp.shims.registry import in_process, over_terms
 from interp.shims.scanning import Characters, bytes_with_shadow, plain_bytes
 from semantics.errors import Unsupported

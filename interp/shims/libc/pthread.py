@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from interp.shims.calling import LibraryCall, after, is_null
 from interp.shims.files import Errno, Failure
 from interp.shims.libc.formatting import VariadicArguments
 from interp.shims.libc.stdlib import getrandom
 from interp.shims.libc.unistd import PROCESS_ID
+from interp.shims.library_call import LibraryCall, after, is_null
 from interp.shims.process import Process
 from interp.shims.registry import DEFINITIONS, VARIABLES, in_process
 from semantics.errors import LimitReached, Unsupported

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from interp.shims.calling import LibraryCall, after
 from interp.shims.console import STDIN
 from interp.shims.files import Errno
 from interp.shims.libc import floats
 from interp.shims.libc.formatting import ListedArguments, VariadicArguments, integer_bits
 from interp.shims.libc.numbers import REAL_START, clamped, integer_in, integer_start
 from interp.shims.libc.stdio import EOF, standard_stream, stream_of, take
+from interp.shims.library_call import LibraryCall, after
 from interp.shims.registry import in_process
 from interp.shims.scanning import string
 from semantics.errors import Unsupported

@@ -9,7 +9,7 @@ from interp.ir import Block
 from interp.machine.allocating import release_slots
 from interp.machine.control import jump
 from interp.machine.frame import Frame
-from interp.shims.calling import MOVED, LibraryCall, Moved
+from interp.shims.library_call import MOVED, LibraryCall, Moved
 from interp.shims.process import Process
 from interp.shims.registry import in_process
 from semantics.terms import const

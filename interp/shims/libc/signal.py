@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NoReturn
 
-from interp.shims.calling import LibraryCall, after, is_null
 from interp.shims.files import Errno, Failure
+from interp.shims.library_call import LibraryCall, after, is_null
 from interp.shims.process import SIGNALLED, Exit, Process
 from interp.shims.registry import DEFINITIONS, in_process
 from memory.provenance import EXPOSED, provenance

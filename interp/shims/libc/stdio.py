@@ -8,11 +8,11 @@ from functools import partial
 from itertools import count
 
 from interp.shims import files
-from interp.shims.calling import LibraryCall, is_null
 from interp.shims.console import STDERR, STDIN, STDOUT
 from interp.shims.files import Errno, Failure
 from interp.shims.libc.errno import error_message
 from interp.shims.libc.stdlib import duplicate, free
+from interp.shims.library_call import LibraryCall, is_null
 from interp.shims.process import Process
 from interp.shims.registry import VARIABLES, in_process
 from interp.shims.scanning import store_with_shadow, string

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NoReturn
 
-from interp.shims.calling import LibraryCall, after
 from interp.shims.console import STDERR
 from interp.shims.files import Errno, Failure
 from interp.shims.libc.signal import abort
+from interp.shims.library_call import LibraryCall, after
 from interp.shims.process import Exit, Process
 from interp.shims.registry import DEFINITIONS, VARIABLES, call_library, in_process, over_terms
 from interp.shims.scanning import string

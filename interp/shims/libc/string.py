@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from interp.machine.access import copy, fill
-from interp.shims.calling import LibraryCall, after, is_null
 from interp.shims.libc.stdlib import duplicate
+from interp.shims.library_call import LibraryCall, after, is_null
 from interp.shims.registry import in_process, over_terms
 from interp.shims.scanning import (
     NUL,

@@ -6,8 +6,8 @@ import re
 from datetime import date
 from typing import NamedTuple
 
-from interp.shims.calling import LibraryCall, after, is_null
 from interp.shims.files import Errno, Failure
+from interp.shims.library_call import LibraryCall, after, is_null
 from interp.shims.process import Process
 from interp.shims.registry import in_process
 from interp.shims.scanning import string

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from interp.shims import files
-from interp.shims.calling import LibraryCall, after, is_null
 from interp.shims.files import Errno, Failure, File
 from interp.shims.libc.formatting import VariadicArguments
 from interp.shims.libc.stdio import fresh_name
 from interp.shims.libc.stdlib import duplicate
+from interp.shims.library_call import LibraryCall, after, is_null
 from interp.shims.registry import in_process
 from interp.shims.scanning import bytes_with_shadow, store_with_shadow, string
 from memory.allocation import PAGE

@@ -13,7 +13,7 @@ from semantics.langref.manual import page
 LANGREF = Path("/usr/share/doc/llvm-22-doc/html/_sources/LangRef.rst.txt")
 NAMES = {section: [name for row in rows for name in row.names] for section, rows in TABLE.items()}
 ACCEPTED = {
-    Section.PARAMETER: words.VALUE_ATTRIBUTES,
+    Section.PARAMETER: words.PARAMETER_ATTRIBUTES,
     Section.FUNCTION: words.FUNCTION_ATTRIBUTES,
     Section.FLAG: {flag for flags in words.FLAGS.values() for flag in flags} | {*words.TAIL_KINDS},
     Section.ORDERING: words.ORDERINGS,

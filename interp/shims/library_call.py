@@ -7,10 +7,10 @@ from typing import Any, NoReturn
 
 from interp.ir import CallSite, Function, GlobalRef, Instruction, Local, Parameter
 from interp.machine.access import check_access, read, write
-from interp.machine.calls import Call
+from interp.machine.call_site import Call
 from interp.machine.loads import decoded, store_value
 from interp.machine.machine import Machine
-from interp.machine.pointers import address_in, number_of, targets
+from interp.machine.pointers import address_in, allocation_id, pointees
 from interp.shims.process import Process
 from interp.shims.signatures import Signature
 from memory.access import Access
@@ -19,7 +19,7 @@ from semantics.bytes import read_uninit
 from semantics.encoding import encode, plain
 from semantics.terms import FALSE, TRUE, UNDEF, Term, any_of, const, substitute
 from semantics.types import I32, PTR, VOID, IntType, PointerType, StructType, Type
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value
 
 _DEFINED_FLAGS = bytes([0, FRAGMENT, LINKED])  # the bytes of a pointer read as its address
@@ -96,7 +96,7 @@ class LibraryCall:
         """Splits the path on a choice between constant objects, whose bytes are then known."""
         assert isinstance(pointer, Scalar) and pointer.provenance is not None
         while pointer.bits.op == "ite" and not pointer.bits.kinds & UNDEF:
-            cases = self.machine.state.memory.lookup(number_of(pointer))
+            cases = self.machine.state.memory.lookup(allocation_id(pointer))
             if any(each.writable is not FALSE or not each.contents.planes for _, each in cases):
                 break
             condition, *arms = pointer.bits.args
@@ -111,7 +111,7 @@ class LibraryCall:
         return [(self.call.type_of(at), each) for at, each in enumerate(self.call.arguments)]
 
     def defined(self, value: Value) -> Scalar:
-        return self.machine.definite(value, f"an argument of @{self.name}")
+        return self.machine.require_noundef(value, f"an argument of @{self.name}")
 
     def result(self, given: Any, type: Type | None = None) -> Value:
         """From a value, a term or an integer, or a tuple for a struct. None is void or null."""
@@ -159,7 +159,7 @@ class LibraryCall:
             if fault is not FALSE:
                 reason = f"@{self.name} reads a byte that is {word}"
                 self.machine.ub_if(when & fault, reason, accesses[0] if accesses else None)
-        return pin([fact])[0]
+        return fill_undefs([fact])[0]
 
     def store(self, pointer: Scalar, data: bytes | Term, when: Term = TRUE) -> None:
         if isinstance(data, bytes):
@@ -178,7 +178,7 @@ class LibraryCall:
     def load(self, pointer: Scalar, type: Type = PTR) -> Scalar:
         machine, size = self.machine, self.machine.layout.store_size(type)
         value = decoded(machine, read(machine, self.access(pointer, size), size), type)
-        return machine.definite(value, f"a value that @{self.name} reads")
+        return machine.require_noundef(value, f"a value that @{self.name} reads")
 
     def load_integer(self, pointer: Scalar, size: int) -> int:
         return self.load(pointer, IntType(8 * size)).bits.signed
@@ -211,11 +211,11 @@ class LibraryCall:
 
     def planes_at(self, pointer: Scalar) -> tuple[Planes, int] | None:
         """With the offset. Nothing is checked yet, and any byte may be stale."""
-        machine, number = self.machine, number_of(pointer)
+        machine, number = self.machine, allocation_id(pointer)
         if pointer.poison is not FALSE or number.value is None:
             return None
         address = address_in(machine, pointer, self.space)
-        cases = targets(machine, number, address)
+        cases = pointees(machine, number, address)
         if not cases or cases[0][0] is not TRUE or cases[0][1].in_lifetime is not TRUE:
             return None
         planes, start = cases[0][1].contents.planes, cases[0][1].offset_of(address).value
@@ -229,7 +229,7 @@ class LibraryCall:
         masks = (
             watcher.poisoned_bits(access, count)
             for access in self.access(pointer, count)
-            for watcher in self.machine.listeners
+            for watcher in self.machine.watchers
         )
         return all(mask is None or mask.value == 0 for mask in masks)
 

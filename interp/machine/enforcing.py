@@ -7,8 +7,8 @@ from typing import Any
 
 from interp.analysis.code import callee_name
 from interp.ir import Attributes, Instruction, MetadataTuple, Module, Number
-from interp.machine.access import validate
-from interp.machine.calls import Call
+from interp.machine.access import check_accessible
+from interp.machine.call_site import Call
 from interp.machine.machine import Machine
 from interp.machine.pointers import address_in, space_of
 from memory.based_on import with_one_tag
@@ -18,7 +18,7 @@ from semantics.rules import has_rule
 from semantics.rules.fast_math import VALUE_FLAGS
 from semantics.terms import FALSE, TRUE, Term, any_of, const
 from semantics.types import FloatType, PointerType, Type, lane_type
-from semantics.undef import pin
+from semantics.undef import fill_undefs
 from semantics.value_attributes import (
     NO_ATTRIBUTES,
     ValueAttributes,
@@ -93,12 +93,12 @@ def of_result(machine: Machine, made: Call) -> ValueAttributes:
     attributes = value_attributes(declared, *said_by_call(call, machine.module))
     if call.flags.isdisjoint(VALUE_FLAGS) or has_rule(callee_name(call)):
         return attributes
-    of_arguments, spoilt = ValueAttributes(nofpclass=excluded_classes(call.flags)), FALSE
+    of_arguments, extra_poison = ValueAttributes(nofpclass=excluded_classes(call.flags)), FALSE
     for operand, argument in zip(call.operands, made.arguments, strict=True):
         if of_arguments.nofpclass and isinstance(operand.type, FloatType):
             checked = apply_attributes(argument, operand.type, of_arguments)
-            spoilt |= any_of([leaf.poison.any() for leaf in leaves(checked)])
-    return attributes if spoilt is FALSE else replace(attributes, spoilt=spoilt)
+            extra_poison |= any_of([leaf.poison.any() for leaf in leaves(checked)])
+    return attributes if extra_poison is FALSE else replace(attributes, extra_poison=extra_poison)
 
 
 def enforce(
@@ -113,8 +113,10 @@ def enforce(
         value = apply_attributes(value, type, attributes)
     if attributes.needs_defined:
         value = with_one_tag(value, machine.choices)
-        machine.ub_if(is_indefinite(machine, value), f"{what} is poison or undef, against noundef")
-        value = settled(value)
+        machine.ub_if(
+            is_undef_or_poison(machine, value), f"{what} is poison or undef, against noundef"
+        )
+        value = assume_noundef(value)
     if isinstance(type, PointerType):
         assert isinstance(value, Scalar)
         counts = (
@@ -124,18 +126,18 @@ def enforce(
         for count, when in counts:
             if count:
                 reason = f"dereferenceable({count}) on {what}"
-                validate(machine, value, space_of(type), count, reason, when=when)
+                check_accessible(machine, value, space_of(type), count, reason, when=when)
     return value
 
 
-def is_indefinite(machine: Machine, value: Value) -> Term:
+def is_undef_or_poison(machine: Machine, value: Value) -> Term:
     parts = leaves(with_one_tag(value, machine.choices))
     return any_of(
-        [machine.choices.is_indefinite(for_noundef(leaf, machine.model)) for leaf in parts]
+        [machine.choices.is_undef_or_poison(for_noundef(leaf, machine.model)) for leaf in parts]
     )
 
 
-def settled(value: Value) -> Value:
+def assume_noundef(value: Value) -> Value:
     """A value that has been shown to be defined, without the terms that said when it is not."""
 
     def defined(leaf: Scalar | Bytes) -> Value:
@@ -144,4 +146,4 @@ def settled(value: Value) -> Value:
         zero = const(leaf.bits.width, 0)
         return Bytes(leaf.bits, zero, zero, leaf.fragments)
 
-    return change_terms(map_leaves(defined, value), pin)
+    return change_terms(map_leaves(defined, value), fill_undefs)
