@@ -160,7 +160,7 @@ def reallocate(machine: Machine, call: Call, old: list[Access], request: Request
     old = [replace(each, when=each.when & ~new.has_failed) for each in old]
     for access in old:
         count = ite(access.count.ult(new.size), access.count, new.size)
-        source = Access(access.when, access.allocation, access.offset, count, NO_PROVENANCE, False)
+        source = replace(access, count=count, writing=False, frees=False)
         target = Access(access.when, new, access.offset, count, NO_PROVENANCE, True)
         copy(machine, [target.in_memory(machine.state.memory)], [source])
     dispose(machine, old)

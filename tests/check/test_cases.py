@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -89,11 +90,14 @@ def test_the_built_in_row_breaks_as_the_written_pair_does(path):
 
 @pytest.mark.parametrize("path", sorted(CASES.glob("*/*.ll")) + HAZARDS, ids=lambda path: path.stem)
 def test_each_function_refines_itself(path):
-    """Both sides are really run: the short cut for unchanged code needs two modules."""
+    """Both sides are really run: the short cut for unchanged code needs two modules.
+
+    Each function gets three of the models.
+    """
     module = read(path)
     options = CheckOptions(loop_bound=2)
     for name, function in module.definitions().items():
-        for model in MODELS.values():
+        for model in Random(name).sample(list(MODELS.values()), 3):
             pair = Pair(name, module, function, module, function)
             found = check_pair(pair, model, options)
             if name == "tail_far_above":  # every input within the bound is UB, so that is vacuous

@@ -117,7 +117,7 @@ CASES = {
             "br label %l; l:; %c = freeze i1 undef; br i1 %c, label %l, label %x; x: ret void"
         ),
         "",
-        "undecided after 1562 rounds (--max-term-size)",
+        "undecided after 1562 iterations (--max-term-size)",
     ),
     "slow steps": (
         loop(
@@ -194,4 +194,6 @@ def test_the_manual_states_each_default(field):
     page = (ROOT / "docs" / "limits.md").read_text(encoding="utf-8")
     option, type, _ = _LIMITS[field]
     (row,) = (line for line in page.splitlines() if line.startswith(f"| `{option}` |"))
-    assert type.convert(row.split("|")[2].strip(), None, None) == getattr(Limits(), field)
+    assert type.convert(row.split("|")[2].partition(";")[0].strip(), None, None) == getattr(
+        Limits(), field
+    )

@@ -149,10 +149,10 @@ def test_a_caller_of_an_unreadable_function_is_not_judged(llpoison):
 def test_a_fault_of_our_own_is_one_unknown(llpoison, monkeypatch):
     from interp.check.jobs import deciding
 
-    def check_pair(pair, *rest, real=deciding.check_pair):
+    def check_pipeline(pair, *rest, real=deciding.check_pipeline):
         return real(pair, *rest) if pair.name == "proved" else 1 / 0
 
-    monkeypatch.setattr(deciding, "check_pair", check_pair)
+    monkeypatch.setattr(deciding, "check_pipeline", check_pipeline)
     result = llpoison("check", folder_of("aliasing", "proved"), "--json")
     assert verdicts(result) == {"aliasing": "unknown", "proved": "holds"}
     assert "a bug to report" in records(result)[0]["reason"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -105,7 +106,7 @@ class Callees:
             effects &= ~Effect.SYNC
         if declaration and "nocallback" in declaration.attributes:
             effects &= ~Effect.RECURSE
-        if name.startswith("asm"):  # which runs to its end, unless it says otherwise
+        if name.startswith("asm "):  # which runs to its end, unless it says otherwise
             words = name.partition('"')[0].split()
             effects &= ~Effect.RECURSE if "unwind" in words else ~(Effect.RECURSE | Effect.UNWIND)
         return effects
@@ -145,6 +146,12 @@ class Callees:
             for effects in map(permitted, (*bodies, *sites))
             for errno, other in kinds
         )
+
+    @cached_property
+    def makes_pointers(self) -> bool:
+        """Whether the source has an `inttoptr`, without which no number leads to an object."""
+        functions = reachable_functions(self.pair.source_module, self.pair.source)
+        return any(each.opcode == "inttoptr" for f in functions for each in f.instructions())
 
     def sees_address(self, name: str, index: int) -> bool:
         """Whether any call of the source's to it may capture the address of that argument."""
@@ -240,7 +247,7 @@ def callee_key(call: Instruction, callee: Function | None) -> str:
     """The name that it is called by, or the text of inline assembly."""
     assert call.call is not None
     if isinstance(call.call.callee, Verbatim) and callee is None:
-        return " ".join(call.call.callee.text.split())
+        return " ".join(re.findall(r'"[^"]*"|\w+', call.call.callee.text))
     return callee.name if callee else ""
 
 

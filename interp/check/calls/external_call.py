@@ -28,11 +28,12 @@ from memory.contents import Contents, Sweep
 from memory.memory import Memory
 from memory.provenance import CALLER_BITS, NUMBER_BITS
 from semantics.bytes import read_uninit
-from semantics.encoding import POISON_BYTE
+from semantics.encoding import POISON_BYTE, build
 from semantics.errors import Unsupported
 from semantics.rules import select
+from semantics.rules.lanes import as_scalar
 from semantics.terms import FALSE, TRUE, Term, all_of, any_of, concat, const, ite
-from semantics.types import PTR, VOID, PointerType, lane_type
+from semantics.types import PTR, VOID, IntType, PointerType, Type, lane_type
 from semantics.undef import fill_undefs
 from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value, leaves
 
@@ -308,6 +309,11 @@ class ExternalCall:
                 if is_fresh:
                     machine.approximate(unchecked("noalias on the result of a read-only call"))
                 value = self._pointer_result(effects, value, type, f"{label} {type}", key)
+        else:
+            members = iter(enumerate(leaves(value)))
+            value = build(
+                type, lambda leaf: self._member(effects, leaf, *next(members), label, key)
+            )
         for index, argument in enumerate(call.arguments):
             if self.environment.callees.returns_argument(self.name, index):
                 value = argument
@@ -316,6 +322,29 @@ class ExternalCall:
             who = f"in thread {thread_of(machine)}, {who}{with_threads(tuple(self.peers))}"
         self.environment.results.append((self.environment.side_effect(who, "returns"), type, value))
         return value
+
+    def _member(
+        self,
+        effects: SideEffects,
+        type: Type,
+        index: int,
+        leaf: Scalar | Bytes,
+        label: str,
+        key: Key,
+    ) -> Scalar | Bytes:
+        """A field or lane may be any pointer that a result may, and a number may be its address."""
+        machine, label = self.machine, f"{label} member {index}"
+        if isinstance(leaf, Bytes):
+            return leaf
+        if isinstance(type, PointerType):
+            return as_scalar(self._pointer_result(effects, leaf, type, label, key))
+        is_address = isinstance(type, IntType) and type.bits == machine.layout.pointer_bits(0)
+        if not is_address or not self.environment.callees.makes_pointers:
+            return leaf
+        number, address = effects.own_pointer(label, key)
+        for when, allocation in machine.state.memory.lookup(number):
+            machine.state.memory.expose(allocation, when, machine.state.guard)
+        return as_scalar(select(number.any(), Scalar(address.resize(leaf.bits.width)), leaf))
 
     def _pointer_result(
         self, effects: SideEffects, pointer: Scalar, type: PointerType, label: str, key: Key

@@ -279,3 +279,14 @@ define void @tgt.free_touches_state(ptr noundef %p) memory(argmem: readwrite) {
   call void @free(ptr %p)
   ret void
 }
+
+; realloc reads the old block through its argument.
+; EXPECT llvm: holds
+define ptr @src.realloc_reads_argument(ptr noundef %p) {
+  %q = call ptr @realloc(ptr %p, i64 8)
+  ret ptr %q
+}
+define ptr @tgt.realloc_reads_argument(ptr noundef %p) memory(write, argmem: readwrite, inaccessiblemem: readwrite) {
+  %q = call ptr @realloc(ptr %p, i64 8)
+  ret ptr %q
+}

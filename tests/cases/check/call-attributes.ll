@@ -15,6 +15,9 @@ declare ptr @sized(i64)
 declare double @sets_errno(double) memory(errnomem: write) nounwind willreturn
 declare i32 @peek(ptr captures(none)) memory(argmem: read) nounwind willreturn
 declare i64 @strlen(ptr)
+declare { ptr, i64 } @spans(ptr)
+declare i64 @numbers(ptr)
+declare void @asm_helper()
 declare i32 @sums(ptr) memory(argmem: read) nounwind willreturn
 define weak i32 @replaceable() {
   ret i32 1
@@ -627,4 +630,68 @@ define i32 @tgt.reader_and_writer() {
   call void @takes(ptr %t)
   %v = load i32, ptr %s
   ret i32 1
+}
+
+; A field of the result may point to the slot that was passed,
+; EXPECT llvm: refuted
+define i8 @src.slot_in_result() {
+  %s = alloca i8
+  %pair = call { ptr, i64 } @spans(ptr %s)
+  %r = extractvalue { ptr, i64 } %pair, 0
+  store i8 1, ptr %s
+  store i8 2, ptr %r
+  %v = load i8, ptr %s
+  ret i8 %v
+}
+define i8 @tgt.slot_in_result() {
+  %s = alloca i8
+  %pair = call { ptr, i64 } @spans(ptr %s)
+  %r = extractvalue { ptr, i64 } %pair, 0
+  store i8 1, ptr %s
+  store i8 2, ptr %r
+  %v = load i8, ptr %s
+  ret i8 1
+}
+
+; and a number may be its address.
+; EXPECT llvm: refuted
+define i8 @src.slot_as_number() {
+  %s = alloca i8
+  %n = call i64 @numbers(ptr %s)
+  %r = inttoptr i64 %n to ptr
+  store i8 1, ptr %s
+  store i8 2, ptr %r
+  %v = load i8, ptr %s
+  ret i8 %v
+}
+define i8 @tgt.slot_as_number() {
+  %s = alloca i8
+  %n = call i64 @numbers(ptr %s)
+  %r = inttoptr i64 %n to ptr
+  store i8 1, ptr %s
+  store i8 2, ptr %r
+  %v = load i8, ptr %s
+  ret i8 1
+}
+
+; Spaces between the parts of inline assembly mean nothing.
+; EXPECT llvm: holds
+define void @src.assembly_respaced() {
+  call void asm sideeffect "nop","~{memory}"()
+  ret void
+}
+define void @tgt.assembly_respaced() {
+  call void asm sideeffect "nop" ,"~{memory}"()
+  ret void
+}
+
+; A function whose name starts with asm is an ordinary one.
+; EXPECT llvm: refuted
+define void @src.named_like_assembly() {
+  call void @asm_helper()
+  ret void
+}
+define void @tgt.named_like_assembly() nounwind {
+  call void @asm_helper()
+  ret void
 }
