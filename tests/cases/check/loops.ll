@@ -17,7 +17,7 @@ define i32 @tgt.fixed() {
   ret i32 50
 }
 
-; The fault shows only in the fortieth lap.
+; The fault shows only in the fortieth iteration.
 ; EXPECT llvm: refuted
 define i32 @src.late-fault(i32 noundef %n) {
 entry:
@@ -64,9 +64,9 @@ loop:
   br label %loop
 }
 
-; Laps that no input reaches are not explored.
+; Iterations that no input reaches are not explored.
 ; EXPECT llvm: holds
-define i32 @src.dead-laps(i32 noundef %x) {
+define i32 @src.dead-iterations(i32 noundef %x) {
 entry:
   %n = urem i32 %x, 3
   br label %loop
@@ -78,7 +78,7 @@ loop:
 exit:
   ret i32 %i
 }
-define i32 @tgt.dead-laps(i32 noundef %x) {
+define i32 @tgt.dead-iterations(i32 noundef %x) {
   %v = urem i32 %x, 3
   ret i32 %v
 }
