@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -26,3 +27,9 @@ def llvm_tool():
         return path
 
     return find
+
+
+@pytest.fixture(autouse=True, scope="session")
+def interrupts():
+    """A shell's background job ignores SIGINT, and the tests that send one would wait for ever."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
