@@ -97,15 +97,18 @@ class Entry:
 class Contents:
     """`ground` is planes, or a function that gives any bytes of a sparse allocation."""
 
-    __slots__ = ("ground", "log", "shared")
+    __slots__ = ("ground", "log", "shared", "skips")
 
     def __init__(self, ground: Planes | ByteSource, log: tuple[Entry, ...] = ()) -> None:
         self.ground = ground
         self.log = log
         self.shared = False  # whether another path, or a snapshot, may hold the same planes
+        # The writes that a read passes over. Whoever sets it has to show that they do not overlap.
+        self.skips: Callable[[Entry, Place], bool] | None = None
 
     def copy(self) -> Contents:
         twin = Contents(self.ground, self.log)
+        twin.skips = self.skips
         self.shared = twin.shared = True
         return twin
 
@@ -142,7 +145,12 @@ class Contents:
         for entry in reversed(self.log):
             write = entry.write
             if isinstance(write, Sweep):
+                if write.is_whole and entry.certain and write.covers(place) is TRUE:
+                    data = write.source(place)
+                    break
                 relevant.append((entry, []))
+                continue
+            if self.skips is not None and self.skips(entry, place):
                 continue
             overlaps = _overlaps(write, place, entry.applies)
             if overlaps and overlaps[0][0] is TRUE:
@@ -170,7 +178,7 @@ class Contents:
             assert isinstance(ground, Planes) and isinstance(other.ground, Planes)
             ground = ground.merged(condition, other.ground, choices)
         result = Contents(ground, _merge_logs(self.log, other.log))
-        result.shared = ground is self.ground
+        result.shared, result.skips = ground is self.ground, self.skips
         return result
 
     def _read_ground(self, place: Place, choices: Choices) -> Bytes:
