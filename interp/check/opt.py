@@ -11,10 +11,12 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from time import monotonic
 from typing import IO, Any
 
 from interp.ir import Module, ParseError, parse_module, print_module
+from interp.ir.downgrade import downgraded
 from interp.pool.subprocesses import kill, started
 from semantics.errors import InputError
 
@@ -22,6 +24,7 @@ MOST_OUTPUT = 1 << 28  # bytes
 HANG_AFTER = 60.0  # seconds
 
 _IS_OPT = re.compile(r"(.*-)?opt(-[0-9.]+)?(\.exe)?")
+_IS_CLANG = re.compile(r"(.*-)?clang(\+\+)?(-[0-9.]+)?(\.exe)?")
 _COMPLAINT_BYTES = 1 << 16
 _COMPLAINT_LINES = 6
 _CHUNK = 1 << 20  # bytes
@@ -72,16 +75,51 @@ def is_llvm_opt(command: str) -> bool:
     return _names_opt(command_words(command))
 
 
+def llvm_program(command: str) -> str | None:
+    """The word that names LLVM's opt, or a clang, which also takes IR."""
+    words = command_words(command)
+    return _named(_IS_OPT, words) or _named(_IS_CLANG, words)
+
+
+def with_llvm_options(command: str, *options: str) -> list[str]:
+    """The command's words, and options that opt takes as they are and clang after -mllvm."""
+    words = command_words(command)
+    before = ["-mllvm"] if _named(_IS_CLANG, words) and not _names_opt(words) else []
+    return [*words, *(word for option in options for word in (*before, option))]
+
+
 def _names_opt(words: list[str]) -> bool:
-    return any(_IS_OPT.fullmatch(os.path.basename(word)) for word in words if word[:1] != "-")
+    return _named(_IS_OPT, words) is not None
+
+
+def _named(program: re.Pattern[str], words: list[str]) -> str | None:
+    return next((w for w in words if w[:1] != "-" and program.fullmatch(os.path.basename(w))), None)
+
+
+def text_for(command: str, module: Module, timeout: float | None = HANG_AFTER) -> str:
+    """The module, spelled so that the command's release of LLVM reads it."""
+    return downgraded(print_module(module), lambda probe: reads(command, probe, timeout))
+
+
+@lru_cache(maxsize=256)
+def reads(command: str, text: str, timeout: float | None = HANG_AFTER) -> bool:
+    try:
+        _run(command_words(command), text.encode("utf-8", "surrogateescape"), timeout)
+    except OptCrashed:
+        return False
+    return True
 
 
 def run_opt(
     command: str, module: Module, timeout: float | None = HANG_AFTER, salvage: bool = False
 ) -> Module:
     """What the command makes of the module, which it gets on standard input."""
+    return run_on_text(command, text_for(command, module, timeout), timeout, salvage)
+
+
+def run_on_text(command: str, text: str, timeout: float | None, salvage: bool = False) -> Module:
     words = command_words(command)
-    output = _run(words, print_module(module).encode("utf-8", "surrogateescape"), timeout)
+    output = _run(words, text.encode("utf-8", "surrogateescape"), timeout)
     if output.startswith(b"BC\xc0\xde"):
         raise OptUnreadable(f"{words[0]} printed bitcode: have it print text, as with -S")
     if not output.strip():

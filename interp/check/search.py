@@ -100,7 +100,8 @@ class Search:
             self._scope(self.classes, iterations), self.budget.part(0.5)
         ):
             return led
-        if self.options.only_proves or not (self.options.solver or self.options.explain):
+        options = self.options
+        if options.only_proves or options.one_attempt or not (options.solver or options.explain):
             return self._by_induction(0.7) or self._try(self.classes, iterations, 1)
         found = self._glance(iterations)
         if found.is_open or found.goes_further or found.verdict == "unsupported":

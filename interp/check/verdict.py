@@ -67,6 +67,7 @@ class CheckOptions:
     solver: bool = True
     explain: bool = True  # simplify the counterexample, and find the instructions to blame
     only_proves: bool = False  # ask once, of all classes, and look for no milder counterexample
+    one_attempt: bool = False  # ask once, of all classes, but still learn if the source is defined
     loop_bound: int | None = None  # None raises the bound for as long as the time allows
     arguments: tuple[str, ...] | None = None  # concrete ones, in place of a search
     memory: tuple[str, ...] = ()  # the buffers and globals that go with them

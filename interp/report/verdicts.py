@@ -95,9 +95,9 @@ def remarks(checked: Checked) -> list[tuple[str, str]]:
         sampled = f"; {verdict.sampled:,} sampled inputs showed no fault" * (verdict.sampled > 1)
         found.append(("tried", ", ".join(verdict.tried) + sampled))
     if verdict.cause:
-        from interp.rewrites.causes import KNOWN_CAUSES
+        from interp.rewrites.causes import SUMMARIES
 
-        found.append(("known cause", f"{verdict.cause}. {KNOWN_CAUSES[verdict.cause].summary}"))
+        found.append(("known cause", f"{verdict.cause}. {SUMMARIES[verdict.cause]}"))
     found += [("baseline", "this is recorded there, so it does not count")] * verdict.in_baseline
     found += [("warning", each) for each in verdict.warnings]
     return found + (_culprit_remarks(checked.culprit) if checked.culprit else [])

@@ -5,14 +5,16 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 
-from interp.check import CheckOptions, Pair, Verdict, check_pair
+from interp.check import CheckOptions, Counterexample, Pair, Verdict, check_pair
 from interp.check.jobs.deciding import Checked
 from interp.check.jobs.gathering import instruction_texts
 from interp.ir import copy_function
 from interp.ir.verifier import verify_function
 from interp.rewrites.catalogue import BUILT_IN, Transformation
+from interp.rewrites.editing import Editor, is_plain
 from semantics.errors import InputError, LimitReached, Undecided, Unsupported
 from semantics.models import Model
+from semantics.types import IntType
 
 # Those that LLVM's passes make today, the more particular first.
 _MADE_BY_LLVM = (
@@ -32,9 +34,47 @@ _SECONDS = 2.0  # for one check on one input
 KNOWN_CAUSES = {name: each for name in _MADE_BY_LLVM for each in BUILT_IN if each.name == name}
 
 
+LOST_PROVENANCE = "lost-provenance"
+SUMMARIES = {name: each.summary for name, each in KNOWN_CAUSES.items()} | {
+    LOST_PROVENANCE: "A pointer is copied as an integer, which does not carry its provenance."
+}
+
+
 def with_cause(checked: Checked, model: Model) -> Checked:
-    cause = known_cause(checked.pair, model, checked.options, checked.verdict)
+    asked = checked.pair, model, checked.options, checked.verdict
+    cause = known_cause(*asked) or LOST_PROVENANCE * _only_loses_provenance(*asked)
     return replace(checked, verdict=replace(checked.verdict, cause=cause))
+
+
+def _only_loses_provenance(
+    pair: Pair, model: Model, options: CheckOptions, verdict: Verdict
+) -> bool:
+    """Whether the counterexample is none once integers in memory may reach any allocation."""
+    accesses = any(each.opcode in ("load", "store") for each in pair.target.instructions())
+    if not accesses or verdict.counterexample is None or options.settings.provenance != "strict":
+        return False
+    options = replace(options, settings=replace(options.settings, provenance="wildcard"))
+    editor = Editor(copy_function(pair.target), pair.target_module)
+    for cast in editor.all("inttoptr"):
+        load = editor.definition(cast.operands[0])
+        if load and is_plain(load, "load") and load.type is IntType(editor.layout.bits(cast.type)):
+            pointer = editor.load(load, "whole", cast.type, load.operands[0], load.align or 1)
+            editor.replace(cast, pointer)
+    functions = pair.target_module.functions | {pair.target.name: editor.function}
+    module = replace(pair.target_module, functions=functions)
+    pair = replace(pair, target_module=module, target=editor.function)
+    with suppress(InputError, LimitReached, Undecided, Unsupported):
+        return check_pair(pair, model, on_input(options, verdict.counterexample)).verdict == "holds"
+    return False
+
+
+def on_input(options: CheckOptions, example: Counterexample) -> CheckOptions:
+    """For a quick check on the input of this counterexample alone."""
+    arguments = tuple(text for _, text in example.arguments)
+    timeout = options.timeout and _SECONDS
+    return replace(
+        options, arguments=arguments, memory=example.memory, timeout=timeout, explain=False
+    )
 
 
 def known_cause(pair: Pair, model: Model, options: CheckOptions, verdict: Verdict) -> str:
@@ -44,10 +84,7 @@ def known_cause(pair: Pair, model: Model, options: CheckOptions, verdict: Verdic
     """
     if (example := verdict.counterexample) is None:
         return ""
-    arguments = tuple(text for _, text in example.arguments)
-    timeout = options.timeout and _SECONDS
-    options = replace(options, arguments=arguments, memory=example.memory, timeout=timeout)
-    options = replace(options, explain=False)
+    options = on_input(options, example)
     for name, transformation in KNOWN_CAUSES.items():
         with suppress(InputError, LimitReached, Undecided, Unsupported):
             if (first := _applied(pair, transformation)) is None:

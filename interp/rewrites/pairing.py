@@ -70,6 +70,10 @@ def isolate(module: Module, function: Function, name: str = "src") -> Module:
         }
     program = Module(module.path, layout=module.layout, triple=module.triple)
     pending = [o for i in copy.instructions() for operands in operand_lists(i) for o in operands]
+    # A landing pad is invalid without the one, and a call of `llvm.gcroot` without the other.
+    copy.constants = {k: v for k, v in function.constants.items() if k == "personality"}
+    copy.properties = {k: v for k, v in function.properties.items() if k == "gc"}
+    pending += copy.constants.values()
     while pending:
         for used in _globals_in(pending.pop()):
             if used in ("src", "tgt", name) or used in module.aliases:

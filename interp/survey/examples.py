@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-import shlex
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -12,7 +10,7 @@ from dataclasses import replace
 from interp.check import CheckOptions
 from interp.check.jobs.deciding import check_one
 from interp.check.opt import command_words, run_raw
-from interp.check.pipeline.steps import stopping_after
+from interp.check.pipeline.steps import commands_for_pass, stopping_after
 from interp.fuzz.oracle import Oracle, ProgramFailure
 from interp.fuzz.plan import CampaignPlan, Setup
 from interp.fuzz.shrinking import shrink
@@ -29,8 +27,6 @@ from semantics.models import DEFAULT_MODEL, Model
 
 _CANDIDATES_PER_CALL = 16
 _TRIES = 400
-_PIPELINE = re.compile(r"--?(O[0-3sz]|(?:p|passes)(=.*)?)")
-_PASS = re.compile(r"([\w-]+)(?:<[^<>]*>)?(?![\w<(-])")
 
 
 def shrink_step(
@@ -41,7 +37,9 @@ def shrink_step(
     with suppress(InputError, Unsupported):
         pair = change.pair()
         program = isolate(pair.source_module, pair.source)
-        commands = [None] if change.is_front_end else _commands_for(change.step.name, tools)
+        commands: Sequence[str | None] = [None]
+        if not change.is_front_end:
+            commands = commands_for_pass(tools.opt, change.step.name, tools.hang_after)
         for opt in commands:
             for oracle in _oracles(opt, model, inputs, is_new, tools, options):
                 results = oracle.results([program], [inputs])[0]
@@ -109,26 +107,6 @@ def _shows(text: str, step: BrokenStep, model: Model, is_new: bool, options: Che
         return False
     is_named = step.change.is_front_end or step.verdict.edit in KNOWN_CAUSES
     return not is_named or edit_of(pair, model, options, verdict) == step.verdict.edit
-
-
-def _commands_for(name: str, tools: Toolchain) -> list[str | None]:
-    """Those that run this pass alone, with each set of parameters that the pipeline gives it."""
-    words, others = command_words(tools.opt), []
-    try:
-        listed = run_raw([*words, "-print-pipeline-passes"], b"", tools.hang_after).stdout
-    except subprocess.TimeoutExpired:
-        return []
-    rest = iter(words)
-    for word in rest:
-        if not (found := _PIPELINE.fullmatch(word)):
-            others.append(word)
-        elif found[1] in ("p", "passes"):
-            next(rest, None)
-    # Before LLVM 22, a step has the name of its pass's class.
-    names = name, name.removesuffix("Pass").lower()
-    passes = _PASS.finditer(listed.decode(errors="replace"))
-    own = (each[0] for each in passes if each[1] in names or each[1].replace("-", "") in names)
-    return [shlex.join([*others, f"-passes={each}"]) for each in dict.fromkeys(own)]
 
 
 def locate(step: BrokenStep, tools: Toolchain) -> str:

@@ -194,6 +194,21 @@ def test_a_baseline_lets_only_new_refutations_fail(opt, llpoison):
     assert Path("known.json").read_text() == recorded
 
 
+@pytest.mark.parametrize(
+    ("cast", "cause"), [("i64 %n", "lost-provenance"), ("i64 %off", None)], ids=["copy", "other"]
+)
+def test_lost_provenance_is_a_known_cause(llpoison, cast, cause):
+    head = "(ptr %p) {\n%s = alloca ptr\nstore ptr %p, ptr %s\n"
+    tail = "%v = load i8, ptr %q\nret i8 %v\n}\n"
+    Path("pair.ll").write_text(
+        f"define i8 @src{head}%q = load ptr, ptr %s\n{tail}"
+        f"define i8 @tgt{head}%n = load i64, ptr %s\n%off = add i64 %n, 1\n"
+        f"%q = inttoptr {cast} to ptr\n{tail}"
+    )
+    (record,) = llpoison("check", "pair.ll", "--baseline", "known.json", "--json").records
+    assert (record["verdict"], record["cause"]) == ("refuted", cause)
+
+
 @pytest.mark.parametrize("text", ["", "[]", '{"format": 9}', '{"format": 1, "failures": [{}]}'])
 def test_what_is_no_baseline_is_refused_and_kept(text):
     Path("known.json").write_text(text)

@@ -12,6 +12,7 @@ from interp.check.verdict import CLASSES
 from semantics.errors import InputError
 
 FORMAT = 1
+_NO_FILE = "<fuzz>"
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -36,21 +37,31 @@ class Baseline:
         return len(self._failures)
 
     def compare(self, checked: Checked) -> Checked:
-        """A refutation is new too if it takes only plain values, and the recorded one did not."""
         question, verdict = self._question(checked), checked.verdict
         example = verdict.counterexample
         if verdict.verdict == "holds":
             if self._failures.get(question, {}).get("verdict") == "refuted":
                 self.mended.append(f"{verdict.name} under {verdict.model}")
             return checked
-        now = {"verdict": verdict.verdict, "inputs": "+".join(example.classes) if example else ""}
+        inputs = "+".join(example.classes) if example else ""
+        is_known = self._knows(question, verdict.verdict, inputs, verdict.cause)
+        return replace(checked, verdict=replace(verdict, in_baseline=is_known))
+
+    def knows_finding(self, step: str, model: str, look: str, inputs: str, cause: str) -> bool:
+        """For a fault that is in no file: by its known cause, or else by its pass and its look."""
+        causes = {(key.model, facts["cause"]) for key, facts in self._failures.items()}
+        if cause and not self.is_new and (model, cause) in causes:
+            return True
+        return self._knows(_Question(_NO_FILE, look, step, model, ""), "refuted", inputs, cause)
+
+    def _knows(self, question: _Question, verdict: str, inputs: str, cause: str) -> bool:
+        """A refutation is new too if it takes only plain values, and the recorded one did not."""
         if self.is_new:
-            self._failures[question] = now | {"cause": verdict.cause}
+            self._failures[question] = {"verdict": verdict, "inputs": inputs, "cause": cause}
         if (old := self._failures.get(question)) is None:
-            return checked
-        is_milder = now["inputs"] == CLASSES[0] != old["inputs"]
-        is_worse = example is not None and (old["verdict"] != "refuted" or is_milder)
-        return replace(checked, verdict=replace(verdict, in_baseline=not is_worse))
+            return False
+        is_milder = inputs == CLASSES[0] != old["inputs"]
+        return verdict != "refuted" or old["verdict"] == "refuted" and not is_milder
 
     def save(self) -> None:
         if self.is_new:
@@ -81,6 +92,7 @@ class Baseline:
                 _Question(*(each[key] for key in _Question.__slots__)): {
                     key: each[key] for key in ("verdict", "inputs")
                 }
+                | {"cause": each.get("cause", "")}
                 for each in record["failures"]
             }
         except OSError as error:

@@ -38,17 +38,10 @@ class _Skipped(Exception):
 
 def by_run_lines(opt: str | None, seconds: float) -> Transform:
     """`opt` is the program that stands for `opt` in the lines."""
-    program = shlex.split(opt) if opt and command_words(opt) else [_find_opt()]
+    program = _program(opt)
 
     def transform(module: Module, gathered: Gathered) -> Iterator[Transformed]:
-        commands: dict[tuple[str, ...], int] = {}
-        for number, line in run_lines(module.text):
-            try:
-                commands.setdefault(options_in(line, _options_of(tuple(program), seconds)), number)
-            except _Skipped as why:
-                gathered.notes.append(f"{module.path}:{number}: this RUN line is skipped: {why}")
-        if not commands:
-            raise InputError(f"{module.path}: no RUN line runs opt on this file")
+        commands = _followed(module, program, seconds, gathered.notes)
         for options, number in commands.items():
             command, label = shlex.join([*program, *options]), f" ({' '.join(options)})"
             try:
@@ -61,6 +54,30 @@ def by_run_lines(opt: str | None, seconds: float) -> Transform:
                 yield Transformed(made, command, label * (len(commands) > 1))
 
     return transform
+
+
+def commands_of(module: Module, opt: str | None, seconds: float, notes: list[str]) -> list[str]:
+    """One for each distinct line that can be followed. `notes` is told of the others."""
+    program = _program(opt)
+    return [shlex.join([*program, *each]) for each in _followed(module, program, seconds, notes)]
+
+
+def _program(opt: str | None) -> list[str]:
+    return shlex.split(opt) if opt and command_words(opt) else [_find_opt()]
+
+
+def _followed(
+    module: Module, program: list[str], seconds: float, notes: list[str]
+) -> dict[tuple[str, ...], int]:
+    commands: dict[tuple[str, ...], int] = {}
+    for number, line in run_lines(module.text):
+        try:
+            commands.setdefault(options_in(line, _options_of(tuple(program), seconds)), number)
+        except _Skipped as why:
+            notes.append(f"{module.path}:{number}: this RUN line is skipped: {why}")
+    if not commands:
+        raise InputError(f"{module.path}: no RUN line runs opt on this file")
+    return commands
 
 
 def _find_opt() -> str:

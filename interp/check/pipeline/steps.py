@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,14 +16,19 @@ from interp.check.opt import (
     OptError,
     OptUnreadable,
     command_words,
+    run_raw,
     stream,
+    text_for,
+    with_llvm_options,
 )
 from interp.check.verdict import Pair, Step
-from interp.ir import Module, ParseError, parse_module, print_module
+from interp.ir import Module, ParseError, parse_module
 
 _RUNNING = re.compile(r"BISECT: running pass \((\d+)\) (.*?) on (.*)")
 _DUMP = re.compile(r"\*\*\* IR Dump After (.*?) on (.*) \*\*\*")
 _BEFORE_BANNER = re.compile(r"\n(?=BISECT: |\*\*\* IR )")
+_PIPELINE = re.compile(r"--?(O[0-3sz]|(?:p|passes)(=.*)?)")
+_PASS = re.compile(r"([\w-]+)(?:<[^<>]*>)?(?![\w<(-])")
 _OUTPUT = "output"
 _NAMED_NONE = (
     "named no pass: going pass by pass needs LLVM's opt, or a command that takes its "
@@ -49,7 +55,7 @@ def snapshots_of(
     opt: str, module: Module, seconds: float | None, functions: Sequence[str] = ()
 ) -> list[Snapshot]:
     """With `functions`, a pass that runs on another function gives no snapshot."""
-    printed = stream_snapshots(opt, print_module(module), seconds, functions)
+    printed = stream_snapshots(opt, text_for(opt, module, seconds), seconds, functions)
     return [each for each in printed if each.step is not START]
 
 
@@ -60,10 +66,11 @@ def stream_snapshots(
 
     A pass that deletes its loop gets no dump, so it takes the next that is made before a pass.
     """
-    words = [*command_words(opt), "-opt-bisect-limit=-1", "-print-changed"]
-    words += ["-print-before-changed", "-print-module-scope"]
+    options = ["-opt-bisect-limit=-1", "-print-changed"]
+    options += ["-print-before-changed", "-print-module-scope"]
     if functions and not any("," in name for name in functions):
-        words.append(f"-filter-print-funcs={','.join(functions)}")
+        options.append(f"-filter-print-funcs={','.join(functions)}")
+    words = with_llvm_options(opt, *options)
     running, last, undumped = None, None, dict[str, Step]()
     try:
         for banner, printed in _sections(words, text, seconds):
@@ -142,4 +149,24 @@ def changes(
 def stopping_after(opt: str, step: Step) -> str:
     """The command that runs no pass after this one, except those that opt never skips."""
     limit = [f"-opt-bisect-limit={step.number}", "-opt-bisect-verbose=0"]
-    return shlex.join([*command_words(opt), *limit])
+    return shlex.join(with_llvm_options(opt, *limit))
+
+
+def commands_for_pass(opt: str, name: str, seconds: float | None) -> list[str]:
+    """Those that run this pass alone, with each set of parameters that the pipeline gives it."""
+    words, others = command_words(opt), []
+    try:
+        listed = run_raw([*words, "-print-pipeline-passes"], b"", seconds).stdout
+    except subprocess.TimeoutExpired:
+        return []
+    rest = iter(words)
+    for word in rest:
+        if not (found := _PIPELINE.fullmatch(word)):
+            others.append(word)
+        elif found[1] in ("p", "passes"):
+            next(rest, None)
+    # Before LLVM 22, a step has the name of its pass's class.
+    names = name, name.removesuffix("Pass").lower()
+    passes = _PASS.finditer(listed.decode(errors="replace"))
+    own = (each[0] for each in passes if each[1] in names or each[1].replace("-", "") in names)
+    return [shlex.join([*others, f"-passes={each}"]) for each in dict.fromkeys(own)]
