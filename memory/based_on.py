@@ -57,11 +57,6 @@ class BasedOnTags:
         provenance = with_tag(pointer.provenance, const(TAG_BITS, self.count))
         return Scalar(pointer.bits, pointer.poison, provenance), self.count
 
-    def reserve(self, highest: range) -> None:
-        """Keeps these tags for a host to give out. Others may be based on them."""
-        self._tags |= {number: BasedOnTag({}, None) for number in highest}
-        self._limit = highest.start
-
     def forget(self, number: int) -> None:
         """Drops the tag of a call that has ended, unless pointers that have it still need it."""
         tag = self._tags[number]

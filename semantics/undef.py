@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from semantics.terms import (
     FALSE,
@@ -88,24 +88,38 @@ def constant_mask(term: Term) -> int | None:
     """The unknown bits of a term, if each of them is an undef bit that no other shares."""
     if term.kinds != UNDEF or term.size > _LARGEST_MASK:
         return None
+    return term.mask & ~(term.zeros | term.ones) if has_independent_bits(term, _bitwise) else None
+
+
+def has_independent_bits(term: Term, moved: Callable[[Term], Sequence[Term] | None]) -> bool:
+    """Whether no undef bit reaches the result in two ways.
+
+    `moved` gives the operands of a node of which each bit bears on one of its bits at most, or
+    None to give up.
+    """
     taken: dict[Term, int] = {}
     pending = [(term, term.mask)]
     while pending:
         node, wanted = pending.pop()
         wanted &= ~(node.zeros | node.ones)
-        if not wanted:
+        if not wanted or not node.kinds & UNDEF:
             continue
         if node.op == "var":
             if taken.get(node, 0) & wanted:
-                return None
+                return False
             taken[node] = taken.get(node, 0) | wanted
         elif node.op == "extract":
             pending.append((node.args[0], wanted << node.param))
         elif node.op == "concat":
             starts = zip(node.args, node.param, strict=True)
             pending += [(part, wanted >> start & part.mask) for part, start in starts]
-        elif node.op in ("not", "and", "or", "xor"):
-            pending += [(arg, wanted) for arg in node.args]
+        elif (operands := moved(node)) is None:
+            return False
         else:
-            return None
-    return term.mask & ~(term.zeros | term.ones)
+            wanted = node.mask if node.op in ("shl", "lshr") else wanted
+            pending += [(each, wanted) for each in operands]
+    return True
+
+
+def _bitwise(node: Term) -> Sequence[Term] | None:
+    return node.args if node.op in ("not", "and", "or", "xor") else None

@@ -65,7 +65,7 @@ class ExecHost(ProcessHost):
     def needs_watching(self, call: Call) -> bool:
         if self.watches is not None:
             return self.watches(call)
-        if call.callee is not None and call.callee not in self._entered:
+        if call.callee is not None and call.callee.blocks and call.callee not in self._entered:
             self._entered.add(call.callee)
             if may_break_tail_marker(call.callee):
                 self.add_watcher(TailCalls)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from interp.exec.arena import NOT_DEFINED, WORD
-from interp.exec.table import Table, machine_provenance
+from interp.exec.table import Table
 from memory.contents import Contents, Place, Store, Sweep
 from memory.planes import FLAGS, FRAGMENT, LINKED, Planes
-from semantics.bytes import as_bytes, provenance_of
+from semantics.bytes import as_bytes, provenance_of, slice_bytes
 from semantics.choices import Choices
 from semantics.errors import Unsupported
 from semantics.terms import FALSE, TRUE, Term, const
@@ -31,6 +31,10 @@ class ArenaPlanes(Planes):
 
     def write(self, start: int, data: Bytes) -> None:
         address, bits = self.base + start, data.bits.value
+        if data.fragments and (width := data.bits.width) > 8 * WORD and address % WORD == 0:
+            for low in range(0, width, 8 * WORD):
+                self.write(start + low // 8, slice_bytes(data, low, min(8 * WORD, width - low)))
+            return
         is_word = data.bits.width == 8 * WORD and address % WORD == 0 and bits is not None
         if is_word and data.fragments and data.poison.value == 0 and data.unwritten.value == 0:
             provenance = provenance_of(data).value
@@ -81,7 +85,8 @@ class ArenaPlanes(Planes):
 
     def _fragment(self, offset: int) -> int:
         word, position = divmod(self.base + offset, WORD)
-        return machine_provenance(self.table.arena.links[word]) << POSITION_BITS | position
+        table = self.table
+        return table.machine_provenance(table.arena.links[word]) << POSITION_BITS | position
 
     def _unlink(self, start: int, count: int, to: Planes, at: int) -> None:
         """Turns links into fragments, in planes that have the same bytes at another offset."""

@@ -14,6 +14,7 @@ _SIGILL, _SIGTRAP = 4, 5
 
 class ProcessHost(RunHost):
     checks_alias_metadata = False
+    has_external_code = False
 
     def trap(self, call: Call) -> Value | None:
         signal = _SIGTRAP if call.name == "llvm.debugtrap" else _SIGILL

@@ -15,7 +15,7 @@ from interp.machine.effects import Effect, Use, permitted, permitted_through
 from interp.machine.enforcing import of_argument
 from interp.machine.machine import Machine
 from interp.shims import Library
-from semantics.rules import intrinsic_base
+from semantics.rules import intrinsic_base, is_pure_intrinsic
 from semantics.types import PTR, FloatType, IntType
 
 # A closed program can break no other effect, or is held to it without being watched.
@@ -31,22 +31,31 @@ _LONGEST_RANGE = 1 << 16  # bytes of `initializes`
 
 
 @dataclass(frozen=True, slots=True)
-class NoAlias:
-    """A `noalias` parameter. It needs no check if its rivals are in other allocations."""
+class Tracked:
+    """A pointer parameter, with what only running the call can tell of its attributes."""
 
+    function: Function
     index: int
-    rivals: list[int] | None  # the parameters; None if that is not enough
-    has_global_rivals: bool
+    allowed: Use  # all but what it may do against `readonly`, `nofree` or `captures`
+    is_noalias: bool
+    dies_on_return: bool
+    dies_on_unwind: bool
     written: int  # the bytes that `writable` stores back
-    is_dead_on_unwind: bool
-    can_be_tracked: bool  # no copy of it outlasts the call
+    stays_inside: bool  # no copy of it outlasts the call
+    # It needs no tracking if these parameters are in other allocations; None if that is not enough.
+    rivals: tuple[int, ...] | None
+    has_global_rivals: bool
+
+    @property
+    def name(self) -> str:
+        return f"%{self.function.parameters[self.index].name}"
 
 
 @dataclass(slots=True)
 class Proof:
     """What is left to check of one call. Arguments go by number."""
 
-    noalias: list[NoAlias] = field(default_factory=list)
+    tracked: list[Tracked] = field(default_factory=list)
     writable: list[tuple[int, int]] = field(default_factory=list)  # for that many bytes
     has_unproved_effects: bool = False  # so that every access has to be seen
     has_unproved_result: bool = False
@@ -72,6 +81,10 @@ class Proofs:
             self._proofs[key] = self._prove(Call(call.instruction, site or call.site, function, []))
         return self._proofs[key]
 
+    def asks_more(self, site: CallSite, function: Function) -> bool:
+        """Whether a call leaves more to check than the function's own attributes do."""
+        return self.of_call(function, site) != self.of_call(function, None)
+
     def is_kept_by_shim(self, call: Instruction) -> bool:
         """Whether a built-in function keeps to the call's attributes, `allocsize` apart."""
         site, signature = call.call, self.summaries.signature(call)
@@ -83,6 +96,13 @@ class Proofs:
             and _keeps(self.summaries.of_operand(call, at), [each])
             for at, each in enumerate(site.argument_attributes)
         )
+
+    def needs_no_scope(self, call: Instruction) -> bool:
+        """Whether a call without a body is to a built-in function that keeps to all attributes."""
+        assert call.call is not None
+        if self.summaries.signature(call) is None and not is_pure_intrinsic(callee_name(call)):
+            return False
+        return _OF_RESULTS.isdisjoint(call.call.attributes) and self.is_kept_by_shim(call)
 
     def unproved_tail_calls(self, code: Code) -> set[Instruction]:
         """Those marked `tail` that may access a stack slot of their caller."""
@@ -169,42 +189,52 @@ class Proofs:
         function, sets = call.callee, list(call.argument_attributes(index))
         assert function is not None
         flow, merged = self.summaries.of_parameter(function, index), call.attributes_of(index)
-        if not _keeps(flow, sets):
-            return False
         uses, written = self._uses(function, index), 0
         if "writable" in merged:
             known = of_argument(self.machine, call, index)
             if written := max(known.dereferenceable, known.dereferenceable_or_null):
                 proof.writable.append((index, written))
+        allowed, ranges = permitted_through(*sets), [one for s in sets for one in _ranges(s)]
         changes = bool(written or uses & _CHANGES)
         may_unwind = Effect.UNWIND in permitted(*call.function_attributes)
-        dies = "dead_on_unwind" in merged and may_unwind and changes
-        ranges = [one for each in sets for one in _ranges(each)]
+        on_return = "dead_on_return" in merged and changes
+        on_unwind = "dead_on_unwind" in merged and may_unwind and changes
         if (
-            uses not in permitted_through(*sets)
-            or ("dead_on_return" in merged and changes)
-            or (dies and "noalias" not in merged)
+            Use.READ in uses & ~allowed
+            or not _can_track_copies(flow, sets)
+            or (on_return or on_unwind)
+            and merged.get("dead_on_return")
             or (ranges and not self._initializes(function, index, ranges))
         ):
             return False
-        if "noalias" not in merged or not (changes or Use.READ in uses):
-            return True
+        unproved = (uses | (Use.CAPTURE if flow.is_returned else Use.NONE)) & ~allowed
+        if _keeps_captures(flow, sets):
+            unproved &= Use.ACCESS
+        is_noalias = "noalias" in merged and (changes or Use.READ in uses)
         # An access through another pointer clashes with one through this if either writes.
-        clashing, summary = (
-            Use.ACCESS if changes else _CHANGES,
-            self.summaries.of_function(function),
-        )
+        clashing = Use.ACCESS if changes else _CHANGES
+        if not (unproved or on_return or on_unwind or is_noalias):
+            return True
+        summary = self.summaries.of_function(function)
         others = (at for at in range(len(function.parameters)) if at != index)
-        rivals = [at for at in others if self._uses(function, at) & clashing]
-        is_enough = not (dies or summary.to_loaded & clashing) and all(
-            function.parameters[at].type is PTR for at in rivals
+        rivals = tuple(at for at in others if self._uses(function, at) & clashing)
+        is_enough = not (unproved or on_return or on_unwind or summary.to_loaded & clashing)
+        is_enough &= all(function.parameters[at].type is PTR for at in rivals)
+        proof.tracked.append(
+            Tracked(
+                function,
+                index,
+                ~unproved,
+                is_noalias,
+                on_return,
+                on_unwind,
+                written,
+                stays_inside=Use.PROVENANCE not in flow.uses and not flow.is_returned,
+                rivals=rivals if is_enough else None,
+                has_global_rivals=bool((summary.to_globals | summary.to_constants) & clashing),
+            )
         )
-        can_be_tracked = Use.PROVENANCE not in flow.uses and not flow.is_returned
-        to_globals = bool((summary.to_globals | summary.to_constants) & clashing)
-        proof.noalias.append(
-            NoAlias(index, rivals if is_enough else None, to_globals, written, dies, can_be_tracked)
-        )
-        return is_enough or can_be_tracked
+        return True
 
     def _initializes(self, function: Function, index: int, ranges: list[tuple[int, int]]) -> bool:
         """Whether every path writes all those bytes before it may read any, or returns."""
@@ -325,9 +355,24 @@ def _beyond(own: Attributes, theirs: Attributes) -> Attributes:
 
 
 def _keeps(flow: Flow, sets: list[Attributes]) -> bool:
+    return flow.uses & Use.ACCESS in permitted_through(*sets) and _keeps_captures(flow, sets)
+
+
+def _keeps_captures(flow: Flow, sets: list[Attributes]) -> bool:
     by_return = Use.CAPTURE if flow.is_returned else Use.NONE
     allowed, returned = permitted_through(*sets), permitted_through(*sets, by_return=True)
-    return flow.uses in allowed and by_return in returned
+    return flow.uses & Use.CAPTURE in allowed and by_return in returned
+
+
+def _can_track_copies(flow: Flow, sets: list[Attributes]) -> bool:
+    """Whether `captures` asks for no more than that the tag is revoked when the call ends."""
+    allowed = permitted_through(*sets)
+    is_only_exposed = flow.uses & _COPIED == Use.READ_PROVENANCE
+    return _keeps_captures(flow, sets) or (
+        Use.ADDRESS in allowed
+        and not (flow.is_returned and permitted_through(*sets, by_return=True) != allowed)
+        and not (is_only_exposed and Use.READ_PROVENANCE not in allowed)
+    )
 
 
 def _ranges(attributes: Attributes) -> list[tuple[int, int]]:

@@ -24,13 +24,15 @@ from interp.shims import DEFINITIONS, is_provided
 from semantics.errors import InputError
 from semantics.rules import is_pure_intrinsic
 
-_CXX = re.compile(r"_Z|__cxa_|__dynamic_cast")
+_CXX = re.compile(r"_Z|__cxa_|__dynamic_cast|__once_proxy")
 _RUST = re.compile(r"_R[A-Z]|_ZN.*17h[0-9a-f]{16}E$")
 _CXX_FILES = (
     *(
         (name, 17)
         for name in (
             "exceptions",
+            "errors",
+            "numbers",
             "strings",
             "containers",
             "clocks",

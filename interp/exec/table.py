@@ -10,6 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from interp.exec.arena import GRANULE, WORD, Arena, Pages, granule_of
+from interp.exec.tags import RESTRICTED, TAG_MASK, SharedTags
 from interp.machine.allocating import OVERHEAD
 from memory.planes import DATA, FLAGS, UNWRITTEN
 from memory.provenance import ANYWHERE, EXPOSED, FIRST_NUMBER, NUMBER_BITS
@@ -18,7 +19,7 @@ from semantics.errors import LimitReached
 # The words of the header, which also holds the few variables of native code.
 MASK, NEXT_NUMBER, LIVE_ROWS, CURSOR, END, SPARE, DRAWS, COMPARED_BITS = range(8)
 FUEL, FRAME, PLANES, STRIDE, HAS_MASKS, WATCHED_TAGS, WANTED = range(8, 15)
-TRACKER, TRACKER_END, TRACKED = range(15, 18)
+TRACKER, TRACKER_END, TRACKED, TAGS = range(15, 19)
 FREE_LISTS = 24  # a word for each size class. The link to the next block is in `Arena.links`.
 PASSED = FREE_LISTS + 256  # the arguments or the result of a native call
 HEADER = 1024
@@ -64,6 +65,9 @@ class Table:
         words[CURSOR], words[END] = self.stack_end + GRANULE // 2, end
         words[PLANES], words[STRIDE] = arena.address_of(DATA), arena.stride
         words[SPARE] = min(memory_limit, 1 << 62)
+        self.tags = SharedTags(words[TRACKED : TRACKED + 1])
+        words[TAGS] = self.tags.address
+        self.has_met_restricted = False  # the machine has, for the profile of a function
 
     def row_of(self, number: int) -> int | None:
         row = HEADER + ROW * (number & self.words[MASK])
@@ -166,6 +170,14 @@ class Table:
             provenance ^ number | found | (IS_ANYWHERE if number == ANYWHERE else IS_FROM_INTEGER)
         )
 
+    def machine_provenance(self, native: int) -> int:
+        if tag := native >> NUMBER_BITS & TAG_MASK:
+            self.tags.pin(tag)
+            self.has_met_restricted |= bool(tag & RESTRICTED)
+        if native < IS_FROM_INTEGER:
+            return native
+        return tag << NUMBER_BITS | (ANYWHERE if native & IS_ANYWHERE else EXPOSED)
+
     def retire(self) -> None:
         """Views of the memory last until a full collection, but its pages need not."""
         self.arena.pages.discard()
@@ -178,13 +190,6 @@ class Table:
     def _rows(self, length: int) -> np.ndarray[tuple[int, int], np.dtype[np.uint64]]:
         words = self.pages.array.view(np.uint64)
         return words[HEADER : HEADER + ROW * length].reshape(length, ROW)
-
-
-def machine_provenance(native: int) -> int:
-    if native < IS_FROM_INTEGER:
-        return native
-    tag = native & IS_FROM_INTEGER - 1 & ~NUMBER_MASK
-    return tag | (ANYWHERE if native & IS_ANYWHERE else EXPOSED)
 
 
 def padding_for(align: int) -> int:

@@ -15,6 +15,7 @@ from memory.allocation import Allocation
 from memory.provenance import EXPOSED
 from semantics.choices import Choices
 from semantics.context import Latitude
+from semantics.errors import Unsupported
 from semantics.terms import FALSE, TRUE, Term, any_of, const
 from semantics.types import Type
 from semantics.values import Bytes, Scalar, Value
@@ -40,6 +41,8 @@ class VolatileAccess:
 class Host(ABC):
     """A host owns one machine. The defaults suit a program that has the world to itself."""
 
+    has_external_code = True  # which may hand a pointer back without its tag
+
     # Where choices come from.
 
     choices: Choices
@@ -60,8 +63,8 @@ class Host(ABC):
         return FALSE
 
     def bad_alloc(self) -> Scalar:
-        """What `operator new` throws. Only a host whose allocations may fail is asked."""
-        raise NotImplementedError
+        """What `operator new` throws. It is asked only where `allocation_fails`."""
+        raise Unsupported("an operator new that fails")
 
     def require_target(self, what: str) -> None:  # noqa: B027
         """Before something whose meaning only code generation fixes. May raise `Unsupported`."""
@@ -175,7 +178,7 @@ class Host(ABC):
     has_open_inputs = False  # the run covers many inputs, and a counterexample will be run again
 
     def needs_watching(self, call: Call) -> bool:
-        """False if a call to a body is sure to keep to its attributes."""
+        """False if the call is sure to keep to its attributes."""
         return True
 
     def effects_of(self, call: Call) -> Effect:

@@ -6,6 +6,8 @@ from interp.shims.libc import (  # noqa: F401
     ctype,
     errno,
     fortify,
+    getopt,
+    libgen,
     math,
     numbers,
     printf,
@@ -18,6 +20,7 @@ from interp.shims.libc import (  # noqa: F401
     string,
     time,
     unistd,
+    wchar,
 )
 from interp.shims.registry import DEFINITIONS, VARIABLES, Library, Shim, is_provided
 

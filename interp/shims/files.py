@@ -21,6 +21,7 @@ class Errno(IntEnum):
     """Linux's numbers, whatever the host is."""
 
     ENOENT, EBADF, EEXIST, ENOTDIR, EISDIR, EINVAL, EMFILE, ENOTTY = 2, 9, 17, 20, 21, 22, 24, 25
+    ENOMEM, EILSEQ = 12, 84
     ESPIPE, EDOM, ERANGE, ENOSYS, ENOTEMPTY, EOVERFLOW = 29, 33, 34, 38, 39, 75
 
 
@@ -33,7 +34,7 @@ class Failure(Exception):
 
 @dataclass(slots=True, eq=False)
 class File:
-    kind: str = "file"  # or folder, null or console
+    kind: str = "file"  # or folder, null, pipe or console
     data: bytearray = field(default_factory=bytearray)
     shadow: dict[int, Bytes] = field(default_factory=dict)  # the bytes that are not defined
 
@@ -112,6 +113,8 @@ class FileSystem:
             raise Failure(Errno.EISDIR)
         if file.kind == "console":
             return self.console.read(most, until) if most else b"", {}
+        if file.kind == "pipe" and most and start == len(file.data) and self._has_writer(file):
+            raise LimitReached("the only process waits for a pipe that it has not written to")
         data = piece(file.data, start, most, until)
         opened.position += len(data)
         places = range(start, opened.position) if file.shadow else ()
@@ -124,7 +127,7 @@ class FileSystem:
             raise Failure(Errno.EBADF)
         if file.kind == "console":
             self.console.write(opened.position, data)
-        elif file.kind == "file" and data:
+        elif file.kind != "null" and data:
             start = len(file.data) if opened.flags & O_APPEND else opened.position
             opened.position = end = start + len(data)
             self.resize(file, max(end, len(file.data)))
@@ -136,7 +139,7 @@ class FileSystem:
 
     def seek(self, descriptor: int, distance: int, whence: int) -> int:
         opened = self.opened(descriptor)
-        if opened.file.kind == "console":
+        if opened.file.kind in ("console", "pipe"):
             raise Failure(Errno.ESPIPE)
         origins = 0, opened.position, len(opened.file.data)
         if whence not in range(len(origins)) or origins[whence] + distance < 0:
@@ -174,6 +177,11 @@ class FileSystem:
             self.remove(new, file.kind == "folder")
         for name in (old, *self._below(old)):
             self.entries[new + name.removeprefix(old)] = self.entries.pop(name)
+
+    def _has_writer(self, file: File) -> bool:
+        return any(
+            each.file is file and each.flags & O_ACCMODE for each in self.descriptors.values()
+        )
 
     def _below(self, folder: bytes) -> list[bytes]:
         return [name for name in self.entries if name.startswith(folder.rstrip(b"/") + b"/")]

@@ -30,6 +30,10 @@ class Declined(Exception):
     """The shim lacks a constant, and has changed nothing. So the call is an external one."""
 
 
+class Entered(Exception):
+    """The shim has gone on in a function of the program, and will not return."""
+
+
 class Moved:
     """The result of a function that moved control itself."""
 

@@ -16,6 +16,7 @@ from semantics.types import PTR, IntType
 from semantics.values import Bytes, Scalar, Value
 
 T = TypeVar("T")
+PROCESS_ID = 1000
 SIGNALLED = 128  # a shell adds this to the number of the signal that ended a program
 
 

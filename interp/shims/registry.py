@@ -12,7 +12,7 @@ from interp.ir import Verbatim
 from interp.machine.call_site import Call
 from interp.machine.machine import Machine
 from interp.shims.files import Failure
-from interp.shims.library_call import MOVED, Declined, LibraryCall, Typed
+from interp.shims.library_call import MOVED, Declined, Entered, LibraryCall, Typed
 from interp.shims.process import Process
 from interp.shims.signatures import Signature
 from semantics.rules import intrinsic_base
@@ -80,6 +80,8 @@ def _c_function(notation: str, needs_process: bool, function: Callable[..., Any]
             return None if result is MOVED else c.result(result)
         except Declined:
             return machine.host.call_external(call)
+        except Entered:
+            return None
         except Failure as failure:
             c.set_errno(failure.number)
             return c.result(None if shim.signature.result == "ptr" else -1)

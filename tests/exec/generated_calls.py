@@ -10,6 +10,9 @@ POINTER_ATTRIBUTES = (
     "noalias readonly captures(none)",
     "initializes((0, 8))",
     "dead_on_return",
+    "noalias captures(address) dead_on_return",
+    "noalias readonly captures(address, read_provenance)",
+    "captures(address, read_provenance)",
     "noalias writable dereferenceable(16)",
     "noalias dead_on_unwind",
     f"byval([{SIZE} x i8]) align 16",
@@ -120,6 +123,15 @@ class Caller(Function):
         self.start(join)
         self.emit(f"phi i32 [1, %{one}], [%round, %{other}]", "i32")
 
+    def escape(self):
+        """What one call leaves there, a later one may go through."""
+        if self.dice.random() < 0.5:
+            self.do(f"store ptr {self.buffer()}, ptr @holder")
+        else:
+            kept = self.emit("load ptr, ptr @holder")
+            pointer = self.emit(f"select i1 {self.late()}, ptr {kept}, ptr @table")
+            self.do(self.dice.choice((f"store i8 1, ptr {pointer}", f"load i8, ptr {pointer}")))
+
     def throw(self):
         thrown, rest = self.fresh(), self.fresh()
         self.do(f"br i1 {self.late()}, label %{thrown}, label %{rest}")
@@ -151,6 +163,7 @@ class Caller(Function):
     def statements(self, count, depth):
         kinds = [self.touch] * 5 + [self.call] * (9 if self.name == "@main" else 2)
         kinds += [self.bit_field, self.library, self.library, self.heap, self.atomic, self.bulk]
+        kinds += [self.escape] * 3
         kinds += [self.computed_goto, self.pointer, *[self.throw] * (self.name != "@main")]
         for _ in range(count):
             self.dice.choice(kinds)()

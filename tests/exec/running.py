@@ -31,6 +31,19 @@ def program(body, top=""):
     return lines(f"{top};define i32 @main() {{;{body};}};{DECLARATIONS}")
 
 
+def loop(body, rounds=40, before="", top=""):
+    """A main in which `%i` counts the rounds, and `%late` is true on the last but one."""
+    return program(
+        f"""entry:; {before}; br label %loop
+        loop:; %i = phi i32 [0, %entry], [%next, %loop]; %late = icmp eq i32 %i, {rounds - 2}
+        {body}
+        %next = add i32 %i, 1; %again = icmp ult i32 %next, {rounds}
+        br i1 %again, label %loop, label %done
+        done:; ret i32 0""",
+        top,
+    )
+
+
 def text(name, words):
     return f'@{name} = constant [{len(words) + 1} x i8] c"{words}\\00"\n'
 

@@ -11,22 +11,9 @@ from interp import MODELS, execute
 from interp.exec.native import running
 from interp.exec.native.engine import Engine
 from tests.exec import generated, generated_calls
-from tests.exec.running import ROOT, in_both_tiers, lines, program, text
+from tests.exec.running import ROOT, in_both_tiers, lines, loop, program, text
 
 SEEDS = 4
-
-
-def loop(body, rounds=40, before="", top=""):
-    """A main in which `%i` counts the rounds, and `%late` is true on the last but one."""
-    return program(
-        f"""entry:; {before}; br label %loop
-        loop:; %i = phi i32 [0, %entry], [%next, %loop]; %late = icmp eq i32 %i, {rounds - 2}
-        {body}
-        %next = add i32 %i, 1; %again = icmp ult i32 %next, {rounds}
-        br i1 %again, label %loop, label %done
-        done:; ret i32 0""",
-        top,
-    )
 
 
 @pytest.mark.parametrize("generator", [generated, generated_calls], ids=["values", "calls"])

@@ -26,6 +26,8 @@ def run(*words):
     [
         ("files.c", "-O0"),
         ("process.c", "-O2 -D_FORTIFY_SOURCE=2"),
+        ("posix.c", "-O1"),
+        ("errors.cpp", "-O1"),
         ("runtime.cpp", "-O1"),
         ("streams.cpp", "-O1 -std=c++20"),
     ],
@@ -69,13 +71,13 @@ def test_a_source_that_does_not_compile(llvm_tool, tmp_path):
 
 def test_all_that_is_missing_is_listed(tmp_path):
     (tmp_path / "p.ll").write_text(
-        "@optind = external global i32\n@stdin = external global ptr\ndeclare i32 @fork()\n"
+        "@daylight = external global i32\n@stdin = external global ptr\ndeclare i32 @fork()\n"
         "declare i32 @raise(i32)\ndeclare i32 @puts(ptr)\ndeclare extern_weak void @maybe()\n"
         "define i32 @main() {\n  ret i32 0\n}\n"
     )
     assert run(tmp_path / "p.ll").exit_code == 0
     done = run("--missing", tmp_path / "p.ll")
-    assert (done.exit_code, done.stdout) == (126, "fork\noptind\n")
+    assert (done.exit_code, done.stdout) == (126, "daylight\nfork\n")
 
 
 PRELUDE = "".join(f"#include <{name}.h>\n" for name in ("setjmp", "stdio", "string"))

@@ -10,9 +10,9 @@ from interp.exec.native.bounds import (
     both,
     enforce,
     frame_slot_of,
-    is_invalid,
     owner_at,
     require_aligned,
+    require_constant,
     require_unwatched,
     require_valid,
 )
@@ -41,8 +41,7 @@ def load(b: Builder, instruction: Instruction) -> None:
     leaf, pieces = b.defined(pointer), list(_pieces(b, type))
     _check(b, instruction, pointer, leaf, type, writing=False)
     if "invariant.load" in metadata:  # of a constant, which nothing can change
-        b.fail_if(b.op(f"xor i1 {is_invalid(b, pointer, leaf, 1, writing=True)}, 1"))
-        b.fail_if(is_invalid(b, pointer, leaf, 1, writing=False))
+        require_constant(b, pointer, leaf)
     shadow = 0 if attributes.needs_defined else b.shadow(name)
     is_masked = not attributes.needs_defined and (name or "") in b.plan.masked_loads
     draws: Word = b.get(t.DRAWS) if is_masked else 0
@@ -75,6 +74,21 @@ def store(b: Builder, instruction: Instruction) -> None:
     _check(b, instruction, pointer, leaf, given.type, writing=True)
     _write(b, pointer, leaf, value, given.type)
     b.checkpoint(b.index + 1)
+
+
+def load_through(b: Builder, pointer: Operand, leaf: Leaf, type: Type) -> Leaf:
+    """A plain load of a defined scalar by a library function."""
+    require_aligned(b, pointer, leaf, b.layout.alignment(type))
+    require_valid(b, pointer, leaf, b.layout.store_size(type), writing=False)
+    b.settle()
+    return _load_defined(b, leaf.bits, type, 0)
+
+
+def store_through(b: Builder, pointer: Operand, leaf: Leaf, value: Leaves, type: Type) -> None:
+    """A plain store by a library function."""
+    require_aligned(b, pointer, leaf, b.layout.alignment(type))
+    require_valid(b, pointer, leaf, b.layout.store_size(type), writing=True)
+    _write(b, pointer, leaf, value, type)
 
 
 def atomicrmw(b: Builder, instruction: Instruction) -> None:
@@ -167,6 +181,14 @@ def _pieces(b: Builder, type: Type, start: int = 0) -> Iterator[tuple[Type, int]
         yield type, start
 
 
+def _padding(b: Builder, type: Type) -> list[tuple[int, int]]:
+    """The offset and size of each stretch that a store leaves undef."""
+    pieces = list(_pieces(b, type))
+    ends = [0, *(offset + b.layout.store_size(each) for each, offset in pieces)]
+    starts = [*(offset for _, offset in pieces), b.layout.store_size(type)]
+    return [(end, start - end) for end, start in zip(ends, starts, strict=True) if start > end]
+
+
 def _plus(b: Builder, bits: Word, offset: int) -> Word:
     if isinstance(bits, int):
         return bits + offset
@@ -251,8 +273,6 @@ def _load_masked(
 
 def _write(b: Builder, pointer: Operand, leaf: Leaf, value: Leaves, type: Type) -> None:
     pieces = list(_pieces(b, type))
-    if sum(b.layout.store_size(each) for each, _ in pieces) != b.layout.store_size(type):
-        raise NoFastPath  # it has padding
     if not _is_register(b, pointer):
         for one in value:
             require_unwatched(b, one.provenance)
@@ -270,6 +290,11 @@ def _write(b: Builder, pointer: Operand, leaf: Leaf, value: Leaves, type: Type) 
             flags = b.op(f"select i1 {is_link}, i64 {repeated(LINKED, WORD)}, i64 {flags}")
         b.store(whole, bits, "%data", place)
         b.store(whole, flags, "%flags", place)
+    for offset, size in _padding(b, type):
+        place, whole = _plus(b, leaf.bits, offset), f"i{8 * size}"
+        planes = "%data", "%flags", plane(b, POISON), plane(b, UNDEFINED)
+        for each, byte in zip(planes, (0, MASKED, 0, 0xFF), strict=True):
+            b.store(whole, repeated(byte, size), each, place)
     forget_slot(b, pointer)
     _remember(b, pointer, type, value)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from ctypes import addressof
+
 from interp.exec import table as t
 from interp.exec.arena import GRANULE, OWNERS, WORD
 from interp.exec.native.builder import Builder, Leaves, address, leaves_of, shadow_in, words_of
@@ -9,10 +11,14 @@ from interp.exec.native.lowering import NoFastPath, Word
 from interp.exec.native.plan import LAST_SLOT
 from interp.exec.native.symbolic import Leaf
 from interp.exec.slots import FrameSlot
+from interp.exec.tags import RESTRICTED
 from interp.ir import Instruction, Local, Operand
+from memory.provenance import NUMBER_BITS
 from semantics.terms import FALSE
 from semantics.types import PTR, Type
 from semantics.value_attributes import NO_ATTRIBUTES, ValueAttributes, apply_attributes
+
+_RESTRICTED = RESTRICTED << NUMBER_BITS
 
 
 def header(b: Builder, index: int) -> str:
@@ -69,7 +75,10 @@ def bounds(b: Builder, pointer: Operand | None, leaf: Leaf, limit: int) -> tuple
         return table.words[fixed + t.BASE], size if limit == t.SIZE else word_in(
             b, b.at("%table", WORD * fixed), limit
         )
-    row = row_of(b, provenance)
+    compared = None
+    if b.plan.meets_tracked:  # then `is_invalid` looks at the tag
+        compared = b.op(f"and i64 {header(b, t.COMPARED_BITS)}, {~_RESTRICTED}")
+    row = row_of(b, provenance, compared)
     return word_in(b, row, t.BASE), word_in(b, row, limit)
 
 
@@ -98,6 +107,12 @@ def is_invalid(b: Builder, pointer: Operand | None, leaf: Leaf, count: Word, wri
         outside = int(limit < count or int(offset) > limit - count)
     else:
         outside = b.op(f"icmp ugt i64 {offset}, {limit - count}")
+    if (
+        b.plan.meets_tracked
+        and isinstance(base, str)
+        and not (pointer and frame_slot_of(b, pointer))
+    ):
+        is_closed = b.any(64, b.op(f"and i64 {leaf.provenance}, {_RESTRICTED}"))
     return b.either(is_closed, outside)
 
 
@@ -125,6 +140,14 @@ def require_valid(
     b.start(done)
 
 
+def require_constant(b: Builder, pointer: Operand, leaf: Leaf) -> None:
+    if frame_slot_of(b, pointer):
+        raise NoFastPath
+    number, flags = b.op(f"and i64 {leaf.provenance}, {t.NUMBER_MASK}"), b.program.constants
+    index = b.op(f"call i64 @llvm.umin.i64(i64 {number}, i64 {len(flags) - 1})")
+    b.fail_if(b.fresh(f"icmp eq i8 {b.load('i8', address(addressof(flags)), index)}, 0"))
+
+
 def require_tail_call_safe(b: Builder, call: Instruction) -> None:
     """Where no proof says so, a tail call leaves the slots alone if native code cannot use them."""
     if call in b.program.proofs.unproved_tail_calls(b.plan.code):
@@ -142,8 +165,8 @@ def require_aligned(b: Builder, pointer: Operand, leaf: Leaf, align: int) -> Non
 
 
 def room_after(b: Builder, pointer: Operand, leaf: Leaf) -> str:
-    """How many bytes may be read from there on."""
-    base, limit = bounds(b, pointer, leaf, t.READABLE)
+    """How many bytes may be read from there on. Under a tracker, `require_valid` has to follow."""
+    base, limit = bounds(b, pointer, leaf, t.SIZE if b.plan.meets_tracked else t.READABLE)
     return b.op(f"call i64 @llvm.usub.sat.i64(i64 {limit}, i64 {offset_in(b, leaf.bits, base)})")
 
 

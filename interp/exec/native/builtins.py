@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from interp.analysis.code import callee_name
 from interp.exec.native import allocating, strings
+from interp.exec.native.accesses import load_through, store_through
 from interp.exec.native.bounds import enforce, require_tail_call_safe
 from interp.exec.native.builder import Builder, address
 from interp.exec.native.computing import by_rule
@@ -20,10 +21,16 @@ from interp.ir import Instruction, Number
 from interp.machine.call_site import Call
 from interp.machine.enforcing import of_argument, said_by_call, value_attributes
 from interp.machine.floats import relaxes_floats
-from interp.shims.registry import plain_name
+from interp.machine.machine import Runnable
+from interp.shims.cxx.abi import known_casts
+from interp.shims.libc.ctype import CHARACTER_FUNCTIONS, CHARACTERS, TABLE_FUNCTIONS
+from interp.shims.registry import plain_name, process_of
 from semantics.rules import Operation, is_pure_intrinsic, rule_for
 from semantics.rules.fast_math import VALUE_FLAGS
-from semantics.types import DOUBLE, FLOAT
+from semantics.rules.lanes import as_scalar
+from semantics.terms import const
+from semantics.types import DOUBLE, FLOAT, I32, PTR
+from semantics.values import Scalar
 
 # The rule of an intrinsic runs these. They set errno only where the result is NaN.
 _BY_RULE = {
@@ -31,6 +38,7 @@ _BY_RULE = {
     **{name: f"llvm.{name}" for name in ("sqrt", "fabs", "copysign", "floor", "ceil", "trunc")},
     **{name: f"llvm.{name}" for name in ("round", "rint", "nearbyint")},
 }
+_MOST_VTABLES = 32
 _ALLOCATION_SIZES = {  # what `allocsize` may say of each
     **dict.fromkeys(("malloc", "_Znwm", "_Znam", "__rust_alloc", "__rdl_alloc"), (0, None)),
     "calloc": (0, 1),
@@ -100,6 +108,73 @@ def _first_argument(c: NativeCall) -> None:
     c.give(c.arguments[0])
 
 
+def _same_pointer(c: NativeCall) -> None:
+    """That of one of libc's variables, which the machine has made by now."""
+    machine, site = c.b.machine, c.instruction.call
+    assert site is not None
+    call = Call(c.instruction, site, machine.module.functions[callee_name(c.instruction)], [])
+    pointer = _shim_of(c, call).run(machine, call)
+    assert isinstance(pointer, Scalar) and pointer.provenance is not None
+    c.give((Leaf(pointer.bits.ones, pointer.provenance.ones),))
+
+
+def _by_character(c: NativeCall) -> None:
+    """From a table of what the shim gives."""
+    b, site = c.b, c.instruction.call
+    if site is None or not c.instruction.type is c.operand(0).type is I32:
+        raise NoFastPath
+    callee = b.machine.module.functions[callee_name(c.instruction)]
+    if (table := b.program.tabulated.get(callee)) is None:
+        calls = [Call(c.instruction, site, callee, [Scalar(const(32, at))]) for at in CHARACTERS]
+        results = [as_scalar(_shim_of(c, each).run(b.machine, each) or ()) for each in calls]
+        table = b.program.constant_table([each.bits.ones for each in results])
+        b.program.tabulated[callee] = table
+    index = b.op(f"sub i32 {c.scalar(0).bits}, {CHARACTERS.start}")
+    b.fail_if(b.op(f"icmp uge i32 {index}, {len(CHARACTERS)}"))
+    b.settle()
+    place = b.fresh(f"getelementptr i64, ptr {address(table)}, i32 {index}")
+    c.give((Leaf(b.load("i32", place, 0)),))
+
+
+def _shim_of(c: NativeCall, call: Call) -> Runnable:
+    if (shim := c.b.machine.library.find(call)) is None:
+        raise NoFastPath
+    return shim
+
+
+def _dynamic_cast(c: NativeCall) -> None:
+    """For the vtables that the machine has met with these two types."""
+    b, part, process = c.b, c.pointer(0), process_of(c.b.machine)
+    assert process is not None
+    types, table = (c.pointer(1).bits, c.pointer(2).bits), load_through(b, c.operand(0), part, PTR)
+    known = [(key[0], to) for key, to in process.kept(known_casts).items() if key[1:] == types]
+    result, is_known = Leaf(0), b.op("or i1 0, 0")
+    for address_of_table, distance in known[:_MOST_VTABLES]:
+        is_it = b.op(f"icmp eq i64 {table.bits}, {address_of_table}")
+        is_known = b.op(f"or i1 {is_known}, {is_it}")
+        if distance is not None:
+            moved = b.op(f"add i64 {part.bits}, {distance}"), part.provenance
+            pairs = zip(moved, result, strict=False)
+            result = Leaf(*(b.op(f"select i1 {is_it}, i64 {x}, i64 {y}") for x, y in pairs))
+    b.fail_if(b.op(f"xor i1 {is_known}, 1"))
+    c.give((result,))
+
+
+def _frexp(c: NativeCall) -> None:
+    """Of a normal number."""
+    b, to = c.b, c.pointer(1)
+    if c.instruction.type is not DOUBLE:
+        raise NoFastPath
+    bits = c.scalar(0).bits
+    biased = b.op(f"trunc i64 {b.op(f'lshr i64 {bits}, 52')} to i11")
+    b.fail_if(b.op(f"icmp ult i11 {b.op(f'add i11 {biased}, 1')}, 2"))
+    rest = b.op(f"and i64 {bits}, {~(0x7FF << 52)}")
+    c.give((Leaf(b.op(f"or i64 {rest}, {1022 << 52}")),))
+    exponent = b.op(f"sub i32 {b.op(f'zext i11 {biased} to i32')}, 1022")
+    store_through(b, c.operand(1), to, (Leaf(exponent),), I32)
+    c.give_after_effect(None)
+
+
 def _in_libm(c: NativeCall) -> None:
     """Where the result is a normal number, errno is left alone."""
     b, type, name = c.b, c.instruction.type, c.name.removeprefix("llvm.")
@@ -130,6 +205,10 @@ _NOTHING = frozenset(
 _EMITTERS: dict[str, Callable[[NativeCall], None]] = {
     **allocating.EMITTERS,
     **strings.EMITTERS,
+    **dict.fromkeys(("__errno_location", *TABLE_FUNCTIONS), _same_pointer),
+    **dict.fromkeys(CHARACTER_FUNCTIONS, _by_character),
+    "frexp": _frexp,
+    "__dynamic_cast": _dynamic_cast,
     "llvm.assume": _assume,
     "llvm.is.constant": lambda c: c.give((Leaf(0),)),
     "llvm.prefetch": lambda c: None,

@@ -6,6 +6,8 @@ their guards fails, the machine makes the call, or the return, instead.
 
 from __future__ import annotations
 
+from ctypes import addressof
+
 from interp.analysis.code import callee_name
 from interp.exec import table as t
 from interp.exec.arena import WORD
@@ -23,7 +25,8 @@ from interp.exec.native.builder import Builder, Leaves, address, shadow_in
 from interp.exec.native.lowering import NoFastPath, Word
 from interp.exec.native.plan import MOST_LEAVES, STACK_BYTES
 from interp.exec.native.symbolic import Leaf
-from interp.exec.proofs import NoAlias, Proof, binds_callee
+from interp.exec.native.tracker import kind_of
+from interp.exec.proofs import Proof, Tracked, binds_callee
 from interp.ir import Attributes, CallSite, Function, Instruction
 from interp.machine.call_site import Call
 from interp.machine.enforcing import of_argument, said_by_call, value_attributes
@@ -52,11 +55,9 @@ def call(b: Builder, instruction: Instruction, site: CallSite, callee: Function 
         and (callee.signature, callee.convention or "ccc") != (signature, site.convention or "ccc")
     ):
         raise NoFastPath
-    proof = (
-        program.proofs.of_call(callee, site) if callee and binds_callee(site, callee) else Proof()
-    )
-    is_unproved = not proof.is_complete or callee is None and binds_callee(site, None)
-    if is_unproved:
+    asks_more = callee is not None and program.proofs.asks_more(site, callee)
+    proof = program.proofs.of_call(callee, site) if callee and asks_more else Proof()
+    if not proof.is_complete or any(each.rivals is None for each in proof.tracked):
         raise NoFastPath
     copies = _copies_of(b, instruction, callee)
     b.steps -= 1  # the prologue counts it
@@ -69,12 +70,12 @@ def call(b: Builder, instruction: Instruction, site: CallSite, callee: Function 
         for at, each in enumerate(instruction.operands)
     ]
     _require_writable(b, proof, arguments)
-    for each in proof.noalias:
+    for each in proof.tracked:
         b.fail_if(_may_be_shared(b, each, arguments))
     if callee is not None:
         cell = address(program.prologue(program.plan_of(b.machine.code(callee))).cell)
     else:
-        cell = _cell_of(b, site)
+        cell = _cell_of(b, instruction, site)
     _check_fits(b, types)
     b.settle()
     _pass(b, arguments, types)
@@ -119,7 +120,7 @@ def prologue(b: Builder) -> None:
         for at, each in enumerate(parameters)
         if "byval" in each.attributes
     }
-    if any(each.index in copied for each in proof.noalias) or any(
+    if any(each.index in copied for each in proof.tracked) or any(
         at in copied for at, _ in proof.writable
     ):
         raise NoFastPath
@@ -130,9 +131,9 @@ def prologue(b: Builder) -> None:
     if len(copied) > 1:  # so that none fails once the first is made
         _require_room(b, [size for size, _ in copied.values()])
     _require_writable(b, proof, arguments)
-    shared = [(each, _may_be_shared(b, each, arguments)) for each in proof.noalias]
+    shared = [(each, _may_be_shared(b, each, arguments)) for each in proof.tracked]
     for each, condition in shared:
-        if each.can_be_tracked and plan.meets_tracked:
+        if plan.meets_tracked:
             arguments[each.index] = _track(b, each, condition, arguments[each.index], depth)
         else:
             b.fail_if(condition)
@@ -171,7 +172,7 @@ def ret(b: Builder, instruction: Instruction) -> None:
     b.steps -= 1  # the continuation counts it
     b.commit()
     point = b.checkpoint(b.index)
-    if b.plan.meets_tracked and any("noalias" in each.attributes for each in function.parameters):
+    if b.plan.meets_tracked and b.program.proofs.of_call(function, None).tracked:
         depth = b.fresh(f"sub i64 {b.load('i64', '%frame', p.DEPTH)}, 1")
         b.do(f"call void @end_tracking(ptr %table, i64 {depth})")
         b.table_changed()
@@ -243,7 +244,7 @@ def _require_room(b: Builder, sizes: list[int]) -> None:
     b.fail_if(b.fresh(f"icmp uge i64 {last}, {t.FRAME_SLOT}"))
 
 
-def _cell_of(b: Builder, site: CallSite) -> str:
+def _cell_of(b: Builder, call: Instruction, site: CallSite) -> str:
     if site.callee.type is not PTR:
         raise NoFastPath
     pointer = b.defined(site.callee)
@@ -253,6 +254,10 @@ def _cell_of(b: Builder, site: CallSite) -> str:
     )
     b.fail_if(b.op(f"icmp ne i64 {word_in(b, row, t.BASE)}, {pointer.bits}"))
     b.fail_if(b.op(f"icmp ne i64 {word_in(b, row, t.BLOCK)}, {signature}"))
+    if binds_callee(site, None):
+        b.settle()
+        callees = address(addressof(b.plan.callees_of(call, b.program.host.last_static)))
+        b.fail_if(b.fresh(f"icmp eq i8 {b.load('i8', callees, word_in(b, row, t.NUMBER))}, 0"))
     return b.load("ptr", row, t.MADE_AT)
 
 
@@ -262,25 +267,25 @@ def _require_writable(b: Builder, proof: Proof, arguments: list[Leaves]) -> None
         require_valid(b, None, pointer, count, writing=True, is_made=False)
 
 
-def _may_be_shared(b: Builder, noalias: NoAlias, arguments: list[Leaves]) -> Word:
+def _may_be_shared(b: Builder, tracked: Tracked, arguments: list[Leaves]) -> Word:
     """Whether the parameter has to be tracked. A wildcard is never held to `noalias`."""
 
     def number(index: int) -> str:
         provenance = b.conform(arguments[index], PTR, 0)[0].provenance
         return b.op(f"and i64 {provenance}, {t.NUMBER_MASK}")
 
-    own = number(noalias.index)
-    if noalias.rivals is None:
+    own = number(tracked.index)
+    if tracked.rivals is None:
         return 1
     is_shared: Word = 0
-    for other in noalias.rivals:
+    for other in tracked.rivals:
         is_shared = b.either(is_shared, b.op(f"icmp eq i64 {own}, {number(other)}"))
-    if noalias.has_global_rivals:
+    if tracked.has_global_rivals:
         is_shared = b.either(is_shared, b.op(f"icmp ule i64 {own}, {b.program.host.last_static}"))
     return both(b, is_shared, b.any(64, own))
 
 
-def _track(b: Builder, noalias: NoAlias, when: Word, argument: Leaves, depth: str) -> Leaves:
+def _track(b: Builder, tracked: Tracked, when: Word, argument: Leaves, depth: str) -> Leaves:
     """If a later guard of the prologue fails, Python drops the record."""
     (pointer,) = argument
     if when == 0:
@@ -289,10 +294,8 @@ def _track(b: Builder, noalias: NoAlias, when: Word, argument: Leaves, depth: st
     before, begin, done = b.label, b.name("b"), b.name("b")
     b.do(f"br i1 {when}, label %{begin}, label %{done}")
     b.start(begin)
-    known = b.program.watches.tracked(b.plan.function, noalias)
-    given = ", ".join(
-        f"i64 {each}" for each in (pointer.bits, pointer.provenance, depth, known, noalias.written)
-    )
+    details = b.program.watches.tracker().index_of(tracked), tracked.written, kind_of(tracked)
+    given = ", ".join(f"i64 {each}" for each in (pointer.bits, pointer.provenance, depth, *details))
     tagged = b.fresh(f"call i64 @begin_tracking(ptr %table, {given})")
     b.do(f"br label %{done}")
     b.start(done)

@@ -12,19 +12,19 @@ from string import Template
 
 from llvmlite import binding as llvm
 
-from interp.exec import arena, choices, table
-from interp.exec.native import noalias
+from interp.exec import arena, choices, table, tags
+from interp.exec.native import tracker
 from interp.machine.allocating import OVERHEAD
 from memory import planes
-from memory.provenance import TAG_BITS
 
 UNIT = "unit"  # the function that `Engine.compile` looks for
 _IN_WORDS = {
     table: """MASK NEXT_NUMBER LIVE_ROWS CURSOR END SPARE COMPARED_BITS PLANES STRIDE WATCHED_TAGS
-        WANTED TRACKER TRACKER_END TRACKED FREE_LISTS HEADER ROW
+        WANTED TRACKER TRACKER_END TRACKED TAGS FREE_LISTS HEADER ROW
         NUMBER BASE SIZE READABLE WRITABLE BLOCK""",
-    noalias: """OF START CAN_READ CAN_WRITE MAP MAP_END AT_DEPTH BASED_ON LOW HIGH LOGGED PARAMETER
-        POINTER LOG RECORD""",
+    tracker: """OF START CAN_READ CAN_WRITE MAP MAP_END AT_DEPTH TAG OUTER KIND LOW HIGH LOGGED
+        PARAMETER POINTER LOG RECORD""",
+    tags: "NEXT_INDEX INDEX_END",
 }
 _RUNTIME_CALL = re.compile(r"@(?!llvm\.|unit\()(\w+)")
 
@@ -89,7 +89,7 @@ def _runtime() -> tuple[llvm.ExecutionEngine, dict[str, int]]:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     source = "".join(
-        files(__package__).joinpath(f"{n}.ll").read_text() for n in ("runtime", "noalias")
+        files(__package__).joinpath(f"{n}.ll").read_text() for n in ("runtime", "tracker")
     )
     module = llvm.parse_assembly(Template(source).substitute(_constants()), llvm.create_context())
     module.verify()
@@ -108,13 +108,13 @@ def _constants() -> dict[str, object]:
         **vars(arena),
         **vars(choices),
         **vars(table),
-        **vars(noalias),
+        **vars(tags),
+        **vars(tracker),
         **{
             name: arena.WORD * getattr(module, name)
             for module, names in _IN_WORDS.items()
             for name in names.split()
         },
-        "TAG_MASK": (1 << TAG_BITS) - 1,
         "OVERHEAD": OVERHEAD,
         "HALF_GRANULE": arena.GRANULE // 2,
         "SIZE_CLASS_SHIFT": 8 * (table.SIZE_CLASS - table.STATUS),

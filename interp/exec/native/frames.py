@@ -44,6 +44,14 @@ class Registers(dict[str, Value]):
         value = self[name] = build(plan.types[name], lambda _: next(boxed))
         return value
 
+    def copy(self) -> dict[str, Value]:
+        """All that may still be used, as `setjmp` needs them."""
+        point = self.program.points[self.header(p.POINT)]
+        assert point is not None
+        return {
+            name: self[name] for name in self.plan.live_at(point) & self.plan.fields.keys()
+        } | self
+
     def header(self, offset: int) -> int:
         return self.program.stack.words[(self.at + offset) // WORD]
 
@@ -99,7 +107,7 @@ class Registers(dict[str, Value]):
             is_pointer = field.type is PTR
             bits = self._slot_address(name) or self._get(field, 0)
             words: Unboxed = bits, self._provenance(name, field) if is_pointer else 0, poison, undef
-            yield box(machine, field.width, is_pointer, words)
+            yield box(machine, self.program.table, field.width, is_pointer, words)
             shadow >>= SHADOW_BITS
 
     def _slot_address(self, name: str) -> int:

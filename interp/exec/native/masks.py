@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from interp.exec.native.lowering import NoFastPath
 from semantics.terms import UNDEF, Term, const, ite, rebuild, variables
+from semantics.undef import has_independent_bits
 
 _MOST_NODES = 2000
 
@@ -26,7 +27,8 @@ class UndefMasks:
         """The bits, which mean nothing where the mask is set, and the mask."""
         if not self.unknown.isdisjoint(variables([term], UNDEF)):
             return self.defined(term), const(term.width, 0)
-        _require_independent(term)
+        if not has_independent_bits(term, lambda x: [x.args[at] for at in _moved_operands(x)]):
+            raise NoFastPath
         return self._of(term)
 
     def _of(self, term: Term) -> tuple[Term, Term]:
@@ -69,25 +71,3 @@ def _moved_operands(term: Term) -> range:
     if term.op in ("and", "or", "xor", "not", "extract", "concat"):
         return range(len(term.args))
     return range(1, 3) if term.op == "ite" else range(term.op in ("shl", "lshr"))
-
-
-def _require_independent(term: Term) -> None:
-    """No undef bit may reach the result in two ways."""
-    taken: dict[Term, int] = {}
-    pending = [(term, term.mask)]
-    while pending:
-        node, wanted = pending.pop()
-        if not node.kinds & UNDEF or not wanted:
-            continue
-        if node.op == "var":
-            if taken.get(node, 0) & wanted:
-                raise NoFastPath
-            taken[node] = taken.get(node, 0) | wanted
-        elif node.op == "extract":
-            pending.append((node.args[0], wanted << node.param))
-        elif node.op == "concat":
-            starts = zip(node.args, node.param, strict=True)
-            pending += [(part, wanted >> start & part.mask) for part, start in starts]
-        else:
-            wanted = node.mask if node.op in ("shl", "lshr") else wanted
-            pending += [(node.args[at], wanted) for at in _moved_operands(node)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ctypes import Array, c_bool
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -50,7 +51,7 @@ class Plan:
         self.points: dict[tuple[Block, int], Point] = {}
         self.continuations: dict[Instruction, Point] = {}
         self.prologue: Point | None = None
-        self.can_compile: bool | None = None
+        self._callees: dict[Instruction, Array[c_bool]] = {}
         self.calls = 0  # by the machine
         self.takes_calls = True  # from native code
         # The profile. Code is compiled for `shadows`, which catches up with `seen` now and then.
@@ -60,12 +61,18 @@ class Plan:
         self.is_stale = False
         self.masked_loads: set[str] = set()  # those that have met a byte that is not defined
         self.loads_wildcards = False
-        self.meets_tracked = False  # it has run while a `noalias` parameter was tracked
+        self.meets_tracked = False  # it has run under a tracked parameter, or met a restricted tag
         self.slow: set[Instruction] = set()  # those that the machine always runs
         self.wanted: dict[Point, None] = {}
         self.heat = 0  # steps of the machine since it was last compiled
         self.compiled = self.optimised = 0  # how many instructions had run by then
         self.seconds = 0.0  # in its code that is not optimised
+
+    def callees_of(self, call: Instruction, last: int) -> Array[c_bool]:
+        """By number, the functions that native code may call there, through a pointer."""
+        if call not in self._callees:
+            self._callees[call] = (c_bool * (last + 1))()
+        return self._callees[call]
 
     @cached_property
     def definitions(self) -> dict[str, Instruction]:

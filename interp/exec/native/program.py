@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from ctypes import addressof, c_uint64
+from ctypes import Array, addressof, c_bool, c_uint64
+from functools import cached_property
 
 from interp.analysis.code import Code
 from interp.exec.arena import WORD, Pages
@@ -12,7 +13,7 @@ from interp.exec.native.plan import STACK_BYTES, Plan, Point
 from interp.exec.native.symbolic import Templates
 from interp.exec.native.watches import Watches
 from interp.exec.settings import ENDLESS
-from interp.ir import Block, Instruction
+from interp.ir import Block, Function, Instruction
 from interp.machine.outcome import Site
 from memory.allocation import Allocation
 
@@ -38,9 +39,20 @@ class NativeProgram:
         self.stack, self.cells = Pages(3 * STACK_BYTES), Pages(CELL * _MOST_POINTS)
         self.leave = self.cells.words[0] = leave  # the first cell is for what the machine called
         self.points: list[Point | None] = [None]
+        self.tabulated: dict[Function, int] = {}  # the address of a table of its results
         self._signatures: dict[object, int] = {}
         self._tables: list[object] = []
         self._places: dict[object, int] = {}
+
+    @cached_property
+    def constants(self) -> Array[c_bool]:
+        """By number, whether it is a global constant. The last stands for all that are higher."""
+        flags = (c_bool * (self.host.last_static + 2))()
+        for name, variable in self.machine.module.variables.items():
+            pointer = self.machine.globals.get(name)
+            if variable.constant and pointer is not None and pointer.provenance is not None:
+                flags[pointer.provenance.ones] = pointer.provenance.ones > 0
+        return flags
 
     def point(self, plan: Plan, block: Block, index: int) -> Point:
         if (point := plan.points.get((block, index))) is None:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from time import thread_time
+from time import perf_counter
+
+import numpy as np
 
 from interp.analysis.code import Code
 from interp.exec import table as t
@@ -11,13 +13,15 @@ from interp.exec.arena import WORD
 from interp.exec.host import ExecHost
 from interp.exec.native.engine import UNIT, Engine
 from interp.exec.native.frames import NativeStack, Registers
-from interp.exec.native.plan import Plan, Point, phis_of
+from interp.exec.native.plan import SLOTS_END, Plan, Point, phis_of
 from interp.exec.native.program import NativeProgram
+from interp.exec.native.tracker import Ending
 from interp.exec.native.unit import Unit
 from interp.exec.native.watches import Watches
+from interp.exec.tags import RESTRICTED, WATCHED
 from interp.machine.approximations import WILDCARD_PROVENANCE
 from interp.machine.frame import Frame
-from semantics.values import PROVENANCE_BITS
+from memory.provenance import NUMBER_BITS
 
 # Between returns to Python: steps if they are counted, and otherwise loop iterations and calls.
 _SHORTEST_SLICE, _SLICE = 1 << 8, 1 << 18
@@ -25,7 +29,6 @@ _SAMPLE_SECONDS = 0.002
 _EXIT_COST = 3  # steps
 # Optimising takes about this long, in seconds for a unit and for an instruction.
 OPTIMISING = 0.004, 0.0002
-_TAG_BITS = (1 << PROVENANCE_BITS) - 1 & ~t.NUMBER_MASK
 
 
 class Runner:
@@ -55,20 +58,22 @@ class Runner:
         machine, words, program = self.machine, self.table.words, self.program
         if (frame := self.stack.prepare(frames, point)) is None:
             return
-        compared = t.NUMBER_MASK | _TAG_BITS * machine.tags.has_revoked
+        compared = t.NUMBER_MASK | RESTRICTED << NUMBER_BITS
         is_allowed = WILDCARD_PROVENANCE in machine.outcome.approximations
         words[t.COMPARED_BITS] = compared if is_allowed else compared | t.IS_ANYWHERE
-        words[t.WATCHED_TAGS] = _TAG_BITS if frames[-1].scopes else 0
+        words[t.WATCHED_TAGS] = WATCHED << NUMBER_BITS if frames[-1].scopes else 0
         while self._run_slice(point, frame):
             point, depth = self.stack.top()
             self._sample(point.plan)
             if not point.has_code:
                 break
-            program.watches.calls_ended(depth)
+            program.watches.calls_ended(depth, Ending.ABANDONED)
             frame = words[t.FRAME]
         machine.next_number = words[t.NEXT_NUMBER]
         point = self.stack.follow(frames)
-        program.watches.calls_ended(len(frames))
+        program.watches.calls_ended(len(frames), Ending.ABANDONED)
+        if self.table.tags.are_used_up:
+            self._collect_tags()
         if words[t.WANTED] == point.number:
             point.plan.wanted[point] = None
         point.plan.heat += _EXIT_COST
@@ -82,9 +87,9 @@ class Runner:
             fuel[t.FUEL] = self._slice
         given, fuel[t.WANTED] = fuel[t.FUEL], 0
         self.host.records.write_back()
-        start = thread_time()
+        start = perf_counter()
         self.engine.enter(point.cell, frame, self.table.pages.address)
-        self._seconds += thread_time() - start
+        self._seconds += perf_counter() - start
         if not counts_steps:
             return fuel[t.FUEL] < 0
         machine.steps += given - fuel[t.FUEL]
@@ -93,6 +98,16 @@ class Runner:
     def close(self) -> None:
         self.engine.close()
         self.program.stack.discard()
+
+    def _collect_tags(self) -> None:
+        """Native code keeps a provenance in a link or a frame, or is passing it."""
+        table, stack = self.table, self.program.stack
+        frame = table.words[t.FRAME] - stack.address
+        top = frame + self.stack.top()[0].plan.frame_size
+        slots = table.arena.links[: stack.words[(frame + SLOTS_END) // WORD] // WORD]
+        heap = table.arena.links[table.stack_end // WORD : table.words[t.CURSOR] // WORD]
+        holders = slots, heap, stack.words[: top // WORD], table.words[t.PASSED : t.HEADER]
+        table.tags.collect([np.frombuffer(each, np.uint64) for each in holders])
 
     def _sample(self, plan: Plan) -> None:
         """Charges the time since the last sample to the function that was running."""

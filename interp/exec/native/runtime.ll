@@ -29,7 +29,7 @@ define internal ptr @plane(ptr %table, i64 %row, i64 %address) alwaysinline {
 
 define internal i64 @get(ptr %from, i64 %offset) alwaysinline {
   %at = getelementptr i8, ptr %from, i64 %offset
-  %word = load i64, ptr %at
+  %word = load i64, ptr %at, align 1
   ret i64 %word
 }
 
@@ -333,6 +333,34 @@ define internal void @move(ptr %table, i64 %row, i64 %to, i64 %from, i64 %count)
   ret void
 }
 
+; Not 0 if a link among these aligned words may have a tag that the machine follows.
+define internal i64 @watched_in(ptr %table, i64 %address, i64 %count) alwaysinline {
+start:
+  %watched = call i64 @get(ptr %table, i64 $WATCHED_TAGS)
+  %links = call ptr @plane(ptr %table, i64 $LINKS, i64 %address)
+  %flags = call ptr @plane(ptr %table, i64 $FLAGS, i64 %address)
+  %is_idle = icmp eq i64 %watched, 0
+  %end = select i1 %is_idle, i64 0, i64 %count
+  br label %test
+test:
+  %at = phi i64 [0, %start], [%next, %look]
+  %seen = phi i64 [0, %start], [%all, %look]
+  %next = add i64 %at, 8
+  %fits = icmp ule i64 %next, %end
+  br i1 %fits, label %look, label %done
+look:
+  %own = call i64 @get(ptr %flags, i64 %at)
+  %is_link = call i1 @has(i64 %own, i64 $LINKED)
+  %link.at = getelementptr i8, ptr %links, i64 %at
+  %word = load i64, ptr %link.at, align 1
+  %link = select i1 %is_link, i64 %word, i64 0
+  %all = or i64 %seen, %link
+  br label %test
+done:
+  %found = and i64 %seen, %watched
+  ret i64 %found
+}
+
 ; Whether `copy` would take these bytes to a new block. Only an aligned one can take links.
 define i1 @can_copy(ptr %table, i64 %from, i64 %count, i64 %align) {
 start:
@@ -345,7 +373,7 @@ look:
   %ends = or i64 %from, %count
   %all = or i64 %ends, %align
   %skew = and i64 %all, 7
-  %watched = call i64 @get(ptr %table, i64 $WATCHED_TAGS)
+  %watched = call i64 @watched_in(ptr %table, i64 %from, i64 %count)
   %hindrance = or i64 %skew, %watched
   %is_hindered = icmp ne i64 %hindrance, 0
   %breaks = and i1 %has_links, %is_hindered
@@ -357,7 +385,7 @@ done:
 }
 
 ; memmove, of all planes. It gives 0 on bytes that only the machine has, if it would cut a link,
-; or on any link while the machine follows where tagged pointers go.
+; or on a link that the machine follows.
 define i64 @copy(ptr %table, i64 %to, i64 %from, i64 %count) {
 start:
   %is_empty = icmp eq i64 %count, 0
@@ -385,7 +413,7 @@ ends:
   %distance = sub i64 %to, %from
   %skew = and i64 %distance, 7
   %skews = icmp ne i64 %skew, 0
-  %watched = call i64 @get(ptr %table, i64 $WATCHED_TAGS)
+  %watched = call i64 @watched_in(ptr %table, i64 %first, i64 %middle)
   %is_watched = icmp ne i64 %watched, 0
   %spoils = or i1 %cuts, %skews
   %breaks = or i1 %spoils, %is_watched

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from interp.exec.arena import ONLY_IN_MACHINE
 from interp.exec.native.accesses import forget_slot, repeated
-from interp.exec.native.bounds import both, is_invalid, require_valid, room_after
+from interp.exec.native.bounds import both, require_valid, room_after
 from interp.exec.native.builder import Builder
 from interp.exec.native.libcall import NativeCall
 from interp.exec.native.lowering import NoFastPath, Word
@@ -109,12 +109,13 @@ def _memset(c: NativeCall) -> None:
 
 
 def _scan(
-    c: NativeCall, rooms: list[Word], most: Word | None, call: Callable[[Word], str]
+    c: NativeCall, texts: list[int], most: Word | None, call: Callable[[Word], str]
 ) -> tuple[str, Word]:
-    """The index at which a search stops, and whether it stopped before `most` bytes."""
+    """The index at which a search of these arguments stops, and whether that is before `most`."""
     b = c.b
     if b.program.counts_steps:  # the shim charges for its loop
         raise NoFastPath
+    rooms: list[Word] = [room_after(b, c.operand(at), c.pointer(at)) for at in texts]
     room, *others = rooms + ([] if most is None else [most])
     for each in others:
         room = b.op(f"call i64 @llvm.umin.i64(i64 {room}, i64 {each})")
@@ -127,6 +128,10 @@ def _scan(
     )
     if most is not None:
         b.fail_if(b.fresh(f"icmp slt i64 {index}, 0"))
+    for at in texts if b.plan.meets_tracked else ():
+        _bytes_at(
+            c, at, b.op(f"call i64 @llvm.umin.i64(i64 {b.op(f'add i64 {index}, 1')}, i64 {room})")
+        )
     return index, 1 if most is None else b.fresh(f"xor i1 {is_over}, 1")
 
 
@@ -134,7 +139,7 @@ def _find(c: NativeCall, index: int, one: Word, other: Word, most: Word | None) 
     start = c.pointer(index)
     return _scan(
         c,
-        [room_after(c.b, c.operand(index), start)],
+        [index],
         most,
         lambda room: f"@find(ptr %table, i64 {start.bits}, i64 {room}, i8 {one}, i8 {other})",
     )
@@ -175,11 +180,11 @@ def _compare(c: NativeCall) -> None:
     left, right = c.pointer(0), c.pointer(1)
     both_starts = f"i64 {left.bits}, i64 {right.bits}"
     if most is not None and not are_strings:
-        for at, start in enumerate((left, right)):
-            b.fail_if(both(b, is_invalid(b, c.operand(at), start, most, False), b.any(64, most)))
+        for at in (0, 1):
+            _bytes_at(c, at, most)
     index, is_there = _scan(
         c,
-        [room_after(b, c.operand(0), left), room_after(b, c.operand(1), right)],
+        [0, 1],
         most,
         lambda room: f"@mismatch(ptr %table, {both_starts}, i64 {room}, i1 {int(are_strings)})",
     )

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import sys
+from functools import cache
 from typing import TYPE_CHECKING
 
 from interp.analysis.code import Code, callee_name
 from interp.exec import table as t
 from interp.exec.host import ExecHost
 from interp.exec.native.plan import Plan, phis_of
+from interp.exec.native.tracker import Ending
 from interp.exec.native.values import shadow_of
 from interp.exec.native.watches import Watches
-from interp.exec.proofs import Proofs
+from interp.exec.proofs import Proofs, binds_callee
 from interp.ir import Function, Instruction
 from interp.machine.call_site import Call
 from interp.machine.frame import Frame
@@ -37,7 +39,8 @@ class Tier:
         self.compiled: dict[str, None] = {}  # the functions of which some part has been
         self._plans: dict[Code, Plan] = {}
         self._runner: Runner | None = None
-        host.watches = self._needs_watching
+        self._is_kept_by_shim = cache(self.proofs.needs_no_scope)
+        host.watches, self.machine.tags = self._needs_watching, host.table.tags
 
     @staticmethod
     def for_host(host: ExecHost, library: Library, warmth: int | None) -> Tier | None:
@@ -64,16 +67,16 @@ class Tier:
             if instruction.opcode == "load" and (name or "") not in plan.masked_loads:
                 plan.masked_loads.add(name or "")
                 plan.is_stale = True
-        if table.words[t.TRACKED] and not plan.meets_tracked:
+        if (table.words[t.TRACKED] or table.has_met_restricted) and not plan.meets_tracked:
             plan.meets_tracked = plan.is_stale = True
+        table.has_met_restricted = False
         if went_on:
             if name is not None:
                 self._observe(plan, name, frame.registers[name])
             return instruction.call is not None or instruction in plan.slow
         frames = self.machine.state.frames
         if table.words[t.TRACKED]:
-            has_returned = instruction.opcode == "ret" or "longjmp" in callee_name(instruction)
-            self.watches.calls_ended(len(frames), not has_returned)
+            self.watches.calls_ended(len(frames), _ending_by(instruction))
         if frames:
             self._observe_arrival(frames[-1], instruction)
         return True
@@ -93,7 +96,11 @@ class Tier:
         runner = self._runner
         point = runner.program.point(plan, frame.block, frame.index)
         is_lacking = plan.is_stale or plan.wanted or not point.has_code
-        if is_lacking and self._is_hot(plan) and self._can_compile(plan):
+        if (
+            is_lacking
+            and self._is_hot(plan)
+            and "null_pointer_is_valid" not in plan.function.attributes
+        ):
             runner.compile(plan, point, frames)
             self.compiled[plan.function.name] = None
         if point.has_code and frame.block.instructions[frame.index] not in plan.slow:
@@ -107,23 +114,25 @@ class Tier:
         new = len(plan.ran) - (0 if plan.is_stale else plan.compiled)
         return plan.heat > self.warmth * (_UNIT_COST + new)
 
-    def _can_compile(self, plan: Plan) -> bool:
-        """setjmp takes a copy of the machine's registers."""
-        if plan.can_compile is None:
-            plan.can_compile = "null_pointer_is_valid" not in plan.function.attributes and not any(
-                "setjmp" in callee_name(each) for each in plan.function.instructions()
-            )
-        return plan.can_compile
-
     def _needs_watching(self, call: Call) -> bool:
         frame, function = self.machine.state.frames[-1], call.callee
-        assert function is not None
+        if function is None or not function.blocks:
+            return not self._is_kept_by_shim(call.instruction)
         plan = self.plan_of(frame.code)
         plan.calls += 1
         if "norecurse" in function.attributes and not self.proofs.is_acyclic(function):
             for each in (function, *frame.callers):  # to call one of these again may be UB
                 self._leave_calls_to_machine(each)
+        if call.address is not None and binds_callee(call.site, None):
+            self._admit_callee(call, function)
         return self.watches.needs_watching(call)
+
+    def _admit_callee(self, call: Call, function: Function) -> None:
+        """Native code may call it from there too, if its prologue checks all that the site asks."""
+        provenance = self.machine.globals[function.name].provenance
+        if provenance is not None and not self.proofs.asks_more(call.site, function):
+            caller = self.plan_of(self.machine.state.frames[-2].code)
+            caller.callees_of(call.instruction, self.host.last_static)[provenance.ones] = True
 
     def _leave_calls_to_machine(self, function: Function) -> None:
         plan = self.plan_of(self.machine.code(function))
@@ -155,3 +164,9 @@ class Tier:
             origins = (getattr(each, "provenance", None) for each in leaves(value))
             if any(each is not None and each.value == ANYWHERE for each in origins):
                 plan.loads_wildcards = plan.is_stale = True
+
+
+def _ending_by(instruction: Instruction) -> Ending:
+    if instruction.opcode == "ret":
+        return Ending.RETURNED
+    return Ending.ABANDONED if "longjmp" in callee_name(instruction) else Ending.UNWOUND

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from interp.exec.native.symbolic import MAY_BE_POISON, MAY_BE_UNDEF, SHADOW_BITS, poison_bits
-from interp.exec.table import Table, machine_provenance
+from interp.exec.table import Table
 from interp.machine.machine import Machine
 from memory.planes import with_undef
 from semantics.bytes import narrow_mask
@@ -35,7 +35,7 @@ def unbox(machine: Machine, table: Table, leaf: Scalar | Bytes) -> Unboxed | Non
     return bits.ones, provenance, poison, undef
 
 
-def box(machine: Machine, width: int, is_pointer: bool, words: Unboxed) -> Scalar:
+def box(machine: Machine, table: Table, width: int, is_pointer: bool, words: Unboxed) -> Scalar:
     bits, provenance, poison, undef = words
     value = Scalar(const(width, bits))
     if poison:
@@ -43,7 +43,7 @@ def box(machine: Machine, width: int, is_pointer: bool, words: Unboxed) -> Scala
     if undef := undef & value.bits.mask:
         value.bits = with_undef(value.bits, undef, machine.choices)
     if is_pointer:
-        value.provenance = const(PROVENANCE_BITS, machine_provenance(provenance))
+        value.provenance = const(PROVENANCE_BITS, table.machine_provenance(provenance))
     return value
 
 

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 
 from interp.exec import table as t
 from interp.exec.host import ExecHost
-from interp.exec.native.noalias import Tracked, Tracker
-from interp.exec.proofs import NoAlias, Proofs
-from interp.ir import Function
+from interp.exec.native.tracker import Ending, Tracker
+from interp.exec.proofs import Proofs, Tracked
 from interp.machine.call_site import Call
 from interp.machine.frame import Frame
 from interp.machine.pointers import allocation_id
@@ -38,20 +37,19 @@ class Watches:
         self.proofs = proofs
         self._watches: list[_Watch] = []
         self._tracker: Tracker | None = None
-        self._tracked: dict[tuple[Function, int, bool], int] = {}
 
     def needs_watching(self, call: Call) -> bool:
         """For the call that has just pushed the top frame."""
         frames, function = self.machine.state.frames, call.callee
         assert function is not None
-        self.calls_ended(len(frames) - 1)
+        self.calls_ended(len(frames) - 1, Ending.ABANDONED)
         proof, closed = self.proofs.of_call(function, call.site), []
         if len(frames) > 1 and call.instruction in self.proofs.unproved_tail_calls(frames[-2].code):
             closed += frames[-2].slots
         if self.proofs.unproved_tail_calls(frames[-1].code):
             self.host.add_watcher(TailCalls)
         arguments = call.arguments
-        shared = [each for each in proof.noalias if not self._is_apart(each, arguments)]
+        shared = [each for each in proof.tracked if not self._is_apart(each, arguments)]
         watched = {*proof.parameters}
         watched.update(
             at for at, count in proof.writable if not self._can_write(arguments[at], count)
@@ -72,24 +70,16 @@ class Watches:
             self._touch(closed)
         return is_watched
 
-    def tracked(self, function: Function, noalias: NoAlias) -> int:
-        """The number by which the tracker knows a parameter."""
-        key = function, noalias.index, noalias.is_dead_on_unwind
-        if key not in self._tracked:
-            name = f"%{function.parameters[noalias.index].name}"
-            self._tracked[key] = self.tracker().index_of(Tracked(name, noalias.is_dead_on_unwind))
-        return self._tracked[key]
-
     def tracker(self) -> Tracker:
         if self._tracker is None:
             self._tracker = Tracker(self.host)
             self.machine.global_watchers.append(self._tracker)
         return self._tracker
 
-    def calls_ended(self, depth: int, have_unwound: bool = False) -> None:
+    def calls_ended(self, depth: int, ending: Ending) -> None:
         """Those that were deeper than this."""
         if self._tracker is not None:
-            self._tracker.pop_to(depth, have_unwound)
+            self._tracker.pop_to(depth, ending)
 
     def allows_native_code(self, frames: list[Frame]) -> bool:
         """It also opens the rows of the calls that have ended."""
@@ -111,31 +101,31 @@ class Watches:
             if number < t.FRAME_SLOT:
                 self.records.get(number)
 
-    def _track(self, call: Call, shared: list[NoAlias]) -> bool:
+    def _track(self, call: Call, shared: list[Tracked]) -> bool:
         """False if the machine has to watch these parameters instead."""
         if not shared:
             return True
         pointers = [as_scalar(call.arguments[each.index]) for each in shared]
-        if not all(each.can_be_tracked for each in shared) or not self.tracker().can_push(pointers):
+        if not self.tracker().can_push(pointers):
             return False
-        assert call.callee is not None
         for each, pointer in zip(shared, pointers, strict=True):
-            number = self.tracked(call.callee, each)
-            call.arguments[each.index] = self.tracker().push(pointer, number, each.written)
+            call.arguments[each.index] = self.tracker().push(pointer, each)
         return True
 
-    def _is_apart(self, noalias: NoAlias, arguments: list[Value]) -> bool:
-        own = _number(arguments[noalias.index])
-        if own is None or noalias.rivals is None:
+    def _is_apart(self, tracked: Tracked, arguments: list[Value]) -> bool:
+        own = _number(arguments[tracked.index])
+        if own is None or tracked.rivals is None:
             return False
         is_global = FIRST_NUMBER <= own <= self.host.last_static
-        return not (is_global and noalias.has_global_rivals) and all(
-            _number(arguments[at]) not in (None, own or None) for at in noalias.rivals
+        return not (is_global and tracked.has_global_rivals) and all(
+            _number(arguments[at]) not in (None, own or None) for at in tracked.rivals
         )
 
     def _can_write(self, value: Value, count: int) -> bool:
         record, pointer = self.records.get(_number(value) or 0), as_scalar(value)
-        if record is None or pointer.provenance is None or self.machine.tags.has_revoked:
+        if record is None or pointer.provenance is None:
+            return False
+        if self.machine.tags.is_revoked(pointer.provenance, True) is not FALSE:
             return False
         offset, length = record.offset_of(pointer.bits), const(record.size.width, count)
         return Access(TRUE, record, offset, length, pointer.provenance, True).is_valid() is TRUE

@@ -23,7 +23,9 @@ class NoAliasScope(CopyingScope):
             return
         based = parameter.is_base_of(access.provenance)
         # A pointer made from an integer, or handed back by other code, may or may not be based.
-        unsure = access.is_wildcard | self.has_escaped & access.is_untagged
+        unsure = access.is_wildcard
+        if machine.host.has_external_code:
+            unsure |= self.has_escaped & access.is_untagged
         if access.writing and self.is_read_only:  # if it were based, that would be UB as well
             unsure = FALSE
         for is_based, when in ((True, based), (False, ~based & ~unsure)):

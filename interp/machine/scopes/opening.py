@@ -43,7 +43,7 @@ _ENDINGS = Effect.RETURN | Effect.UNWIND  # which are checked where the call end
 def open_scopes(machine: Machine, call: Call, activation: Activation, is_external: bool) -> None:
     """Retags the pointers in `call.arguments`, as Miri does, where a scope has to follow them."""
     has_body = isinstance(activation, Frame)
-    if has_body and not machine.host.needs_watching(call):
+    if not machine.host.needs_watching(call):
         return
     checks_callee = has_body or not call.is_intrinsic and not machine.host.trusts_declaration(call)
 

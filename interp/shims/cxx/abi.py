@@ -11,6 +11,7 @@ from interp.machine.machine import Machine
 from interp.machine.pointers import allocation_id, pointees
 from interp.machine.unwinding import landing_pad, select_clause, throw
 from interp.shims.library_call import MOVED, LibraryCall, Moved, after, is_null
+from interp.shims.process import Process
 from interp.shims.registry import DEFINITIONS, in_process, process_of
 from interp.shims.scanning import string
 from semantics.terms import TRUE
@@ -92,11 +93,26 @@ def _only(found: list[_Subobject]) -> Scalar | None:
 def _dynamic_cast(
     c: LibraryCall, part: Scalar, static: Scalar, wanted: Scalar, hint: int
 ) -> Scalar | None:
+    """Objects with the same vtable, which is a constant, have the same layout."""
+    table, known = c.load(part), c.process.kept(known_casts)
+    if (key := (table.bits.ones, static.bits.ones, wanted.bits.ones)) not in known:
+        found = _cast(c, part, table, static, wanted)
+        known[key] = None if found is None else found.bits.ones - part.bits.ones
+    return None if (distance := known[key]) is None else after(part, distance)
+
+
+def known_casts(process: Process) -> dict[tuple[int, int, int], int | None]:
+    """By the addresses of a vtable and of two types, how far the cast moves a pointer."""
+    return {}
+
+
+def _cast(
+    c: LibraryCall, part: Scalar, table: Scalar, static: Scalar, wanted: Scalar
+) -> Scalar | None:
     def has_part(type: Scalar, pointer: Scalar) -> bool:
         found = _of_type(c, type, pointer, static)
         return any(each.is_public and each.pointer.bits.ones == part.bits.ones for each in found)
 
-    table = c.load(part)
     whole = after(part, c.load_integer(after(table, -2 * c.word), c.word))
     type = c.load(after(table, -c.word))
     candidates = _of_type(c, type, whole, wanted)

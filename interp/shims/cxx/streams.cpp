@@ -56,6 +56,11 @@ locale::~locale() noexcept {}
 const locale &locale::operator=(const locale &) noexcept { return *this; }
 bool locale::operator==(const locale &) const noexcept { return true; }
 string locale::name() const { return "C"; }
+locale::locale(const char *name) : locale() {
+    if (!name || *name && strcmp(name, "C") && strcmp(name, "POSIX"))
+        __throw_runtime_error("locale::facet::_S_create_c_locale name not valid");
+}
+locale locale::global(const locale &same) { return same; }
 const locale &locale::classic() {
     static const locale only;
     return only;
@@ -150,6 +155,10 @@ ios_base::~ios_base() {}
 void ios_base::_M_call_callbacks(event) noexcept {}
 void ios_base::_M_dispose_callbacks() noexcept {}
 locale ios_base::imbue(const locale &) noexcept { return _M_ios_locale; }
+int ios_base::xalloc() noexcept {
+    static int taken = 4; // libstdc++ keeps the first for itself
+    return taken++;
+}
 bool ios_base::sync_with_stdio(bool) { return true; }
 
 void ios_base::_M_init() noexcept {

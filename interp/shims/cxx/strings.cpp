@@ -9,10 +9,26 @@
 
 namespace std {
 template class allocator<char>;
+template class allocator<wchar_t>;
 template class basic_string<char>;
+template class basic_string<wchar_t>;
 template string operator+(const char *, const string &);
 template string operator+(char, const string &);
 template string operator+(const string &, const string &);
+template wstring operator+(const wchar_t *, const wstring &);
+template wstring operator+(wchar_t, const wstring &);
+template wstring operator+(const wstring &, const wstring &);
+
+// Their memory needs no lock, with one thread.
+_Sp_locker::_Sp_locker(const void *) noexcept {}
+_Sp_locker::_Sp_locker(const void *, const void *) noexcept {}
+_Sp_locker::~_Sp_locker() {}
+
+void __glibcxx_assert_fail(const char *file, int line, const char *function,
+                           const char *test) noexcept {
+    fprintf(stderr, "%s:%d: %s: Assertion '%s' failed.\n", file, line, function, test);
+    __builtin_abort();
+}
 
 // The message of an exception. Each has its own copy.
 __cow_string::__cow_string(const char *text, size_t length) {

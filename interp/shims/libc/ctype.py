@@ -29,7 +29,9 @@ _CLASSES = {
     "ispunct": string.punctuation,
     "isalnum": string.ascii_letters + string.digits,
 }
-_DOMAIN = range(-128, 256)  # glibc takes a signed char too
+CHARACTERS = range(-128, 256)  # glibc takes a signed char too
+CHARACTER_FUNCTIONS = (*_CLASSES, "tolower", "toupper")
+TABLE_FUNCTIONS = ("__ctype_b_loc", "__ctype_tolower_loc", "__ctype_toupper_loc")
 _LCONV_STRINGS, _LCONV_NUMBERS = 10, 14
 
 
@@ -53,15 +55,16 @@ def _toascii(c: LibraryCall, character: Term) -> Term:
 
 @in_process("int(int) state", *(name for name in _CLASSES if name != "isdigit"))
 def _is_in_class(c: LibraryCall, character: int) -> int:
-    if character not in _DOMAIN:
+    if character not in CHARACTERS:
         c.undefined(f"is given {character}, which is neither a character nor EOF")
-    return chr(character % 256) in _CLASSES[c.name]
+    bit = 1 << list(_CLASSES).index(c.name) if chr(character % 256) in _CLASSES[c.name] else 0
+    return int.from_bytes(bit.to_bytes(2, "big"), "little")  # as glibc's table has it
 
 
 def _in_case(change: Callable[[bytes], bytes], character: int) -> int:
     return (
         change(bytes([character % 256]))[0]
-        if character in _DOMAIN and character != -1
+        if character in CHARACTERS and character != -1
         else character
     )
 
@@ -79,7 +82,7 @@ def _table(c: LibraryCall, entries: Iterable[bytes]) -> Scalar:
         table = process.static(f"the table of @{c.name}", data)
         process.state[c.name] = process.static(f"the result of @{c.name}", bytes(c.word))
         process.poke(
-            process.state[c.name], after(table, len(data) // len(_DOMAIN) * -_DOMAIN.start)
+            process.state[c.name], after(table, len(data) // len(CHARACTERS) * -CHARACTERS.start)
         )
     handle: Scalar = process.state[c.name]
     return handle
@@ -91,13 +94,13 @@ def _class_table(c: LibraryCall) -> Scalar:
         letter = chr(character % 256)
         return sum(1 << at for at, each in enumerate(_CLASSES.values()) if letter in each)
 
-    return _table(c, (bits(each).to_bytes(2, "big") for each in _DOMAIN))
+    return _table(c, (bits(each).to_bytes(2, "big") for each in CHARACTERS))
 
 
 @in_process("ptr()", "__ctype_tolower_loc", "__ctype_toupper_loc")
 def _case_table(c: LibraryCall) -> Scalar:
     change = partial(_in_case, bytes.lower if "lower" in c.name else bytes.upper)
-    return _table(c, (c.encoded(change(each), 4) for each in _DOMAIN))
+    return _table(c, (c.encoded(change(each), 4) for each in CHARACTERS))
 
 
 @in_process("ptr(int, ptr read) state", "setlocale")

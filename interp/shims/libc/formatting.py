@@ -8,15 +8,20 @@ from dataclasses import dataclass
 from interp.machine import varargs
 from interp.shims.libc import floats
 from interp.shims.libc.errno import error_message
-from interp.shims.library_call import Declined, LibraryCall, known
+from interp.shims.libc.wchar import narrowed, wide_string
+from interp.shims.library_call import Declined, LibraryCall, after, known
 from interp.shims.scanning import Characters, characters, string
 from semantics.errors import LimitReached, Unsupported
 from semantics.terms import TRUE, Term, const, ite
 from semantics.types import DOUBLE, I32, PTR, IntType, Type
 from semantics.values import Scalar
 
-_CONVERSION = re.compile(r"%([-+ #0']*)(\*|[0-9]*)(?:\.(\*|[0-9]*))?(hh|ll|[hljztqL]?)(.?)", re.S)
-_WIDEST = 1 << 24
+_CONVERSION = re.compile(
+    r"%([0-9]+\$|)([-+ #0']*)(\*[0-9]+\$|\*|[0-9]*)"
+    r"(?:\.(\*[0-9]+\$|\*|[0-9]*))?(hh|ll|[hljztqL]?)(.?)",
+    re.S,
+)
+_WIDEST, _MOST_NUMBERED = 1 << 24, 4096
 _DIGITS = {"o": "o", "x": "x", "X": "X", "b": "b", "d": "d", "i": "d", "u": "d"}
 
 
@@ -24,7 +29,7 @@ class VariadicArguments:
     """Those that `...` took, after the `fixed` ones."""
 
     def __init__(self, c: LibraryCall, fixed: int) -> None:
-        self.c, self._next = c, fixed
+        self.c, self._fixed, self._next = c, fixed, fixed
         self.strings: list[tuple[Scalar, Term]] = []  # that were read, with their lengths
 
     def take(self, type: Type) -> Scalar:
@@ -35,6 +40,16 @@ class VariadicArguments:
         if (given := c.call.type_of(index)) is not type:
             self._mismatch(f"is given {given} where its format asks for {type}")
         return c.defined(c.call.arguments[index])
+
+    def seek(self, position: str) -> None:
+        """To the argument that a conversion names, as in `%2$s`."""
+        if position:
+            if not 0 < (number := int(position[:-1][:20])) <= _MOST_NUMBERED:
+                self._mismatch(f"is given the position {position}")
+            self._go_to(number - 1)
+
+    def _go_to(self, index: int) -> None:
+        self._next = self._fixed + index
 
     def _mismatch(self, reason: str) -> None:
         """Only a process fixes how wide C's types are."""
@@ -48,11 +63,17 @@ class ListedArguments(VariadicArguments):
 
     def __init__(self, c: LibraryCall, list: Scalar) -> None:
         super().__init__(c, 0)
-        self._cursor = varargs.cursor_of(c.machine, list)
+        self._first = self._cursor = varargs.cursor_of(c.machine, list)
+        self._is_numbered = False
 
     def take(self, type: Type) -> Scalar:
+        if self._is_numbered and self.c.machine.layout.alloc_size(type) > self.c.word:
+            raise Unsupported(f"a numbered argument of type {type} in a va_list")
         value, self._cursor = varargs.argument_at(self.c.machine, self._cursor, type)
         return self.c.defined(value)
+
+    def _go_to(self, index: int) -> None:
+        self._cursor, self._is_numbered = after(self._first, index * self.c.word), True
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,9 +120,10 @@ def integer_bits(c: LibraryCall, length: str) -> int:
 def formatted(c: LibraryCall, template: Scalar, arguments: VariadicArguments) -> list[Piece]:
     text, pieces, start = string(c, template).decode("latin-1"), list[Piece](), 0
     for found in _CONVERSION.finditer(text):
-        flags, width, precision, length, kind = found.groups()
+        position, flags, width, precision, length, kind = found.groups()
         pieces.append(text[start : found.start()].encode("latin-1"))
         field, start = _field(arguments, flags, width, precision), found.end()
+        arguments.seek(position)
         if kind == "n" and c.has_process:
             size = integer_bits(c, length) // 8
             c.store_integer(arguments.take(PTR), len(joined(pieces)), size)
@@ -144,8 +166,9 @@ def length_of(c: LibraryCall, piece: Piece) -> Term:
 
 def _field(arguments: VariadicArguments, flags: str, width: str, precision: str | None) -> _Field:
     def number(text: str) -> int:
-        if text != "*":
+        if not text.startswith("*"):
             return int(text[:20] or 0)
+        arguments.seek(text[1:])
         known(given := arguments.take(I32).bits)
         return given.signed
 
@@ -186,7 +209,15 @@ def _converted(
         raise Declined
     elif kind == "m":
         return field.padded("", error_message(c).decode()[: field.precision])
-    elif kind and kind in "fFeEgGaAcs$CS":
+    elif length + kind in ("lc", "C", "ls", "S"):
+        is_one = kind in "cC"
+        wide = (
+            [rest.take(I32).bits.ones]
+            if is_one
+            else wide_string(c, rest.take(PTR), field.precision)
+        )
+        return field.padded("", narrowed(wide).decode())
+    elif kind and kind in "fFeEgGaAcsCS":
         raise Unsupported(f"the conversion %{length}{kind} of @{c.name}")
     else:
         c.undefined(f"is given the invalid conversion {'%' + length + kind!r}")

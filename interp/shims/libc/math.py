@@ -15,7 +15,7 @@ from interp.shims.libc import floats
 from interp.shims.libc.host_math import computed
 from interp.shims.libc.transcendentals import BINARY, LAST_BITS, UNARY, is_plain_power, value_of
 from interp.shims.library_call import LibraryCall
-from interp.shims.registry import define, in_process, process_of
+from interp.shims.registry import DEFINITIONS, define, in_process, process_of
 from interp.shims.scanning import string
 from semantics.rules import rule_for
 from semantics.rules.fast_math import (
@@ -237,3 +237,12 @@ def _nan(c: LibraryCall, payload: Scalar) -> Term:
     found = floats.NUMBER.match(b"nan(%s)" % string(c, payload))
     assert found is not None
     return floats.parsed(c.call.instruction.type, found)[0]
+
+
+@in_process("int() state", "fegetround")
+def _fegetround(c: LibraryCall) -> int:
+    """To nearest, which nothing can change."""
+    return 0
+
+
+DEFINITIONS |= dict.fromkeys(("__muldc3", "__divdc3", "cabs", "carg"), "libc/complex.ll")

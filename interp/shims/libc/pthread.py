@@ -5,9 +5,8 @@ from __future__ import annotations
 from interp.shims.files import Errno, Failure
 from interp.shims.libc.formatting import VariadicArguments
 from interp.shims.libc.stdlib import getrandom
-from interp.shims.libc.unistd import PROCESS_ID
 from interp.shims.library_call import LibraryCall, after, is_null
-from interp.shims.process import Process
+from interp.shims.process import PROCESS_ID, Process
 from interp.shims.registry import DEFINITIONS, VARIABLES, in_process
 from semantics.errors import LimitReached, Unsupported
 from semantics.terms import const
@@ -62,9 +61,36 @@ def _unlock(c: LibraryCall, mutex: Scalar) -> int:
     return 0 if locks else _EPERM
 
 
+@in_process("int(ptr write, ptr)", "pthread_rwlock_init")
+def _rwlock_init(c: LibraryCall, lock: Scalar, attributes: Scalar) -> int:
+    c.store_integer(lock, 0, 4)
+    return 0
+
+
+@in_process(
+    "int(ptr read write) sync",
+    *(f"pthread_rwlock_{verb}lock" for verb in ("rd", "wr", "tryrd", "trywr", "un")),
+)
+def _rwlock(c: LibraryCall, lock: Scalar) -> int:
+    """It counts its readers, or holds -1 for a writer."""
+    held, writes = c.load_integer(lock, 4), c.name.endswith("wrlock")
+    if c.name.endswith("unlock"):
+        if not held:
+            c.undefined("is given a lock that is not held")
+        held = max(held - 1, 0)
+    elif held < 0 or held and writes:
+        if "try" in c.name or held < 0:
+            return _EBUSY if "try" in c.name else _EDEADLK
+        raise LimitReached("the only thread waits for a lock that it holds")
+    else:
+        held = -1 if writes else held + 1
+    c.store_integer(lock, held, 4)
+    return 0
+
+
 @in_process(
     "int(ptr, ptr?)",
-    *(f"pthread_{kind}_destroy" for kind in ("mutex", "mutexattr", "cond", "attr")),
+    *(f"pthread_{kind}_destroy" for kind in ("rwlock", "mutex", "mutexattr", "cond", "attr")),
     *(f"pthread_cond_{verb}" for verb in ("init", "signal", "broadcast")),
 )
 @in_process("int()", "sched_yield")

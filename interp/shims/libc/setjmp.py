@@ -9,6 +9,7 @@ from interp.ir import Block
 from interp.machine.allocating import release_slots
 from interp.machine.control import jump
 from interp.machine.frame import Frame
+from interp.shims.libc.signal import Signals
 from interp.shims.library_call import MOVED, LibraryCall, Moved
 from interp.shims.process import Process
 from interp.shims.registry import in_process
@@ -25,6 +26,7 @@ class _Target:
     block: Block
     index: int
     registers: dict[str, Value]
+    blocked: int | None  # the signals, if `sigsetjmp` saved them
 
 
 class _Targets:
@@ -57,6 +59,7 @@ def _setjmp(c: LibraryCall, buffer: Scalar, saves_mask: int = 0) -> int:
             frame.block,
             frame.index,
             frame.registers.copy(),
+            c.process.kept(Signals).blocked if saves_mask else None,
         )
     )
     return 0
@@ -74,6 +77,8 @@ def _longjmp(c: LibraryCall, buffer: Scalar, value: int) -> Moved:
     while len(frames) > target.depth + 1:
         release_slots(machine, frames[-1])
         frames.pop()
+    if target.blocked is not None:
+        c.process.kept(Signals).blocked = target.blocked
     frame = target.frame
     frame.block, frame.index, call = (
         target.block,

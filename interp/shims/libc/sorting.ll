@@ -4,14 +4,24 @@
 ; Items move by memcpy, which keeps their poison, padding and provenance.
 
 define weak void @qsort(ptr noundef %items, SIZE noundef %count, SIZE noundef %size, ptr noundef %compare) {
+  call void @qsort.all(ptr %items, SIZE %count, SIZE %size, ptr %compare, i1 false, ptr null)
+  ret void
+}
+
+define weak void @qsort_r(ptr noundef %items, SIZE noundef %count, SIZE noundef %size, ptr noundef %compare, ptr %context) {
+  call void @qsort.all(ptr %items, SIZE %count, SIZE %size, ptr %compare, i1 true, ptr %context)
+  ret void
+}
+
+define internal void @qsort.all(ptr %items, SIZE %count, SIZE %size, ptr %compare, i1 %has_context, ptr %context) {
   %bytes = mul SIZE %count, %size
   %spare = call ptr @malloc(SIZE %bytes)
-  call void @qsort.merge(ptr noundef %items, SIZE noundef %count, SIZE noundef %size, ptr noundef %compare, ptr noundef %spare)
+  call void @qsort.merge(ptr noundef %items, SIZE noundef %count, SIZE noundef %size, ptr noundef %compare, ptr noundef %spare, i1 %has_context, ptr %context)
   call void @free(ptr %spare)
   ret void
 }
 
-define internal void @qsort.merge(ptr noundef %items, SIZE noundef %count, SIZE noundef %size, ptr noundef %compare, ptr noundef %spare) {
+define internal void @qsort.merge(ptr noundef %items, SIZE noundef %count, SIZE noundef %size, ptr noundef %compare, ptr noundef %spare, i1 %has_context, ptr %context) {
 entry:
   %is_short = icmp ult SIZE %count, 2
   br i1 %is_short, label %done, label %split
@@ -22,14 +32,22 @@ split:
   %bytes = mul SIZE %count, %size
   %middle = getelementptr i8, ptr %items, SIZE %lower_bytes
   %end = getelementptr i8, ptr %items, SIZE %bytes
-  call void @qsort.merge(ptr noundef %items, SIZE noundef %lower, SIZE noundef %size, ptr noundef %compare, ptr noundef %spare)
-  call void @qsort.merge(ptr noundef %middle, SIZE noundef %upper, SIZE noundef %size, ptr noundef %compare, ptr noundef %spare)
+  call void @qsort.merge(ptr noundef %items, SIZE noundef %lower, SIZE noundef %size, ptr noundef %compare, ptr noundef %spare, i1 %has_context, ptr %context)
+  call void @qsort.merge(ptr noundef %middle, SIZE noundef %upper, SIZE noundef %size, ptr noundef %compare, ptr noundef %spare, i1 %has_context, ptr %context)
   br label %merge
 merge:
-  %left = phi ptr [ %items, %split ], [ %next_left, %merge ]
-  %right = phi ptr [ %middle, %split ], [ %next_right, %merge ]
-  %merged = phi SIZE [ 0, %split ], [ %next_merged, %merge ]
-  %order = call i32 %compare(ptr noundef %left, ptr noundef %right)
+  %left = phi ptr [ %items, %split ], [ %next_left, %take ]
+  %right = phi ptr [ %middle, %split ], [ %next_right, %take ]
+  %merged = phi SIZE [ 0, %split ], [ %next_merged, %take ]
+  br i1 %has_context, label %three, label %two
+two:
+  %of_two = call i32 %compare(ptr noundef %left, ptr noundef %right)
+  br label %take
+three:
+  %of_three = call i32 %compare(ptr noundef %left, ptr noundef %right, ptr %context)
+  br label %take
+take:
+  %order = phi i32 [ %of_two, %two ], [ %of_three, %three ]
   %takes_left = icmp sle i32 %order, 0
   %taken = select i1 %takes_left, ptr %left, ptr %right
   %to = getelementptr inbounds i8, ptr %spare, SIZE %merged

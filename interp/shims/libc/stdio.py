@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
@@ -15,7 +15,8 @@ from interp.shims.libc.stdlib import duplicate, free
 from interp.shims.library_call import LibraryCall, is_null
 from interp.shims.process import Process
 from interp.shims.registry import VARIABLES, in_process
-from interp.shims.scanning import store_with_shadow, string
+from interp.shims.scanning import bytes_with_shadow, store_with_shadow, string
+from semantics.errors import Unsupported
 from semantics.terms import const
 from semantics.values import Bytes, Scalar
 
@@ -37,6 +38,7 @@ class Stream:
     flags: int = 0
     pushed: bytearray = field(default_factory=bytearray)  # by ungetc; the last comes first
     is_open: bool = True
+    sync: Callable[[LibraryCall], None] | None = None  # brings the memory behind it up to date
 
 
 class _Streams:
@@ -174,6 +176,48 @@ def _tmpfile(c: LibraryCall) -> Scalar:
     return c.process.kept(_Streams).add(descriptor).pointer
 
 
+def _in_memory(
+    c: LibraryCall, opened: files.OpenFile, sync: Callable[[LibraryCall], None]
+) -> Scalar:
+    stream = c.process.kept(_Streams).add(c.process.files.add(opened))
+    stream.sync = sync
+    return stream.pointer
+
+
+@in_process("ptr(ptr read write captures, size, ptr read) io", "fmemopen")
+def _fmemopen(c: LibraryCall, buffer: Scalar, size: int, mode: Scalar) -> Scalar:
+    """It reads the bytes that were there when it was opened."""
+    if (how := string(c, mode).replace(b"b", b"")) not in (b"r", b"w", b"w+") or is_null(buffer):
+        raise Unsupported(f"@fmemopen without a buffer, or in the mode {how.decode('latin-1')!r}")
+    file = files.File()
+    if how == b"r":
+        data, file.shadow = bytes_with_shadow(c, buffer, size, True)
+        file.data += data
+
+    def sync(c: LibraryCall) -> None:
+        if how != b"r" and file.data:
+            if len(file.data) >= size:
+                raise Unsupported("a stream from @fmemopen that is written to its end")
+            store_with_shadow(c, buffer, bytes(file.data) + b"\0", file.shadow)
+
+    return _in_memory(c, files.OpenFile(file, files.O_RDWR * (how != b"r")), sync)
+
+
+@in_process("ptr(ptr write captures, ptr write captures) io", "open_memstream")
+def _open_memstream(c: LibraryCall, text: Scalar, length: Scalar) -> Scalar:
+    opened, blocks = files.OpenFile(files.File(), files.O_WRONLY), [c.null]
+
+    def sync(c: LibraryCall) -> None:
+        free(c, blocks.pop())
+        data = bytes(opened.file.data) + b"\0"
+        blocks.append(duplicate(c, data))
+        store_with_shadow(c, blocks[0], data, opened.file.shadow)
+        c.store_value(text, blocks[0])
+        c.store_integer(length, opened.position, c.word)
+
+    return _in_memory(c, opened, sync)
+
+
 @in_process("ptr(ptr write returned) io", "tmpnam")
 def _tmpnam(c: LibraryCall, to: Scalar) -> Scalar:
     name = fresh_name(c, b"/tmp/file")
@@ -186,8 +230,8 @@ def _tmpnam(c: LibraryCall, to: Scalar) -> Scalar:
 @in_process("int(ptr) io", "fclose")
 def _fclose(c: LibraryCall, file: Scalar) -> int:
     stream = stream_of(c, file)
+    _fflush(c, file)
     stream.is_open = False
-    c.process.console.flush()
     c.process.files.close(stream.descriptor)
     return 0
 
@@ -215,8 +259,12 @@ def _fileno(c: LibraryCall, file: Scalar) -> int:
 
 @in_process("int(ptr) io", "fflush", "fflush_unlocked")
 def _fflush(c: LibraryCall, file: Scalar) -> int:
-    if not is_null(file):
-        stream_of(c, file)
+    streams = (
+        c.process.kept(_Streams).by_address.values() if is_null(file) else [stream_of(c, file)]
+    )
+    for each in streams:
+        if each.is_open and each.sync is not None:
+            each.sync(c)
     c.process.console.flush()
     return 0
 

@@ -17,9 +17,9 @@ from interp.shims.scanning import string
 from semantics.terms import Term, const, ite
 from semantics.terms.softfloat import DOUBLE, encode
 from semantics.types import PTR, VOID, IntType
-from semantics.values import Scalar
+from semantics.values import Scalar, Value
 
-DEFINITIONS |= dict.fromkeys(("qsort", "bsearch"), "libc/sorting.ll")
+DEFINITIONS |= dict.fromkeys(("qsort", "qsort_r", "bsearch"), "libc/sorting.ll")
 
 
 def duplicate(c: LibraryCall, data: bytes) -> Scalar:
@@ -37,7 +37,28 @@ def free(c: LibraryCall, block: Scalar) -> None:
 
 @in_process("void(int) noreturn io", "exit", "_exit", "_Exit", "quick_exit")
 def _exit(c: LibraryCall, status: int) -> NoReturn:
-    raise Exit(status & 0xFF, runs_handlers=c.name == "exit")
+    process = c.process
+    if c.name == "quick_exit":
+        process.thread_exit_handlers, process.exit_handlers = [], process.kept(_quick_handlers)
+    raise Exit(status & 0xFF, runs_handlers=not c.name.startswith("_"))
+
+
+def _quick_handlers(process: Process) -> list[tuple[Scalar, list[Scalar]]]:
+    return []
+
+
+@in_process("int(ptr captures) state", "at_quick_exit")
+def _at_quick_exit(c: LibraryCall, handler: Scalar) -> int:
+    c.process.kept(_quick_handlers).append((handler, []))
+    return 0
+
+
+@in_process("ptr(ptr read frees, size, size) allocates errno", "reallocarray")
+def _reallocarray(c: LibraryCall, old: Scalar, items: int, size: int) -> Value | None:
+    if items * size >> (bits := 8 * c.word):
+        raise Failure(Errno.ENOMEM)
+    total = IntType(bits), Scalar(const(bits, items * size))
+    return call_library(c, "realloc", PTR, (PTR, old), total)
 
 
 @in_process("void() noreturn io", "abort", "__stack_chk_fail")
@@ -68,8 +89,8 @@ def _atexit(c: LibraryCall, handler: Scalar, *argument_and_owner: Scalar) -> int
     return 0
 
 
-def _environment(process: Process) -> dict[bytes, bytes]:
-    """It starts empty."""
+def _environment(process: Process) -> dict[bytes, Scalar]:
+    """By name, the text `name=value`. It starts empty."""
     return {}
 
 
@@ -82,8 +103,8 @@ VARIABLES["environ"] = VARIABLES["__environ"] = lambda process: process.kept(_en
 
 @in_process("ptr(ptr read) state", "getenv", "secure_getenv")
 def _getenv(c: LibraryCall, name: Scalar) -> Scalar | None:
-    value = c.process.kept(_environment).get(string(c, name))
-    return None if value is None else c.process.text(value)
+    entry = c.process.kept(_environment).get(key := string(c, name))
+    return None if entry is None else after(entry, len(key) + 1)
 
 
 @in_process("int(ptr read, ptr read, int) state errno", "setenv")
@@ -96,10 +117,30 @@ def _setenv(c: LibraryCall, name: Scalar, value: Scalar | None = None, replaces:
     if value is None:
         variables.pop(key, None)
     elif replaces or key not in variables:
-        variables[key] = string(c, value)
+        variables[key] = process.text(key + b"=" + string(c, value))
+    return _list_environment(c)
+
+
+@in_process("int(ptr read captures) state", "putenv")
+def _putenv(c: LibraryCall, entry: Scalar) -> int:
+    key, is_set, _ = string(c, entry).partition(b"=")
+    if not is_set:
+        return _setenv(c, entry)
+    c.process.kept(_environment)[key] = entry
+    return _list_environment(c)
+
+
+@in_process("int() state", "clearenv")
+def _clearenv(c: LibraryCall) -> int:
+    c.process.kept(_environment).clear()
+    return _list_environment(c)
+
+
+def _list_environment(c: LibraryCall) -> int:
+    process, variables = c.process, c.process.kept(_environment)
     listed = process.static("environ", bytes(process.word * (len(variables) + 1)))
-    for index, entry in enumerate(variables.items()):
-        process.poke(after(listed, index * process.word), process.text(b"=".join(entry)))
+    for index, entry in enumerate(variables.values()):
+        process.poke(after(listed, index * process.word), entry)
     for symbol in c.machine.globals.keys() & {"environ", "__environ"}:
         if c.machine.module.variables[symbol].initializer is None:
             process.poke(c.machine.globals[symbol], listed)

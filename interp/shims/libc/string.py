@@ -253,6 +253,12 @@ def _strdup(c: LibraryCall, source: Scalar, most: int | None = None) -> Scalar:
     return duplicate(c, string(c, source, most) + b"\0")
 
 
+@in_process("ptr(ptr read returned, ptr read)", "strcasestr")
+def _strcasestr(c: LibraryCall, text: Scalar, wanted: Scalar) -> Scalar | None:
+    index = string(c, text).lower().find(string(c, wanted).lower())
+    return None if index < 0 else after(text, index)
+
+
 # Splitting.
 
 

@@ -238,9 +238,13 @@ def _strftime(c: LibraryCall, to: Scalar, room: int, template: Scalar, at: Scala
 
 
 @in_process("ptr(ptr read) state indirect", "asctime", "ctime")
-def _asctime(c: LibraryCall, at: Scalar) -> Scalar:
-    writer = _Writer(c, _gmtime(c, at) if c.name == "ctime" else at)
-    return c.process.text(writer.text("%c\n").encode())
+@in_process("ptr(ptr read, ptr write returned) state indirect", "asctime_r", "ctime_r")
+def _asctime(c: LibraryCall, at: Scalar, to: Scalar | None = None) -> Scalar:
+    text = _Writer(c, _gmtime(c, at) if c.name.startswith("ctime") else at).text("%c\n").encode()
+    if to is None:
+        return c.process.text(text)
+    c.store(to, text + b"\0")
+    return to
 
 
 @in_process("void()", "tzset")

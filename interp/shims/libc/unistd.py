@@ -8,6 +8,7 @@ from interp.shims.libc.formatting import VariadicArguments
 from interp.shims.libc.stdio import fresh_name
 from interp.shims.libc.stdlib import duplicate
 from interp.shims.library_call import LibraryCall, after, is_null
+from interp.shims.process import PROCESS_ID
 from interp.shims.registry import in_process
 from interp.shims.scanning import bytes_with_shadow, store_with_shadow, string
 from memory.allocation import PAGE
@@ -15,8 +16,7 @@ from semantics.errors import Unsupported
 from semantics.types import I32
 from semantics.values import Scalar
 
-PROCESS_ID = 1000
-_MODES = {"file": 0o100644, "folder": 0o40755, "null": 0o20666, "console": 0o10600}
+_MODES = {"file": 0o100644, "folder": 0o40755, "null": 0o20666, "console": 0o10600, "pipe": 0o10600}
 # The size of struct stat, and the offsets of st_mode and st_nlink.
 _STAT = {"x86_64": (144, 24, 16), "aarch64": (128, 16, 20), "riscv64": (128, 16, 20)}
 _F_DUPFD, _F_GETFD, _F_SETFD, _F_GETFL, _F_SETFL, _F_DUPFD_CLOEXEC = 0, 1, 2, 3, 4, 1030
@@ -93,6 +93,23 @@ def _ftruncate(c: LibraryCall, descriptor: int, size: int) -> int:
     if size < 0 or opened.file.kind != "file" or not opened.flags & files.O_ACCMODE:
         raise Failure(Errno.EINVAL)
     c.process.files.resize(opened.file, size)
+    return 0
+
+
+@in_process("int(ptr read, long) io", "truncate", "truncate64")
+def _truncate(c: LibraryCall, path: Scalar, size: int) -> int:
+    descriptor = _open(c, path, files.O_WRONLY)
+    try:
+        return _ftruncate(c, descriptor, size)
+    finally:
+        _close(c, descriptor)
+
+
+@in_process("int(ptr write) io", "pipe")
+def _pipe(c: LibraryCall, ends: Scalar) -> int:
+    pipe = File("pipe")
+    for index, flags in enumerate((0, files.O_WRONLY)):
+        c.store_integer(after(ends, 4 * index), c.process.files.add(files.OpenFile(pipe, flags)), 4)
     return 0
 
 
