@@ -89,13 +89,7 @@ class Order:
             assert isinstance(target, Bytes)
             return self._bytes_refine(source, target)
         assert isinstance(target, Scalar)
-        covered = TRUE
-        if source.provenance is not None and target.provenance is not None:
-            covered = self.covers(source.provenance, target.provenance)
-        if source.poison.width == target.poison.width == 1:
-            return source.poison | ~target.poison & source.bits.eq(target.bits) & covered
-        agrees = _agrees(source.bits, target.bits, ~source.poison_mask, target.poison_mask)
-        return agrees & (source.is_poison | covered)
+        return scalar_refines(source, target, self.covers)
 
     def _bytes_refine(self, source: Bytes, target: Bytes) -> Term:
         if self.model != self.target_model or self.model.uninit in ("fixed", CUSTOM):
@@ -147,6 +141,16 @@ class Order:
                 covered = self.covers(provenance, provenance_in(after))
                 conditions.append(~matters | in_place & covered)
         return all_of(conditions)
+
+
+def scalar_refines(source: Scalar, target: Scalar, covers: Covers) -> Term:
+    covered = TRUE
+    if source.provenance is not None and target.provenance is not None:
+        covered = covers(source.provenance, target.provenance)
+    if source.poison.width == target.poison.width == 1:
+        return source.poison | ~target.poison & source.bits.eq(target.bits) & covered
+    agrees = _agrees(source.bits, target.bits, ~source.poison_mask, target.poison_mask)
+    return agrees & (source.is_poison | covered)
 
 
 def _outline(value: Value) -> list[tuple[type, int]]:

@@ -116,6 +116,11 @@ class Loops:
             for each in self.natural.values()
         )
 
+    def edges_that_may_spin(self, module: Module) -> set[tuple[str, str]]:
+        """The back edges of the loops that need not make progress."""
+        free = (each for each in self.natural.values() if not self.must_progress(each, module))
+        return {(latch, each.header) for each in free for latch in each.latches}
+
     def parent(self, loop: Loop) -> Loop | None:
         around = [e for e in self.natural.values() if e is not loop and loop.header in e.body]
         return around[-1] if around else None

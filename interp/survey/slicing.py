@@ -26,6 +26,12 @@ _NO_MEANING = re.compile(
     re.MULTILINE,
 )
 _LINKAGE = re.compile(r"define (private|internal|available_externally|(?:linkonce|weak)(?:_odr)?) ")
+_FAST = re.compile(r"define (?:private|internal) fastcc ")
+_CALLEE = re.compile(
+    r"(^define (?:private|internal) |^  (?:%\S+ = )?(?:\w*tail )?(?:call|invoke) "
+    rf"(?:(?:fast|nnan|ninf|nsz|arcp|contract|afn|reassoc) )*)(fastcc )?([^@\n]*(@{_NAME})\()",
+    re.MULTILINE,
+)
 _LOCAL_VARIABLE = re.compile(rf'(@{_NAME} = )(?:private|internal) (?=(?:[^ "]+ )*?global )')
 _ONLY_DEFINED = re.compile(r"(?: (?:prefix|prologue|personality) .*?)?(?: ![\w.]+ ![0-9]+)* \{$")
 _UNNAMED_ADDR = re.compile(
@@ -86,6 +92,17 @@ class PrintedModule:
         """
         return self._closure([name, *others], {name, *bodies}, sigils="%@!#")
 
+    @cached_property
+    def _fast(self) -> set[str]:
+        return {name for name, text in self._functions.items() if _FAST.match(text)}
+
+    def _as_exported(self, found: re.Match[str]) -> str:
+        """An internal function's convention is the compiler's choice, so `fastcc` and the default
+        change places. A call that did not match it still does not.
+        """
+        start, convention, rest, name = found.groups()
+        return f"{start}{'' if convention else 'fastcc '}{rest}" if name in self._fast else found[0]
+
     def _has(self, name: str) -> bool:
         return name in self._lines or name in self._functions
 
@@ -98,6 +115,7 @@ class PrintedModule:
         text = self._functions[name]
         if name not in bodies and self.defines(name):
             text = _ONLY_DEFINED.sub("", text.partition("\n")[0])
+        text = _CALLEE.sub(self._as_exported, text) if self._fast else text
         text = _NO_MEANING.sub(r"\1", _LINKAGE.sub("define ", text, count=1))
         text = _UNNAMED_ADDR.sub(")", text, count=1)
         return text if name in bodies else re.sub("^define", "declare", text)

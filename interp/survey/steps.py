@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from interp.check import Pair
@@ -33,6 +33,7 @@ class SurveyStep:
     unseen: str  # what the pass could see and the check cannot, so that it may not refute
     size: int  # in lines
     digest: str
+    callees: tuple[str, ...]  # those whose new attributes are checked in steps of their own
     packed: bytes = field(repr=False)  # A large project has very many.
 
     @property
@@ -46,6 +47,11 @@ class SurveyStep:
     def pair(self) -> Pair:
         modules = list(map(parse_module, self.texts(), (BEFORE, AFTER)))
         source, target, name = modules[0], modules[-1], self.function
+        for callee in self.callees:
+            old, new = (each.functions.get(callee) for each in (source, target))
+            if old and new and (old.signature, old.convention) == (new.signature, new.convention):
+                old.attributes, old.result_attributes = new.attributes, new.result_attributes
+                old.parameters = new.parameters
         return Pair(
             f"@{spell(name)}", source, source.functions[name], target, target.functions[name]
         )
@@ -88,14 +94,16 @@ def _changes(
         bodies = _inlined(each, before, after) if is_inliner else set()
         used = [n for f in (each, *bodies) for n in before.globals_used(f)]
         unseen = [f"every use of {n}" for n in used if before.is_local_variable(n)]
+        callees: list[str] = []
         if not is_local and not is_inliner:
+            callees += [n for n in used if n != each and before.defines(n)]
             unseen += [f"the callers of {each}"] * (before.linkage(each) in _LOCAL)
-            unseen += [f"the body of {n}" for n in used if n != each and before.defines(n)]
+            unseen += [f"the body of {n}" for n in callees]
         # Both sides get the same globals, or one would seem to have lost an exported symbol.
         alone = (PrintedModule(side.extract(each, bodies)) for side in (before, after))
         named = [symbol for side in alone for symbol in side.globals()]
         texts = [side.extract(each, bodies, named) for side in (before, after)]
-        yield _change(file, each, step, texts, unseen[0] if unseen else "")
+        yield _change(file, each, step, texts, unseen[0] if unseen else "", callees)
 
 
 def _inlined(name: str, before: PrintedModule, after: PrintedModule) -> set[str]:
@@ -109,9 +117,15 @@ def _inlined(name: str, before: PrintedModule, after: PrintedModule) -> set[str]
 
 
 def _change(
-    file: SourceFile, name: str, step: Step, texts: list[str], unseen: str = ""
+    file: SourceFile,
+    name: str,
+    step: Step,
+    texts: list[str],
+    unseen: str = "",
+    callees: Sequence[str] = (),
 ) -> SurveyStep:
     data = "\0".join(texts).encode("utf-8", "surrogateescape")
-    digest = hashlib.sha256(ascii(name).encode() + data).hexdigest()
-    size = texts[0].count("\n  ")
-    return SurveyStep(file, read_name(name[1:]), step, unseen, size, digest, zlib.compress(data))
+    digest = hashlib.sha256(ascii((name, callees)).encode() + data).hexdigest()
+    function, *called = (read_name(each[1:]) for each in (name, *callees))
+    size, packed = texts[0].count("\n  "), zlib.compress(data)
+    return SurveyStep(file, function, step, unseen, size, digest, tuple(called), packed)

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from interp.check import CheckOptions, Counterexample, Pair, Verdict
 from interp.check.jobs.deciding import check_one
 from interp.check.jobs.gathering import instruction_texts
+from interp.check.refinement.lockstep import runs_in_lockstep
+from interp.check.refinement.sameness import is_only_more_defined, is_unchanged
+from interp.check.simulation.proving import Simulator
 from interp.fuzz.oracle import describe_edit, opcode_or_intrinsic
 from interp.ir import Instruction, ParseError
 from interp.machine.settings import Settings
 from interp.rewrites.causes import known_cause
 from interp.survey.steps import AFTER, SurveyStep
 from semantics.models import DEFAULT_MODEL, Model
+from semantics.solver.pipeline import Budget
 
 WORK = 2_000_000  # for one step under one model
 _HARD_STEP_DIVISOR = 8
+_LINES_A_SHARE = 150  # A simulation takes time in proportion to the function, so it gets that.
 # A clock stops only a check whose work is far dearer than it is counted.
 _LEAST_WORK_A_SECOND = 20_000
 
@@ -67,13 +73,30 @@ def check_change(
         return [StepVerdict("unsupported", reason=f"it cannot be read: {error.cause}")] * len(
             models
         )
+    proves = _proof_for(change, pair, options)
     verdicts: list[StepVerdict] = []
     for model in models:
         is_hard = today is not None and today.verdict == "unknown"
         own = options_for(change, _with_less_effort(options) if is_hard else options)
-        verdicts.append(_check(pair, model, own))
+        is_proved = proves(model)
+        verdicts.append(StepVerdict("holds", True) if is_proved else _check(pair, model, own))
         today = today or verdicts[0]
     return verdicts
+
+
+def _proof_for(change: SurveyStep, pair: Pair, options: CheckOptions) -> Callable[[Model], bool]:
+    """Whether the step holds under a model, as far as that is seen without a search."""
+    if change.is_front_end:
+        return partial(is_only_more_defined, pair)
+    if is_unchanged(pair) or runs_in_lockstep(pair):
+        return lambda _: True
+    scale = 1 + change.size // _LINES_A_SHARE
+    seconds, work = (
+        options.timeout and options.timeout * scale,
+        options.work and options.work * scale,
+    )
+    budget = Budget(seconds, work, meters_terms=True)
+    return Simulator(pair, options.settings, budget).proves
 
 
 def _with_less_effort(options: CheckOptions) -> CheckOptions:
@@ -88,8 +111,6 @@ def options_for(change: SurveyStep, options: CheckOptions) -> CheckOptions:
 
 
 def _check(pair: Pair, model: Model, options: CheckOptions) -> StepVerdict:
-    if options.source_model == model:
-        return StepVerdict("holds", complete=True)
     verdict = check_one(pair, model, options)
     if (example := verdict.counterexample) is None:
         return StepVerdict(verdict.verdict, verdict.complete, verdict.reason)

@@ -66,3 +66,13 @@ def test_each_function_of_clangs_output_keeps_its_instructions(source, llvm_tool
         for each in whole.functions[name].instructions():
             each.metadata.pop("dbg", None), each.metadata.pop("DIAssignID", None)
         assert instruction_texts(sliced.functions[name]) == instruction_texts(whole.functions[name])
+
+
+def test_fastcc_on_an_internal_function_is_no_change_unless_a_call_lacks_it():
+    def caller(defined, called):
+        text = f"define internal {defined}i8 @g() {{\n  ret i8 0\n}}\n\n"
+        text += f"define i8 @f() {{\n  %1 = tail call {called}i8 @g()\n  ret i8 %1\n}}\n"
+        return PrintedModule(text).extract("@f")
+
+    assert caller("fastcc ", "fastcc ") == caller("", "")
+    assert caller("fastcc ", "") == caller("", "fastcc ") != caller("", "")

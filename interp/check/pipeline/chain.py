@@ -13,12 +13,15 @@ from interp.check.pipeline.steps import changes, snapshots_of
 from interp.check.refinement.encoding import Lead
 from interp.check.refinement.sameness import is_unchanged
 from interp.check.search import check_pair
+from interp.check.simulation.proving import Simulator
 from interp.check.verdict import CheckOptions, Pair, Verdict
 from semantics.models import Model
+from semantics.solver.pipeline import Budget
 
 PASS_BY_PASS = "pass by pass"  # in `Verdict.tried`
 _AT_ONCE = 0.75  # the share of the limit in which the pipeline is first checked as a whole
 _ONE_PASS = 0.6  # of what is left, unless it is the last
+_SIMULATION = 0.5  # of that
 
 # Is told which pass is checked now.
 on_pass: ContextVar[Callable[[str], object]] = ContextVar("on_pass", default=lambda _: None)
@@ -98,6 +101,10 @@ class _Chain:
     def _check(
         self, pair: Pair, share: float, lead: Lead | None = None, is_link: bool = False
     ) -> Verdict:
+        if is_link:
+            budget = Budget(self._left() * share * _SIMULATION, self.options.work)
+            if Simulator(pair, self.options.settings, budget).proves(self.model):
+                return Verdict(pair.name, self.model.name, "holds", complete=True)
         options = replace(self.options, timeout=self._left() * share)
         if is_link:
             options = replace(options, only_proves=True, explain=False)

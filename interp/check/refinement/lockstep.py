@@ -12,12 +12,11 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from interp.analysis.code import all_operands
-from interp.analysis.loops import says_mustprogress
+from interp.analysis.code import Code, all_operands
+from interp.analysis.loops import Loops, says_mustprogress
 from interp.check.refinement.sameness import are_alike
 from interp.check.verdict import Pair
 from interp.ir import BlockAddress, Function, Instruction, Local, Module, Operand, print_operand
-from interp.ir.flow import reverse_postorder
 from interp.ir.words import FUNCLETS, TERMINATORS
 from interp.machine.tail_calls import may_break_tail_marker
 from interp.machine.threads import makes_convergent_calls
@@ -27,7 +26,7 @@ from semantics.types import FloatType, lane_type
 _COMMUTATIVE = frozenset({"add", "mul", "and", "or", "xor"})
 _PURE = _COMMUTATIVE | {"sub", "shl", "lshr", "ashr", "icmp", "select", "getelementptr"}
 _PURE |= {"trunc", "zext", "sext"}
-_HINTS = frozenset({"dbg", "prof", "unpredictable", "llvm.loop"})
+HINTS = frozenset({"dbg", "prof", "unpredictable", "llvm.loop"})
 _REFUSED = FUNCLETS | {"indirectbr", "callbr"}
 _MOST_ROUNDS = 12
 _MOST_POINTS = 4  # for each instruction
@@ -46,18 +45,17 @@ class _Path:
 
     steps: tuple[Instruction | dict[str, Operand], ...]
     end: Instruction
+    edges: tuple[tuple[str, str], ...]
 
 
 def runs_in_lockstep(pair: Pair) -> bool:
     sides = (pair.source_module, pair.source), (pair.target_module, pair.target)
-    if pair.source_module is pair.target_module or not all(_is_plain(*each) for each in sides):
-        return False
-    if not _keeps_endless_loops(pair):
+    if pair.source_module is pair.target_module or not all(is_plain(*each) for each in sides):
         return False
     try:
         product = _Lockstep(pair)
-        parts = [(_heading(pair.source), _heading(pair.target)), *product.anchors()]
-        if not are_alike(pair, parts):
+        parts = [(heading(pair.source), heading(pair.target)), *product.anchors()]
+        if not _keeps_endless_loops(pair, product) or not are_alike(pair, parts):
             return False
         product.number_values()
     except _Differs:
@@ -65,7 +63,7 @@ def runs_in_lockstep(pair: Pair) -> bool:
     return are_alike(pair, [*parts, *((each, each) for each in product.constants.values())])
 
 
-def _is_plain(module: Module, function: Function) -> bool:
+def is_plain(module: Module, function: Function) -> bool:
     """Threads, block addresses and parallel loops all depend on the shape of the graph."""
     return not makes_convergent_calls(module, function) and not any(
         each.opcode in _REFUSED
@@ -77,27 +75,44 @@ def _is_plain(module: Module, function: Function) -> bool:
     )
 
 
-def _keeps_endless_loops(pair: Pair) -> bool:
-    """The target may say that a loop makes progress only if all of the source's do."""
+def _keeps_endless_loops(pair: Pair, product: _Lockstep) -> bool:
+    """Where the source takes a back edge that need not make progress, the target must too."""
     target = (block.terminator for block in pair.target.blocks)
     if not any(says_mustprogress(each, pair.target_module) for each in target):
         return True
-    order = {name: at for at, name in enumerate(reverse_postorder(pair.source))}
-    return "mustprogress" in pair.source.attributes or all(
-        says_mustprogress(block.terminator, pair.source_module)
-        for block in pair.source.blocks
-        if block.name in order
-        and any(order[label] <= order[block.name] for label in block.terminator.labels)
-    )
+    ours, theirs = Loops(Code(pair.source)), Loops(Code(pair.target))
+    may_spin = ours.edges_that_may_spin(pair.source_module)
+    if not may_spin or not ours.is_reducible or not theirs.is_reducible:
+        return ours.is_reducible and not may_spin or "mustprogress" in pair.source.attributes
+    kept = theirs.edges_that_may_spin(pair.target_module)
+    return all(may_spin.isdisjoint(a.edges) or not kept.isdisjoint(b.edges) for a, b in product)
 
 
-def _heading(function: Function) -> Function:
+def heading(function: Function) -> Function:
     parameters = [replace(each, name="") for each in function.parameters]
     return replace(function, blocks=[], parameters=parameters)
 
 
+def without_operands(anchor: Instruction, ignores_tail: bool) -> Instruction:
+    """A copy with only the types of its operands, and without its name and labels."""
+    site = anchor.call
+    if site is not None:
+        bundles: list[tuple[str, list[Operand]]]
+        bundles = [(f"{tag} {len(operands)}", []) for tag, operands in site.bundles]
+        site = replace(site, callee=Operand(site.callee.type), bundles=bundles)
+    return replace(
+        anchor,
+        name=None,
+        operands=[Operand(each.type) for each in anchor.operands],
+        labels=[],
+        flags=anchor.flags - {"tail"} if ignores_tail else anchor.flags,
+        call=site,
+        metadata={kind: node for kind, node in anchor.metadata.items() if kind not in HINTS},
+    )
+
+
 def _is_anchor(instruction: Instruction) -> bool:
-    if instruction.metadata.keys() - _HINTS:
+    if instruction.metadata.keys() - HINTS:
         return True
     if instruction.opcode in _PURE:
         return bool(instruction.flags) and isinstance(lane_type(instruction.type), FloatType)
@@ -122,16 +137,18 @@ class _Paths:
 
     def _from(self, block: str, start: int, came_from: str | None) -> _Path:
         steps: list[Instruction | dict[str, Operand]] = []
+        edges = []
         for _ in self._blocks:
+            edges += [] if came_from is None else [(came_from, block)]
             instructions = self._blocks[block].instructions[start:]
             phis = [each for each in instructions if each.opcode == "phi"]
-            if any(each.metadata.keys() - _HINTS for each in phis):
+            if any(each.metadata.keys() - HINTS for each in phis):
                 raise _Differs
             if came_from is not None and phis:
                 steps.append({str(p.name): p.operands[p.labels.index(came_from)] for p in phis})
             for each in instructions[len(phis) :]:
                 if _is_anchor(each):
-                    return _Path(tuple(steps), each)
+                    return _Path(tuple(steps), each, tuple(edges))
                 steps += [each] * (each.opcode != "br")
             block, start, came_from = instructions[-1].labels[0], 0, block
         raise _Differs  # It loops for ever, and meets no anchor.
@@ -163,28 +180,17 @@ class _Lockstep:
                 stack.append((point, iter(self._edges[point])))
         self._points = [each for each in reversed(finished) if each is not None]
 
+    def __iter__(self) -> Iterator[tuple[_Path, _Path]]:
+        return (paths for edges in self._edges.values() for paths in edges)
+
     def anchors(self) -> Iterator[tuple[object, object]]:
         """Each pair of them without what value numbering and the graph account for."""
         ignores_tail = not may_break_tail_marker(self._pair.target)
-        ignored = frozenset({"tail"} if ignores_tail and not self._pair.target.variadic else ())
-
-        def bare(anchor: Instruction) -> Instruction:
-            site = anchor.call
-            if site is not None:
-                bundles: list[tuple[str, list[Operand]]]
-                bundles = [(f"{tag} {len(operands)}", []) for tag, operands in site.bundles]
-                site = replace(site, callee=Operand(site.callee.type), bundles=bundles)
-            return replace(
-                anchor,
-                name=None,
-                operands=[Operand(each.type) for each in anchor.operands],
-                labels=[],
-                flags=anchor.flags - ignored,
-                call=site,
-                metadata={k: node for k, node in anchor.metadata.items() if k not in _HINTS},
-            )
-
-        return ((bare(ours), bare(theirs)) for ours, theirs in self._points)
+        ignores_tail &= not self._pair.target.variadic
+        return (
+            (without_operands(ours, ignores_tail), without_operands(theirs, ignores_tail))
+            for ours, theirs in self._points
+        )
 
     def number_values(self) -> None:
         """Optimistically, in reverse postorder, until what comes along back edges stays as it is.

@@ -6,10 +6,15 @@ from collections.abc import Iterable
 from dataclasses import fields, is_dataclass
 
 from interp.analysis.annotations import of_module, opaque
+from interp.analysis.code import callee_name, reachable_functions
 from interp.analysis.linkage import symbol_of
 from interp.check.verdict import Pair
-from interp.ir import GlobalRef, MetadataRef
-from semantics.types import Type
+from interp.ir import GlobalRef, Instruction, MetadataRef
+from interp.shims.registry import is_provided
+from semantics.encoding import leaf_types
+from semantics.models import Model
+from semantics.rules import has_rule
+from semantics.types import ByteType, PointerType, Type
 
 _MEANINGLESS = frozenset({"span", "debug_records", "dbg"})
 
@@ -17,6 +22,33 @@ _MEANINGLESS = frozenset({"span", "debug_records", "dbg"})
 def is_unchanged(pair: Pair) -> bool:
     """Only the numbers of metadata nodes, and debug information, may differ."""
     return are_alike(pair, [(pair.source, pair.target)])
+
+
+def is_only_more_defined(pair: Pair, model: Model) -> bool:
+    """Whether a function under this model plainly refines itself under `llvm`.
+
+    It does if each load and store can only give what it may under `llvm`. A freezing load hides
+    that never-written bytes are poison, but from no other reader.
+    """
+    if model.hooks is not None or model.store == "ub":
+        return False
+    if model.uninit in ("undef", "fixed"):
+        return True
+    module = pair.source_module
+    code = [each for f in reachable_functions(module, pair.source) for each in f.instructions()]
+    if model.uninit == "frozen":
+        return not any("uninit_is_poison" in each.metadata for each in code)
+    return model.load == "freeze" and not any(_reads_bytes(each) for each in code)
+
+
+def _reads_bytes(instruction: Instruction) -> bool:
+    """Whether it may read memory otherwise than as a plain load or a copy does."""
+    name = callee_name(instruction)
+    if instruction.call is None or name.startswith(("llvm.mem", "llvm.lifetime.")):
+        has_bytes = any(isinstance(each, ByteType) for each in leaf_types(instruction.type))
+        return has_bytes or instruction.opcode == "va_arg"
+    is_given_pointer = any(isinstance(e.type, PointerType) for e in instruction.operands)
+    return is_provided(name) and is_given_pointer or name.startswith("llvm.") and not has_rule(name)
 
 
 def are_alike(pair: Pair, parts: Iterable[tuple[object, object]]) -> bool:
