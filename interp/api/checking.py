@@ -52,7 +52,7 @@ def check_refinement(
     transform = choose_transform(opt, rewrite, run_lines, hang_after, function)
     if target is not None and transform is not None:
         raise InputError("give a target or opt, not both")
-    found = Gathered()
+    found = Gathered(across_models=source_model is not None)
     found.add(
         load(source, settings), transform if target is None else load(target, settings), function
     )

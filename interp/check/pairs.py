@@ -13,6 +13,12 @@ from interp.ir import Function, Module, spell
 from semantics.errors import InputError
 
 
+def has_pairs(module: Module) -> bool:
+    names = module.definitions()
+    twins = (f"tgt{name.removeprefix('src')}" for name in names if name.startswith("src"))
+    return module.dump is not None or any(twin in names for twin in twins)
+
+
 def pairs_in(module: Module) -> list[Pair]:
     """Each `@srcX` with its `@tgtX`. A lone `@src` takes the name of its file."""
     defined = module.definitions()

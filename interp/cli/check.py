@@ -103,7 +103,7 @@ def command(
     variants = [CheckOptions(settings=each, **search) for each in settings]
     known = None if baseline is None else Baseline(baseline)
     transform = choose_transform(opt, rewrite, run_lines, search["hang_after"], function)
-    found = _gather(paths, settings[0], transform, function)
+    found = _gather(paths, settings[0], transform, function, search["source_model"] is not None)
     rows = []
     with Progress(len(found.pairs) * len(models) * len(variants), "checks") as progress:
         on_pass.set(progress.tell)
@@ -133,11 +133,15 @@ def command(
 
 
 def _gather(
-    paths: Sequence[str], settings: Settings, transform: Transform | None, function: str | None
+    paths: Sequence[str],
+    settings: Settings,
+    transform: Transform | None,
+    function: str | None,
+    across_models: bool,
 ) -> Gathered:
     if transform is not None or len(paths) == 1:
         files = files_of(paths, alone=transform is not None)
-        return gather_and_say(files, paths, settings, transform, function)
+        return gather_and_say(files, paths, settings, transform, function, across_models)
     if len(paths) > 2:
         raise click.UsageError("give a file, a source and a target, or a folder of many")
     files, notes = files_against(*paths)

@@ -82,11 +82,12 @@ def gather_and_say(
     settings: Settings,
     transform: Transform | None = None,
     function: str | None = None,
+    across_models: bool = False,
 ) -> Gathered:
     """Prints what was left out. `paths` are those that the user gave."""
     with Progress(len(files), "files read") as progress:
         read = partial(load_module, settings=settings, salvage=True)
-        found = gather(progress.over(files), read, transform, function)
+        found = gather(progress.over(files), read, transform, function, across_models)
     say("error", [*found.errors, *found.faults])
     if not found.pairs or len(files) == 1 and all(map(reading_fault, found.pairs)):
         say("note", found.notes * (not found.pairs))

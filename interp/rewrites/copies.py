@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from interp.analysis.linkage import is_fixed
+from interp.analysis.offsets import place_of
+from interp.check.modules.images import image_of
 from interp.ir import Function, Instruction, Keyword, Local, Module, Number
 from interp.rewrites.aliasing import COPIES, Aliasing
 from interp.rewrites.editing import Editor, intrinsic, is_plain, result
@@ -96,5 +99,18 @@ def remove_store_undef(function: Function, module: Module) -> None:
     editor = Editor(function, module)
     for store in editor.plain("store"):
         value = store.operands[0]
-        if isinstance(value, Keyword) and value.word == "undef":
+        is_undef = isinstance(value, Keyword) and value.word == "undef"
+        if is_undef or _reads_undef_constant(editor.definition(value), module):
             editor.remove(store)
+
+
+def _reads_undef_constant(load: Instruction | None, module: Module) -> bool:
+    """As rustc reads the payload of a `None`."""
+    if load is None or not is_plain(load, "load"):
+        return False
+    name, start = place_of(load.operands[0], module.layout) or ("", 0)
+    if (variable := module.variables.get(name)) is None or not is_fixed(variable):
+        return False
+    undefined = image_of(variable, module.layout, str).undefined
+    end = start + module.layout.store_size(load.type)
+    return any(low <= start and end <= high for low, high, word in undefined if word == "undef")

@@ -26,6 +26,11 @@ REST = """
 declare void @use(i8)
 declare void @take(ptr noundef)
 declare void @keep(ptr)
+define i8 @twice(i8 %x) {
+  call void @use(i8 %x)
+  %r = shl i8 %x, 1
+  ret i8 %r
+}
 !0 = !{!"root"}
 !1 = !{!"a", !0}
 !2 = !{!"b", !0}
@@ -66,7 +71,10 @@ HOIST += "{{%v = load i8, ptr %p, !tbaa !3; => }} store i8 %v, ptr %q, !tbaa TAG
 HOIST += "br i1 %c, label %l, label %out; out: ret i8 0"
 SLOT = F + "{{%s = alloca i8; store i8 VALUE, ptr %s; %v = load i8, ptr %s; ret i8 %v =>"
 SLOT += "ret i8 VALUE}}"
+INLINE = F + "{{%r = call i8 @twice(i8 %n) => call void @use(i8 %n); %r = mul i8 %n, K}}; ret i8 %r"
 EDITS = [
+    (INLINE.replace("K", "2"), ALL),
+    (INLINE.replace("K", "3"), NONE),
     (F + "%r = {{mul i8 %x, 2 => shl i8 %x, 1}}; ret i8 %r", ALL),
     (F + "%r = {{mul i8 %x, 2 => add i8 %x, %x}}; ret i8 %r", NONE),
     (F + "%r = {{mul i8 %n, 2 => add i8 %n, %n}}; ret i8 %r", ALL),

@@ -219,3 +219,24 @@ def test_what_is_no_baseline_is_refused_and_kept(text):
 
 def test_fuzzing_a_command_that_changes_nothing_is_undecided(llpoison):
     assert llpoison("fuzz", "--opt", "cat", "--programs", "3", "-j1").exit_code == 3
+
+
+def test_across_models_a_function_is_held_against_itself(llpoison):
+    text = "define i8 @read(ptr %p) {\n  %v = load i8, ptr %p\n  ret i8 %v\n}\n"
+    Path("plain.ll").write_text(text + "define i8 @same(i8 %x) {\n  ret i8 %x\n}\n")
+    result = llpoison("check", "plain.ll", "--source-model=llvm", "-mpoison-on-uninit", "--json")
+    assert [each["verdict"] for each in result.records] == ["refuted", "holds"]
+    found = check_refinement("plain.ll", source_model="llvm", model="freeze-poison")
+    assert [each.verdict for each in found] == ["holds", "holds"]
+    assert llpoison("check", "plain.ll").exit_code == 2
+
+
+def test_a_removed_store_of_an_undef_constant_is_a_known_cause(opt):
+    Path("none.ll").write_text("""@none = constant { i32, i32 } { i32 0, i32 undef }
+    define void @take(ptr %p) {
+      %v = load i32, ptr getelementptr (i8, ptr @none, i64 4)
+      store i32 %v, ptr %p
+      ret void
+    }""")
+    (found,) = check_refinement("none.ll", opt=f"{opt} -passes=instcombine")
+    assert found.cause == "remove-store-undef"

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from interp.analysis.linkage import is_discardable
 from interp.check.jobs.deciding import reading_fault
 from interp.check.opt import HANG_AFTER, OptError, OptHung, OptNotFound, run_opt
-from interp.check.pairs import as_read_for, namesakes, pairs_in, snapshot_pairs
+from interp.check.pairs import as_read_for, has_pairs, namesakes, pairs_in, snapshot_pairs
 from interp.check.verdict import Pair
 from interp.ir import Function, Module, print_instruction, spell
 from semantics.errors import InputError
@@ -42,6 +42,7 @@ class Gathered:
     notes: list[str] = field(default_factory=list)  # of functions that were left out, or left alone
     errors: list[str] = field(default_factory=list)  # one for each file that gave no pair
     faults: list[str] = field(default_factory=list)  # one for each function that cannot be read
+    across_models: bool = False  # whether a module without pairs is held against itself
 
     @property
     def has_bad_input(self) -> bool:
@@ -51,6 +52,8 @@ class Gathered:
         """The pairs of one module: within it, against another, or against what is made of it."""
         if not source.definitions() and not source.unreadable:
             raise InputError(f"{source.path} defines no function")
+        if target is None and self.across_models and not has_pairs(source):
+            target = source
         if target is None or isinstance(target, Module):
             pairs, notes = pairs_of(source, target, function)
             self._keep(pairs, notes + _mistaken(pairs))
@@ -127,9 +130,10 @@ def gather(
     read: Reader,
     transform: Transform | None = None,
     function: str | None = None,
+    across_models: bool = False,
 ) -> Gathered:
     """A file that gives no pair is recorded, and does not stop the others."""
-    gathered = Gathered()
+    gathered = Gathered(across_models=across_models)
     for path, twin in files:
         try:
             gathered.add(read(path), read(twin) if twin else transform, function)

@@ -19,11 +19,12 @@ from interp.check.simulation.effects import PairedEffects, without_value_attribu
 from interp.check.simulation.evaluating import Evaluator, Question
 from interp.check.simulation.facts import NoSimulation, Prover
 from interp.check.simulation.inference import keeps_captures, safe_tail_calls, without_inferred
+from interp.check.simulation.inlining import with_calls_inlined
 from interp.check.simulation.members import require
 from interp.check.simulation.program import SideCode
 from interp.check.simulation.stepping import Simulation
 from interp.check.verdict import Pair
-from interp.ir import Function, Instruction
+from interp.ir import Function, Instruction, Module
 from interp.machine.settings import Settings
 from semantics.errors import Undecided, Unsupported
 from semantics.models import Model
@@ -73,7 +74,7 @@ class Simulator:
         if (
             pair.source_module is pair.target_module
             or mismatch(pair)
-            or not all(is_plain(*each) and each[1].blocks for each in sides)
+            or not all(_is_plain(*each) for each in sides)
             or self.settings.target_for(pair.source_module) != "flat"
             or self.settings.threads not in (None, 1)
             or self.settings.provenance == "wildcard"
@@ -81,7 +82,8 @@ class Simulator:
             or "null_pointer_is_valid" in pair.source.attributes
         ):
             return ()
-        source, target = codes = tuple(SideCode(*each) for each in sides)
+        inlined = with_calls_inlined(pair.source_module, pair.source, pair.target)
+        source, target = codes = SideCode(pair.source_module, inlined), SideCode(*sides[1])
         target.types.numbers = source.types.numbers
         if any(
             e.opcode == "phi" and e.metadata.keys() - HINTS
@@ -102,6 +104,11 @@ class Simulator:
             if all(each.loops.is_reducible for each in codes) and are_alike(pair, [headings]):
                 return codes
         return ()
+
+
+def _is_plain(module: Module, function: Function) -> bool:
+    bodies = [each for each in reachable_functions(module, function) if each.blocks]
+    return function in bodies and all(is_plain(module, each) for each in bodies)
 
 
 def _heading(function: Function) -> Function:
