@@ -128,7 +128,7 @@ class _Surveyor:
         }
         options = self._plan.options
         tasks = (
-            (d, partial(check_change, distinct[d], ms, options, known[d].get(DEFAULT_MODEL.name)))
+            (d, partial(check_change, distinct[d], ms, options, dict(known[d])))
             for d, ms in missing.items()
         )
         patience = len(self._models) * (_PATIENCE + (options.timeout or 0))

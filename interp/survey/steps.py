@@ -125,7 +125,7 @@ def _change(
     callees: Sequence[str] = (),
 ) -> SurveyStep:
     data = "\0".join(texts).encode("utf-8", "surrogateescape")
-    digest = hashlib.sha256(ascii((name, callees)).encode() + data).hexdigest()
+    digest = hashlib.sha256(ascii((name, unseen, callees)).encode() + data).hexdigest()
     function, *called = (read_name(each[1:]) for each in (name, *callees))
     size, packed = texts[0].count("\n  "), zlib.compress(data)
     return SurveyStep(file, function, step, unseen, size, digest, tuple(called), packed)

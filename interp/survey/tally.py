@@ -30,11 +30,11 @@ def tally(
     causes: dict[tuple[str, ...], tuple[SurveyCause, BrokenStep]] = {}
     reasons = Counter[str]()
     for change, verdicts in sorted(steps, key=lambda each: each[0].step.number):
-        name, today = change.step.name, _trusted(change, verdicts[DEFAULT_MODEL.name])
+        name, today = change.step.name, verdicts[DEFAULT_MODEL.name]
         standing = _STANDINGS.get(today.verdict, UNDECIDED_TODAY)
         for model in survey.models:
             cell = cells.setdefault((name, model), SurveyCell(name, model))
-            verdict = _trusted(change, verdicts[model])
+            verdict = verdicts[model]
             _count(cell, verdict, standing)
             if verdict.verdict not in _STANDINGS:
                 reasons[general_reason(verdict.reason.partition(";")[0])] += 1
@@ -58,12 +58,6 @@ def tally(
     survey.cells, survey.causes = list(cells.values()), [cause for cause, _ in ordered]
     survey.undecided = dict(reasons.most_common())
     return [step for _, step in ordered]
-
-
-def _trusted(change: SurveyStep, verdict: StepVerdict) -> StepVerdict:
-    if verdict.verdict == "refuted" and change.unseen:
-        return StepVerdict("unknown", reason=f"the pass may rely on {change.unseen}")
-    return verdict
 
 
 def _count(cell: SurveyCell, verdict: StepVerdict, standing: str) -> None:

@@ -15,7 +15,6 @@ from interp.fuzz.randomness import RandomSource
 from interp.ir import parse_module, print_module
 from interp.machine.settings import Settings
 from semantics.models import DEFAULT_MODEL, MODELS
-from semantics.solver.pipeline import Budget
 
 ALL, NONE = set(MODELS), set()
 CHOOSING = {"freeze-poison", "freezing-load"}
@@ -46,7 +45,7 @@ def pair(source, target):
 
 
 def proved_under(both):
-    simulator = Simulator(both, Settings(), Budget(work=300_000))
+    simulator = Simulator(both, Settings(), None, 300_000)
     return {name for name, model in MODELS.items() if simulator.proves(model)}
 
 
@@ -170,7 +169,7 @@ def test_no_case_that_is_refuted_is_proved():
             del source.functions["tgt"]
             target.functions["src"] = target.functions.pop("tgt")
             target.functions["src"].name = "src"
-            simulator = Simulator(pair(source, target), Settings(), Budget(work=100_000))
+            simulator = Simulator(pair(source, target), Settings(), None, 100_000)
             assert not simulator.proves(DEFAULT_MODEL), path
             tried += 1
     assert tried >= 20

@@ -8,7 +8,7 @@ from functools import partial
 from random import Random
 
 from interp.check.counterexamples.confirming import fault_in, replay
-from interp.check.inputs.unknowns import RandomUnknowns, Unknowns
+from interp.check.inputs.unknowns import DefinedUnknowns, RandomUnknowns, Unknowns
 from interp.check.refinement.encoding import Encoding, InputSpace, Problem
 from interp.check.refinement.query import RefinementQuery
 from interp.check.verdict import Counterexample
@@ -27,19 +27,32 @@ def test_at_random(
     problem: Problem, models: tuple[Model, Model], space: InputSpace, budget: Budget
 ) -> tuple[Encoding, Counterexample] | None:
     random, share = Random(budget.seed), budget.part(_SHARE)
+    furthest, most_steps = None, 0
+    states = _telling_states(models)
     with suppress(Undecided):
         for number in range(_MOST_RUNS):
-            classes = space.classes if number % 3 == 2 else space.classes & _MILD
+            # Most inputs with many special bytes are the source's UB, so the best gets just one.
+            given = furthest.with_one_state(states) if furthest and number % 2 else None
+            is_wild = number % 6 == 4
+            dice = RandomUnknowns(random) if is_wild or number % 6 == 2 else DefinedUnknowns(random)
+            classes = space.classes & _MILD if number % 6 == 2 else space.classes
             narrow = replace(space, classes=classes, exact_constants=True, approximates=True)
-            dice = RandomUnknowns(random)
-            encoding = Encoding(problem, models, narrow, share, dice)
+            encoding = Encoding(problem, models, narrow, share, Unknowns(given) if given else dice)
             with suppress(Undecided):
                 if _fails(encoding, share):
-                    simple = _plainer(encoding, dice.assignment, budget.part(0.2))
+                    simple = _plainer(encoding, given or dice.assignment, budget.part(0.2))
                     counterexample = replay(encoding, simple, budget)
                     return None if counterexample is None else (encoding, counterexample)
+                steps = encoding.target.machine.steps
+                if isinstance(dice, DefinedUnknowns) and not given and steps > most_steps:
+                    furthest, most_steps = dice, steps
             share.check()
     return None
+
+
+def _telling_states(models: tuple[Model, Model]) -> tuple[str, ...]:
+    """Across two models that read them differently, never-written bytes are the likely fault."""
+    return ("uninit",) if models[0].uninit != models[1].uninit else ("uninit", "undef", "poison")
 
 
 def _fails(encoding: Encoding, budget: Budget) -> bool:

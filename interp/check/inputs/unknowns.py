@@ -16,6 +16,8 @@ OFFSETS = (0,) * 10 + (4, 8, 1, 2, 3, 16)
 POINTS_TO = "points to"  # how the name of a table of stored pointers ends
 _BLOCKS = (1, 2, 9, 10, 11, 12, 255, 254, 253)
 
+_STATES = ("uninit", "undef", "poison")
+
 
 class Unknowns:
     def __init__(self, assignment: Assignment | None = None) -> None:
@@ -77,6 +79,36 @@ class RandomUnknowns(Unknowns):
                 (-1, 1 << width - 1, (1 << width - 1) - 1, random.getrandbits(width))
             )
         return random.getrandbits(random.choice((0, 1, 2, 3, 7)))
+
+
+class DefinedUnknowns(RandomUnknowns):
+    """Random, but nothing is poison, undef or never written. It lists what could have been."""
+
+    def __init__(self, random: Random) -> None:
+        super().__init__(random)
+        self.pointer_density = max(self.pointer_density, 0.95)
+        self.states: dict[tuple[str, tuple[int, ...]], int] = {}  # each with its width
+
+    def get(
+        self, name: str, width: int, key: Sequence[Term] = (), hint: tuple[int, ...] | None = None
+    ) -> Term:
+        if not name.endswith(_STATES):
+            return super().get(name, width, key, hint)
+        if all(each.value is not None for each in key):
+            self.states[name, tuple(each.ones for each in key)] = width
+        return Unknowns.get(self, name, width, key)
+
+    def with_one_state(self, names: tuple[str, ...]) -> Assignment | None:
+        """The same input, with one more byte or value in a state of one of those names."""
+        if not (left := [each for each in self.states if each[0].endswith(names)]):
+            return None
+        name, key = self.random.choice(left)
+        found, ones = self.assignment.copy(), (1 << self.states.pop((name, key))) - 1
+        if key:
+            found.tables.setdefault(name, {})[key] = ones
+        else:
+            found.values[name] = ones
+        return found
 
 
 class Stripes(RandomUnknowns):

@@ -71,7 +71,7 @@ def check_all(
             answer = next(answers)
             if isinstance(answer, ModelError) or isinstance(answer, InputError) and len(pairs) == 1:
                 raise answer
-            verdict = answer if isinstance(answer, Verdict) else _failed(pair, model, answer)
+            verdict = answer if isinstance(answer, Verdict) else failed(pair, model, answer)
             row.append(Checked(pair, options, _as_read(pair, verdict)))
         yield row
 
@@ -148,7 +148,7 @@ def _check(pair: Pair, model: Model, options: CheckOptions) -> Verdict | InputEr
     except InputError as error:  # the given arguments do not fit this function
         return InputError(f"the arguments do not fit: {error}")
     except Exception as error:
-        return _failed(pair, model, error)
+        return failed(pair, model, error)
 
 
 def _classify(pair: Pair, model: Model, options: CheckOptions) -> Cell:
@@ -162,10 +162,10 @@ def _classify(pair: Pair, model: Model, options: CheckOptions) -> Cell:
 
 
 def _undecided_cell(pair: Pair, model: Model, cause: Exception | Lost) -> Cell:
-    return Cell(pair.name, model.name, None, (_failed(pair, model, cause),))
+    return Cell(pair.name, model.name, None, (failed(pair, model, cause),))
 
 
-def _failed(pair: Pair, model: Model, cause: Exception | Lost) -> Verdict:
+def failed(pair: Pair, model: Model, cause: Exception | Lost) -> Verdict:
     match cause:
         case Lost(reason=reason):
             pass

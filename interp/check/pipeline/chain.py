@@ -16,7 +16,6 @@ from interp.check.search import check_pair
 from interp.check.simulation.proving import Simulator
 from interp.check.verdict import CheckOptions, Pair, Verdict
 from semantics.models import Model
-from semantics.solver.pipeline import Budget
 
 PASS_BY_PASS = "pass by pass"  # in `Verdict.tried`
 _AT_ONCE = 0.75  # the share of the limit in which the pipeline is first checked as a whole
@@ -102,8 +101,8 @@ class _Chain:
         self, pair: Pair, share: float, lead: Lead | None = None, is_link: bool = False
     ) -> Verdict:
         if is_link:
-            budget = Budget(self._left() * share * _SIMULATION, self.options.work)
-            if Simulator(pair, self.options.settings, budget).proves(self.model):
+            limits = self._left() * share * _SIMULATION, self.options.work
+            if Simulator(pair, self.options.settings, *limits).proves(self.model):
                 return Verdict(pair.name, self.model.name, "holds", complete=True)
         options = replace(self.options, timeout=self._left() * share)
         if is_link:

@@ -10,7 +10,7 @@ from interp.analysis.code import callee_name, reachable_functions
 from interp.analysis.linkage import symbol_of
 from interp.check.verdict import Pair
 from interp.ir import GlobalRef, Instruction, MetadataRef
-from interp.shims.registry import is_provided
+from interp.shims.registry import SHIMS, plain_name
 from semantics.encoding import leaf_types
 from semantics.models import Model
 from semantics.rules import has_rule
@@ -47,8 +47,10 @@ def _reads_bytes(instruction: Instruction) -> bool:
     if instruction.call is None or name.startswith(("llvm.mem", "llvm.lifetime.")):
         has_bytes = any(isinstance(each, ByteType) for each in leaf_types(instruction.type))
         return has_bytes or instruction.opcode == "va_arg"
+    is_built_in = any(not each.needs_process for each in SHIMS.get(plain_name(name), ()))
+    is_read = is_built_in and name not in ("free", "realloc")
     is_given_pointer = any(isinstance(e.type, PointerType) for e in instruction.operands)
-    return is_provided(name) and is_given_pointer or name.startswith("llvm.") and not has_rule(name)
+    return is_read and is_given_pointer or name.startswith("llvm.") and not has_rule(name)
 
 
 def are_alike(pair: Pair, parts: Iterable[tuple[object, object]]) -> bool:

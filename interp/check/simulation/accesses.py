@@ -13,6 +13,7 @@ from interp.check.simulation.members import (
     is_interpreted,
     refines,
     require,
+    term_key,
 )
 from interp.check.simulation.state import (
     SOURCE,
@@ -122,7 +123,8 @@ class MemoryAccesses:
         """By the source. That pays for a load that the target has made already."""
         align, tag = self.source.align_of(access, type), self.source.tag_of(access)
         known = state.locations.get(location_key(pointer, type))
-        self.assume_accessible(state, pointer, self.evaluator.layout.store_size(type))
+        if known is None or known.owed or not known.pointer.is_identical(pointer):
+            self.assume_accessible(state, pointer, self.evaluator.layout.store_size(type))
         if known is None:
             return Location(pointer, type, align, tag)
         if known.owed:
@@ -133,9 +135,11 @@ class MemoryAccesses:
         return Location(pointer, type, max(align, known.align), tag, known.values)
 
     def assume_accessible(self, state: JointState, pointer: Members, size: int) -> None:
-        address = pointer.one.bits
+        value, known = pointer.one, self.source.accessible
+        if (key := (term_key(value.bits), term_key(value.provenance), size)) not in known:
+            known[key] = is_in_bounds(value, [value.bits, value.bits + size])
         assume_defined(pointer, state.facts)
-        state.facts.add(is_in_bounds(pointer.one, [address, address + size]))
+        state.facts.add(known[key])
 
     def load_in_source(self, state: JointState, load: Instruction) -> Members:
         pointer = self.evaluator.value(state, SOURCE, load.operands[0])

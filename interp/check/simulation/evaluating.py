@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import partial
 from typing import NoReturn
 
 from interp.analysis.linkage import is_final, symbol_of
@@ -15,7 +14,6 @@ from interp.check.simulation.members import (
     is_interpreted,
     is_too_large,
     key_of,
-    require,
     unknown,
 )
 from interp.check.simulation.program import SideCode, operation_name
@@ -84,6 +82,7 @@ class Evaluator:
         self, codes: Sequence[SideCode], prover: Prover, model: Model, thorough: bool
     ) -> None:
         self.codes, self.prover, self.thorough, self._model = codes, prover, thorough, model
+        self._applied = codes[SOURCE].applied
         self.layout = codes[SOURCE].module.layout
         self.answers: dict[Question, bool] = {}
         self.constants: dict[str, Operand] = {}
@@ -153,19 +152,31 @@ class Evaluator:
 
     def compute(self, state: JointState, side: int, instruction: Instruction) -> Members:
         operands = [self.value(state, side, each) for each in instruction.operands]
-        name, faults = operation_name(instruction), _Faults()
-        rule, type = self._rule(name, instruction, operands, faults), instruction.type
+        name, type = operation_name(instruction), instruction.type
+        sees_mask = name in _BITWISE and any(each.one.poison.width > 1 for each in operands)
+        by_bits = sees_mask and self.asks(_has_bitwise_logic)
+        what = name, type, instruction.flags, instruction.predicate, instruction.element_type
+        faults: list[Term] = []
+
+        def rule(values: Sequence[Scalar]) -> Scalar:
+            key = what, by_bits, *[(each.bits.width, key_of(each)) for each in values]
+            if key not in self._applied:
+                self._applied[key] = self._apply(name, instruction, by_bits, values)
+            result, fault = self._applied[key]
+            faults.append(fault)
+            return result
+
         if name != "select":
             value = computed(type, rule, operands, state.facts)
         elif (arm := self._known_arm(state, operands)) is not None:
             return arm
         else:
             value = computed(type, lambda v: rule(v[::-1]), operands[::-1], state.facts, 2)
-        is_safe = ~any_of(faults.found)
-        if side == SOURCE:
-            state.facts.add(is_safe)
-        elif not self.prover.proves(state.facts, is_safe):
-            raise MayFault
+        if (fault := any_of(faults)) is not FALSE:
+            if side == SOURCE:
+                state.facts.add(~fault)
+            elif not self.prover.proves(state.facts, ~fault):
+                raise MayFault
         if is_too_large(value):  # Equal terms are equal sets, so they may share new variables.
             if (key := key_of(value.each)) not in self._results:
                 self._results[key] = self.fresh(value.type)
@@ -180,37 +191,23 @@ class Evaluator:
                     return arm
         return None
 
-    def _rule(
-        self, name: str, instruction: Instruction, operands: Sequence[Members], faults: _Faults
-    ) -> Callable[[Sequence[Scalar]], Scalar]:
-        if name == "getelementptr":
-            return partial(self._element_pointer, instruction)
+    def _apply(
+        self, name: str, made: Instruction, by_bits: bool, values: Sequence[Scalar]
+    ) -> tuple[Scalar, Term]:
+        """The result, and the condition of its UB."""
+        layout, first = self.layout, values[0]
+        if made.element_type is not None:
+            width, element = first.bits.width, made.element_type
+            indices, flags = values[1:], made.flags
+            return getelementptr(first, indices, element, flags, width, layout, is_in_bounds), FALSE
         if name == "ptrtoint":
-            width = self.layout.bits(instruction.type)
-            return lambda values: Scalar(values[0].bits.resize(width), values[0].is_poison)
-        sees_mask = name in _BITWISE and any(each.one.poison.width > 1 for each in operands)
-        model = _WITH_MASKS[sees_mask and self.asks(_has_bitwise_logic)]
-        types = tuple(each.type for each in operands)
-        flags = instruction.flags - {"tail", "notail"}
-        operation = Operation(name, instruction.type, types, flags, instruction.predicate)
-        rule = rule_for(operation, model, self.layout)
-        require(rule, name)
-
-        def applied(values: Sequence[Scalar]) -> Scalar:
-            assert rule is not None
-            result = rule(faults, values)
-            assert isinstance(result, Scalar)
-            return result
-
-        return applied
-
-    def _element_pointer(self, made: Instruction, values: Sequence[Scalar]) -> Scalar:
-        assert made.element_type is not None
-        pointer, *indices = values
-        width, layout = pointer.bits.width, self.layout
-        return getelementptr(
-            pointer, indices, made.element_type, made.flags, width, layout, is_in_bounds
-        )
+            return Scalar(first.bits.resize(layout.bits(made.type)), first.is_poison), FALSE
+        types, flags = tuple(each.type for each in made.operands), made.flags - {"tail", "notail"}
+        operation = Operation(name, made.type, types, flags, made.predicate)
+        rule, faults = rule_for(operation, _WITH_MASKS[by_bits], layout), _Faults()
+        if rule is None or not isinstance(result := rule(faults, values), Scalar):
+            raise NoSimulation(name)
+        return result, any_of(faults.found)
 
 
 class MayFault(NoSimulation):

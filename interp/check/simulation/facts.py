@@ -116,10 +116,15 @@ def _are_independent(parts: list[Term]) -> bool:
 class Prover:
     """Asks small questions, each once. Its limits count work, so no answer depends on a clock."""
 
-    def __init__(self, budget: Budget) -> None:
-        self.budget = budget
-        self._answers: dict[Term, bool | None] = {}
+    def __init__(self) -> None:
+        self.budget = Budget()
+        self._answers: dict[Term, tuple[bool | None, int]] = {}  # each with its cost
+        self._paid: set[Term] = set()
         self._variables: dict[Term, frozenset[Term]] = {}
+
+    def start(self, budget: Budget) -> None:
+        """An attempt pays for known answers too, so that earlier ones cannot change its outcome."""
+        self.budget, self._paid = budget, set()
 
     def proves(self, facts: Facts, goal: Term, unless: Term = FALSE) -> bool:
         if goal is TRUE or unless is TRUE:
@@ -182,12 +187,15 @@ class Prover:
         return self._variables[term]
 
     def _is_impossible(self, condition: Term) -> bool | None:
+        self.budget.check()
         if condition not in self._answers:
-            self.budget.check()
             share = Budget(self.budget.remaining, _QUERY_WORK, _SAMPLES)
             try:
-                self._answers[condition] = find(condition, share) is None
+                answer = find(condition, share) is None
             except Undecided:
-                self._answers[condition] = None
-            self.budget.record("simulation", _QUERY_WORK - (share.remaining_work or 0))
-        return self._answers[condition]
+                answer = None
+            self._answers[condition] = answer, _QUERY_WORK - (share.remaining_work or 0)
+        answer, cost = self._answers[condition]
+        self.budget.record("simulation", 0 if condition in self._paid else cost)
+        self._paid.add(condition)
+        return answer

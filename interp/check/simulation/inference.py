@@ -209,6 +209,8 @@ def _use(
         return Use.ADDRESS_IS_NULL | (Use.NONE if is_test and keeps_null else Use.ADDRESS), False
     if user.opcode == "ret" or is_lifetime_marker(user):
         return Use.NONE if user.opcode == "ret" else Use.WRITE, False
+    if user.opcode == "call" and places == [len(user.operands)]:  # the callee
+        return Use.READ, False
     if user.opcode != "call" or max(places) >= len(user.operands) or _is_volatile_copy(user):
         return Use.ALL, False
     use, is_returned = Use.NONE, False

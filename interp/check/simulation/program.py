@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from functools import cached_property
 
 from interp.analysis.code import Code, callee_name, reachable_globals
@@ -24,7 +25,9 @@ from interp.ir import (
 )
 from interp.ir.flow import predecessors
 from semantics.rules import intrinsic_base
+from semantics.terms import Term
 from semantics.types import PTR, FloatType, Type
+from semantics.values import Scalar
 
 _COMPUTING = frozenset(
     {"add", "sub", "mul", "and", "or", "xor", "shl", "lshr", "ashr", "icmp", "select"}
@@ -56,6 +59,9 @@ class SideCode(Code):
         self.allocas = [each for each in function.instructions() if each.opcode == "alloca"]
         self.promoted: dict[str, Type] = {}  # the stack slots that are followed as registers
         self.observes_exposure = True
+        # What rules have given, for every round of every attempt.
+        self.applied: dict[Hashable, tuple[Scalar, Term]] = {}
+        self.accessible: dict[Hashable, Term] = {}
         before = predecessors(function)
         self.joins = {name for name, blocks in before.items() if blocks[1:]}
         self.starts = {

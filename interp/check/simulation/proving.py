@@ -6,7 +6,9 @@ taken to do so too. That is sound since the models are monotonic, which one of a
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
 
@@ -15,6 +17,7 @@ from interp.check.refinement.attributes import mismatch
 from interp.check.refinement.lockstep import HINTS, heading, is_plain
 from interp.check.refinement.sameness import are_alike
 from interp.check.simulation.accesses import MemoryAccesses
+from interp.check.simulation.cuts import CutInvariant
 from interp.check.simulation.effects import PairedEffects, without_value_attributes
 from interp.check.simulation.evaluating import Evaluator, Question
 from interp.check.simulation.facts import NoSimulation, Prover
@@ -27,22 +30,36 @@ from interp.check.verdict import Pair
 from interp.ir import Function, Instruction, Module
 from interp.machine.settings import Settings
 from semantics.errors import Undecided, Unsupported
-from semantics.models import Model
+from semantics.models import DEFAULT_MODEL, Model
 from semantics.solver.pipeline import Budget
+
+_SHORT, _LONG = 100, 400  # instructions
 
 
 class Simulator:
     """An attempt's outcome is that for every model that answers its questions alike."""
 
-    def __init__(self, pair: Pair, settings: Settings, budget: Budget) -> None:
-        self.pair, self.settings, self.prover = pair, settings, Prover(budget)
+    def __init__(
+        self, pair: Pair, settings: Settings, seconds: float | None, work: int | None
+    ) -> None:
+        """`seconds` are for all attempts together, and `work` is for the solver in each."""
+        self.pair, self.settings, self.prover = pair, settings, Prover()
+        self._time, self._work = Budget(seconds), work
+        self._invariants: dict[Hashable, CutInvariant] = {}
         self.obstacle = ""  # what stopped the last attempt
         self._outcomes: list[tuple[bool, dict[Question, bool], bool]] = []
 
     def proves(self, model: Model) -> bool:
         if model.hooks is not None or not self._codes:
             return False
-        return self._succeeds(model, thorough=False) or self._succeeds(model, thorough=True)
+        size = len(self._codes[0].kinds)
+        # What stops a long proof under `llvm` nearly always stops it under the other models.
+        is_hopeful = self._succeeds(DEFAULT_MODEL, thorough=False)
+        if (is_hopeful or size < _SHORT) and self._succeeds(model, thorough=False):
+            return True
+        if size < _LONG and not is_hopeful and self._succeeds(DEFAULT_MODEL, thorough=True):
+            return self._succeeds(model, thorough=True)
+        return size < (_LONG if is_hopeful else _SHORT) and self._succeeds(model, thorough=True)
 
     def _succeeds(self, model: Model, thorough: bool) -> bool:
         for tried, answers, outcome in self._outcomes:
@@ -50,9 +67,12 @@ class Simulator:
                 return outcome
         evaluator = Evaluator(self._codes, self.prover, model, thorough)
         effects = PairedEffects(MemoryAccesses(evaluator), self._safe_tail_calls)
+        # The first attempt is always the same, and the others begin where it ended.
+        invariants = deepcopy(self._invariants) if self._outcomes else self._invariants
+        self.prover.start(Budget(self._time.remaining, self._work))
         try:
             with self.prover.budget.enforced():
-                Simulation(effects).run()
+                Simulation(effects, invariants).run()
             constants = ((each, each) for each in evaluator.constants.values())
             require(are_alike(self.pair, [*effects.residues.values(), *constants]), "attributes")
             outcome = True

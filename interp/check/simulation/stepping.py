@@ -26,11 +26,12 @@ _ALWAYS_EDGES = 400
 
 
 class Simulation:
-    def __init__(self, effects: PairedEffects) -> None:
+    def __init__(self, effects: PairedEffects, invariants: dict[Hashable, CutInvariant]) -> None:
+        """`invariants` are the first guesses, and are weakened in place."""
         self.effects, self.accesses, self.evaluator = effects, effects.accesses, effects.evaluator
         self.codes, self.prover = self.evaluator.codes, self.evaluator.prover
         self.source, self.target = self.codes
-        self._invariants: dict[Hashable, CutInvariant] = {}
+        self._invariants = invariants
         self._cuts: dict[Hashable, CutPoint] = {}
         self._waiting: dict[tuple[object, ...], JointState] = {}
         self._is_inductive, self._edges = False, 0
