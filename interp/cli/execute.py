@@ -50,6 +50,9 @@ from semantics.models import Model
 @click.option(
     "--no-compile", is_flag=True, help="Step through everything. The reference, and slow."
 )
+@click.option(
+    "--no-origins", is_flag=True, help="Do not run again to find where a bad value came from."
+)
 @json_option
 @click.option("--max-steps", type=Amount(), help="Instructions run.  [default: no limit]")
 @settings_options(PROGRAM_SETTINGS, without=("threads", "steps", "seconds"))
@@ -63,6 +66,7 @@ def command(
     missing: bool,
     seed: int,
     no_compile: bool,
+    no_origins: bool,
     as_json: bool,
     max_steps: int | None,
     settings: Settings,
@@ -89,7 +93,9 @@ def command(
         sys.exit(STOP_STATUS if names else 0)
     settings = replace(settings, limits=replace(settings.limits, steps=max_steps or ENDLESS))
     options = Options(settings, seed, warmth=None) if no_compile else Options(settings, seed)
-    options = replace(options, files=copy_in(copied, settings.limits.memory))
+    options = replace(
+        options, files=copy_in(copied, settings.limits.memory), finds_origins=not no_origins
+    )
     gc.freeze()
     words = [os.fsencode(word) for word in (file, *arguments)]
     streams = None if as_json else (sys.stdout.buffer, sys.stderr.buffer)

@@ -9,6 +9,7 @@ from interp.analysis.code import Code, callee_name
 from interp.analysis.escapes import split_loads
 from interp.exec import table as t
 from interp.exec.choices import ExecChoices
+from interp.exec.origins.following import Follower
 from interp.exec.planes import ArenaContents, ArenaPlanes
 from interp.exec.process import ProcessHost
 from interp.exec.records import Records
@@ -46,6 +47,7 @@ class ExecHost(ProcessHost):
         self.first_made: dict[Instruction, dict[str, Allocation]] = {}  # and by name
         self.freed_by: dict[str, Allocation] = {}
         self.watches: Callable[[Call], bool] | None = None  # in place of watching every call
+        self.follower: Follower | None = None
         self._slots: dict[int, Allocation] = {}
         self._split_loads = cache(split_loads)
         self._entered: set[Function] = set()
@@ -99,8 +101,18 @@ class ExecHost(ProcessHost):
             const(NUMBER_BITS, number),
             table.words[t.NEXT_NUMBER],
         )
+        if self.follower is not None and allocation.contents.ground is not zeroed:
+            self.follower.made(base, size)
         allocation.contents = ArenaContents(ArenaPlanes(table, base, size))
         return const(machine.offset_bits, base)
+
+    def lifetime_starts(self, slot: Allocation) -> None:
+        if self.follower is not None:
+            self.follower.made(slot.base.ones, slot.size.ones)
+
+    def follow_origins(self) -> None:
+        self.follower = Follower(self.machine, self.table)
+        self.table.words[t.ORIGINS] = self.follower.links.pages.address
 
     def vacate(self, allocation: Allocation) -> None:
         if (row := self.table.row_of(allocation.number.ones)) is None:

@@ -45,6 +45,13 @@ class ArenaPlanes(Planes):
                 self.table.arena.links[address // WORD] = link
                 return
         super().write(start, data)
+        if (follower := self.table.follower) is not None:
+            follower.wrote(address, data.bits.width // 8)
+
+    def fill(self, start: int, count: int, byte: Bytes, choices: Choices) -> None:
+        super().fill(start, count, byte, choices)
+        if (follower := self.table.follower) is not None:
+            follower.wrote(self.base + start, count)
 
     def copy(self) -> Planes:
         twin = super().copy()
@@ -52,6 +59,15 @@ class ArenaPlanes(Planes):
         return twin
 
     def copy_from(self, start: int, source: Planes, at: int, count: int, choices: Choices) -> None:
+        self._copy_from(start, source, at, count, choices)
+        if (follower := self.table.follower) is None:
+            return
+        if isinstance(source, ArenaPlanes):
+            follower.copied(self.base + start, source.base + at, count)
+        else:
+            follower.wrote(self.base + start, count)
+
+    def _copy_from(self, start: int, source: Planes, at: int, count: int, choices: Choices) -> None:
         if (
             not isinstance(source, ArenaPlanes)
             or not (source.rows[FLAGS, at : at + count] & LINKED).any()

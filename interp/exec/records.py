@@ -32,6 +32,7 @@ class Records(dict[int, Allocation]):
         self.places: list[Any] = [None]
         self.closed: Counter[int] = Counter()  # the machine has to see every access to these
         self.redirect: Callable[[int, int, int], bool] | None = None  # may take a row's limits
+        self.sought: Allocation | None = None  # the one that SOUGHT names, as it was forgotten
         self.were_shared = False  # with native code
         self._by_row: dict[int, Allocation] = {}
         self._families = {MALLOC.ones: t.FROM_MALLOC}
@@ -72,6 +73,8 @@ class Records(dict[int, Allocation]):
             rows = ((table.row_of(each.number.ones), each) for each in self._by_row.values())
             self._by_row = {row: each for row, each in rows if row is not None}
         forgotten = table.words[table.next_row()[1] + t.NUMBER]
+        if forgotten == table.words[t.SOUGHT]:
+            self.sought = self[forgotten]
         row = table.allocate(size, align, zero)
         self.pop(forgotten, None)
         return row

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from interp.exec.linking import Program
 from interp.ir import GlobalVariable
-from interp.ir.debug_info import SourceLine, source_lines
+from interp.ir.debug_info import SourceLine, location_of, source_lines
 from interp.machine.outcome import Site
-from interp.run.results import Involved, Location
+from interp.run.results import Cause, Involved, Location
 
 UB_STATUS, STOP_STATUS = 125, 126
 
@@ -38,6 +38,8 @@ class Execution:
     stack: tuple[ProgramLocation, ...] = ()
     depth: int = 0  # of the whole stack, of which `stack` may hold only the innermost calls
     involved: Involved | None = None
+    origin: tuple[Cause, ...] = ()  # of the poison or undef that it stopped for, from its making on
+    difference: Cause | None = None  # where the models first differ, and what this one has there
     notes: list[str] = field(default_factory=list)
     warnings: tuple[str, ...] = ()  # from reading the IR
     digest: int = 0  # of standard output, whether or not it was kept
@@ -52,7 +54,7 @@ def place_of(program: Program, where: object) -> ProgramLocation | None:
     if not isinstance(where, Site):
         return None
     module, location = program.source_of(where.function), Location.of(where)
-    attached = (where.instruction or where.function).metadata.get("dbg")
+    attached = location_of(where.function, where.instruction)
     return ProgramLocation(
         location.function, location.line, location.text, module.path, source_lines(module, attached)
     )

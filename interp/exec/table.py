@@ -7,6 +7,8 @@ address of a small one is not used again. `native/runtime.ll` allocates in the s
 
 from __future__ import annotations
 
+from typing import Protocol
+
 import numpy as np
 
 from interp.exec.arena import GRANULE, WORD, Arena, Pages, granule_of
@@ -19,7 +21,7 @@ from semantics.errors import LimitReached
 # The words of the header, which also holds the few variables of native code.
 MASK, NEXT_NUMBER, LIVE_ROWS, CURSOR, END, SPARE, DRAWS, COMPARED_BITS = range(8)
 FUEL, FRAME, PLANES, STRIDE, HAS_MASKS, WATCHED_TAGS, WANTED = range(8, 15)
-TRACKER, TRACKER_END, TRACKED, TAGS = range(15, 19)
+TRACKER, TRACKER_END, TRACKED, TAGS, ORIGINS, SOUGHT = range(15, 21)
 FREE_LISTS = 24  # a word for each size class. The link to the next block is in `Arena.links`.
 PASSED = FREE_LISTS + 256  # the arguments or the result of a native call
 HEADER = 1024
@@ -47,11 +49,22 @@ _FIRST_LENGTH = 1 << 13
 _STACK_BYTES = 1 << 29
 
 
+class WriteFollower(Protocol):
+    """Is told of the machine's writes, by address, once they are made."""
+
+    def made(self, address: int, count: int) -> None: ...
+
+    def wrote(self, address: int, count: int) -> None: ...
+
+    def copied(self, to: int, source: int, count: int) -> None: ...
+
+
 class Table:
     """A row is named by the index of its first word in `words`."""
 
     def __init__(self, memory_limit: int, address_bits: int) -> None:
         self.limit = memory_limit
+        self.follower: WriteFollower | None = None
         self.has_read_undefined = False  # by the machine, for the profile of its loads
         self.arena = arena = Arena(min(_STACK_BYTES + 4 * memory_limit, 1 << address_bits))
         end = min(arena.size, 1 << address_bits)
@@ -66,6 +79,7 @@ class Table:
         words[PLANES], words[STRIDE] = arena.address_of(DATA), arena.stride
         words[SPARE] = min(memory_limit, 1 << 62)
         self.tags = SharedTags(words[TRACKED : TRACKED + 1])
+        words[SOUGHT] = FRAME_SLOT  # which no row has
         words[TAGS] = self.tags.address
         self.has_met_restricted = False  # the machine has, for the profile of a function
 

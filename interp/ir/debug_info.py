@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from interp.ir.nodes import Metadata, MetadataRecord, Module
+from interp.ir.nodes import Function, Instruction, Local, Metadata, MetadataRecord, Module
 
 _MOST_INLINED = 32
 
@@ -17,6 +17,18 @@ class SourceLine:
     file: str
     line: int
     column: int
+
+
+def location_of(function: Function, instruction: Instruction | None) -> Metadata:
+    """A slot has none of its own, nor has the store of a parameter: that is their variable's."""
+    if (attached := (instruction or function).metadata.get("dbg")) or instruction is None:
+        return attached
+    slot = instruction.operands[1] if instruction.opcode == "store" else None
+    slot = (
+        Local(instruction.type, instruction.name or "") if instruction.opcode == "alloca" else slot
+    )
+    records = (record for each in function.instructions() for record in each.debug_records)
+    return next((each.arguments[-1] for each in records if slot and slot in each.arguments), None)
 
 
 def source_lines(module: Module, location: Metadata) -> tuple[SourceLine, ...]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from interp.exec import table as t
 from interp.exec.arena import LINKS, NOT_DEFINED, WORD
+from interp.exec.native import origins
 from interp.exec.native.bounds import (
     both,
     enforce,
@@ -73,6 +74,12 @@ def store(b: Builder, instruction: Instruction) -> None:
     value, leaf = b.read(given), b.defined(pointer)
     _check(b, instruction, pointer, leaf, given.type, writing=True)
     _write(b, pointer, leaf, value, given.type)
+    if b.program.links is not None:
+        pieces = enumerate(_pieces(b, given.type))
+        places = [(offset, b.layout.store_size(each), at) for at, (each, offset) in pieces]
+        origins.stored(
+            b, given, leaf.bits, [*places, *((*each, None) for each in _padding(b, given.type))]
+        )
     b.checkpoint(b.index + 1)
 
 

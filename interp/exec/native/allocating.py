@@ -8,8 +8,8 @@ from dataclasses import replace
 from interp.analysis.code import callee_name
 from interp.exec import table as t
 from interp.exec.arena import WORD
+from interp.exec.native import origins, strings
 from interp.exec.native import plan as p
-from interp.exec.native import strings
 from interp.exec.native.accesses import repeated
 from interp.exec.native.bounds import both, null_row, row_of, word_in
 from interp.exec.native.builder import Builder
@@ -41,7 +41,9 @@ def alloca(b: Builder, instruction: Instruction) -> None:
         size = b.op(f"mul i64 {count}, {min(int(size), t.LARGE)}")
     model = _model(b, instruction)
     status = t.DORMANT if instruction in b.plan.code.starts_dead else t.LIVE
-    b.define(instruction.name, (new_slot(b, size, model.align, b.program.made_at(model), status),))
+    pointer = new_slot(b, size, model.align, b.program.made_at(model), status)
+    origins.made(b, pointer.bits, size)
+    b.define(instruction.name, (pointer,))
     b.checkpoint(b.index + 1)
 
 
@@ -61,6 +63,7 @@ def _model(b: Builder, instruction: Instruction) -> Allocation:
 
 
 def _erase(b: Builder, base: Word, size: Word) -> None:
+    origins.made(b, base, size)
     if isinstance(size, int) and size in (1, 2, 4, 8):
         b.store(f"i{8 * size}", repeated(UNWRITTEN, size), "%flags", base)
     else:
@@ -115,7 +118,10 @@ def _new(c: NativeCall, size: Word, fill: int = UNWRITTEN, align_at: int | None 
         b.fail_if(b.op(f"icmp ult i64 {details[0]}, {attributes.align}"))
     if count := max(attributes.dereferenceable, attributes.dereferenceable_or_null):
         b.fail_if(b.op(f"icmp ult i64 {size}, {count}"))
-    return _allocate(b, size, fill, details)
+    pointer = _allocate(b, size, fill, details)
+    if fill:
+        origins.made(b, pointer.bits, size)
+    return pointer
 
 
 def _malloc(c: NativeCall) -> None:
@@ -181,6 +187,7 @@ def _realloc(c: NativeCall) -> None:
     strings.require_copyable(b, old, count, c.size(2) if is_rust else WORD)
     new = _new(c, size, align_at=2 if is_rust else None)
     b.fresh(f"call i64 @copy(ptr %table, i64 {new.bits}, i64 {old}, i64 {count})")
+    origins.copied(b, new.bits, old, count)
     _release(c, row)
     c.give_after_effect(new)
 

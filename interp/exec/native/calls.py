@@ -11,7 +11,7 @@ from ctypes import addressof
 from interp.analysis.code import callee_name
 from interp.exec import table as t
 from interp.exec.arena import WORD
-from interp.exec.native import allocating, strings
+from interp.exec.native import allocating, origins, strings
 from interp.exec.native import plan as p
 from interp.exec.native.bounds import (
     both,
@@ -26,6 +26,7 @@ from interp.exec.native.lowering import NoFastPath, Word
 from interp.exec.native.plan import MOST_LEAVES, STACK_BYTES
 from interp.exec.native.symbolic import Leaf
 from interp.exec.native.tracker import kind_of
+from interp.exec.origins.links import CALL_SITE
 from interp.exec.proofs import Proof, Tracked, binds_callee
 from interp.ir import Attributes, CallSite, Function, Instruction
 from interp.machine.call_site import Call
@@ -79,6 +80,7 @@ def call(b: Builder, instruction: Instruction, site: CallSite, callee: Function 
     _check_fits(b, types)
     b.settle()
     _pass(b, arguments, types)
+    origins.send(b, instruction)
     for index, model in copies.items():
         b.store("i64", program.made_at(model), "%table", _places(b, types)[index][0][2] + _PLACE)
     frame = b.near("%frame", b.plan.frame_size)
@@ -154,9 +156,11 @@ def prologue(b: Builder) -> None:
         b.fresh(
             f"call i64 @copy(ptr %table, i64 {own.bits}, i64 {arguments[at][0].bits}, i64 {size})"
         )
+        origins.copied(b, own.bits, arguments[at][0].bits, size, origins.passed(b, CALL_SITE))
         arguments[at] = (own,)
     for parameter, value in zip(parameters, arguments, strict=True):
         b.define(parameter.name, value)
+    origins.receive(b, [each.name for each in parameters])
     b.checkpoint(0)
 
 
@@ -174,7 +178,7 @@ def ret(b: Builder, instruction: Instruction) -> None:
     point = b.checkpoint(b.index)
     if b.plan.meets_tracked and b.program.proofs.of_call(function, None).tracked:
         depth = b.fresh(f"sub i64 {b.load('i64', '%frame', p.DEPTH)}, 1")
-        b.do(f"call void @end_tracking(ptr %table, i64 {depth})")
+        b.do(f"call void @end_tracking(ptr %table, i64 {depth}, i64 {origins.site_of(b)})")
         b.table_changed()
     last = b.load("i64", "%frame", p.LAST_SLOT)
     if b.plan.has_rows:
@@ -187,6 +191,7 @@ def ret(b: Builder, instruction: Instruction) -> None:
     value = enforce(b, value, type, value_attributes(function.result_attributes))
     b.settle()
     _pass(b, [value], [type])
+    origins.send(b, instruction)
     b.say_where(point)
     b.jump(b.load("ptr", "%frame", p.CONTINUATION), b.load("ptr", "%frame", p.PARENT))
 
@@ -199,6 +204,7 @@ def continuation(b: Builder, instruction: Instruction, site: CallSite) -> None:
     attributes = value_attributes(*said_by_call(instruction, b.machine.module))
     [value] = _take(b, [type], bool(shadow))
     b.define(instruction.name, b.conform(enforce(b, value, type, attributes), type, shadow))
+    origins.receive(b, [instruction.name])
     b.steps = 1
     b.commit()
 

@@ -14,13 +14,14 @@ from llvmlite import binding as llvm
 
 from interp.exec import arena, choices, table, tags
 from interp.exec.native import tracker
+from interp.exec.origins import links
 from interp.machine.allocating import OVERHEAD
 from memory import planes
 
 UNIT = "unit"  # the function that `Engine.compile` looks for
 _IN_WORDS = {
     table: """MASK NEXT_NUMBER LIVE_ROWS CURSOR END SPARE COMPARED_BITS PLANES STRIDE WATCHED_TAGS
-        WANTED TRACKER TRACKER_END TRACKED TAGS FREE_LISTS HEADER ROW
+        WANTED TRACKER TRACKER_END TRACKED TAGS ORIGINS SOUGHT FREE_LISTS HEADER ROW
         NUMBER BASE SIZE READABLE WRITABLE BLOCK""",
     tracker: """OF START CAN_READ CAN_WRITE MAP MAP_END AT_DEPTH TAG OUTER KIND LOW HIGH LOGGED
         PARAMETER POINTER LOG RECORD""",
@@ -89,7 +90,8 @@ def _runtime() -> tuple[llvm.ExecutionEngine, dict[str, int]]:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     source = "".join(
-        files(__package__).joinpath(f"{n}.ll").read_text() for n in ("runtime", "tracker")
+        files(__package__).joinpath(f"{n}.ll").read_text()
+        for n in ("runtime", "tracker", "origins")
     )
     module = llvm.parse_assembly(Template(source).substitute(_constants()), llvm.create_context())
     module.verify()
@@ -109,6 +111,7 @@ def _constants() -> dict[str, object]:
         **vars(choices),
         **vars(table),
         **vars(tags),
+        **vars(links),
         **vars(tracker),
         **{
             name: arena.WORD * getattr(module, name)

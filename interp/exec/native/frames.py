@@ -42,6 +42,10 @@ class Registers(dict[str, Value]):
         plan = self.plan
         boxed = iter(self._read(name, plan.fields[name]))
         value = self[name] = build(plan.types[name], lambda _: next(boxed))
+        if (follower := self.program.host.follower) is not None and plan.shadows.get(name):
+            words, start = self.program.stack.words, self.at + p.ORIGINS
+            origins = [words[(start + each.offset) // WORD] for each in plan.fields[name]]
+            follower.registers[self.header(p.DEPTH)][name] = origins
         return value
 
     def copy(self) -> dict[str, Value]:
@@ -80,6 +84,10 @@ class Registers(dict[str, Value]):
                     if not is_shared or provenance or not poison | undef:
                         words[at] = provenance
                 shadow >>= SHADOW_BITS
+            if (follower := program.host.follower) is not None and plan.shadows.get(name):
+                origins = follower.registers[len(machine.state.frames)].get(name, ())
+                for field, origin in zip(fields, origins, strict=False):
+                    words[(self.at + p.ORIGINS + field.offset) // WORD] = origin
         return True
 
     def keep_unfit(self, known: dict[str, Value]) -> None:

@@ -17,6 +17,7 @@ from semantics.types import PTR, VOID, ArrayType, FloatType, IntType, StructType
 # The header of a native frame, by byte. IS_MET says whether the machine has a frame for it.
 PARENT, CONTINUATION, POINT, DEPTH, IS_MET, SLOTS_END, LAST_SLOT, FRAME_HEADER = range(0, 64, WORD)
 STACK_BYTES = 1 << 28  # each mask of a register is this much further on
+ORIGINS = 3 * STACK_BYTES  # and its origins this much
 MOST_LEAVES, MOST_BITS = 64, 128
 
 

@@ -33,10 +33,13 @@ class NativeProgram:
             host.table,
             watches.proofs,
         )
-        self.watches = watches
+        self.watches, self.links = watches, host.follower.links if host.follower else None
         self.templates = Templates(self.machine.model, self.machine.layout)
         self.counts_steps = self.machine.limits.steps < ENDLESS
-        self.stack, self.cells = Pages(3 * STACK_BYTES), Pages(CELL * _MOST_POINTS)
+        self.stack, self.cells = (
+            Pages((3 + bool(host.follower)) * STACK_BYTES),
+            Pages(CELL * _MOST_POINTS),
+        )
         self.leave = self.cells.words[0] = leave  # the first cell is for what the machine called
         self.points: list[Point | None] = [None]
         self.tabulated: dict[Function, int] = {}  # the address of a table of its results

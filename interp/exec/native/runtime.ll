@@ -107,7 +107,11 @@ search:
   br i1 %is_taken, label %search, label %found
 found:
   %ran_out = icmp uge i64 %number, $FRAME_SLOT
-  br i1 %ran_out, label %fail, label %classify
+  %forgotten = call i64 @get(ptr %row, i64 $NUMBER)
+  %sought = call i64 @get(ptr %table, i64 $SOUGHT)
+  %is_sought = icmp eq i64 %forgotten, %sought
+  %is_for_machine = or i1 %ran_out, %is_sought
+  br i1 %is_for_machine, label %fail, label %classify
 classify:
   %need = add i64 %size, %padding
   %last = udiv i64 %need, $GRANULE

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from interp.exec.arena import ONLY_IN_MACHINE
+from interp.exec.native import origins
 from interp.exec.native.accesses import forget_slot, repeated
 from interp.exec.native.bounds import both, require_valid, room_after
 from interp.exec.native.builder import Builder
@@ -67,6 +68,7 @@ def _memcpy(c: NativeCall) -> None:
         _copy_inline(b, to, source, count)
     else:
         copy(b, to, source, count)
+    origins.copied(b, to, source, count)
     c.give_after_effect(None)
 
 

@@ -251,7 +251,7 @@ fail:
 }
 
 ; `Tracker._poison`.
-define internal void @poison(ptr %table, ptr %record) alwaysinline {
+define internal void @poison(ptr %table, ptr %record, i64 %site) alwaysinline {
 start:
   %base = call i64 @get(ptr %record, i64 $START)
   %pointer = call i64 @get(ptr %record, i64 $POINTER)
@@ -264,7 +264,7 @@ start:
   %map = call ptr @flags_of(ptr %table, ptr %record, i64 0)
   br label %test
 test:
-  %at = phi i64 [%first, %start], [%next, %look], [%next, %write]
+  %at = phi i64 [%first, %start], [%next, %look], [%next, %write], [%next, %note]
   %is_over = icmp uge i64 %at, %end
   br i1 %is_over, label %done, label %look
 look:
@@ -282,13 +282,17 @@ write:
   store i8 $MASKED, ptr %flags
   store i8 -1, ptr %poison
   store i8 0, ptr %undef
+  %is_followed = icmp ne i64 %site, 0
+  br i1 %is_followed, label %note, label %test
+note:
+  %none = call i64 @stored(ptr %table, i64 %address, i64 1, i64 %site, i64 0)
   br label %test
 done:
   ret void
 }
 
-; `Tracker.pop_to`, for a call that returns.
-define void @end_tracking(ptr %table, i64 %depth) {
+; `Tracker.pop_to`, for a call that returns. The site is 0 unless origins are followed.
+define void @end_tracking(ptr %table, i64 %depth, i64 %site) {
 start:
   br label %test
 test:
@@ -319,7 +323,7 @@ mapped:
   %dies = call i1 @any(i64 %kind, i64 $DIES_ON_RETURN)
   br i1 %dies, label %die, label %unmap
 die:
-  call void @poison(ptr %table, ptr %record)
+  call void @poison(ptr %table, ptr %record, i64 %site)
   br label %unmap
 unmap:
   %number = call i64 @get(ptr %record, i64 $OF)

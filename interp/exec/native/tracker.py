@@ -8,7 +8,6 @@ restricted tag does. If that finds a fault, the machine makes the access, by its
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 from enum import Enum, auto
 
@@ -84,8 +83,6 @@ class Tracker(Watcher):
         self.header[t.TRACKER_END] = len(self.pages.map) - WORD
         self.parameters: list[Tracked] = []
         self._indices: dict[Tracked, int] = {}
-        # Is told of the addresses that a parameter leaves poison.
-        self.on_poisoning: Callable[[Tracked, int, int], None] | None = None
         host.records.redirect = self._redirect
 
     def index_of(self, parameter: Tracked) -> int:
@@ -142,7 +139,7 @@ class Tracker(Watcher):
             self.host.records.get(record[OF])  # so that its row is opened again
             dies = parameter.dies_on_unwind and ending == Ending.UNWOUND
             if dies or parameter.dies_on_return and has_ended:
-                self._poison(record, parameter)
+                self._poison(record)
             self.pages.array[record[MAP] : record[MAP_END]][record[LOW] : record[HIGH]] = 0
             self.tags.end(record[TAG], record[KIND] & REVOKED if has_ended else 0)
             self.header[t.TRACKED] = level
@@ -168,7 +165,7 @@ class Tracker(Watcher):
                 is_based = parameter.is_base_of(access.provenance)
                 _Flags(self, record, BASED_WRITE).add(access.extent(is_based))
 
-    def _poison(self, record: memoryview, parameter: Tracked) -> None:
+    def _poison(self, record: memoryview) -> None:
         allocation = self.host.records.get(record[OF])
         if allocation is None or allocation.alive is FALSE or not allocation.contents.planes:
             return
@@ -177,8 +174,6 @@ class Tracker(Watcher):
         edges = start + np.flatnonzero(np.diff(flags & BASED_WRITE, prepend=0, append=0))
         for low, high in edges.reshape(-1, 2).tolist():
             allocation.contents.planes.fill(low, high - low, POISON_BYTE, self.machine.choices)
-            if self.on_poisoning is not None:
-                self.on_poisoning(parameter, record[START] + low, high - low)
 
     def _record(self, level: int) -> memoryview:
         return self.words[RECORD * level : RECORD * (level + 1)]

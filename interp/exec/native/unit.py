@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from interp.analysis.code import callee_name
-from interp.exec.native import accesses, allocating, builtins, calls, computing
+from interp.exec.native import accesses, allocating, builtins, calls, computing, origins
 from interp.exec.native.builder import PARAMETERS, RETURN, Builder, Leaves, address
 from interp.exec.native.emitter import Preheader
 from interp.exec.native.lowering import NoFastPath
@@ -182,6 +182,7 @@ class Unit(Builder):
                 self._terminator(instruction)
             else:
                 _EMITTERS.get(instruction.opcode, computing.compute)(self, instruction)
+                origins.executed(self, instruction)
         except NoFastPath:
             self.steps = steps - 1 if self.exit is exit and self.steps else 0
             self.unwritten.pop(instruction.name or "", None)
@@ -300,8 +301,10 @@ class Unit(Builder):
         values = [self._incoming_value(each) for each in phis]
         self.settle()
         self.charge()
-        for phi, value in zip(phis, values, strict=True):
+        passed = [origins.of_use(self, each, self._incoming_operand(each)) for each in phis]
+        for phi, value, own in zip(phis, values, passed, strict=True):
             self.store_register(phi.name or "", value)
+            origins.keep(self, phi.name, own)
         if label in self._blocks:
             self.do(f"br label %{self._arrive(label, values)}")
         else:
@@ -309,8 +312,11 @@ class Unit(Builder):
             self.say_where(point)
             self.jump(address(point.cell), "%frame")
 
+    def _incoming_operand(self, phi: Instruction) -> Operand:
+        return phi.operands[phi.labels.index(self.block.name)]
+
     def _incoming_value(self, phi: Instruction) -> Leaves:
-        operand, shadow = phi.operands[phi.labels.index(self.block.name)], self.shadow(phi.name)
+        operand, shadow = self._incoming_operand(phi), self.shadow(phi.name)
         if phi.name not in self.plan.fields or not _is_inert(operand):
             raise NoFastPath
         if phi.flags:

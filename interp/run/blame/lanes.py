@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
+from interp.ir import Instruction
 from interp.run.blame.history import ExecutedStep
 from interp.run.executions import Executions
-from semantics.encoding import members_at
+from semantics.encoding import leaf_types, members_at
 from semantics.layout import DataLayout
-from semantics.types import ArrayType, StructType, Type, VectorType
+from semantics.types import ArrayType, StructType, Type, VectorType, member_types
 from semantics.values import Bytes, Scalar, leaves
 
 Lane = tuple[ExecutedStep, int]  # a step, and the index of one leaf of its value
@@ -23,39 +25,52 @@ def all_lanes(step: ExecutedStep) -> list[Lane]:
 
 
 def sources(step: ExecutedStep, index: int, execution: Executions) -> list[Lane]:
-    instruction, inputs = step.site.instruction, step.inputs
-    opcode = instruction.opcode if instruction and step.role == "instruction" and inputs else ""
+    inputs = step.inputs
 
-    def number(operand: ExecutedStep, lane: int = 0) -> int:
-        found = leaves_of(operand)
+    def number(operand: int, lane: int) -> int:
+        found = leaves_of(inputs[operand])
         return execution.sample(found[min(lane, len(found) - 1)].bits) if found else 0
 
+    instruction = step.site.instruction if step.role == "instruction" and inputs else None
+    counts = [len(leaves_of(each)) for each in inputs]
+    lanes = lane_sources(instruction, index, len(leaves_of(step)), counts, number)
+    return [(inputs[operand], lane) for operand, lane in lanes]
+
+
+def lane_sources(
+    instruction: Instruction | None,
+    index: int,
+    count: int,
+    counts: Sequence[int],
+    number: Callable[[int, int], int],
+) -> list[tuple[int, int]]:
+    """The operands and leaves behind one of `count` leaves. `number` gives the value of one.
+
+    `counts` has the leaves of each operand, or 0 for one that does not matter.
+    """
+    opcode, operands = (instruction.opcode, instruction.operands) if instruction else ("", [])
     if opcode == "select":
-        condition = inputs[0], index if isinstance(inputs[0].value, tuple) else 0
-        lanes = [condition, (inputs[1 if number(*condition) else 2], index)]
+        condition = 0, index if isinstance(operands[0].type, VectorType) else 0
+        lanes = [condition, (1 if number(*condition) else 2, index)]
     elif opcode == "extractelement":
-        lanes = [(inputs[1], 0), (inputs[0], number(inputs[1]))]
+        lanes = [(1, 0), (0, number(1, 0))]
     elif opcode == "insertelement":
-        lanes = [
-            (inputs[2], 0),
-            (inputs[1], 0) if number(inputs[2]) == index else (inputs[0], index),
-        ]
+        lanes = [(2, 0), (1, 0) if number(2, 0) == index else (0, index)]
     elif opcode == "shufflevector":
-        assert isinstance(inputs[0].type, VectorType)
-        side, lane = divmod(number(inputs[2], index), inputs[0].type.count)
-        lanes = [(inputs[2], index), (inputs[min(side, 1)], lane)]
+        assert isinstance(operands[0].type, VectorType)
+        side, lane = divmod(number(2, index), operands[0].type.count)
+        lanes = [(2, index), (min(side, 1), lane)]
     elif instruction and opcode in ("extractvalue", "insertvalue"):
-        first = _first_leaf(inputs[0], instruction.indices)
+        first, length = _leaves_at(operands[0].type, instruction.indices)
         if opcode == "extractvalue":
-            lanes = [(inputs[0], first + index)]
+            lanes = [(0, first + index)]
         else:
-            is_new = 0 <= index - first < len(leaves_of(inputs[1]))
-            lanes = [(inputs[1], index - first) if is_new else (inputs[0], index)]
+            lanes = [(1, index - first) if 0 <= index - first < length else (0, index)]
     else:
-        count, lanes = len(leaves_of(step)), []
-        for each in inputs:
-            lanes += [(each, index)] if len(leaves_of(each)) == count else all_lanes(each)
-    return [(each, lane) for each, lane in lanes if lane < len(leaves_of(each))]
+        lanes = []
+        for at, own in enumerate(counts):
+            lanes += [(at, index)] if own == count else [(at, lane) for lane in range(own)]
+    return [(at, lane) for at, lane in lanes if lane < counts[at]]
 
 
 def byte_ranges(type: Type, layout: DataLayout, start: int = 0) -> Iterator[range]:
@@ -71,11 +86,11 @@ def byte_ranges(type: Type, layout: DataLayout, start: int = 0) -> Iterator[rang
         yield from [range(start, start + layout.store_size(type))] * count
 
 
-def _first_leaf(aggregate: ExecutedStep, indices: tuple[int, ...]) -> int:
-    value, first = aggregate.value, 0
+def _leaves_at(type: Type, indices: tuple[int, ...]) -> tuple[int, int]:
+    """The first leaf of a member, and how many it has."""
+    first = 0
     for index in indices:
-        if not isinstance(value, tuple) or index >= len(value):
-            break
-        first += sum(1 for _ in leaves(value[:index]))
-        value = value[index]
-    return first
+        assert isinstance(type, ArrayType | StructType)
+        *earlier, type = islice(member_types(type), index + 1)
+        first += sum(1 for each in earlier for _ in leaf_types(each))
+    return first, sum(1 for _ in leaf_types(type))
