@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from memory.provenance import NUMBER_BITS
-from semantics.terms import FALSE, TRUE, Term, any_of, const
+from semantics.terms import FALSE, TRUE, Term, any_of, const, same
 
 _DENSE = 1 << 26  # offsets below this are kept as a byte map
 
@@ -33,6 +33,20 @@ class Extent:
         overlap = distance.ult(other.count) | (-distance).ult(self.count)
         return self.when & other.when & same_object & overlap & self.count.any() & other.count.any()
 
+    def joined(self, other: Extent) -> Extent | None:
+        """The two as one, if they plainly touch."""
+        if self.when is not other.when or not same(self.number, other.number):
+            return None
+        ours, theirs, distance = self.count.value, other.count.value, other.offset - self.offset
+        if not ours or not theirs or distance.value is None or max(ours, theirs) > _DENSE:
+            return None
+        if not -theirs <= distance.signed <= ours:
+            return None
+        start, end = min(distance.signed, 0), max(distance.signed + theirs, ours)
+        return Extent(
+            self.when, self.number, self.offset + start, const(distance.width, end - start)
+        )
+
     def known(self) -> tuple[int, int, int] | None:
         number, start, count = self.number.value, self.offset.value, self.count.value
         if number is None or start is None or count is None or start + count > _DENSE:
@@ -54,7 +68,10 @@ class Footprint:
             touched += bytes(max(end - len(touched), 0))
             touched[start:end] = b"\1" * (end - start)
         elif extent.when is not FALSE:
-            self._uncertain.append(extent)
+            if self._uncertain and (both := self._uncertain[-1].joined(extent)):
+                self._uncertain[-1] = both
+            else:
+                self._uncertain.append(extent)
 
     def meets(self, extent: Extent) -> Term:
         hit = any_of([extent.meets(other) for other in self._uncertain])

@@ -11,7 +11,7 @@ from interp.ir.vscale import uses_vscale, vscale_range, with_vscale
 
 _DOUBLINGS = 2  # of the least `vscale`, where nothing bounds it
 _MOST_DOUBLINGS = 10
-_FIRST_SHARE, _LATER_SHARE = 0.7, 0.5  # of what is left of the budget
+_GROWTH = 2  # how many times longer the next `vscale` takes, at least
 
 
 def is_scalable(pair: Pair) -> bool:
@@ -32,8 +32,9 @@ def for_each_vscale(
     held: list[Verdict] = []
     seconds = 0.0
     for vscale in scales:
-        share = 1 if vscale == scales[-1] else _LATER_SHARE if held else _FIRST_SHARE
-        timeout = options.timeout and max(options.timeout - seconds, 1e-3) * share
+        timeout = options.timeout and options.timeout - seconds
+        if held and timeout is not None and timeout <= _GROWTH * held[-1].seconds:
+            break
         work = options.work and max(options.work // len(scales), 1)
         found = check(_instance(pair, vscale), replace(options, timeout=timeout, work=work))
         seconds += found.seconds

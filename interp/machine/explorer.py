@@ -86,6 +86,7 @@ def _hold_to_limits(machine: Machine, result: Value) -> None:
 class Explorer:
     def __init__(self, machine: Machine, repeats: Repeats | None = None) -> None:
         self.machine, self.repeats = machine, repeats
+        self._step: Callable[[Machine], bool] = step
         self._agenda: list[tuple[tuple[object, ...], int, State]] = []
         self._serial = count()
         self._checkpoint, self._next_test = 0, _FIRST_TEST
@@ -163,7 +164,7 @@ class Explorer:
                     frame = state.frames[-1]
                     if is_progress(frame.block.instructions[frame.index]):
                         state.progress += 1
-                went_on = step(machine)
+                went_on = self._step(machine)
                 if state.warp is not None:
                     return
                 if not went_on and (machine.has_forked or not state.frames or state.path):

@@ -66,6 +66,8 @@ def collect(term: Term, factor: int, atoms: Coefficients) -> int:
     offset = 0
     if term.op == "concat" and term.args[0].value == 0 and (base := _unshift(term)) is not None:
         term, factor = base, factor << term.args[0].width
+    if term.op == "concat" and (parts := _widened(term)):
+        return sum(collect(part, factor * own, atoms) for part, own in parts)
     if term.op == "not":
         term, factor, offset = term.args[0], -factor, -factor
     for part in term.args if term.op == "add" else (term,):
@@ -89,7 +91,23 @@ def _unshift(term: Term) -> Term | None:
             return slices.sext(part, term.width)
         if part.op == "extract" and part.param == 0 and part.args[0].width == term.width:
             return part.args[0]
+        if part.op == "var":
+            return part.zext(term.width)
     return None
+
+
+def _widened(term: Term) -> list[tuple[Term, int]]:
+    """The addends of a sum that is zero-extended, if it plainly cannot wrap."""
+    narrow = term.args[0]
+    if narrow.op != "add" or len(term.args) != 2 or term.args[1].value != 0:
+        return []
+    parts = [
+        (each.args[0], each.args[1].ones) if each.op == "mul" and each.args[1].value else (each, 1)
+        for each in narrow.args
+    ]
+    if sum((part.zeros ^ part.mask) * factor for part, factor in parts) > narrow.mask:
+        return []
+    return [(part.zext(term.width), factor) for part, factor in parts]
 
 
 def assemble(width: int, atoms: Coefficients, offset: int) -> Term:

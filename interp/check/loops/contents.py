@@ -6,7 +6,7 @@ the target's bytes refine the source's, and hold no pointer that the caller coul
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -14,12 +14,13 @@ from interp.check.inputs.arbitrary import Arbitrary
 from interp.check.inputs.unknowns import RARELY
 from interp.check.inputs.words import ArbitraryWords
 from interp.check.loops.conjuncts import Conjunct, any_set
+from interp.check.loops.memories import CutMemories, Havoc
 from interp.check.loops.pairing import NotInductive
 from interp.check.loops.states import Arrival, slot_of
 from interp.check.refinement.encoding import Encoding, Side
-from interp.check.refinement.memories import Memories, probe
+from interp.check.refinement.memories import probe
 from memory.allocation import CHANGING, Allocation
-from memory.contents import Contents, Place, Store, Sweep
+from memory.contents import Contents, Entry, Place, Store, Sweep, choose
 from memory.memory import Memory
 from memory.provenance import CALLER_BITS, NUMBER_BITS
 from semantics.bytes import join_bytes, provenance_in
@@ -59,12 +60,20 @@ class MemoryInvariant:
             raise NotInductive
         return known != (self.writes_non_local, len(self.facts), len(self.listed))
 
-    def make_arbitrary(self, side: Side, inputs: Arbitrary) -> None:
+    def make_arbitrary(self, side: Side, inputs: Arbitrary, first: Contents) -> Entry | None:
+        """`first` is the caller's memory on entry to the function. What is read-only stays so."""
         state, describe = side.machine.state, side.encoding.caller.describe
         memory = state.memory
 
-        def is_writable(place: Place) -> Term:
-            return describe(place.number.trunc(CALLER_BITS).zext(NUMBER_BITS)).writable
+        def non_local(whole: Place) -> Bytes:
+            is_writable = describe(whole.number.trunc(CALLER_BITS).zext(NUMBER_BITS)).writable
+            parts = []
+            for place in _words(inputs, whole):
+                data = _any_bytes(inputs, f"{self.name}: memory", True, place)
+                if is_writable is not TRUE:
+                    data = choose(is_writable, data, first.read(place, side.choices))
+                parts.append(data)
+            return join_bytes(parts)
 
         def is_changed(fact: str, number: Term) -> Term:
             block = number.trunc(CALLER_BITS)
@@ -74,19 +83,21 @@ class MemoryInvariant:
             )
 
         if self.writes_non_local:
-            source = partial(_any_bytes, inputs, f"{self.name}: memory", True)
-            memory.non_local.append(Sweep(is_writable, source, is_whole=True), state.guard)
+            memory.non_local.append(Sweep(lambda _: TRUE, non_local, is_whole=True), state.guard)
         for fact in sorted(self.facts):
             memory.change_non_local(fact, partial(is_changed, fact), state.guard, None)
         for identity, allocation in self._written(memory).items():
             source = partial(_any_bytes, inputs, f"{self.name}: {identity}", False)
             sweep = Sweep(lambda _: TRUE, source, is_whole=True)
             memory.own(allocation).contents.append(sweep, state.guard)
+        return memory.non_local.log[-1] if self.writes_non_local else None
 
-    def conjuncts(self, encoding: Encoding, *both: Memory) -> Iterator[Conjunct]:
+    def conjuncts(
+        self, encoding: Encoding, havocs: Sequence[Havoc], *both: Memory
+    ) -> Iterator[Conjunct]:
         """Of the source's memory at a cut point, and the target's if it has the loop."""
         before, after = both[0], both[-1]
-        memories = Memories(encoding, before, after)
+        memories = CutMemories(encoding, before, after, havocs)
         sides = list(zip((encoding.source, encoding.target), both, strict=False))
         if self.writes_non_local:
             yield Conjunct(memories.refine(lambda _: TRUE, {}))
@@ -140,11 +151,17 @@ def _differ(before: Contents, after: Contents) -> bool:
 
 def _any_bytes(inputs: Arbitrary, name: str, by_block: bool, place: Place) -> Bytes:
     key = [place.number.trunc(CALLER_BITS)] * by_block
-    word, parts = inputs.word if isinstance(inputs, ArbitraryWords) else place.count, []
-    for at in range(0, place.count, word):
-        data = inputs.bytes(name, key, place.offset + at, min(word, place.count - at))
-        parts.append(replace(data, bits=any_set(data.bits, name, [*key, place.offset + at])))
+    parts = []
+    for word in _words(inputs, place):
+        data = inputs.bytes(name, key, word.offset, word.count)
+        parts.append(replace(data, bits=any_set(data.bits, name, [*key, word.offset])))
     return join_bytes(parts)
+
+
+def _words(inputs: Arbitrary, place: Place) -> Iterator[Place]:
+    size = inputs.word if isinstance(inputs, ArbitraryWords) else place.count
+    for at in range(0, place.count, size):
+        yield Place(place.number, place.offset + at, min(size, place.count - at))
 
 
 def _logs_plain_pointers(side: Side, contents: Contents, anywhere: Term) -> Term:
@@ -163,8 +180,7 @@ def _logs_plain_pointers(side: Side, contents: Contents, anywhere: Term) -> Term
 def _is_plain(side: Side, data: Bytes) -> Term:
     """Whether each pointer in it is one that `Arbitrary` can give."""
     caller = side.encoding.caller
-    origins = dict.fromkeys(
-        map(provenance_in, side.encoding.target.choices.use(data).fragments or ())
-    )
+    fragments = side.encoding.target.choices.rename(data.fragments or ())
+    origins = dict.fromkeys(map(provenance_in, fragments))
     blocks = ((each, each.trunc(CALLER_BITS)) for each in origins)
     return all_of(each.ult(1 << CALLER_BITS) & caller.public(b).eq(b) for each, b in blocks)

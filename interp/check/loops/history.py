@@ -7,15 +7,16 @@ conflict in the target also do in the source.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from interp.check.calls.devices import Devices
 from interp.check.calls.other_threads import OtherThreads
+from interp.check.loops.invariant import Invariant
 from interp.check.loops.pairing import NotInductive
 from interp.check.refinement.encoding import Encoding, Side
 from interp.check.refinement.memories import probe
-from interp.machine.alias_metadata import TypeBasedAliasing
+from interp.machine.alias_metadata import ScopedAliasing, TypeBasedAliasing
 from interp.machine.scopes.captures import CaptureScope, HiddenAddressScope
 from interp.machine.scopes.copies import CopyingScope
 from interp.machine.scopes.function import FunctionScope
@@ -38,7 +39,7 @@ _FORGETFUL = (
     *(FunctionScope, HiddenAddressScope, ModRefScope, ResultScope, TagScope),
     *(Devices, OtherThreads, TailCalls),
 )
-_ARGUED_FOR = (NoAliasScope, TypeBasedAliasing, WriteOnlyScope)
+_ARGUED_FOR = (NoAliasScope, ScopedAliasing, TypeBasedAliasing, WriteOnlyScope)
 
 
 class AccessHistory(Watcher):
@@ -93,6 +94,29 @@ def history_conditions(
             covering = [twin.footprints[based, each] for each in {True, writing}]
             yield _is_within(footprint, byte, covering, byte)
     yield from _same_types(encoding, byte)
+
+
+def scope_conflicts(
+    theirs: AccessHistory, invariants: Iterable[Invariant]
+) -> Iterator[tuple[Term, Term, list[Term]]]:
+    """Accesses to one byte that no two iterations may make, and the variables that name the byte.
+
+    A vectoriser adds alias scopes that the source lacks, behind a check of the pointers.
+    """
+    if (scoped := watcher_of(theirs.machine.global_watchers, ScopedAliasing)) is None:
+        return
+    if scoped.on_calls or any(each.counts for each in invariants):
+        raise NotInductive  # the environment answers all iterations alike only within one run
+    width = theirs.machine.offset_bits
+    shared = [probe("allocation", NUMBER_BITS, (1, 2)), probe("byte", width, (0, 4))]
+    byte = Extent(TRUE, shared[0], shared[1], const(width, 1))
+    for sets in scoped.conflicts.values():
+        inside, outside = ([c for (side, _), c in sets.items() if side is s] for s in (True, False))
+        for writers, others in ((inside, outside), (outside, inside)):
+            written = any_of(each.written.meets(byte) for each in writers)
+            accessed = any_of(each.with_access(byte, True) for each in others)
+            if written is not FALSE and accessed is not FALSE:
+                yield written, accessed, shared
 
 
 def _same_types(encoding: Encoding, byte: Extent) -> Iterator[Term]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -10,16 +10,18 @@ from interp.check.inputs.arbitrary import Arbitrary
 from interp.check.loops.conjuncts import PREFIX, Conjunct, Evaluate
 from interp.check.loops.contents import MemoryInvariant, same_allocations
 from interp.check.loops.loads import LoadInvariant
+from interp.check.loops.memories import Havoc
 from interp.check.loops.pairing import LoopPair, NotInductive
-from interp.check.loops.ranges import Limits, Ranges, limits_of, ranges
+from interp.check.loops.ranges import Limits, Ranges, counting_ranges, limits_of, ranges
 from interp.check.loops.states import Arrival, Values, arrival, assign, variables_of
 from interp.check.loops.values import NO_ITERATIONS, Operator, ValueInvariant
 from interp.check.refinement.encoding import Encoding, Side
-from memory.contents import Place
-from semantics.terms import FALSE, Term, all_of, const, implies, same, variables
+from memory.contents import Contents, Entry, Place, Store
+from semantics.terms import FALSE, Term, all_of, const, implies, same, variable, variables
 from semantics.undef import fill_undefs
 
 _NUMBER_BITS = 6  # the top bits of a count, which tell the loop that it was last set in
+_LENGTH_BITS = 32
 MOST_PAIRS = (1 << _NUMBER_BITS) - 1
 
 
@@ -29,9 +31,16 @@ class Iteration:
 
     entry: Arrival
     start: Arrival
-    remembered: list[object]
+    remembered: list[object] = field(default_factory=list)
     end: Arrival | None = None
+    havoc: Entry | None = None  # the write that made the caller's memory arbitrary
     reads: list[Place] = field(default_factory=list)  # of non-local memory
+
+    def stores(self) -> list[Store]:
+        """To the caller's memory."""
+        before = {each.serial for each in self.start.memory.non_local.log}
+        log = self.end.memory.non_local.log if self.end else ()
+        return [e.write for e in log if e.serial not in before and isinstance(e.write, Store)]
 
 
 @dataclass(slots=True)
@@ -54,7 +63,8 @@ class Iterations:
 
 class Invariant:
     def __init__(self, pair: LoopPair, number: int) -> None:
-        self.pair, self.number, name = pair, number, f"{PREFIX}{number}"
+        self.pair, self.number = pair, number
+        self.name = name = f"{PREFIX}{number}"
         self.variables = {True: variables_of(pair.source, pair.cut, True), False: []}
         if pair.target is not None:
             self.variables[False] = variables_of(pair.target, pair.target.header, False)
@@ -62,27 +72,38 @@ class Invariant:
         self.memory = MemoryInvariant(name)
         self.loads = LoadInvariant(lambda _: self.values.set_apart(self.loads.loaded))
         self.counts: dict[str, int] = {}  # the width of each that changes
-        self.has_ranges = False
+        self.has_ranges = self.is_probing = self.looks_ahead = False
+        self.is_vector_loop = False  # then only the guesses that a vectoriser bears out are made
+        self.has_independent_lanes = pair.factor > 1 and not pair.inner
+        self.length = variable(f"{name}: vector length", _LENGTH_BITS)
         self._dropped: set[object] = set()
 
-    def make_arbitrary(self, side: Side, inputs: Arbitrary) -> tuple[Arrival, Arrival]:
-        """Replaces the current state by any that the invariant allows. Gives the two.
+    def make_arbitrary(self, side: Side, inputs: Arbitrary, first: Contents) -> Iteration:
+        """Replaces the current state by any that the invariant allows.
 
         What the environment does depends on a count only as on a name, so any new one will do.
         """
         machine, own = side.machine, self.variables[side.host.is_source]
         entry = arrival(machine, own)
-        self.memory.make_arbitrary(side, inputs)
+        havoc = self.memory.make_arbitrary(side, inputs, first)
         counts = {n: const(w, self.number << w - _NUMBER_BITS) for n, w in self.counts.items()}
         values = self.values.arbitrary(side, entry)
         assign(machine, values | self.loads.restore(side, entry, values), counts)
-        return entry, arrival(machine, own)
+        return Iteration(entry, arrival(machine, own), havoc=havoc)
 
-    def guess_more(self, iterations: Iterations, reduction: Operator | None) -> None:
-        """From a run that had equalities alone."""
+    def probe(self) -> None:
+        """The next run is only to guess from."""
+        self.is_probing = True
+        self.looks_ahead = True
+        self.values.separate()
+
+    def guess_more(self, iterations: Iterations, reductions: list[Operator]) -> None:
         entry, start, end = map(iterations.values, ("entry", "start", "end"))
-        self.values.look_for_strides(entry, start, end, reduction)
-        self.has_ranges = True
+        self.values.holds_data = self.is_vector_loop
+        lanes = self.pair.factor if self.pair.is_strict else 1
+        self.values.look_for_strides(entry, start, end, lanes, self.pair.length is not None)
+        self.values.look_for_reductions(entry, start, end, reductions)
+        self.has_ranges, self.is_probing = True, False
         source, target = self.pair.source, self.pair.target
         if target is None or len(iterations.sides) < 2:
             return
@@ -125,7 +146,7 @@ class Invariant:
         return self.values.expected(entry, now, self._counter(point))
 
     def conjuncts(
-        self, encoding: Encoding, iterations: Iterations, point: str
+        self, encoding: Encoding, iterations: Iterations, point: str, havocs: Sequence[Havoc]
     ) -> Iterator[Conjunct]:
         """At the entry or the end, where every side of the pair gets there."""
         entry, now, arrivals = (
@@ -138,8 +159,9 @@ class Invariant:
         built = self.built(iterations, point)
         yield from self.loads.conjuncts(encoding, iterations.at("entry"), arrivals, built)
         for key, holds in self._ranges(iterations, built, counter).items():
-            yield Conjunct(holds, partial(self._drop, key), is_assumed=True)
-        yield from self.memory.conjuncts(encoding, *(each.memory for each in arrivals))
+            (of_any_member,) = encoding.target.choices.rename([holds])
+            yield Conjunct(of_any_member, partial(self._drop, key), is_assumed=True)
+        yield from self.memory.conjuncts(encoding, havocs, *(each.memory for each in arrivals))
         for name, width in self.counts.items() if len(arrivals) == 2 else ():
             if name != "allocations":  # which only the source counts
                 yield Conjunct(Term.eq(*(e.counts.get(name, const(width, 0)) for e in arrivals)))
@@ -164,7 +186,11 @@ class Invariant:
         ]
 
     def _counter(self, point: str) -> Term:
-        return NO_ITERATIONS if point == "entry" else self.values.counter + 1
+        """With an explicit vector length it counts the source's iterations, else the target's."""
+        if point == "entry":
+            return NO_ITERATIONS
+        counter = self.values.counter
+        return counter + (self.length.zext(counter.width) if self.pair.length else 1)
 
     def _drop(self, key: object, _: Evaluate) -> None:
         self._dropped.add(key)
@@ -176,7 +202,9 @@ class Invariant:
         for is_source, each in iterations.sides.items():
             loop = self.pair.source if is_source else self.pair.target
             assert loop is not None
-            limits |= limits_of(loop, each.entry, is_source)
+            if not (self.is_vector_loop and is_source):
+                limits |= limits_of(loop, each.entry, is_source, self.is_vector_loop)
         now = {each: value for each, value in now.items() if each not in self.values.apart}
-        found = ranges(self.values, limits, iterations.values("entry"), now, counter)
+        guess = counting_ranges if self.is_vector_loop else ranges
+        found = guess(self.values, limits, iterations.values("entry"), now, counter)
         return {key: holds for key, holds in found.items() if key not in self._dropped}

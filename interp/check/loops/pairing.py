@@ -9,19 +9,27 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import NamedTuple
 
 from interp.analysis.code import callee_name
 from interp.analysis.loops import Loop, Loops
-from interp.ir import Local, Number
+from interp.check.loops.factors import factors, is_vectorised, vector_length
+from interp.ir import Module, Number
 from interp.ir.flow import Dominance
-from semantics.types import IntType, VectorType
 
 _MOST_ITERATIONS = 64  # of the source's, to one of the target's
-_BOOKKEEPING = frozenset({"br", "phi", "icmp", "add", "getelementptr", "zext", "sext", "trunc"})
 
 
 class NotInductive(Exception):
     """No proof by induction is to be had along these lines."""
+
+
+class Sides(NamedTuple):
+    source: Loops
+    target: Loops
+    vscale: int
+    module: Module  # the source's
+    will_return: bool  # whether the source has to
 
 
 @dataclass(eq=False)
@@ -33,6 +41,11 @@ class LoopPair:
     cut: str  # the block at which the source's state is compared with that at the target's header
     factor: int = 1
     inner: dict[str, Schedule] = field(default_factory=dict)  # by the source's header
+    is_strict: bool = False  # the source is to make them all, and leave only after the last
+    length: str | None = None  # the target's explicit vector length, if that says how many
+    is_changed_rest: bool = False  # it finishes what an unrolled loop began, and is no plain copy
+    ends: bool = False  # it is UB for the source's loop to go on for ever without progress
+    is_outermost: bool = False
 
 
 class Action(Enum):
@@ -49,52 +62,63 @@ class Transition:
     action: Action
     pair: LoopPair
     is_optional: bool = False
+    lane: int = 0  # for a strict pair, how many of its iterations have been made
 
 
 @dataclass(frozen=True, slots=True)
 class Alignment:
     cut: str
-    peels: bool
-    is_unrolled: bool
+    factors: tuple[int, ...]  # one for each of the target's loops
+    peels: bool = False
+    has_rest: bool = True  # the target makes the last few iterations outside any loop
 
 
 class Schedule:
     """How one of the source's loops is run, to keep step with the target's loops for it."""
 
-    def __init__(self, loop: Loop, partners: list[Loop], sides: tuple[Loops, Loops]) -> None:
+    def __init__(self, loop: Loop, partners: list[Loop], sides: Sides) -> None:
         self.loop, self._partners, self._sides = loop, partners, sides
-        self._alignments = _alignments(loop, partners, sides[0])
+        self._alignments = _alignments(loop, partners, sides)
         self.pairs: list[LoopPair] = []
         self.steps: list[Transition] = []
-        self.try_another()
+        if not self.try_another():
+            raise NotInductive
 
     def try_another(self) -> bool:
         if (alignment := next(self._alignments, None)) is None:
             return False
         self.pairs, self.steps = [], []
         partners: list[Loop | None] = [*self._partners] or [None]
-        for partner in partners:
-            factor = _factor(self.loop, partner) if partner and alignment.is_unrolled else 1
+        for partner, factor in zip(partners, alignment.factors or (1,), strict=True):
             inner = pair_loops(self._sides, self.loop, partner)
-            self.pairs.append(LoopPair(self.loop, partner, alignment.cut, factor, inner))
+            self.pairs.append(pair := LoopPair(self.loop, partner, alignment.cut, factor, inner))
+            sides = self._sides
+            pair.is_outermost = sides.source.parent(self.loop) is None
+            pair.ends = sides.will_return or sides.source.must_progress(self.loop, sides.module)
+            if partner and factor == 1 and max(alignment.factors) > 1:
+                pair.is_changed_rest = _outline(self.loop) != _outline(partner)
+            if partner and factor > 1 and not inner and _runs_through(self.loop, partner):
+                length = vector_length(partner)
+                pair.is_strict, pair.length = True, length.name if length else None
         is_exact = len(self.pairs) == 1 and self.pairs[0].factor == 1 and not alignment.peels
         for pair in self.pairs:
             peeled = max(pair.factor - 1, 1) * alignment.peels
             self.steps += [Transition(Action.PEEL, pair, True)] * peeled
             self.steps += [Transition(Action.ENTER, pair, not is_exact)]
-            self.steps += [Transition(Action.ITERATE, pair)] * (pair.factor - 1)
+            lanes = (lane * pair.is_strict for lane in range(1, pair.factor))
+            self.steps += [Transition(Action.ITERATE, pair, lane=lane) for lane in lanes]
             self.steps += [Transition(Action.LEAVE, pair, not is_exact)]
-        # What is left over where the target has no loop for the remainder.
-        self.steps += [Transition(Action.ITERATE, pair)] * (pair.factor - 1 or alignment.peels)
+        rest = (pair.factor - 1 or alignment.peels) * alignment.has_rest
+        self.steps += [Transition(Action.ITERATE, pair)] * rest
         return True
 
 
 def pair_loops(
-    sides: tuple[Loops, Loops], source: Loop | None = None, target: Loop | None = None
+    sides: Sides, source: Loop | None = None, target: Loop | None = None
 ) -> dict[str, Schedule]:
     """For the loops directly inside these two, or for the outermost ones."""
-    ours = sides[0].inside(source)
-    theirs = sides[1].inside(target) if target or not source else []
+    ours = sides.source.inside(source)
+    theirs = sides.target.inside(target) if target or not source else []
     ours, theirs = (sorted(each, key=lambda x: x.code.ranks[x.header]) for each in (ours, theirs))
     likeness = {
         (one, other): _likeness(one, other) - abs(i / len(ours) - j / len(theirs)) / 16
@@ -120,16 +144,39 @@ def all_schedules(schedules: dict[str, Schedule]) -> Iterator[Schedule]:
             yield from all_schedules(pair.inner)
 
 
-def _alignments(loop: Loop, partners: list[Loop], loops: Loops) -> Iterator[Alignment]:
+def _alignments(loop: Loop, partners: list[Loop], sides: Sides) -> Iterator[Alignment]:
     """Rotation moves the header to just behind an exit test."""
-    cuts = [loop.header, *_behind_exits(loop, loops)[:2]] if partners else [loop.header]
+    if not partners:
+        yield Alignment(loop.header, ())
+        return
+    cuts = [loop.header, *_behind_exits(loop, sides.source)[:2]]
     if len(cuts) > 1 and _tests_last(partners[0]) and not _tests_last(loop):
         cuts[:2] = cuts[1], cuts[0]
-    is_unrolled = any(_factor(loop, each) > 1 for each in partners)
-    for peels in (False, True) if partners else (False,):
-        yield from (Alignment(cut, peels, is_unrolled) for cut in cuts)
-    if is_unrolled:
-        yield Alignment(cuts[0], False, False)
+    guesses = [factors(loop, each, sides.vscale, each is partners[-1]) for each in partners]
+    likely, other = (tuple(each[at] for each in guesses) for at in (0, -1))
+    if max(likely) > _MOST_ITERATIONS:
+        return
+    if likely[-1] > 1 and is_vectorised(loop, partners[-1]):
+        yield Alignment(cuts[0], likely, has_rest=False)
+    if not any(map(vector_length, partners)):
+        yield from (Alignment(cut, likely, peels) for peels in (False, True) for cut in cuts)
+    elif likely[-1] == 1:
+        yield Alignment(cuts[0], likely)
+    for each in dict.fromkeys((other, (1,) * len(partners))):
+        if each != likely and max(each) <= _MOST_ITERATIONS:
+            yield Alignment(cuts[0], each)
+
+
+def _outline(loop: Loop) -> list[object]:
+    return [(each.opcode, each.flags) for each in loop.instructions]
+
+
+def _runs_through(source: Loop, target: Loop) -> bool:
+    """Whether nothing but the target's one exit test can end an iteration early."""
+    blocks = target.code.blocks
+    exits = sum(not target.body.issuperset(blocks[each].terminator.labels) for each in target.body)
+    calls = (callee_name(each) for each in source.instructions if each.call)
+    return exits == 1 and all(name.startswith("llvm.") for name in calls)
 
 
 def _behind_exits(loop: Loop, loops: Loops) -> list[str]:
@@ -149,39 +196,6 @@ def _tests_last(loop: Loop) -> bool:
     return any(
         not loop.body.issuperset(loop.code.blocks[each].terminator.labels) for each in loop.latches
     )
-
-
-def _work(loop: Loop) -> Counter[str]:
-    """What one iteration does, lane by lane."""
-    work: Counter[str] = Counter()
-    for each in loop.instructions:
-        type = each.operands[0].type if each.opcode == "store" else each.type
-        name = callee_name(each).partition(".v")[0] or each.opcode
-        work[name] += type.count if isinstance(type, VectorType) else 1
-    return work
-
-
-def _factor(source: Loop, target: Loop) -> int:
-    ours, theirs = _work(source), _work(target)
-    shared = ours.keys() & theirs.keys()
-    kinds = shared - _BOOKKEEPING or shared & {"add"}
-    factor = min((theirs[each] // ours[each] for each in kinds), default=1)
-    if factor < 2 and theirs["load"] + theirs["store"] > ours["load"] + ours["store"]:
-        factor = _least_step(target) // _least_step(source)
-    return min(max(factor, 1), _MOST_ITERATIONS)
-
-
-def _least_step(loop: Loop) -> int:
-    """The least constant that it adds to an integer phi for the next iteration."""
-    definitions, steps = {each.name: each for each in loop.instructions}, []
-    for phi in (
-        each for each in loop.code.blocks[loop.header].instructions if each.opcode == "phi"
-    ):
-        for each in (definitions.get(o.name) for o in phi.operands if isinstance(o, Local)):
-            match each and each.opcode == "add" and each.operands:
-                case [Local(name=phi.name), Number(type=IntType(bits=width), bits=step)] if step:
-                    steps.append(min(step, (1 << width) - step))
-    return min(steps, default=1)
 
 
 def _likeness(source: Loop, target: Loop) -> float:

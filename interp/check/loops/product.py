@@ -1,40 +1,33 @@
-"""One run of both sides with their loops cut open, and the questions that can be put to it."""
+"""One run of both sides with their loops cut open."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 from interp.analysis.loops import Loops
-from interp.check.calls.external_call import OBSERVED
-from interp.check.inputs.addresses import Placement
 from interp.check.inputs.arbitrary import Arbitrary
 from interp.check.inputs.words import ArbitraryWords
-from interp.check.loops.conjuncts import PREFIX, with_flat_sums
+from interp.check.loops.conjuncts import PREFIX
 from interp.check.loops.cutting import Cut, CuttingExplorer
 from interp.check.loops.history import AccessHistory
-from interp.check.loops.invariant import Invariant, Iteration, Iterations
+from interp.check.loops.invariant import Invariant, Iterations
+from interp.check.loops.lookahead import Lookahead, look_ahead
+from interp.check.loops.memories import Havoc, extent_of
 from interp.check.loops.pairing import Action, LoopPair, NotInductive, Transition
+from interp.check.loops.premise import Premise
+from interp.check.loops.solving import CachingSolver
 from interp.check.loops.states import Arrival, arrival
 from interp.check.refinement.encoding import Encoding, Side
-from interp.check.refinement.instances import by_origin, without_source_undef
-from interp.check.refinement.query import RefinementQuery, Solution
 from interp.check.verdict import CLASSES
-from interp.machine.outcome import Stop
-from semantics.choices import number_of, origin_of, side_of
-from semantics.solver.pipeline import Budget, Formula, find
-from semantics.solver.units import with_units_applied
+from memory.contents import Contents, Entry, Place, Store
 from semantics.terms import (
-    CHOICE,
     FALSE,
     INPUT,
     TRUE,
-    Assignment,
     Term,
-    all_of,
-    const,
-    evaluate,
     same,
     substitute,
     variable,
@@ -42,45 +35,78 @@ from semantics.terms import (
 )
 from semantics.types import VectorType
 from semantics.undef import fill_undefs
+from semantics.values import Value
 
-_MOST_SPLITS, _MOST_COUNTS = 3, 4
+
+@dataclass(frozen=True, slots=True)
+class SideCondition:
+    """What a run took for granted. Only the source's first `stops` may be assumed to show it."""
+
+    pair: LoopPair
+    holds: Term
+    stops: int | None  # None in the target, which may rely on the source's whole iteration
+    is_about_memory: bool = False
 
 
 class Product:
     """The source runs first, so each step at which it follows the target is an unknown at first."""
 
-    def __init__(self, encoding: Encoding, invariants: Mapping[LoopPair, Invariant]) -> None:
-        self.encoding, self.invariants = encoding, invariants
+    def __init__(
+        self, encoding: Encoding, invariants: Mapping[LoopPair, Invariant], solver: CachingSolver
+    ) -> None:
+        self.encoding, self.invariants, self.solver = encoding, invariants, solver
         self.iterations: dict[LoopPair, Iterations] = {}  # in the order of entry
         self.histories = AccessHistory(encoding.source), AccessHistory(encoding.target)
-        self._optional: list[tuple[Term, Transition, Arrival]] = []
+        self.side_conditions: list[SideCondition] = []
+        self.lookaheads: dict[LoopPair, Lookahead] = {}  # each is of the first pair of its loop
+        self.lengths: dict[LoopPair, Term] = {}
+        self.optional: list[tuple[Term, Transition, Arrival]] = []
 
     def run(self, loops: Sequence[Loops], cuts: Sequence[Mapping[str, Cut]]) -> Product:
         sides = self.encoding.source, self.encoding.target
         for side, own, cut, history in zip(sides, loops, cuts, self.histories, strict=True):
             side.machine.global_watchers.append(history)
-            act = partial(self._act, side, history, _of_all_classes(side))
-            side.run(CuttingExplorer(side.machine, own, cut, self._take, act))
+            side.run(CuttingExplorer(side.machine, own, cut, _Steps(self, side, history)))
         return self
 
     @property
     def entered(self) -> list[Term]:
-        return [unknown for unknown, step, _ in self._optional if step.action is Action.ENTER]
+        return [unknown for unknown, step, _ in self.optional if step.action is Action.ENTER]
+
+    @property
+    def havocs(self) -> list[Havoc]:
+        found = []
+        for pair, iterations in self.iterations.items():
+            invariant, sides = self.invariants[pair], iterations.sides.values()
+            if len(havocs := [each.havoc for each in sides if each.havoc]) == 2:
+                are_apart = invariant.is_vector_loop and invariant.has_independent_lanes
+                stores = frozenset(store for each in sides if are_apart for store in each.stores())
+                found.append(Havoc(havocs[0], havocs[1], stores))
+        return found
 
     def decisions(self) -> dict[Term, Term]:
-        """When the source takes each optional step."""
+        """When the source takes each optional step, and how many lanes it runs."""
         found: dict[Term, Term] = {}
-        for unknown, step, now in self._optional:
+        for unknown, step, now in self.optional:
             iterations = self.iterations.get(step.pair, Iterations())
             point = "end" if step.action is Action.LEAVE else "entry"
             found[unknown] = iterations.guard(False, point)
             if step.action is Action.PEEL and False in iterations.sides:
                 is_behind = self._is_behind(step.pair, now, iterations.sides[False].entry)
                 found[unknown] &= substitute([is_behind], found)[0]
+        for pair, invariant in self.invariants.items():
+            if pair.length is not None:
+                found[invariant.length] = self.lengths.get(pair, invariant.length & 0)
         for when in found.values():
             if any(each in found for each in variables([when], INPUT)):
                 raise NotInductive
         return found
+
+    @cached_property
+    def premise(self) -> Premise:
+        """Once the source has run."""
+        first = next(iter(self.iterations), None)
+        return Premise(self.encoding, self.lookaheads.get(first) if first else None, self.solver)
 
     def _is_behind(self, pair: LoopPair, ours: Arrival, theirs: Arrival) -> Term:
         strides = self.invariants[pair].values.strides
@@ -89,139 +115,90 @@ class Product:
                 return Term.ne(*fill_undefs([ours.values[one].bits, theirs.values[other].bits]))
         return TRUE
 
-    def _take(self, step: Transition, number: int) -> Term:
-        invariant = self.invariants[step.pair]
+
+class _Steps:
+    def __init__(self, product: Product, side: Side, history: AccessHistory) -> None:
+        self.product, self.side, self.history = product, side, history
+        self.machine, self.is_source = side.machine, side.host.is_source
+        self.inputs = _of_all_classes(side)
+        self.running: LoopPair | None = None
+        self._before: Contents | None = None  # the caller's memory on entry to the function
+
+    def start(self) -> None:
+        self._before = self.machine.state.memory.non_local.copy()
+
+    def arrive(self, pair: LoopPair) -> None:
+        invariant = self.product.invariants[pair]
+        if self.is_source and invariant.looks_ahead and not pair.inner:
+            found = look_ahead(
+                self.machine, pair.source, pair.ends, invariant.name, self.product.solver
+            )
+            if found is not None:
+                self.product.lookaheads[pair] = found
+
+    def settle(self, value: Value) -> Value:
+        return value if self.is_source else self.product.premise.settle(value)
+
+    def condition(self, step: Transition, number: int) -> Term:
+        invariant = self.product.invariants[step.pair]
+        if step.lane:
+            if invariant.is_probing:
+                return FALSE  # the first lane tells enough
+            return TRUE if step.pair.length is None else invariant.length.ugt(step.lane)
         unknown = variable(f"{PREFIX}{invariant.number}: takes step {number}", 1, INPUT)
-        now = arrival(self.encoding.source.machine, invariant.variables[True])
-        self._optional.append((unknown, step, now))
+        self.product.optional.append(
+            (unknown, step, arrival(self.machine, invariant.variables[True]))
+        )
         return unknown
 
-    def _act(self, side: Side, history: AccessHistory, inputs: Arbitrary, step: Transition) -> None:
-        invariant, is_source = self.invariants[step.pair], side.host.is_source
+    def owe(self, pair: LoopPair, condition: Term, is_about_memory: bool = False) -> None:
+        if condition is not TRUE:
+            stops = len(self.machine.outcome.stops) if self.is_source else None
+            self.product.side_conditions.append(
+                SideCondition(pair, condition, stops, is_about_memory)
+            )
+
+    def measure(self, pair: LoopPair, length: Term) -> None:
+        if not self.is_source:
+            self.product.lengths.setdefault(pair, fill_undefs([length])[0])
+
+    def take(self, step: Transition) -> None:
+        invariant, history = self.product.invariants[step.pair], self.history
         if step.action is Action.ENTER:
-            sides = self.iterations.setdefault(step.pair, Iterations()).sides
-            if is_source in sides:
+            sides = self.product.iterations.setdefault(step.pair, Iterations()).sides
+            if self.is_source in sides:
                 raise NotInductive  # it is inside a loop that is unrolled
+            assert self._before is not None
             remembered, history.reads = history.remembered(), []
-            sides[is_source] = Iteration(*invariant.make_arbitrary(side, inputs), remembered)
-            sides[is_source].reads = history.reads
+            iteration = invariant.make_arbitrary(self.side, self.inputs, self._before)
+            sides[self.is_source] = replace(iteration, remembered=remembered, reads=history.reads)
+            if invariant.has_independent_lanes:
+                memory = self.machine.state.memory.non_local
+                older = {each.serial for each in memory.log}
+                memory.skips = partial(self._skips, step.pair, older)
         elif step.action is Action.LEAVE:
-            iteration = self.iterations[step.pair].sides[is_source]
+            iteration = self.product.iterations[step.pair].sides[self.is_source]
             if iteration.end is not None or iteration.remembered != history.remembered():
                 raise NotInductive
             iteration.reads = iteration.reads.copy()
-            iteration.end = arrival(side.machine, invariant.variables[is_source])
+            iteration.end = arrival(self.machine, invariant.variables[self.is_source])
             if step.pair.target is None:  # Only its last iteration is compared with the target.
-                side.machine.stop("excluded", "a loop goes on")
+                self.machine.stop("excluded", "a loop goes on")
 
-
-class InductiveQuery(RefinementQuery):
-    """All questions have the source choose in one way, since together they make one proof."""
-
-    def __init__(self, product: Product, assumed: Callable[[], Term], shown: set[Term]) -> None:
-        super().__init__(product.encoding)
-        self.product, self._assumed, self._shown = product, assumed, shown
-        self._fixed: dict[Term, Term] = {}
-        self._masks: dict[str, Term] = {}
-        self._loose: dict[Term, Term] = {}  # the source's addresses that have no twin
-
-    def fix_choices(self, terms: Sequence[Term]) -> Term:
-        """For every question about these terms. Gives what that requires of the addresses."""
-        source, target = self.encoding.source.addresses, self.encoding.target.addresses
-        decisions = self.product.decisions()
-        present = set(variables([*terms, *decisions.values()], CHOICE))
-        twins, fixed = list(target.placements.values()), {}
-        for own in source.placements.values():
-            twin = next((each for each in twins if self._is_twin(own, each)), None)
-            if twin is None:
-                name = f"{PREFIX}unpaired {own.choice.name}"
-                self._loose[own.choice] = variable(name, own.choice.width, INPUT, own.choice.hint)
-            else:
-                twins.remove(twin)
-                fixed[own.choice] = twin.allocation.base.resize(own.choice.width)
-        choices = present.difference(source.placements, target.placements)
-        theirs = by_origin(choices, "target")
-        for origin, ours in by_origin(choices, "source").items():
-            for index, choice in enumerate(ours):
-                known = [t for t in theirs.get(origin, ()) if self._is_known(choice, t)]
-                if known and origin_of(choice) != OBSERVED:
-                    fixed[choice] = known[min(index, len(known) - 1)]
-        self._fixed = fixed | self._loose
-        self._fixed |= {unknown: self.fixed(when) for unknown, when in decisions.items()}
-        masks = self.encoding.seen.masks
-        self._masks = dict(zip(masks, substitute(masks.values(), self._fixed), strict=True))
-        return all_of(source.constraints(present - self._loose.keys()))
-
-    def fixed(self, term: Term) -> Term:
-        (term,) = substitute([term], self._fixed)
-        rest = [each for each in variables([term], CHOICE) if side_of(each) == "source"]
-        return substitute([term], {each: const(each.width, 0) for each in rest})[0]
-
-    def value_in(self, found: Assignment, term: Term) -> int:
-        return evaluate([self.fixed(term)], found)[0]
-
-    def counterexample(self, goal: Term, budget: Budget) -> Assignment | None:
-        """None only if the goal has no solution. A solution may be no real execution."""
-        if goal is FALSE or (instance := self.instance(goal)) is FALSE:
-            return None
-        encoding, caller = self.encoding, self.encoding.caller
-        present = set(variables([goal, instance], CHOICE))
-        placed = encoding.target.addresses.constraints(present) + [
-            each
-            for each in encoding.source.addresses.constraints(present)
-            if not self._loose.keys().isdisjoint(variables([each], CHOICE))
-        ]
-        instance &= self.instance(all_of([caller.validity(), *placed]))
-        if instance in self._shown or (found := find(with_units_applied(instance), budget)) is None:
-            self._shown.add(instance)
-            return None
-        apart = self.instance(caller.separation())
-        return found if evaluate([apart], found)[0] else find(instance & apart, budget)
-
-    def instance(self, goal: Term) -> Term:
-        goal = without_source_undef(self.fixed(goal), self._masks)
-        has_reductions = any(each.values.reductions for each in self.product.invariants.values())
-        return with_flat_sums(goal) if has_reductions else goal
-
-    def solve(self, goal: Term, budget: Budget) -> Solution | None:
-        for part in self._cases(goal & self._assumed()):
-            if (found := self.counterexample(part, budget)) is not None:
-                return Formula(goal), found
-        return None
-
-    def _cases(self, goal: Term) -> Iterator[Term]:
-        """Parts of the goal in which more folds: a closed form, or the memory that loops leave."""
-        runs = self.product.iterations.items()
-        counts = [c for p, each in runs for c in self.product.invariants[p].last_counts(each)]
-        for counter, last in counts[:_MOST_COUNTS]:
-            yield substitute([goal], {counter: last})[0] & counter.eq(last)
-            goal &= counter.ne(last)
-        entered = self.product.entered[:_MOST_SPLITS]
-        for taken in itertools.product((TRUE, FALSE), repeat=len(entered)):
-            case = dict(zip(entered, taken, strict=True))
-            yield substitute([goal], case)[0] & all_of(a.eq(b) for a, b in case.items())
-
-    def first_possible(self, stops: Sequence[Stop], given: Term, budget: Budget) -> Stop | None:
-        return next((each for each in stops if self.solve(given & each.when, budget)), None)
-
-    def _is_twin(self, ours: Placement, theirs: Placement) -> bool:
-        one, other = ours.allocation, theirs.allocation
-        is_alike = (one.name, one.size.value) == (other.name, other.size.value)
-        is_known = all(
-            one.number.ones >= before.allocations or other.number.ones < after.allocations
-            for before, after in self._entries()
+    def _skips(self, pair: LoopPair, older: set[int], entry: Entry, place: Place) -> bool:
+        """A load is taken to miss each store of its iteration that it does not plainly meet."""
+        store, state = entry.write, self.machine.state
+        if self.running is not pair or entry.serial in older or not isinstance(store, Store):
+            return False
+        distance = place.offset - store.place.offset
+        if distance.value is not None and same(place.number, store.place.number):
+            return False
+        read, written = (
+            extent_of(place, state.guard),
+            extent_of(store.place, entry.applies & store.when),
         )
-        return is_alike and is_known and one.align <= other.align
-
-    def _is_known(self, ours: Term, theirs: Term) -> bool:
-        """What the source chooses once may not follow what the target does in each iteration."""
-        return all(
-            number_of(ours) > before.choices or number_of(theirs) <= after.choices
-            for before, after in self._entries()
-        )
-
-    def _entries(self) -> list[list[Arrival]]:
-        return [e for each in self.product.iterations.values() if len(e := each.at("entry")) == 2]
+        self.owe(pair, ~read.meets(written), is_about_memory=True)
+        return True
 
 
 def _of_all_classes(side: Side) -> Arbitrary:

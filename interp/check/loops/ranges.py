@@ -20,11 +20,16 @@ Limits = dict[object, Term]  # by a key that is the same in every run
 Ranges = dict[object, Term]
 
 
-def limits_of(loop: Loop, entry: Arrival, is_source: bool) -> Limits:
+def limits_of(loop: Loop, entry: Arrival, is_source: bool, only_exits: bool = False) -> Limits:
     """What the loop compares its variables with."""
     inside = {each.name for each in loop.instructions}
     found: Limits = {}
-    for each in (o for i in loop.instructions if i.opcode == "icmp" for o in i.operands):
+    exits = (
+        e for e in loop.instructions if e.opcode == "br" and not loop.body.issuperset(e.labels)
+    )
+    tested = {o.name for each in exits for o in each.operands if isinstance(o, Local)}
+    tests = (e for e in loop.instructions if e.name in tested or not only_exits)
+    for each in (o for i in tests if i.opcode == "icmp" for o in i.operands):
         if isinstance(each, Number) and hasattr(each.type, "bits"):
             found[each.type, each.bits] = const(each.type.bits, each.bits)
         elif isinstance(each, Local) and each.name not in inside:
@@ -47,6 +52,25 @@ def ranges(
         for key, holds in _of_variable(each, bits, first, stride, limits):
             # The path says what an affine variable is before the first iteration.
             found[key] = holds if stride is None else holds | counter.eq(0)
+        if stride is None and each.is_source:
+            found[each, "has no negative member"] = ~value.bits.sign()
+    return found
+
+
+def counting_ranges(
+    invariant: ValueInvariant, limits: Limits, entry: Values, now: Values, counter: Term
+) -> Ranges:
+    """Only that each of the target's counters lies between its first value and its limit."""
+    found: Ranges = {}
+    for each, stride in invariant.strides.items():
+        if each.is_source or each.is_lane or each not in now or stride.value is None:
+            continue
+        bits, first = fill_undefs([now[each].bits, entry[each].bits])
+        before = Term.ult if stride.signed > 0 else Term.ugt
+        for key, limit in limits.items():
+            if limit.width == bits.width:
+                found[each, key] = before(bits, limit) | counter.eq(0)
+                found[each] = ~before(bits, first)
     return found
 
 

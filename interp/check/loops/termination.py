@@ -11,7 +11,8 @@ from collections.abc import Iterator, Sequence
 from interp.analysis.loops import Loops, is_progress
 from interp.check.loops.invariant import Invariant, Iterations
 from interp.check.loops.pairing import LoopPair
-from interp.check.refinement.encoding import Encoding, Side
+from interp.check.refinement.encoding import Encoding
+from interp.ir import Function
 from interp.machine.effects import Effect, permitted
 from semantics.terms import TRUE, Term, implies
 from semantics.undef import fill_undefs
@@ -22,9 +23,9 @@ def has_to_end(encoding: Encoding, loops: Sequence[Loops], pair: LoopPair) -> bo
     source, target = encoding.source, encoding.target
     must_progress = loops[0].must_progress(pair.source, source.machine.module)
     is_idle = not any(each.call or is_progress(each) for each in pair.source.instructions)
-    if _will_return(source) or must_progress and is_idle:
+    if will_return(source.machine.function) or must_progress and is_idle:
         return False
-    if pair.target is None or _will_return(target):
+    if pair.target is None or will_return(target.machine.function):
         return True
     return loops[1].must_progress(pair.target, target.machine.module) and not must_progress
 
@@ -32,7 +33,7 @@ def has_to_end(encoding: Encoding, loops: Sequence[Loops], pair: LoopPair) -> bo
 def keeps_progress(encoding: Encoding, loops: Sequence[Loops], iterations: Iterations) -> Term:
     """Under `mustprogress`, the target makes progress in an iteration if the source does."""
     theirs, module = loops[1], encoding.target.machine.module
-    if len(iterations.at("end")) < 2 or _will_return(encoding.source):
+    if len(iterations.at("end")) < 2 or will_return(encoding.source.machine.function):
         return TRUE
     if not any(theirs.must_progress(each, module) for each in theirs.natural.values()):
         return TRUE
@@ -50,5 +51,5 @@ def rankings(invariant: Invariant, iterations: Iterations) -> Iterator[Term]:
             yield from (c(before, after) for c in (Term.ult, Term.slt, Term.ugt, Term.sgt))
 
 
-def _will_return(side: Side) -> bool:
-    return Effect.DIVERGE not in permitted(side.machine.function.attributes)
+def will_return(function: Function) -> bool:
+    return Effect.DIVERGE not in permitted(function.attributes)

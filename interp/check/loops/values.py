@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import partial, reduce
-from itertools import product
+from itertools import chain, cycle, product
+from random import Random
 
 from interp.check.inputs.unknowns import EITHER, OFFSETS, RARELY
 from interp.check.loops.conjuncts import PREFIX, Conjunct, Evaluate, any_set
@@ -21,12 +22,28 @@ from interp.check.refinement.encoding import Encoding, Side
 from memory.provenance import CALLER_BITS, number_in, tag_in
 from semantics.choices import terms_of
 from semantics.order import Order
-from semantics.terms import FALSE, INPUT, TRUE, Term, all_of, const, ite, postorder, same, variable
+from semantics.terms import (
+    FALSE,
+    INPUT,
+    TRUE,
+    UNDEF,
+    Assignment,
+    Term,
+    all_of,
+    const,
+    evaluate,
+    ite,
+    postorder,
+    same,
+    variable,
+    variables,
+)
 from semantics.types import PointerType
 from semantics.undef import depends_on_undef, fill_undefs
 from semantics.values import PROVENANCE_BITS, Scalar
 
 _COUNTER_BITS = 64
+_USUAL_BITS = 32  # of the widest variable that is ever extended
 NO_ITERATIONS = const(_COUNTER_BITS, 0)
 Operator = Callable[[Term, Term], Term]
 
@@ -61,6 +78,8 @@ class ValueInvariant:
         self.reductions: dict[Variable, tuple[Operator, list[Variable]]] = {}
         self.apart: set[Variable] = set()  # those that another part of the invariant builds
         self.classes: list[Equal] = []
+        self._unused: set[Variable] = set()  # lanes that start as poison, as a recurrence's do
+        self.holds_data = False  # then no class is guessed to be free of poison or undef
         self._serial = 0
         self._split_by: Evaluate | None = None
         self._partition(by_name)
@@ -72,13 +91,22 @@ class ValueInvariant:
         name = f"{self.name}: iterations in {width} bits"
         return variable(name, width, INPUT, (0, 0, 1, 2, 3)).zext(_COUNTER_BITS)
 
+    def separate(self) -> None:
+        """Assumes nothing, so that a run shows what each variable depends on."""
+        self.classes = [Equal([each], self._fresh_name()) for each in self.variables]
+
     def look_for_strides(
-        self, entry: Values, start: Values, end: Values, reduction: Operator | None
+        self, entry: Values, start: Values, end: Values, lanes: int, has_length: bool
     ) -> None:
-        """From one iteration. The classes are guessed afresh."""
+        """From an iteration in which the source has run one of the target's `lanes`."""
         for each in (v for v in start if v in end):
             before, after = fill_undefs([start[each].bits, end[each].bits])
-            if before.width <= _COUNTER_BITS and _is_invariant(stride := after - before):
+            stride: Term | None = after - before
+            if each.is_source != has_length:
+                stride = (
+                    _per_lane(after - before, lanes) if has_length else (after - before) * lanes
+                )
+            if stride is not None and _is_invariant(stride):
                 self.strides[each] = stride
         steps = {v: stride.signed for v, stride in self.strides.items() if stride.value}
         widths = {self.strides[v].width - abs(n).bit_length() + 1 for v, n in steps.items()}
@@ -88,14 +116,43 @@ class ValueInvariant:
             is_alike = ours.type == theirs.type and steps[ours] == steps[theirs]
             if is_alike and ours.is_source and not theirs.is_source and not theirs.is_lane:
                 first, other = entry[ours], entry[theirs]
-                if first.provenance is None and (first.bits - other.bits).value is None:
+                is_open = first.bits.value is None and other.bits.value is None
+                if is_open and first.provenance is None and (first.bits - other.bits).value is None:
                     self._twins.setdefault(ours, theirs)
-        rest = [each for each in self.variables if each not in self.strides]
-        for each in rest if reduction else ():
-            lanes = [v for v in rest if v.is_lane and not v.is_source and v.type == each.type]
-            if reduction and lanes and each.is_source and not each.is_lane:
-                self.reductions[each] = reduction, lanes
+        self._unused = {v for v, first in entry.items() if v.is_lane and first.is_poison is TRUE}
+
+    def look_for_reductions(
+        self, entry: Values, start: Values, end: Values, operators: list[Operator]
+    ) -> None:
+        """A vectoriser keeps the order of the phis. The classes are guessed afresh."""
+        carried = [
+            each
+            for each in start
+            if each in end and each not in self.strides and each not in self._unused
+            if start[each].bits in postorder([end[each].bits])
+            or each.is_lane
+            and not any(v.name == each.name for v in self._unused)
+        ]
+        ours = [each for each in carried if each.is_source and not each.is_lane]
+        for each, operator in zip(ours, chain(operators, cycle(operators[:1])), strict=False):
+            alike = [v for v in ours if v.type == each.type]
+            lanes = [v for v in carried if v.is_lane and not v.is_source and v.type == each.type]
+            if (share := len(lanes) // len(alike)) and share * len(alike) == len(lanes):
+                self.reductions[each] = operator, lanes[alike.index(each) * share :][:share]
         self._partition(by_name=False)
+
+    def count_to(self, most: int) -> None:
+        """The counter is known not to pass this. A narrower one may spare a variable a wrap."""
+        width = most.bit_length() or 1
+        narrower = (each for each in self._counter_widths if each < min(width, _USUAL_BITS))
+        self._counter_widths = sorted({width, *narrower, _COUNTER_BITS})
+
+    def allow_as_in(self, *states: Values) -> None:
+        """Poison and undef, for each class in which one of these values might be so."""
+        for equal in self.classes:
+            for value in (state[v] for state in states for v in equal.members if v in state):
+                equal.may_be_poison |= value.is_poison is not FALSE
+                equal.may_be_undef |= bool(value.bits.kinds & UNDEF)
 
     def set_apart(self, variables: Iterable[Variable]) -> None:
         self.apart = set(variables)
@@ -170,7 +227,7 @@ class ValueInvariant:
             if each in self._twins or each in self._twins.values():
                 first = Scalar(first_of(self._twins.get(each, each)))
             if each in self.strides:
-                distance = counter.trunc(first.bits.width) * self.strides[each]
+                distance = counter.resize(first.bits.width) * self.strides[each]
                 built[each] = replace(first, bits=first.bits + distance)
             elif each in self.apart:
                 built[each] = first
@@ -239,14 +296,18 @@ class ValueInvariant:
         free = [each for each in self.variables if each not in taken]
         names = [{v.name for v in free if v.is_source == side} for side in (True, False)]
         shared = {name for name in names[0] & names[1] if by_name and not name.isdigit()}
-        reduced = {lane for _, lanes in self.reductions.values() for lane in lanes}
+        reduced = {lane for _, lanes in self.reductions.values() for lane in lanes} | self._unused
         groups: dict[object, list[Variable]] = {}
         for each in sorted(free, key=lambda v: v.is_source):
             own = (each.name, each.lane) if each.name in shared or each in reduced else None
             groups.setdefault((each.type, own), []).append(each)
         self.classes = [Equal(members, self._fresh_name()) for members in groups.values()]
         for equal in self.classes:
-            equal.may_be_poison = equal.may_be_undef = equal.members[0] in reduced
+            equal.may_be_poison = equal.may_be_undef = (
+                self.holds_data or equal.members[0] in reduced
+            )
+            if equal.members[0] in self._unused:
+                equal.provenance = Provenance.ANY
 
     def _fresh_name(self) -> str:
         self._serial += 1
@@ -308,6 +369,17 @@ def _as_member(value: Scalar, equal: Equal, is_first: Term, entry: Scalar) -> Sc
         is_first = TRUE
     own = fill_undefs([_provenance(entry)])[0]
     return replace(value, provenance=ite(is_first, own, _provenance(value)))
+
+
+def _per_lane(step: Term, lanes: int) -> Term | None:
+    """While much is left to do, as on random values, the vector length is the greatest."""
+    random = Random(0)
+    samples = (
+        Assignment({each.name: random.getrandbits(each.width) for each in variables([step])})
+        for _ in range(2)
+    )
+    first, second = (const(step.width, evaluate([step], each)[0]).signed for each in samples)
+    return const(step.width, first // lanes) if first == second and first % lanes == 0 else None
 
 
 def _is_invariant(term: Term) -> bool:

@@ -48,8 +48,8 @@ Solution = tuple[Formula, Assignment]
 
 
 class RefinementQuery:
-    def __init__(self, encoding: Encoding) -> None:
-        self.encoding, self.comparison = encoding, Comparison(encoding)
+    def __init__(self, encoding: Encoding, comparison: Comparison | None = None) -> None:
+        self.encoding, self.comparison = encoding, comparison or Comparison(encoding)
         source, target = encoding.source.outcome, encoding.target.outcome
         self.source_ub, self.target_ub = _real_ub(source), _real_ub(target)
         # The inputs that the target has to answer for.
