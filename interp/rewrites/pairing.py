@@ -26,6 +26,7 @@ from interp.rewrites.editing import Rewrite, intrinsic, operand_lists
 from semantics.errors import Unsupported
 
 # The rest has no meaning, or only takes behaviours away, as `!tbaa` does.
+_TBAA_DEPTH = 12
 _KEPT_METADATA = frozenset(
     {"noundef", "range", "nonnull", "align", "nofpclass", "invariant.load"}
     | {"dereferenceable", "dereferenceable_or_null", "freeze_bits", "uninit_is_poison"}
@@ -56,7 +57,9 @@ def rewritten(program: Module, rewrite: Rewrite) -> Module:
     return target
 
 
-def isolate(module: Module, function: Function, name: str = "src") -> Module:
+def isolate(
+    module: Module, function: Function, name: str = "src", with_tbaa: bool = False
+) -> Module:
     """The function as a program: its callees are only declared, and its metadata is inline."""
     copy = _bare(copy_function(function), name)
     for block in copy.blocks:
@@ -64,9 +67,9 @@ def isolate(module: Module, function: Function, name: str = "src") -> Module:
     for instruction in copy.instructions():
         instruction.debug_records = ()
         instruction.metadata = {
-            kind: _inline(module, node)
+            kind: _inline(module, node, _TBAA_DEPTH * (kind == "tbaa"))
             for kind, node in instruction.metadata.items()
-            if kind in _KEPT_METADATA
+            if kind in _KEPT_METADATA or with_tbaa and kind == "tbaa"
         }
     program = Module(module.path, layout=module.layout, triple=module.triple)
     pending = [o for i in copy.instructions() for operands in operand_lists(i) for o in operands]
@@ -115,10 +118,17 @@ def _only_describes(instruction: Instruction) -> bool:
     return is_about_metadata and intrinsic(instruction).startswith(("dbg.", "experimental.noalias"))
 
 
-def _inline(module: Module, node: Metadata) -> Metadata:
+def _inline(module: Module, node: Metadata, depth: int) -> Metadata:
+    """Its constants, and down to that depth its strings and nodes too."""
     found = module.resolve(node)
     members = found.members if isinstance(found, MetadataTuple) else ()
-    return MetadataTuple(tuple(member for member in members if isinstance(member, Operand)))
+    return MetadataTuple(
+        tuple(
+            each if isinstance(each, Operand | bytes) else _inline(module, each, depth - 1)
+            for each in members
+            if depth or isinstance(each, Operand)
+        )
+    )
 
 
 def _globals_in(operand: Operand) -> Iterator[str]:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 
 from interp.check import CheckOptions
 from interp.check.jobs.deciding import check_one
@@ -21,79 +23,76 @@ from interp.rewrites.causes import KNOWN_CAUSES
 from interp.rewrites.pairing import isolate, pair_in
 from interp.survey.sources import Toolchain, ir_of
 from interp.survey.tally import BrokenStep
-from interp.survey.verdicts import edit_of
+from interp.survey.verdicts import edit_of, telling_inputs, what_changes
 from semantics.errors import InputError, Unsupported
 from semantics.models import DEFAULT_MODEL, Model
 
 _CANDIDATES_PER_CALL = 16
 _TRIES = 400
+_KEYWORD = re.compile(r"\b(?:undef|poison)\b")
 
 
 def shrink_step(
     step: BrokenStep, model: Model, is_new: bool, tools: Toolchain, options: CheckOptions
 ) -> str | None:
     """None if the pass does not go wrong in the same way on the function alone."""
-    change, inputs = step.change, tuple(dict.fromkeys(("values", *step.verdict.inputs.split("+"))))
+    change, verdict = step.change, step.verdict
+    inputs = tuple(dict.fromkeys(("values", *verdict.inputs.split("+"))))
+    models = [DEFAULT_MODEL, model] if change.is_front_end else [model]
+    names = tuple(each.name for each in models)
+    known = ProgramFailure(
+        "", "", "", "", "", 0, names, searched=inputs, input=verdict.assignment()
+    )
     with suppress(InputError, Unsupported):
         pair = change.pair()
-        program = isolate(pair.source_module, pair.source)
+        # Alias metadata is long, so it is kept only where the pass needs it.
+        programs = [
+            isolate(pair.source_module, pair.source, with_tbaa=each) for each in (False, True)
+        ]
         commands: Sequence[str | None] = [None]
         if not change.is_front_end:
             commands = commands_for_pass(tools.opt, change.step.name, tools.hang_after)
-        for opt in commands:
-            for oracle in _oracles(opt, model, inputs, is_new, tools, options):
-                results = oracle.results([program], [inputs])[0]
-                for failure in (f for f in results.failures if f.models[-1:] == (model.name,)):
-                    text = shrink(oracle, failure, _CANDIDATES_PER_CALL, _TRIES).reproducer
-                    return text if _shows(text, step, model, is_new, options) else None
+        # Sampling is much the quicker, where it is enough.
+        for solver, program, opt in product((False, True), programs, commands):
+            plan = CampaignPlan(
+                None if opt else "", opt, inputs=inputs, solver=solver, hang_after=tools.hang_after
+            )
+            quick = replace(plan.check_options(), settings=options.settings)
+            transform = transformer(Setup(plan)) if opt else list
+            oracle = _SameCause(transform, models, quick, compares=change.is_front_end)
+            oracle.step, oracle.keywords = step, set(_KEYWORD.findall("".join(change.texts())))
+            oracle.today = Oracle(transform, [DEFAULT_MODEL], quick) if is_new and opt else None
+            if failure := oracle.still_fails(known, program):
+                text = shrink(oracle, failure, _CANDIDATES_PER_CALL, _TRIES).reproducer
+                return text if _shows(text, step, model, is_new, options) else None
     return None
 
 
-def _oracles(
-    opt: str | None,
-    model: Model,
-    inputs: tuple[str, ...],
-    is_new: bool,
-    tools: Toolchain,
-    options: CheckOptions,
-) -> Iterator[Oracle]:
-    """One that only samples is much the quicker, where it is enough."""
-    for solver in (False, True):
-        plan = CampaignPlan(
-            None if opt else "", opt, inputs=inputs, solver=solver, hang_after=tools.hang_after
-        )
-        quick = replace(plan.check_options(), settings=options.settings)
-        if opt is None:
-            yield _SameKind(list, [DEFAULT_MODEL, model], quick, compares=True)
-            continue
-        transform = transformer(Setup(plan))
-        oracle = _OnlyNew(transform, [model], quick)
-        oracle.today = Oracle(transform, [DEFAULT_MODEL], quick) if is_new else None
-        yield oracle
+class _SameCause(Oracle):
+    """Shrinking must not slip to another class of input, to another kind of difference in the front
+    end, or from what a model newly breaks to what is broken today.
+    """
 
-
-class _SameKind(Oracle):
-    """Shrinking must not slip to another kind of difference."""
-
-    def failures_like(
-        self, old: ProgramFailure, programs: Sequence[Module]
-    ) -> Iterator[ProgramFailure | None]:
-        for found in super().failures_like(old, programs):
-            yield found if found and found.kind == old.kind else None
-
-
-class _OnlyNew(Oracle):
-    """Shrinking must not slip from what a model newly breaks to what is broken today."""
-
+    step: BrokenStep
+    keywords: set[str]  # of `undef` and `poison`, those that the step has as constants
     today: Oracle | None
 
     def failures_like(
         self, old: ProgramFailure, programs: Sequence[Module]
     ) -> Iterator[ProgramFailure | None]:
         for program, found in zip(programs, super().failures_like(old, programs), strict=True):
-            as_today = found and replace(found, models=(DEFAULT_MODEL.name,))
-            is_old = as_today and self.today and self.today.still_fails(as_today, program)
-            yield None if is_old else found
+            yield found if found and self._is_alike(found, program) else None
+
+    def _is_alike(self, found: ProgramFailure, program: Module) -> bool:
+        change, verdict = self.step.change, self.step.verdict
+        if telling_inputs("+".join(found.classes)) != telling_inputs(verdict.inputs):
+            return False
+        if not self.keywords.issuperset(_KEYWORD.findall(found.reproducer)):
+            return False
+        if change.is_front_end:
+            return what_changes(found.kind) == verdict.edit
+        as_today = replace(found, models=(DEFAULT_MODEL.name,))
+        return not (self.today and self.today.still_fails(as_today, program))
 
 
 def _shows(text: str, step: BrokenStep, model: Model, is_new: bool, options: CheckOptions) -> bool:
@@ -103,7 +102,8 @@ def _shows(text: str, step: BrokenStep, model: Model, is_new: bool, options: Che
     elif is_new and check_one(pair_in(module, ""), DEFAULT_MODEL, options).verdict != "holds":
         return False
     verdict = check_one(pair := pair_in(module, ""), model, options)
-    if not (found := verdict.counterexample) or "+".join(found.classes) != step.verdict.inputs:
+    found, inputs = verdict.counterexample, telling_inputs(step.verdict.inputs)
+    if found is None or telling_inputs("+".join(found.classes)) != inputs:
         return False
     is_named = step.change.is_front_end or step.verdict.edit in KNOWN_CAUSES
     return not is_named or edit_of(pair, model, options, verdict) == step.verdict.edit

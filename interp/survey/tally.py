@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from interp.fuzz.oracle import general_reason
 from interp.survey.results import NEW, TODAY, UNDECIDED_TODAY, Survey, SurveyCause, SurveyCell
 from interp.survey.steps import FRONT_END, SurveyStep
-from interp.survey.verdicts import StepVerdict
+from interp.survey.verdicts import StepVerdict, telling_inputs
 from semantics.models import DEFAULT_MODEL
 
 _STANDINGS = {"refuted": TODAY, "holds": NEW}
@@ -45,7 +45,7 @@ def tally(
                     else (DEFAULT_MODEL.name, today)
                 )
                 step = BrokenStep(change, *found)
-                key = name, step.verdict.edit, step.verdict.inputs, standing
+                key = name, step.verdict.edit, telling_inputs(step.verdict.inputs), standing
                 cause, smallest = causes.get(key) or (SurveyCause(*key), step)
                 causes[key] = cause, step if change.size < smallest.change.size else smallest
                 counts = cause.broken if verdict.verdict == "refuted" else cause.mended

@@ -170,12 +170,21 @@ def edit_of(pair: Pair, model: Model, options: CheckOptions, verdict: Verdict) -
     """A known cause, or what went and came. The front end has none, so there it is what changes."""
     assert verdict.counterexample is not None
     if options.source_model is not None:
-        return _CHANGES.get(verdict.counterexample.kind, "the result changes")
+        return what_changes(verdict.counterexample.kind)
     if instruction_texts(pair.source) == instruction_texts(pair.target):
         return "~attributes"
     edit = known_cause(pair, model, options, verdict)
     edit = edit or describe_edit(pair.source, pair.target, _telling)
     return describe_edit(pair.source, pair.target) if edit.startswith("~") else edit
+
+
+def what_changes(kind: str) -> str:
+    return _CHANGES.get(kind, "the result changes")
+
+
+def telling_inputs(inputs: str) -> str:
+    """Beside another class, a stored pointer is only what it takes to get that far."""
+    return inputs.removesuffix("+pointers")
 
 
 def _telling(instruction: Instruction) -> str:
