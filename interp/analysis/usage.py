@@ -170,11 +170,24 @@ class Usages:
 
 def names_in(constant: Operand) -> Iterator[str]:
     """The globals that it names itself."""
-    pending = [constant]
+    for each in _symbols_in([constant]):
+        yield each.name if isinstance(each, GlobalRef) else each.function
+
+
+def address_taken(module: Module, function: str) -> set[str]:
+    """The blocks of the function for which the module has a `blockaddress`."""
+    constants = [each.initializer for each in module.variables.values() if each.initializer]
+    for user in (each for body in module.functions.values() for each in body.instructions()):
+        constants += all_operands(user)
+    found = (each for each in _symbols_in(constants) if isinstance(each, BlockAddress))
+    return {each.block for each in found if each.function == function}
+
+
+def _symbols_in(pending: list[Operand]) -> Iterator[GlobalRef | BlockAddress]:
     while pending:
         match pending.pop():
-            case GlobalRef(name=name) | BlockAddress(function=name):
-                yield name
+            case GlobalRef() | BlockAddress() as symbol:
+                yield symbol
             case Aggregate(members=members):
                 pending += members
             case Splat(member=member):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from interp.analysis.usage import address_taken
 from interp.ir import Instruction, Local, Number
 from interp.machine.machine import Machine
 from interp.machine.operands import block_address, value_of
@@ -37,7 +38,10 @@ def indirectbr(machine: Machine, instruction: Instruction) -> None:
         value_of(machine, instruction.operands[0]), "the branch target"
     ).bits
     function = machine.state.frames[-1].code.function.name
-    edges = [(to, bits.eq(block_address(function, to, bits.width))) for to in instruction.labels]
+    labels = instruction.labels
+    if bits.value is None:  # No input can guess an address that no `blockaddress` gives away.
+        labels = [each for each in labels if each in address_taken(machine.module, function)]
+    edges = [(to, bits.eq(block_address(function, to, bits.width))) for to in labels]
     strays = ~any_of([condition for _, condition in edges])
     machine.ub_if(strays, "indirectbr goes to none of its labels")
     _fan_out(machine, edges)

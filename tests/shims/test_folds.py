@@ -26,6 +26,17 @@ def test_llvm_folds_hold(name, llvm_tool):
     assert (verdict.verdict, verdict.source_defined) == ("holds", True), verdict.reason
 
 
+def test_a_fortified_call_that_aborts_keeps_to_its_attributes():
+    body = "{\ncall ptr @__memcpy_chk(ptr %p, ptr %q, i64 3, i64 2)\nret void\n}\n"
+    [verdict] = check_refinement(
+        f"{TOP}\ndefine void @src(ptr %p, ptr %q) {body}"
+        f"define void @tgt(ptr %p, ptr %q) memory(argmem: readwrite) {body}",
+        inputs="values",
+        timeout=300,
+    )
+    assert verdict.verdict == "holds"
+
+
 PRINTF, PUTS = "call i32 (ptr, ...) @printf", "call i32 @puts"
 IS_7 = "%c = icmp eq i32 %i, 7\ncall void @llvm.assume(i1 %c)\n"
 SELECT = "%c = icmp eq i32 %i, 7\n%text = select i1 %c, ptr @hello, ptr @line\n"
@@ -62,7 +73,7 @@ STRCMP, SQRT = "%r = call i32 @strcmp(ptr %p, ptr %q)", "%r = call float @sqrtf(
             "ptr",
             "%r = call ptr @__memcpy_chk(ptr %p, ptr %q, i64 3, i64 2)",
             "%r = call ptr @mempcpy(ptr %p, ptr %q, i64 0)",
-            "refuted",
+            "unknown",
         ),
         ("float", SQRT, "%r = call float @llvm.sqrt.f32(float %x)", "refuted"),  # errno
         ("float", f"{SQRT} memory(none)", "%r = call float @llvm.sqrt.f32(float %x)", "holds"),

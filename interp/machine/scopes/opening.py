@@ -61,6 +61,9 @@ def open_scopes(machine: Machine, call: Call, activation: Activation, is_externa
         return
     possible = Effect.ALL if has_body else machine.host.effects_of(call)
     effects = permitted(*of_function) | _ENDINGS | ~possible
+    is_convergent = any("convergent" in each for each in call.function_attributes)
+    if has_body and not effects & (Effect.READ | Effect.WRITE) and not is_convergent:
+        effects &= ~Effect.SYNC  # it has no memory through which to reach another thread
     if has_body and call.callee and call.callee.linkage in ("internal", "private"):
         effects |= Effect.RECURSE  # external code can only call what it can name
     tags, pointers, writable = [], [], []

@@ -14,7 +14,6 @@ from interp.shims.libc.string import strlen
 from interp.shims.library_call import Declined, LibraryCall
 from interp.shims.registry import SHIMS, call_library, in_process, over_terms
 from semantics.terms import Term
-from semantics.types import VOID
 from semantics.values import Scalar, Value
 
 # Given the checked function's arguments, how many bytes it may write.
@@ -41,7 +40,9 @@ def _checked(
         if need is None:
             return _within_room(c, name, kept, room)
         if c.machine.decide(need(c, *given).resize(room.width).ugt(room)):
-            return call_library(c, "__chk_fail", VOID)
+            if not c.has_process:  # An unknown `__chk_fail` could do more than the call may.
+                raise Declined
+            return _chk_fail(c)
     return _plain(c, name, kept)
 
 

@@ -206,7 +206,10 @@ def _powi(n: _Numbers, x: Term, power: Term) -> tuple[list[Case], Term]:
         return [*cases, (TRUE, _squared_up(n, x, power.signed))], x
     if power.value is not None and x.value is not None:
         return cases, _squared_up(n, x, power.signed)
-    size = magnitude(_number("powi", n, n.size(x), power))
+    if power.value is not None and n.size(x).value is not None:
+        size = magnitude(_squared_up(n, n.size(x), power.signed))
+    else:
+        size = magnitude(_number("powi", n, n.size(x), power))
     return cases, concat([size, x.sign() & power.trunc(1)])
 
 

@@ -482,3 +482,14 @@ define void @tgt.merged-fences() {
   fence acquire
   ret void
 }
+
+; What accesses no memory cannot synchronise either, whatever it calls.
+; EXPECT llvm: holds
+define void @src.no-memory-no-sync() memory(none) {
+  call void @any()
+  ret void
+}
+define void @tgt.no-memory-no-sync() nosync memory(none) {
+  call void @any()
+  ret void
+}

@@ -225,3 +225,29 @@ next:
 define i32 @tgt.assembly() {
   ret i32 0
 }
+
+; An indirect branch can reach only a block whose address is taken.
+; EXPECT llvm: holds
+define i8 @src.untaken-block(ptr %p, i1 noundef %c) {
+  br i1 %c, label %jump, label %a
+jump:
+  indirectbr ptr %p, [label %b]
+a:
+  ret i8 1
+b:
+  ret i8 2
+}
+define i8 @tgt.untaken-block(ptr %p, i1 noundef %c) {
+  ret i8 1
+}
+
+; An even power of a constant does not depend on its sign.
+; EXPECT llvm: holds
+define float @src.powi-of-either-sign(float %x) {
+  %two = call float @llvm.copysign.f32(float 2.0, float %x)
+  %r = call float @llvm.powi.f32.i32(float %two, i32 4)
+  ret float %r
+}
+define float @tgt.powi-of-either-sign(float %x) {
+  ret float 16.0
+}
