@@ -18,9 +18,10 @@ import click
 from tabulate import tabulate
 
 from interp.check import CheckOptions, check_pair
-from interp.fuzz.campaign import Listener, StopCondition, open_campaign, prepare, run_campaign
+from interp.fuzz.campaign import Listener, StopCondition, run_campaign
 from interp.fuzz.folder import RECORD, open_folder, read_campaign
 from interp.fuzz.plan import CampaignPlan
+from interp.fuzz.preparing import open_campaign, prepare
 from interp.rewrites import BUILT_IN
 from semantics.models import MODELS
 

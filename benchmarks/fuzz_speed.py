@@ -22,9 +22,11 @@ import click
 from tabulate import tabulate
 
 from interp.fuzz import tasks
-from interp.fuzz.campaign import Listener, StopCondition, open_campaign, prepare, run_campaign
+from interp.fuzz.campaign import Listener, StopCondition, run_campaign
+from interp.fuzz.feedback import Recipe
 from interp.fuzz.folder import open_folder
 from interp.fuzz.plan import CampaignPlan
+from interp.fuzz.preparing import open_campaign, prepare
 from interp.ir import print_module
 from interp.rewrites import BUILT_IN
 
@@ -48,7 +50,9 @@ def cpu_seconds(action):
 def rate_of(name, programs, opt):
     """A whole campaign is timed, with its shrinking and its writes, but not its start."""
     prepared = prepare(CampaignPlan(rewrite=name), print)
-    texts = [print_module(tasks.program(prepared.setup, index)) for index in range(OPT_STARTS)]
+    texts = [
+        print_module(tasks.program(prepared.setup, Recipe(index))) for index in range(OPT_STARTS)
+    ]
     command = [opt, "-passes=verify", "-disable-output"]
     # This opt may not know the byte type, and then it only ends sooner.
     peer = cpu_seconds(

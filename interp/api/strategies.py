@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from warnings import warn
 
@@ -12,13 +12,14 @@ from hypothesis import strategies as st
 
 from interp.api.sources import several
 from interp.check.verdict import CLASSES
+from interp.fuzz.corpus import read_corpus
 from interp.fuzz.generator import EVERYTHING, Focus, focus_on, generate
 from interp.fuzz.motifs import MOTIFS
-from interp.fuzz.mutation import mutate, read_corpus
-from interp.fuzz.oracle import Oracle, differs
+from interp.fuzz.mutations import mutate
+from interp.fuzz.oracle import Oracle, acts_on
 from interp.fuzz.plan import CampaignPlan
 from interp.fuzz.randomness import RandomSource
-from interp.fuzz.transformers import TransformFailure, from_function
+from interp.fuzz.transformers import from_function
 from interp.ir import Module, parse_module, print_module
 from interp.rewrites import Rewrite
 from interp.rewrites.loading import find_rewrite
@@ -56,12 +57,7 @@ def programs(
     def focus() -> Focus:
         if named or rewrite is None:
             return named or EVERYTHING
-        transform = from_function(_function(rewrite))
-
-        def changes(program: Module) -> bool:
-            target = transform([program])[0]
-            return isinstance(target, TransformFailure) or differs(program, target)
-
+        changes = partial(acts_on, from_function(_function(rewrite)))
         # Hypothesis favours small numbers, so the likeliest motifs must have them.
         return tuple(sorted(focus_on(changes, proposals), key=lambda each: -each[1]))
 

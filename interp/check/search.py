@@ -74,6 +74,7 @@ def _check_bodies(
         source_defined=search.attempts.source_defined,
         seconds=monotonic() - start,
         only_sampled=found.only_sampled,
+        is_open=found.is_open,
     )
 
 
@@ -86,6 +87,7 @@ class Search:
             options.samples,
             solver=options.solver,
             meters_terms=options.meters_terms,
+            counts_polls=options.counts_polls,
         )
         self.attempts = Attempts(problem, models, self.budget)
         self.classes = _VALUES.union(options.inputs)

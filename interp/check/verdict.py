@@ -74,6 +74,7 @@ class CheckOptions:
     settings: Settings = Settings()
     hang_after: float = HANG_AFTER  # seconds for one run of a pair's `opt`
     meters_terms: bool = False  # whether building terms counts as `work`
+    counts_polls: bool = False  # whether Bitwuzla solves under `work`: see `Budget`
     source_model: Model | None = None  # runs the source, and the model that is asked the target
 
     def __post_init__(self) -> None:
@@ -139,3 +140,4 @@ class Verdict:
     cause: str = ""  # the built-in transformation that accounts for the counterexample
     in_baseline: bool = False  # whether a baseline already records this failure
     only_sampled: bool = False  # unknown only because the solver was off
+    is_open: bool = False  # unknown only because the budget ran out

@@ -5,13 +5,17 @@ from __future__ import annotations
 import os
 import signal
 import sys
+from collections.abc import Callable
 from dataclasses import fields
+from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
+from interp.check.jobs.baseline import Baseline
 from interp.check.verdict import CLASSES
 from interp.cli import FOUND, UNDECIDED
 from interp.cli.options import (
@@ -24,14 +28,16 @@ from interp.cli.options import (
     models_option,
     write_page,
 )
-from interp.fuzz.campaign import StopCondition, open_campaign, prepare, run_campaign
-from interp.fuzz.folder import Campaign, open_folder, read_campaign
-from interp.fuzz.plan import CampaignPlan
+from interp.fuzz.campaign import StopCondition, run_campaign
+from interp.fuzz.folder import Campaign, Finding, open_folder, read_campaign
+from interp.fuzz.plan import OPT_WORK, CampaignPlan
+from interp.fuzz.preparing import open_campaign, prepare
+from interp.fuzz.recording import is_in_baseline
 from interp.machine.settings import MOST_THREADS, PROVENANCE_MODES, TARGETS
 from interp.pool import Jobs
 from interp.pool.cluster import ClusterGone
 from interp.report import fuzz as report
-from interp.report.text import harmless
+from interp.report.text import count, harmless
 from interp.rewrites.loading import rewrite_file
 
 _DEFAULT_PROGRAMS = 1000
@@ -54,6 +60,10 @@ def _planned(flag: str, **more: Any) -> Decorator:
 @click.option("--max-findings", type=Amount(), help="Stop at this many distinct findings.")
 @_planned("--seed", type=int, metavar="N", help="A seed gives the same findings for any --jobs.")
 @_planned("--corpus", metavar="DIR", help="Mutate the .ll files here, and generate nothing.")
+@click.option("--run-lines", is_flag=True, help="Take opt's options from the corpus's one file.")
+@click.option(
+    "--baseline", metavar="FILE", help="Fail only on what is not recorded here, or record it."
+)
 @click.option("--out", metavar="DIR", help="The campaign's folder.  [default: llpoison-fuzz/N]")
 @click.option("--resume", metavar="DIR", help="Go on with the campaign in this folder.")
 @click.option("--report", "shown", metavar="DIR", help="Show this campaign, and run nothing.")
@@ -64,8 +74,17 @@ def _planned(flag: str, **more: Any) -> Decorator:
 @_planned("--target", type=click.Choice(TARGETS), help="As for check.")
 @_planned("--threads", type=Amount(most=MOST_THREADS), help="As for check.")
 @_planned("--samples", type=Amount(most=1 << 20), help="Inputs to try on each program.")
-@_planned("--work", type=Amount(), help="The effort that one check may take.")
-@_planned("--solver", is_flag=True, help="Also ask z3, which decides more and is slower.")
+@click.option(
+    "--work",
+    type=Amount(),
+    help=f"The effort for one check.  [default: {_DEFAULTS['work']}, or {OPT_WORK} with --opt]",
+)
+@click.option(
+    "--solver/--no-solver",
+    default=None,
+    help="Ask a solver what samples leave open.  [default: on, but for a built-in rewrite]",
+)
+@_planned("--lli", metavar="COMMAND", help="Runs both sides of a finding.  [default: beside opt]")
 @_planned("--hang-after", type=Duration(), help="One call of the transformation may take this.")
 @json_option
 @html_option
@@ -74,6 +93,8 @@ def command(
     programs: int | None,
     seconds: float | None,
     max_findings: int | None,
+    run_lines: bool,
+    baseline: str | None,
     out: str | None,
     resume: str | None,
     shown: str | None,
@@ -90,25 +111,61 @@ def command(
     \b
       llpoison fuzz --rewrite memcpy-to-integer -m poison-on-uninit
       llpoison fuzz --opt 'opt -passes=instcombine' --time 10m
+      llpoison fuzz --corpus test.ll --run-lines --opt build/bin/opt
       llpoison fuzz -m llvm -m freeze-poison
     """
     if lists:
         click.echo(report.list_rewrites())
         return
+    known = None if baseline is None else Baseline(baseline)
     if shown is not None:
-        _show(Path(shown), as_json, html)
+        _show(Path(shown), known, as_json, html)
         return
     if resume is None:
+        if run_lines:
+            settings["opt"] = _from_run_line(settings)
         plan, goal = _plan(settings), _DEFAULT_PROGRAMS
     else:
-        stored = _stored(resume, [*settings, "out"])
+        stored = _stored(resume, [*settings, "out", "run_lines"])
         plan, goal, out = stored.plan, stored.goal or 0, resume
     if programs is None and seconds is None:
         if not goal:
             raise click.UsageError("this campaign ran by time: give --time or --programs")
         programs = goal
-    stop_at = StopCondition(programs, seconds, max_findings)
-    _run(plan, Path(out) if out else None, stop_at, 0 if jobs == 1 else jobs, as_json, html)
+    stop_at = StopCondition(programs, seconds, max_findings, _recorded_in(known))
+    _run(plan, Path(out) if out else None, stop_at, known, 0 if jobs == 1 else jobs, as_json, html)
+
+
+def _from_run_line(settings: dict[str, Any]) -> str:
+    from interp.check.jobs.run_lines import commands_of
+    from interp.ir import read_module
+
+    if settings["corpus"] is None or os.path.isdir(settings["corpus"]):
+        raise click.UsageError("--run-lines needs --corpus FILE, a test with a RUN line")
+    notes: list[str] = []
+    module = read_module(Path(settings["corpus"]))
+    first, *others = commands_of(module, settings["opt"], settings["hang_after"], notes)
+    notes += [f"fuzzing {first}", *(f"for another RUN line, give --opt {x!r}" for x in others)]
+    for note in notes:
+        _note(f"note: {note}")
+    return first
+
+
+def _recorded_in(baseline: Baseline | None) -> Callable[[Finding], bool]:
+    if baseline is None or baseline.is_new:
+        return lambda _: False
+    return partial(is_in_baseline, baseline)
+
+
+def _record(baseline: Baseline | None, campaign: Campaign) -> bool:
+    """Whether the findings went into a new baseline."""
+    if baseline is None or not baseline.is_new:
+        return False
+    for finding in campaign.findings:
+        is_in_baseline(baseline, finding)
+    baseline.save()
+    _note(f"note: recorded {count(len(baseline), 'failure')} in {baseline.path}")
+    return True
 
 
 def _plan(settings: dict[str, Any]) -> CampaignPlan:
@@ -121,6 +178,10 @@ def _plan(settings: dict[str, Any]) -> CampaignPlan:
         settings["corpus"] = os.path.abspath(settings["corpus"])
     if path := rewrite_file(settings["rewrite"] or ""):
         settings["rewrite"] = f"{os.path.abspath(path)}:{settings['rewrite'].rpartition(':')[2]}"
+    if settings["work"] is None:
+        settings["work"] = _DEFAULTS["work"] if settings["opt"] is None else OPT_WORK
+    if settings["solver"] is None:
+        settings["solver"] = settings["opt"] is not None or ":" in (settings["rewrite"] or "")
     return CampaignPlan(**settings)
 
 
@@ -140,13 +201,17 @@ def _note(message: str) -> None:
     click.echo(harmless(message), err=True)
 
 
-def _show(folder: Path, as_json: bool, html: str | None) -> None:
+def _show(folder: Path, baseline: Baseline | None, as_json: bool, html: str | None) -> None:
     campaign = read_campaign(folder)
     describe = report.finding_json if as_json else report.finding_text
     summary = report.summary_json if as_json else report.summary_text
-    for finding in campaign.findings:
+    is_known = _recorded_in(baseline)
+    for finding in sorted(filterfalse(is_known, campaign.findings), key=lambda f: bool(f.cause)):
         click.echo(describe(campaign, finding, folder))
-    click.echo(summary(campaign, folder, campaign.totals.programs >= (campaign.goal or 0)))
+    click.echo(
+        summary(campaign, folder, campaign.totals.programs >= (campaign.goal or 0), is_known)
+    )
+    _record(baseline, campaign)
     _write_html(html, campaign, folder)
 
 
@@ -162,6 +227,7 @@ def _run(
     plan: CampaignPlan,
     out: Path | None,
     stop_at: StopCondition,
+    baseline: Baseline | None,
     jobs: Jobs,
     as_json: bool,
     html: str | None,
@@ -170,7 +236,7 @@ def _run(
     summary = report.summary_json if as_json else report.summary_text
     with open_folder(out) as folder:
         campaign = open_campaign(prepared, folder)
-        progress = report.CampaignPrinter(campaign, folder.path, stop_at.programs, as_json)
+        progress = report.CampaignPrinter(campaign, folder.path, stop_at, as_json)
         previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             for finding in campaign.findings:
@@ -180,13 +246,14 @@ def _run(
             raise ClusterGone(f"{error}: go on with --resume") from None
         except KeyboardInterrupt:
             progress.close()
-            click.echo(summary(campaign, folder.path, False))
+            click.echo(summary(campaign, folder.path, False, stop_at.is_known))
             raise
         finally:
             progress.close()
             signal.signal(signal.SIGTERM, previous)
-    click.echo(summary(campaign, folder.path, True))
+    click.echo(summary(campaign, folder.path, True, stop_at.is_known))
     _write_html(html, campaign, folder.path)
     if emptiness := report.emptiness(campaign):
         _note(f"warning: {emptiness}")
-    sys.exit(FOUND if campaign.findings else UNDECIDED if emptiness else 0)
+    fails = not _record(baseline, campaign) and not all(map(stop_at.is_known, campaign.findings))
+    sys.exit(FOUND if fails else UNDECIDED if emptiness else 0)

@@ -11,12 +11,12 @@ INTEGERS = {1: "i8", 2: "i16", 4: "i32", 8: "i64"}
 SIZES = {type: size for size, type in INTEGERS.items()} | {"ptr": 8, "float": 4, "i1": 1}
 SIZES |= {"<2 x i8>": 2, "<4 x i8>": 4, "<2 x i16>": 4, "<8 x i8>": 8, "<2 x i32>": 8}
 SIZES |= {"b16": 2, "b32": 4, "b64": 8}
+LAYOUT = "e-i64:64-n8:16:32:64"
 ANYWHERE = ("plain", "plain", "stack", "stack", "known", "global")
 
 # Each further pointer multiplies the ways in which the arguments can alias.
 _MOST_POINTERS = 2
 _MOST_SCALARS = 4
-_LAYOUT = 'target datalayout = "e-i64:64-n8:16:32:64"'
 _DECLARATIONS = {
     "memcpy": "@llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)",
     "memmove": "@llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)",
@@ -276,7 +276,8 @@ class ProgramBuilder:
         result = results[0] if len(results) == 1 else self._gather(results[-3:])
         self.line(f"ret {result}")
         heading = f"define {result.type} @src({', '.join(self._parameters)}) {{"
-        lines = (_LAYOUT, *self._globals, heading, "entry:", *self._slots, *self._lines, "}")
+        layout = f'target datalayout = "{LAYOUT}"'
+        lines = (layout, *self._globals, heading, "entry:", *self._slots, *self._lines, "}")
         return "\n".join(lines) + "\n"
 
     def _gather(self, results: list[Value]) -> Value:

@@ -6,7 +6,6 @@ findings do not depend on the workers, and the record is always a point to resum
 
 from __future__ import annotations
 
-import hashlib
 import signal
 import threading
 import time
@@ -14,25 +13,22 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field
 from functools import partial
-from importlib.util import decode_source
-from pathlib import Path
 from typing import Any, TypeVar
 
 from interp.fuzz import recording, tasks
-from interp.fuzz.folder import Campaign, Finding, Folder, read_campaign
-from interp.fuzz.generator import focus_on
-from interp.fuzz.mutation import Parent, read_corpus
-from interp.fuzz.oracle import ProgramFailure, ProgramResult, differs
-from interp.fuzz.plan import CampaignPlan, Setup
-from interp.fuzz.transformers import TransformFailure, try_command
-from interp.ir import Module
+from interp.fuzz.feedback import Digests, Journal, Queue, Recipe
+from interp.fuzz.folder import Campaign, Finding, Folder
+from interp.fuzz.oracle import ProgramFailure, ProgramResult
+from interp.fuzz.preparing import Prepared
+from interp.fuzz.tasks import Trial
 from interp.pool import Jobs, Lost, Pool, open_pool
-from interp.rewrites.loading import rewrite_file
 from semantics.errors import InputError
 
-_BATCH, _OPT_BATCH = 20, 50
+_BATCH, _OPT_BATCH = 20, 200
+# What a batch teaches is used this many batches later, and an eighth of all so far on top.
+_LEAST_LAG = 4
 _MOST_WAITING = 25  # batches for each task in flight, behind one that is slow
 _SAVE_SECONDS = 1.0
 _MOST_RESTARTS = 3
@@ -56,6 +52,7 @@ class StopCondition:
     programs: int | None = None
     seconds: float | None = None
     findings: int | None = None
+    is_known: Callable[[Finding], bool] = lambda _: False  # and so does not count
 
 
 class Listener:
@@ -64,63 +61,6 @@ class Listener:
 
     def found(self, campaign: Campaign, finding: Finding) -> None:
         """A new finding is on disk."""
-
-
-@dataclass(frozen=True, slots=True)
-class Prepared:
-    setup: Setup
-    parents: list[Parent]
-    fingerprint: str
-
-
-def prepare(plan: CampaignPlan, warn: Callable[[str], None]) -> Prepared:
-    """Reads and tries all that the plan names, so that a mistake shows before any work is done."""
-    path, code = rewrite_file(plan.rewrite or ""), None
-    if path is not None:
-        try:
-            code = decode_source(path.read_bytes())
-        except (OSError, SyntaxError, UnicodeError) as error:
-            raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from None
-    parents = read_corpus(Path(plan.corpus), warn) if plan.corpus is not None else []
-    setup = Setup(plan, code=code)
-    transform = tasks.oracle_for(setup).transform
-    if plan.opt is not None:
-        try_command(plan.opt, plan.hang_after)
-    elif plan.rewrite is not None and not parents:
-        hangs: list[TransformFailure] = []
-
-        def changes(program: Module) -> bool:
-            target = hangs[0] if hangs else transform([program])[0]
-            if isinstance(target, TransformFailure):
-                hangs.extend([target] * (target.kind == "hang"))  # One wait is enough.
-                return not hangs
-            return differs(program, target)
-
-        setup = replace(setup, focus=focus_on(changes, proposals=True))
-        setup = setup if hangs else tasks.with_fixed_inputs(setup)
-    digest = hashlib.sha256(ascii((code, [parent.text for parent in parents])).encode())
-    return Prepared(setup, parents, digest.hexdigest()[:16] if code or parents else "")
-
-
-def open_campaign(prepared: Prepared, folder: Folder) -> Campaign:
-    """The one in the folder, if it has the same plan, or else a new one."""
-    plan = prepared.setup.plan
-    if not folder.has_campaign():
-        return Campaign(plan, prepared.fingerprint)
-    campaign = read_campaign(folder.path)
-    for name in (each.name for each in fields(CampaignPlan)):
-        if (old := getattr(campaign.plan, name)) != getattr(plan, name):
-            shown = ",".join(old) if isinstance(old, tuple) else old
-            raise InputError(
-                f"{folder.path} holds a campaign whose `{name}` is {shown}: "
-                "continue it with --resume, or give --out a new folder"
-            )
-    if campaign.fingerprint != prepared.fingerprint:
-        raise InputError(
-            f"the rewrite's file or the corpus has changed since the campaign in {folder.path} "
-            "began: give --out a new folder"
-        )
-    return campaign
 
 
 def run_campaign(
@@ -171,6 +111,17 @@ def _uninterrupted() -> Iterator[None]:
         signal.raise_signal(caught[0])
 
 
+@dataclass(slots=True)
+class _InProgress:
+    """A program that has been tried, with the look of each failure and the task that shrinks it."""
+
+    recipe: Recipe
+    trial: Trial
+    is_repeat: bool
+    looks: list[str] = field(default_factory=list)
+    shrinking: list[Future[ProgramFailure | None] | None] = field(default_factory=list)
+
+
 class _CampaignRunner:
     def __init__(
         self,
@@ -183,11 +134,14 @@ class _CampaignRunner:
         self._setup, self._parents = prepared.setup, prepared.parents
         self._campaign, self._folder = campaign, folder
         self._stop_at, self._listener = stop_at, listener
+        self._size = _OPT_BATCH if self._setup.plan.opt else _BATCH
+        self._queue = Queue(self._parents, self._setup.plan.seed)
+        self._new = sum(not stop_at.is_known(each) for each in campaign.findings)
         self._began = self._saved = time.monotonic()
 
     def has_enough(self) -> bool:
         stop_at, campaign = self._stop_at, self._campaign
-        if stop_at.findings is not None and len(campaign.findings) >= stop_at.findings:
+        if stop_at.findings is not None and self._new >= stop_at.findings:
             return True
         return stop_at.programs is not None and campaign.totals.programs >= stop_at.programs
 
@@ -200,6 +154,9 @@ class _CampaignRunner:
             now = time.monotonic()
             self._campaign.totals.seconds += now - self._saved
             self._saved = now
+            if self._queue.journal.digests or self._queue.journal.lessons:
+                self._folder.append(self._queue.journal, self._campaign.totals.programs)
+                self._queue.journal = Journal()
             self._folder.save(self._campaign)
 
     def drive(self, workers: Pool) -> None:
@@ -207,71 +164,87 @@ class _CampaignRunner:
 
         When the time is up, what has been tried is still entered, since it may have failed.
         """
-        batches: deque[Future[list[ProgramResult]]] = deque()
-        tried: deque[ProgramResult] = deque()
-        sifted: deque[tuple[ProgramResult, list[Future[ProgramFailure] | None]]] = deque()
+        self.save()
+        self._queue = Queue(self._parents, self._setup.plan.seed)  # It may have run ahead.
+        for journal in self._folder.journals(self._campaign.totals.programs):
+            self._queue.replay(journal)
+        batches: deque[tuple[list[Recipe], Future[list[Trial]]]] = deque()
+        tried: deque[tuple[Recipe, Trial]] = deque()
+        sifted: deque[_InProgress] = deque()
         seen = {key: times for key, (times, _) in self._campaign.seen.items()}
-        recipes, ahead = self._batches(), workers.capacity()
+        digests = self._queue.digests.copy()  # which is ahead of the record, as `seen` is
+        start, ahead = self._campaign.totals.programs, workers.capacity()
         running: set[Future[Any]] = set()
         while not self.has_enough():
             running = {future for future in running if not future.done()}
-            waiting, is_late = len(batches) + len(sifted) // _BATCH, self.is_late()
+            waiting, is_late = len(batches) + len(sifted) // self._size, self.is_late()
             has_room = len(running) < ahead and waiting < _MOST_WAITING * ahead and not is_late
-            if sifted and all(task is None or task.done() for task in sifted[0][1]):
-                self._enter(workers, *sifted.popleft())
+            if sifted and all(task is None or task.done() for task in sifted[0].shrinking):
+                self._enter(workers, sifted.popleft())
             elif tried:
-                result, index = tried.popleft(), self._campaign.totals.programs + len(sifted)
-                sifted.append((result, self._sift(workers, result, index, seen)))
-                running.update(filter(None, sifted[-1][1]))
-            elif batches and batches[0].done():
-                tried += _result(workers, batches.popleft())
+                sifted.append(self._sift(workers, *tried.popleft(), seen, digests))
+                running.update(filter(None, sifted[-1].shrinking))
+            elif batches and batches[0][1].done():
+                recipes, task = batches.popleft()
+                tried += zip(recipes, _result(workers, task), strict=True)
             elif is_late and not sifted:
                 break
-            elif has_room and (batch := next(recipes, None)):
-                batches.append(workers.submit(partial(tasks.try_batch, self._setup, batch)))
-                running.add(batches[-1])
+            elif has_room and (recipes := self._batch(start)):
+                task = workers.submit(partial(tasks.try_batch, self._setup, recipes))
+                batches.append((recipes, task))
+                running.add(task)
+                start += len(recipes)
             elif not wait(running, _SAVE_SECONDS, FIRST_COMPLETED).done:
                 ahead = workers.capacity()
 
-    def _batches(self) -> Iterator[list[tuple[int, str | None, bool]]]:
-        size = _OPT_BATCH if self._setup.plan.opt else _BATCH
-        start, goal = self._campaign.totals.programs, self._stop_at.programs
-        while goal is None or start < goal:
-            stop = (start // size + 1) * size
-            stop = stop if goal is None else min(stop, goal)
-            parents = ((index, self._parent(index)) for index in range(start, stop))
-            yield [(i, p.text if p else None, i < len(self._parents)) for i, p in parents]
-            start = stop
+    def _learnt_by(self, index: int) -> int:
+        """How many programs are sure to have been entered when this one is made."""
+        batch = index // self._size
+        return max(batch - _LEAST_LAG - batch // 8, 0) * self._size * self._setup.plan.learns
 
-    def _parent(self, index: int) -> Parent | None:
-        return self._parents[index % len(self._parents)] if self._parents else None
+    def _batch(self, start: int) -> list[Recipe]:
+        """It is empty at the goal, and while the lessons that it depends on are not in."""
+        stop, goal = (start // self._size + 1) * self._size, self._stop_at.programs
+        if self._campaign.totals.programs < self._learnt_by(start):
+            return []
+        self._queue.catch_up(self._learnt_by(start))
+        indices = range(start, stop if goal is None else min(stop, goal))
+        return list(map(self._queue.recipe, indices))
 
     def _sift(
-        self, workers: Pool, result: ProgramResult, index: int, seen: dict[str, int]
-    ) -> list[Future[ProgramFailure] | None]:
-        shrinking: list[Future[ProgramFailure] | None] = []
-        for place, failure in enumerate(result.failures):
-            seen[failure.key] = seen.get(failure.key, 0) + 1
-            task = None
-            if recording.deserves_shrinking(failure, seen[failure.key]):
-                self._folder.write(_pending(index, place), failure.reproducer)
-                task = workers.submit(partial(tasks.shrink_failure, self._setup, failure))
-            shrinking.append(task)
-        return shrinking
-
-    def _enter(
-        self, workers: Pool, result: ProgramResult, shrinking: list[Future[ProgramFailure] | None]
-    ) -> None:
-        campaign, index = self._campaign, self._campaign.totals.programs
-        shrunk = [_result(workers, task) if task else None for task in shrinking]
-        parent = self._parent(index)
-        with _uninterrupted():
-            new = recording.enter(
-                campaign, self._folder, result, shrunk, parent.origin if parent else ""
+        self, workers: Pool, recipe: Recipe, trial: Trial, seen: dict[str, int], digests: Digests
+    ) -> _InProgress:
+        own = _InProgress(recipe, trial, bool(trial.digest) and not digests.add(trial.digest))
+        for place, failure in enumerate(() if own.is_repeat else trial.result.failures):
+            learnt = self._learnt_by(recipe.index)
+            look = recording.look_of(
+                failure, (f for f in self._campaign.findings if f.program < learnt)
             )
+            seen[look], task = seen.get(look, 0) + 1, None
+            if recording.deserves_shrinking(failure, seen[look], look != failure.key):
+                self._folder.write(_pending(recipe.index, place), failure.reproducer)
+                task = workers.submit(partial(tasks.shrink_failure, self._setup, failure))
+            own.looks.append(look)
+            own.shrinking.append(task)
+        return own
+
+    def _enter(self, workers: Pool, own: _InProgress) -> None:
+        campaign, index = self._campaign, own.recipe.index
+        sifted = [
+            recording.Sifted(look, task is not None, _result(workers, task) if task else None)
+            for look, task in zip(own.looks, own.shrinking, strict=True)
+        ]
+        origin = own.recipe.parent.origin if own.recipe.parent else ""
+        result = ProgramResult() if own.is_repeat else own.trial.result
+        with _uninterrupted():
+            campaign.totals.repeated += own.is_repeat
+            if lesson := own.trial.lesson:
+                self._queue.enter(index, origin, own.trial.digest, lesson)
+            new = recording.enter(campaign, self._folder, result, sifted, origin)
+            self._new += sum(not self._stop_at.is_known(each) for each in new)
             if new or time.monotonic() - self._saved >= _SAVE_SECONDS:
                 self.save()
-            for place in range(len(shrunk)):
+            for place in (place for place, each in enumerate(sifted) if each.was_shrunk):
                 self._folder.drop_pending(_pending(index, place))
             for finding in new:
                 self._listener.found(campaign, finding)

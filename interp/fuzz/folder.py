@@ -14,14 +14,16 @@ from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
+from interp.fuzz.corpus import Parent
+from interp.fuzz.feedback import Journal, Lesson
 from interp.fuzz.plan import CampaignPlan
 from semantics.errors import InputError
 
-FORMAT = 1
-RECORD = "campaign.json"
+FORMAT = 2
+RECORD, JOURNAL = "campaign.json", "journal.jsonl"
 
 _DEFAULT_PARENT = Path("llpoison-fuzz")
-_Item = TypeVar("_Item", CampaignPlan, "Finding", "Totals")
+_Item = TypeVar("_Item", CampaignPlan, "Finding", "Totals", Lesson, Parent)
 
 
 @dataclass(slots=True)
@@ -39,6 +41,12 @@ class Finding:
     arguments: tuple[str, ...] = ()
     origin: str = ""  # the function that was mutated
     count: int = 1  # of failures that are taken to be this one
+    culprit: str = ""  # the pass at fault
+    cause: str = ""  # a known one
+    traits: tuple[str, ...] = ()  # a failure that has all of these is likely to be this one
+    native: str = ""  # what came of running both sides as machine code
+    shows: bool | None = None  # whether they differ there
+    report: str = ""  # the file with the text for a bug report
 
 
 @dataclass(slots=True)
@@ -50,6 +58,9 @@ class Totals:
     failing: int = 0
     unchecked: dict[str, int] = field(default_factory=dict)  # by reason
     seconds: float = 0.0
+    repeated: int = 0
+    refused: dict[str, int] = field(default_factory=dict)  # by reason
+    unconfirmed: int = 0
 
 
 @dataclass(slots=True)
@@ -62,17 +73,19 @@ class Campaign:
     totals: Totals = field(default_factory=Totals)
     findings: list[Finding] = field(default_factory=list)
     # The key of a failure before shrinking -> how many had it, and the finding that they go to.
+    # That is 0 while none of them has been confirmed.
     seen: dict[str, tuple[int, int]] = field(default_factory=dict)
+    format: int = FORMAT  # that it was read in
 
 
 def read_campaign(folder: str | os.PathLike[str]) -> Campaign:
     path = Path(folder) / RECORD
     try:
         record = json.loads(path.read_bytes())
-        if record["format"] != FORMAT:
+        if record["format"] not in (1, FORMAT):
             raise InputError(
                 f"{path}: this campaign has format {record['format']!r}, "
-                f"and this release of llpoison reads format {FORMAT}"
+                f"and this release of llpoison reads formats 1 and {FORMAT}"
             )
         return _campaign(record)
     except FileNotFoundError:
@@ -86,19 +99,25 @@ def read_campaign(folder: str | os.PathLike[str]) -> Campaign:
 def _campaign(record: dict[str, Any]) -> Campaign:
     findings = [_build(Finding, each) for each in record["findings"]]
     for number, finding in enumerate(findings, 1):
-        if finding.number != number or Path(finding.file).parent != Path("findings"):
+        folders = {Path(name).parent for name in (finding.file, finding.report or finding.file)}
+        if finding.number != number or folders != {Path("findings")}:
             raise ValueError(f"finding {number}")
     seen = {key: (int(times), int(number)) for key, (times, number) in record["seen"].items()}
-    if not all(1 <= number <= len(findings) for _, number in seen.values()):
+    if not all(0 <= number <= len(findings) for _, number in seen.values()):
         raise ValueError("seen")
     goal = None if record["goal"] is None else int(record["goal"])
     plan, totals = _build(CampaignPlan, record["plan"]), _build(Totals, record["totals"])
-    return Campaign(plan, record["fingerprint"], goal, totals, findings, seen)
+    return Campaign(plan, record["fingerprint"], goal, totals, findings, seen, record["format"])
 
 
 _JSON_TYPES: dict[str, Any] = {"int": int, "float": int | float, "bool": bool, "str": str}
-_JSON_TYPES |= {"str | None": str | None, "int | None": int | None}
-_JSON_TYPES |= {"tuple[str, ...]": list, "dict[str, int]": dict}
+_JSON_TYPES |= {"str | None": str | None, "int | None": int | None, "bool | None": bool | None}
+_JSON_TYPES |= {
+    "tuple[str, ...]": list,
+    "tuple[int, ...]": list,
+    "dict[str, int]": dict,
+    "Parent": Parent,
+}
 
 
 def _build(kind: type[_Item], record: dict[str, Any]) -> _Item:
@@ -113,6 +132,10 @@ def _build(kind: type[_Item], record: dict[str, Any]) -> _Item:
     return kind(**values)  # type: ignore[arg-type]
 
 
+def _lesson(record: dict[str, Any]) -> Lesson:
+    return _build(Lesson, record | {"parent": _build(Parent, record["parent"])})
+
+
 class Folder:
     """Each write is whole or absent, whenever the process is killed."""
 
@@ -123,7 +146,38 @@ class Folder:
         return (self.path / RECORD).exists()
 
     def save(self, campaign: Campaign) -> None:
-        self.write(RECORD, json.dumps({"format": FORMAT, **asdict(campaign)}, indent=1) + "\n")
+        self.write(RECORD, json.dumps(asdict(campaign), indent=1) + "\n")
+
+    def append(self, journal: Journal, programs: int) -> None:
+        """Before the record that counts so many programs is saved."""
+        try:
+            with (self.path / JOURNAL).open("a", encoding="utf-8") as file:
+                file.write(json.dumps({"programs": programs, **asdict(journal)}) + "\n")
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            raise InputError(f"cannot write {self.path / JOURNAL}: {error.strerror}") from None
+
+    def journals(self, programs: int) -> Iterator[Journal]:
+        """Those of so many programs. What a killed campaign wrote beyond them is cut off."""
+        path, kept = self.path / JOURNAL, 0
+        if not path.exists():
+            return
+        try:
+            with path.open("r+b") as file:
+                for line in file:
+                    if (
+                        not line.endswith(b"\n")
+                        or (entry := json.loads(line))["programs"] > programs
+                    ):
+                        break
+                    kept += len(line)
+                    yield Journal(entry["digests"], list(map(_lesson, entry["lessons"])))
+                file.truncate(kept)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+        except (ValueError, LookupError, TypeError) as error:
+            raise InputError(f"{path}: this file is damaged ({error!r})") from None
 
     def write(self, name: str, text: str) -> None:
         path, scratch = self.path / name, self.path / ".writing"

@@ -1,13 +1,19 @@
-"""Random functions, dense in what tells the load models apart."""
+"""Random functions: of motifs, which tell the load models apart, or of one expression."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
-from interp.fuzz.builder import ProgramBuilder
+from interp.fuzz.builder import LAYOUT, ProgramBuilder
 from interp.fuzz.motifs import MOTIFS
+from interp.fuzz.mutations import is_valid, mutate
+from interp.fuzz.mutations.mutator import Mutator
+from interp.fuzz.mutations.operations import FORMS, Expression, some_type
 from interp.fuzz.randomness import RandomSource
-from interp.ir import Module, parse_module
+from interp.fuzz.vocabulary import Vocabulary
+from interp.ir import Block, Function, Instruction, Module, parse_module
+from semantics.layout import DataLayout
+from semantics.types import VOID
 
 Focus = tuple[tuple[str, int], ...]
 """Motifs with their weights. One of them is in every program."""
@@ -16,6 +22,8 @@ EVERYTHING: Focus = tuple((name, 1) for name in MOTIFS)
 
 _EXTRAS = ((0, 5), (1, 4), (2, 1))
 _PROBES = 16
+_DEPTHS = ((0, 1), (1, 6), (2, 2))
+_LAYOUT = DataLayout(LAYOUT)
 
 
 def generate(rng: RandomSource, focus: Focus = EVERYTHING, proposals: bool = False) -> Module:
@@ -27,6 +35,23 @@ def generate(rng: RandomSource, focus: Focus = EVERYTHING, proposals: bool = Fal
     for motif in motifs:
         motif(builder)
     return parse_module(builder.finish(), "<generated>")
+
+
+def expression(rng: RandomSource, vocabulary: Vocabulary) -> Module:
+    """A few operations on the arguments. Mutations add the uses, calls, branches and loops."""
+    while True:
+        end = Instruction("ret")
+        function = Function("src", VOID, [], [Block("entry", [end])])
+        program = Module("<generated>", layout=_LAYOUT, functions={"src": function})
+        mutator = Mutator(rng, program, frozenset(), vocabulary)
+        named = vocabulary.among(list(FORMS))
+        name = rng.pick(named) if named and rng.chance(90) else None
+        function.result_type = some_type(mutator, name)
+        end.operands = [
+            Expression(mutator, end, rng.weighted(_DEPTHS)).of(function.result_type, name)
+        ]
+        if is_valid(program):
+            return mutate(rng, program, vocabulary=vocabulary) if rng.chance(50) else program
 
 
 def focus_on(changes: Callable[[Module], bool], proposals: bool = False) -> Focus:

@@ -10,10 +10,23 @@ from dataclasses import dataclass, replace
 from itertools import permutations
 
 from interp.check import CheckOptions, Verdict, check_pair
+from interp.check.jobs.deciding import Checked
 from interp.check.refinement.encoding import Lead
-from interp.fuzz.transformers import Transformer, TransformFailure
-from interp.ir import Function, Instruction, Module, print_function, print_instruction, print_module
+from interp.fuzz.comparable import TransformFailure
+from interp.fuzz.edits import traits
+from interp.fuzz.transformers import Transformer
+from interp.ir import (
+    Function,
+    Instruction,
+    Module,
+    ParseError,
+    parse_module,
+    print_function,
+    print_instruction,
+    print_module,
+)
 from interp.ir.lexer import collector_paused
+from interp.rewrites.causes import with_cause
 from interp.rewrites.editing import intrinsic
 from interp.rewrites.pairing import join, pair_in, size, subject
 from semantics.models import Model
@@ -44,6 +57,13 @@ class ProgramFailure:
     arguments: tuple[str, ...] = ()  # of `run` or `compare`, options first
     searched: tuple[str, ...] = ()  # the classes among which the input was found
     input: Assignment | None = None  # which a smaller program is likely to fail on too
+    cause: str = ""  # a known one
+    traits: tuple[str, ...] = ()  # of the source and of the edit
+    # What only a finding has.
+    culprit: str = ""  # the pass
+    native: str = ""
+    shows: bool | None = None
+    report: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +75,7 @@ class ProgramResult:
     defined: bool = False  # the source has an input without UB, under some model
     unchecked: str = ""  # why it was neither decided nor seen to hold on as many inputs as asked
     failures: tuple[ProgramFailure, ...] = ()
+    refused: str = ""  # why the transformation does not take it
 
 
 class Oracle:
@@ -69,6 +90,7 @@ class Oracle:
         fixed_inputs: tuple[str, ...] = (),
     ) -> None:
         self.transform = transform
+        self.names_causes = False
         self._options = options
         self._compares = compares
         self._fixed_inputs, self._skips_search = fixed_inputs, False
@@ -78,7 +100,7 @@ class Oracle:
         self, programs: Sequence[Module], inputs: Sequence[tuple[str, ...]]
     ) -> list[ProgramResult]:
         """Each program has its own classes of input."""
-        return list(map(self._result, programs, self.transform(programs), inputs))
+        return list(map(self.result, programs, self.transform(programs), inputs))
 
     def failures_like(
         self, old: ProgramFailure, programs: Sequence[Module]
@@ -91,7 +113,9 @@ class Oracle:
             elif old.models and (self._compares or differs(program, target)):
                 options = replace(self._options, inputs=old.searched)
                 lead = Lead(old.input, is_all=self._skips_search)
-                yield self._ask(program, target, self._question(old), options, lead)[1]
+                found = self._ask(program, target, self._question(old), options, lead)[1]
+                # A new fault must not shrink into a known one that stood beside it.
+                yield None if found and found.cause and not old.cause else found
             else:
                 yield None
 
@@ -105,6 +129,11 @@ class Oracle:
         other._options = replace(self._options, settings=replace(settings, limits=limits))
         return other
 
+    def without_solver(self) -> Oracle:
+        other = copy(self)
+        other._options = replace(self._options, solver=False)
+        return other
+
     def without_search(self) -> Oracle:
         """The same, but asking only whether a program fails on the input that is tried first."""
         other = copy(self)
@@ -112,32 +141,46 @@ class Oracle:
         return other
 
     def explained(self, old: ProgramFailure, program: Module) -> ProgramFailure:
-        """With the mildest counterexample, as `check` shows it. Its classes join the key."""
+        found = self.confirmed(old, program)
+        return found[0] if found else old
+
+    def confirmed(
+        self, old: ProgramFailure, program: Module
+    ) -> tuple[ProgramFailure, Checked] | None:
+        """What `check` says of its file. The classes of the mildest counterexample join the key."""
         target = self.transform([program])[0] if old.models else None
         if not isinstance(target, Module):
-            return old
-        work = _WORK_TO_EXPLAIN * (self._options.work or 0)
+            return None
+        try:
+            both = parse_module(print_module(join(program, target)), "<finding>")
+        except ParseError:
+            return None
+        work, models = _WORK_TO_EXPLAIN * (self._options.work or 0), self._question(old)
         for inputs in dict.fromkeys((self._options.inputs, old.searched)):
             options = replace(self._options, inputs=inputs, explain=True, work=work)
-            if found := self._ask(program, target, self._question(old), options)[1]:
-                old = found
-                break
-        return replace(old, key=f"{old.key}: {'+'.join(old.classes)}")
+            options = replace(options, one_attempt=False)
+            verdict, found = self._ask(program, target, models, options, both=both)
+            if found:
+                found = replace(found, key=f"{found.key}: {'+'.join(found.classes)}")
+                return found, Checked(pair_in(both, "src"), options, verdict)
+        return None
 
     def _question(self, failure: ProgramFailure) -> tuple[Model, ...]:
         return next(q for q in self._questions if tuple(m.name for m in q) == failure.models)
 
-    def _result(
+    def result(
         self, program: Module, target: Module | TransformFailure, inputs: tuple[str, ...]
     ) -> ProgramResult:
         if isinstance(target, TransformFailure) and target.kind == "unchecked":
             return ProgramResult(changed=True, unchecked=target.message)
+        if isinstance(target, TransformFailure) and target.kind == "refused":
+            return ProgramResult(refused=general_reason(target.message))
         if isinstance(target, TransformFailure):
             return ProgramResult(failures=(_from_transform(program, target),))
         if not self._compares and not differs(program, target):
             return ProgramResult()
         options = replace(self._options, inputs=inputs)
-        readable = inputs if _reaches_callers_memory(program) else {"values"}.intersection(inputs)
+        readable = inputs if reaches_memory(program) else {"values"}.intersection(inputs)
         fixed_inputs = next((name for name in self._fixed_inputs if name in readable), "")
         answers = [
             self._ask(
@@ -160,7 +203,9 @@ class Oracle:
             return "the source does not return within the bounds"
         if verdict.verdict in ("holds", "refuted"):
             return ""
-        if not verdict.only_sampled:
+        was_solved = not {"z3", "bitwuzla"}.isdisjoint(verdict.tried)
+        solver_gave_up = was_solved and verdict.sampled >= self._options.samples
+        if not (verdict.only_sampled or verdict.is_open and solver_gave_up):
             return verdict.reason or verdict.verdict
         return "" if verdict.sampled >= self._options.samples else "too large for so many samples"
 
@@ -171,12 +216,16 @@ class Oracle:
         models: tuple[Model, ...],
         options: CheckOptions,
         lead: Lead | None = None,
+        both: Module | None = None,
     ) -> tuple[Verdict, ProgramFailure | None]:
-        both, lead = join(program, target), lead or Lead()
+        both, lead = both or join(program, target), lead or Lead()
         other = models[1] if self._compares else None
         try:
             with collector_paused():  # It would look over thousands of short-lived terms.
                 verdict = check_pair(pair_in(both, "src"), models[0], options, other, lead)
+                if verdict.counterexample and self.names_causes:
+                    checked = Checked(pair_in(both, "src"), options, verdict)
+                    verdict = with_cause(checked, models[0]).verdict
         except Exception as error:  # One odd program must not end a night's campaign.
             reason = f"llpoison itself failed, with {error!r}"
             return Verdict("src", models[0].name, "unsupported", reason=reason), None
@@ -188,7 +237,7 @@ class Oracle:
         memory = (word for buffer in found.memory for word in ("--memory", buffer))
         return verdict, ProgramFailure(
             found.kind,
-            f"{' '.join(names)}: {found.kind}: {edit}",
+            f"{' '.join(names)}: {found.kind}: {verdict.cause or edit}",
             found.headline,
             print_module(program),
             print_module(program if self._compares else both),
@@ -199,7 +248,19 @@ class Oracle:
             (*found.replay_options, *memory, *(text for _, text in found.arguments)),
             options.inputs,
             lead.input,
+            verdict.cause,
+            traits_of(program, edit),
         )
+
+
+def acts_on(transform: Transformer, program: Module) -> bool:
+    target = transform([program])[0]
+    return isinstance(target, TransformFailure) or differs(program, target)
+
+
+def traits_of(program: Module, edit: str) -> tuple[str, ...]:
+    went_or_came = (word for word in edit.split() if word[0] != "~")
+    return tuple(sorted({*traits(subject(program)), *went_or_came}))
 
 
 def differs(program: Module, target: Module) -> bool:
@@ -208,7 +269,8 @@ def differs(program: Module, target: Module) -> bool:
     return print_function(subject(program), program) != print_function(subject(target), target)
 
 
-def _reaches_callers_memory(program: Module) -> bool:
+def reaches_memory(program: Module) -> bool:
+    """That of its caller."""
     types = (each.type for each in subject(program).parameters)
     return bool(program.variables) or any(isinstance(each, PointerType) for each in types)
 

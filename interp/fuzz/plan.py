@@ -5,10 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from interp.check.verdict import CLASSES, CheckOptions
+from interp.fuzz.dialect import Dialect
 from interp.fuzz.generator import EVERYTHING, Focus
+from interp.fuzz.vocabulary import Vocabulary
 from interp.machine.settings import Limits, Settings
 from semantics.errors import InputError
 from semantics.models import Model, parse_models
+
+OPT_WORK = 80_000  # the default for a command, whose bugs take many programs to find
 
 _WORK_PER_STEP = 400
 _WORK_PER_NODE = 20  # about what sampling takes, so a larger term would only use up memory
@@ -33,6 +37,7 @@ class CampaignPlan:
     hang_after: float = 10.0  # seconds for one call of the transformation
     target: str | None = None
     threads: int | None = None
+    lli: str | None = None  # None is the one beside opt, and an empty one is none
 
     def __post_init__(self) -> None:
         if self.rewrite is not None and self.opt is not None:
@@ -48,6 +53,11 @@ class CampaignPlan:
     def compares_models(self) -> bool:
         return self.rewrite is None and self.opt is None
 
+    @property
+    def learns(self) -> bool:
+        """Whether programs are aimed and kept. The motifs are made for the built-in rewrites."""
+        return self.opt is not None or self.corpus is not None or ":" in (self.rewrite or "")
+
     def parsed_models(self) -> list[Model]:
         return parse_models(self.models)
 
@@ -61,6 +71,8 @@ class CampaignPlan:
             samples=self.samples,
             solver=self.solver,
             explain=False,
+            one_attempt=True,
+            counts_polls=True,
             loop_bound=_LOOP_BOUND,
             settings=Settings(self.target, self.threads, self.provenance, limits),
         )
@@ -74,3 +86,7 @@ class Setup:
     focus: Focus = EVERYTHING
     code: str | None = None  # the text of the rewrite's file, if it is in one
     fixed_inputs: tuple[str, ...] = ()  # the classes of which one fixed input breaks many programs
+    dialect: Dialect = frozenset()
+    vocabulary: Vocabulary = Vocabulary()
+    triggers: tuple[tuple[str, ...], ...] = ()  # see `aiming`
+    motif_share: int = 30  # of the programs that a campaign which learns generates, in percent

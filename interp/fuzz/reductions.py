@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 
+from interp.fuzz.mutations.constants import lanes_of, splat, zero
+from interp.fuzz.mutations.retyping import can_retype, retype
 from interp.ir import (
     GlobalRef,
     Instruction,
@@ -18,6 +20,7 @@ from interp.ir import (
     Parameter,
     ParseError,
     verify,
+    words,
 )
 from interp.ir.flow import reverse_postorder
 from interp.rewrites.editing import (
@@ -31,7 +34,7 @@ from interp.rewrites.editing import (
     substitute,
 )
 from interp.rewrites.pairing import copy_program, isolate, subject
-from semantics.types import I1, VOID, IntType, PointerType, Type
+from semantics.types import I1, VOID, IntType, PointerType, Type, VectorType, lane_type
 
 _Edit = Callable[[Editor, Instruction], object]
 _REMOVABLE = HARMLESS | {"alloca", "phi"}
@@ -56,6 +59,10 @@ def _edits(editor: Editor) -> Iterator[tuple[int, _Edit]]:
         yield 0, _drop_function_attributes
     for name in editor.module.variables:
         yield 0, partial(_pass_global, name)
+    if any(isinstance(each.type, VectorType) for each in editor.homes):
+        yield from ((0, partial(_take_lane, lane)) for lane in range(2))
+    if editor.function.constants:
+        yield 0, _drop_personality
 
 
 def _edited(program: Module, position: int, edit: _Edit) -> Module | None:
@@ -102,12 +109,18 @@ def _removals(editor: Editor, instruction: Instruction) -> Iterator[_Edit]:
         yield partial(_become_argument, {})
         yield partial(_become_argument, {"noundef": None})
         if not isinstance(instruction.type, PointerType):
-            yield partial(_replace, _zero(instruction.type))
+            yield partial(_replace, zero(instruction.type))
 
 
 def _simplifications(editor: Editor, instruction: Instruction) -> Iterator[_Edit]:
     if instruction.flags and not instruction.orderings:
         yield lambda _, each: setattr(each, "flags", frozenset())
+        for flag in sorted(instruction.flags) * (len(instruction.flags) > 1):
+            yield partial(_drop_flag, flag)
+    if instruction.call and (instruction.call.result_attributes or instruction.call.attributes):
+        yield _drop_result_attributes
+    if instruction.opcode == "invoke":
+        yield _only_call
     for kind in instruction.metadata:
         yield partial(_drop_metadata, kind)
     if instruction.call and any(instruction.call.argument_attributes):
@@ -121,13 +134,12 @@ def _simplifications(editor: Editor, instruction: Instruction) -> Iterator[_Edit
         is_free = isinstance(operand, Local) and not isinstance(operand.type, PointerType)
         is_large = isinstance(operand, Number) and operand.bits > 1 and not instruction.call
         if is_constant or is_free or is_large:
-            yield partial(_set_operand, index, _zero(operand.type))
+            yield partial(_set_operand, index, zero(operand.type))
         if is_large and isinstance(operand.type, IntType):
             yield partial(_set_operand, index, Number(operand.type, 1))
-
-
-def _zero(type: Type) -> Operand:
-    return Number(type, 0) if isinstance(type, IntType) else Keyword(type, "zeroinitializer")
+        lanes = dict.fromkeys(lanes_of(operand) or ())
+        for lane in [each for each in lanes if isinstance(each, Number)][:2] * (len(lanes) > 1):
+            yield partial(_set_operand, index, splat(operand.type, lane))
 
 
 def _replace(value: Operand, editor: Editor, instruction: Instruction) -> None:
@@ -136,6 +148,32 @@ def _replace(value: Operand, editor: Editor, instruction: Instruction) -> None:
 
 def _set_operand(index: int, value: Operand, _: Editor, instruction: Instruction) -> None:
     instruction.operands[index] = value
+
+
+def _drop_flag(flag: str, _: Editor, instruction: Instruction) -> None:
+    instruction.flags -= {flag}
+
+
+def _drop_result_attributes(_: Editor, instruction: Instruction) -> None:
+    assert instruction.call is not None
+    instruction.call.result_attributes, instruction.call.attributes = {}, {}
+
+
+def _only_call(editor: Editor, invoke: Instruction) -> None:
+    jump = branch(invoke.labels[0])
+    editor.homes[jump] = editor.homes[invoke]
+    editor.homes[jump].instructions.append(jump)
+    invoke.opcode, invoke.labels = "call", []
+
+
+def _drop_personality(editor: Editor, _: Instruction) -> None:
+    if not any(each.opcode in ("landingpad", "resume", *words.FUNCLETS) for each in editor.homes):
+        editor.function.constants = {}
+
+
+def _take_lane(lane: int, editor: Editor, _: Instruction) -> None:
+    if can_retype(editor):
+        retype(editor, lane_type, lane)
 
 
 def _drop_metadata(kind: str, _: Editor, instruction: Instruction) -> None:
@@ -173,7 +211,7 @@ def _become_argument(attributes: dict[str, object], editor: Editor, maker: Instr
 def _set_result(editor: Editor, type: Type) -> None:
     editor.function.result_type, editor.function.result_attributes = type, {}
     for end in editor.all("ret"):
-        end.operands = [] if type is VOID else [_zero(type)]
+        end.operands = [] if type is VOID else [zero(type)]
 
 
 def _return_after(editor: Editor, instruction: Instruction) -> None:

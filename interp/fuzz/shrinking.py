@@ -18,12 +18,21 @@ _STEPS_PER_INSTRUCTION = 8
 def shrink(
     oracle: Oracle, failure: ProgramFailure, at_once: int = 1, tries: int = _MOST_TRIES
 ) -> ProgramFailure:
+    return oracle.explained(*smallest(oracle, failure, at_once, tries))
+
+
+def smallest(
+    oracle: Oracle, failure: ProgramFailure, at_once: int = 1, tries: int = _MOST_TRIES
+) -> tuple[ProgramFailure, Module]:
     """`at_once` candidates go through the transformation together. The result is the same."""
     program = parse_module(failure.program)
     if failure.models:
         # Many an edit makes a loop endless, and such a candidate uses every step that it may.
         hasty = oracle.within_steps(_STEPS_PER_INSTRUCTION * size(program))
-        hasty = hasty if hasty.still_fails(failure, program) else oracle
+        choices = (hasty.without_solver(), hasty, oracle)
+        if not (able := next((o for o in choices if o.still_fails(failure, program)), None)):
+            return failure, program
+        hasty = able
         # Most of the way goes without a search for inputs, which costs ten times as much.
         program, failure = _Reducer(hasty.without_search(), at_once, tries).run(program, failure)
         shrinker = _Reducer(hasty, at_once, tries)
@@ -34,7 +43,7 @@ def shrink(
     neat = parse_module(print_module(renamed(program)))
     if confirmed := oracle.still_fails(failure, neat):
         program, failure = neat, confirmed
-    return oracle.explained(failure, program)
+    return failure, program
 
 
 class _Reducer:

@@ -3,37 +3,75 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from hashlib import blake2b
 from itertools import combinations
 
-from interp.fuzz.generator import generate
-from interp.fuzz.mutation import mutate
-from interp.fuzz.oracle import Oracle, ProgramFailure, ProgramResult
+from interp.fuzz.comparable import TransformFailure
+from interp.fuzz.corpus import Parent, target_of
+from interp.fuzz.dialect import conform
+from interp.fuzz.edits import cheapness, edit_between
+from interp.fuzz.feedback import Lesson, Recipe
+from interp.fuzz.generator import expression, generate
+from interp.fuzz.mutations import is_valid, mutate
+from interp.fuzz.oracle import Oracle, ProgramFailure, ProgramResult, acts_on, reaches_memory
 from interp.fuzz.plan import CampaignPlan, Setup
 from interp.fuzz.randomness import RandomSource
-from interp.fuzz.shrinking import shrink
+from interp.fuzz.shrinking import smallest
 from interp.fuzz.transformers import transformer
-from interp.ir import Module, parse_module
+from interp.fuzz.triage import triaged
+from interp.ir import Keyword, Module, parse_module, print_module
+from interp.rewrites.pairing import isolate, join, size, subject
 
-_CANDIDATES_PER_CALL = 16
+_CANDIDATES_PER_CALL = 24
+_SHRINKING_TRIES = 600  # for a command, where each costs several times as much
 _PROBES = 24
+_DRAWS = 8  # for a mutant that a Python rewrite still acts on
+_MOST_REMEMBERED = 4096
+_LARGEST_KEPT, _LARGEST_MADE = 30, 10  # instructions
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """A campaign that does not learn has neither digests nor lessons."""
+
+    result: ProgramResult
+    digest: str = ""
+    lesson: Lesson | None = None
 
 
 @lru_cache(maxsize=1)
 def oracle_for(setup: Setup) -> Oracle:
     plan = setup.plan
     models, options = plan.parsed_models(), plan.check_options()
-    return Oracle(transformer(setup), models, options, plan.compares_models, setup.fixed_inputs)
+    oracle = Oracle(transformer(setup), models, options, plan.compares_models, setup.fixed_inputs)
+    oracle.names_causes = plan.opt is not None
+    return oracle
 
 
-def program(setup: Setup, index: int, parent: str | None = None, is_first: bool = False) -> Module:
-    """`is_first` says that the parent has not been tried as it is."""
-    rng = RandomSource.seeded(setup.plan.seed, index)
-    if parent is None:
+def program(setup: Setup, recipe: Recipe) -> Module:
+    rng = RandomSource.seeded(setup.plan.seed, recipe.index)
+    if recipe.parent and recipe.is_first:
+        return conform(parse_module(recipe.parent.text), setup.dialect)
+    made = _drawn(setup, rng, recipe.parent)
+    for _ in range(_DRAWS if setup.plan.learns and setup.plan.rewrite else 0):
+        if acts_on(oracle_for(setup).transform, made):
+            break
+        made = _drawn(setup, rng, recipe.parent)
+    return conform(made, setup.dialect)
+
+
+def _drawn(setup: Setup, rng: RandomSource, parent: Parent | None) -> Module:
+    if parent is not None:
+        return mutate(rng, parse_module(parent.text), frozenset(parent.near), setup.vocabulary)
+    if not setup.plan.learns or setup.plan.corpus is None and rng.chance(setup.motif_share):
         return generate(rng, setup.focus, proposals=setup.plan.opt is None)
-    original = parse_module(parent)
-    return original if is_first else mutate(rng, original)
+    if setup.triggers and rng.chance(85):
+        trigger = parse_module(rng.pick(rng.pick(setup.triggers)))
+        return trigger if rng.chance(15) else mutate(rng, trigger, vocabulary=setup.vocabulary)
+    return expression(rng, setup.vocabulary)
 
 
 def classes(plan: CampaignPlan, index: int) -> tuple[str, ...]:
@@ -51,7 +89,7 @@ def classes(plan: CampaignPlan, index: int) -> tuple[str, ...]:
 
 def with_fixed_inputs(setup: Setup) -> Setup:
     """A search for an input costs ten times as much as running on one."""
-    programs = [program(setup, index) for index in range(_PROBES)]
+    programs = [program(setup, Recipe(index)) for index in range(_PROBES)]
     oracle = oracle_for(replace(setup, fixed_inputs=setup.plan.inputs)).without_search()
 
     def refuted(name: str) -> int:
@@ -64,11 +102,72 @@ def with_fixed_inputs(setup: Setup) -> Setup:
     )
 
 
-def try_batch(setup: Setup, batch: list[tuple[int, str | None, bool]]) -> list[ProgramResult]:
-    programs = [program(setup, *recipe) for recipe in batch]
-    inputs = [classes(setup.plan, index) for index, _, _ in batch]
-    return oracle_for(setup).results(programs, inputs)
+def try_batch(setup: Setup, batch: Sequence[Recipe]) -> list[Trial]:
+    oracle, plan = oracle_for(setup), setup.plan
+    programs = [program(setup, recipe) for recipe in batch]
+    inputs = [classes(plan, recipe.index) for recipe in batch]
+    if not plan.learns:
+        return list(map(Trial, oracle.results(programs, inputs)))
+    known, digests, fresh = _remembered(setup), [], {}
+    if len(known) > _MOST_REMEMBERED:
+        known.clear()
+    for each, asked in zip(programs, inputs, strict=True):
+        text, asked = print_module(each), asked if reaches_memory(each) else plan.inputs
+        digests.append(blake2b(ascii((text, asked)).encode(), digest_size=6).hexdigest())
+        if digests[-1] not in known:
+            fresh[digests[-1]] = each, text, asked
+    targets = oracle.transform([each for each, _, _ in fresh.values()])
+    for (digest, (each, text, asked)), target in zip(fresh.items(), targets, strict=True):
+        result = oracle.result(each, target, asked)
+        known[digest] = Trial(result, digest, _lesson(each, text, target, result))
+    return [known[digest] for digest in digests]
 
 
-def shrink_failure(setup: Setup, failure: ProgramFailure) -> ProgramFailure:
-    return shrink(oracle_for(setup), failure, _CANDIDATES_PER_CALL if setup.plan.opt else 1)
+@lru_cache(maxsize=1)
+def _remembered(setup: Setup) -> dict[str, Trial]:
+    """What this process has lately found, by digest, so that a repeated program costs nothing."""
+    return {}
+
+
+def _lesson(
+    source: Module, text: str, target: Module | TransformFailure, result: ProgramResult
+) -> Lesson:
+    parent = Parent("", text, target_of(source), weight=0)
+    if isinstance(target, TransformFailure) or result.unchecked:
+        return Lesson(parent, fails=bool(result.failures))
+    edit = edit_between(subject(source), subject(target))
+    is_vacuous = _gives_nothing(target) or result.changed and not result.defined
+    weight = cheapness(subject(source), subject(target))
+    weight //= 1 if edit.topics else 2
+    weight //= 6 if is_vacuous or result.changed and not result.decided else 1
+    parent = replace(parent, near=edit.near, weight=max(weight, 1), topics=edit.topics)
+    if is_vacuous or size(source) > _LARGEST_KEPT:
+        return Lesson(parent, fails=bool(result.failures))
+    made = _as_parent(source, target) if edit.features and 2 < size(target) <= _LARGEST_MADE else ""
+    return Lesson(parent, edit.features, made, bool(result.failures))
+
+
+def _gives_nothing(target: Module) -> bool:
+    first = subject(target).blocks[0].instructions[0]
+    words = {each.word for each in first.operands if isinstance(each, Keyword)}
+    return (
+        first.opcode == "unreachable" or first.opcode == "ret" and bool(words & {"poison", "undef"})
+    )
+
+
+def _as_parent(source: Module, target: Module) -> str:
+    """Without the attributes that were inferred, which most mutants would violate."""
+    both, old = join(source, target), subject(source)
+    new = both.functions["tgt"]
+    described = zip(new.parameters, old.parameters, strict=True)
+    parameters = [replace(ours, attributes=theirs.attributes) for ours, theirs in described]
+    new = replace(new, attributes=old.attributes, result_attributes={}, parameters=parameters)
+    made = replace(isolate(both, new), layout=source.layout, triple=source.triple)
+    return print_module(made) if is_valid(made) else ""
+
+
+def shrink_failure(setup: Setup, failure: ProgramFailure) -> ProgramFailure | None:
+    """None if it is not confirmed."""
+    oracle = oracle_for(setup)
+    limits = (_CANDIDATES_PER_CALL, _SHRINKING_TRIES) if setup.plan.opt else ()
+    return triaged(oracle, setup.plan, *smallest(oracle, failure, *limits))

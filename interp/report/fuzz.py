@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import shlex
 import sys
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from time import monotonic
 
 from tqdm import tqdm
 
-from interp.fuzz.campaign import Listener
+from interp.fuzz.campaign import Listener, StopCondition
 from interp.fuzz.folder import Campaign, Finding
 from interp.fuzz.recording import headline, replay_command
 from interp.report.text import count, hang, harmless, json_line, paint, table
 from interp.rewrites import BUILT_IN
+from interp.rewrites.causes import SUMMARIES
 
 _SHOWN_REASONS = 3
 _LINE_SECONDS, _MOST_LINE_SECONDS = 5.0, 60.0
@@ -31,8 +34,11 @@ def list_rewrites() -> str:
 class CampaignPrinter(Listener):
     """Findings go to standard output as they come. A terminal gets a bar, and a log gets lines."""
 
-    def __init__(self, campaign: Campaign, folder: Path, goal: int | None, as_json: bool) -> None:
+    def __init__(
+        self, campaign: Campaign, folder: Path, stop_at: StopCondition, as_json: bool
+    ) -> None:
         self._folder, self._as_json = folder, as_json
+        goal, self._is_known = stop_at.programs, stop_at.is_known
         self._first, self._began = campaign.totals.programs, monotonic()
         self._next_line = _LINE_SECONDS
         tqdm.monitor_interval = 0  # Its thread would be running when the workers are forked.
@@ -60,6 +66,8 @@ class CampaignPrinter(Listener):
             print(f"{totals.programs} programs, {rate:.0f} a second, {counts}", file=sys.stderr)
 
     def found(self, campaign: Campaign, finding: Finding) -> None:
+        if self._is_known(finding):
+            return
         show = finding_json if self._as_json else finding_text
         self._bar.write(show(campaign, finding, self._folder), sys.stdout)
         sys.stdout.flush()
@@ -71,13 +79,20 @@ class CampaignPrinter(Listener):
 def finding_text(campaign: Campaign, finding: Finding, folder: Path) -> str:
     facts = [f"program {finding.program}, shrunk to {count(finding.instructions, 'instruction')}"]
     facts += [f"made from {finding.origin}"] * bool(finding.origin)
+    facts += [f"pass: {finding.culprit}"] * bool(finding.culprit)
     label = "has" if campaign.plan.compares_models else "edit"
     facts += [f"{label}: {finding.edit}"] * bool(finding.edit)
     special = [name for name in finding.classes if name != "values"]
     facts += [f"inputs: {', '.join(special) or 'values'}"] * bool(finding.models)
     replay = replay_command(campaign.plan, finding, folder / finding.file)
     lines = hang(paint(f"finding {finding.number}", "red", bold=True) + ": ", headline(finding))
-    return "\n".join([*lines, *hang("  ", "; ".join(facts)), f"  {harmless(replay)}", ""])
+    lines += hang("  ", "; ".join(facts))
+    if finding.cause:
+        lines += hang("  known cause: ", f"{finding.cause}. {SUMMARIES.get(finding.cause, '')}")
+    elif finding.report:
+        lines += hang("  machine code: ", finding.native) if finding.native else []
+        lines.append(f"  bug report: {harmless(str(folder / finding.report))}")
+    return "\n".join([*lines, f"  {harmless(replay)}", ""])
 
 
 def finding_json(campaign: Campaign, finding: Finding, folder: Path) -> str:
@@ -90,6 +105,11 @@ def finding_json(campaign: Campaign, finding: Finding, folder: Path) -> str:
             "target_model": finding.models[1] if finding.models[1:] else None,
             "summary": finding.summary,
             "edit": finding.edit,
+            "pass": finding.culprit or None,
+            "cause": finding.cause or None,
+            "shows": finding.shows,
+            "native": finding.native or None,
+            "report": str(folder / finding.report) if finding.report else None,
             "classes": finding.classes,
             "program": finding.program,
             "instructions": finding.instructions,
@@ -99,17 +119,37 @@ def finding_json(campaign: Campaign, finding: Finding, folder: Path) -> str:
     )
 
 
-def summary_json(campaign: Campaign, folder: Path, is_finished: bool) -> str:
+def summary_json(
+    campaign: Campaign, folder: Path, is_finished: bool, is_known: Callable[[Finding], bool]
+) -> str:
     totals = asdict(campaign.totals) | {"seconds": round(campaign.totals.seconds, 3)}
-    rest = {"findings": len(campaign.findings), "finished": is_finished, "folder": str(folder)}
+    known = sum(map(is_known, campaign.findings))
+    totals |= {"findings": len(campaign.findings) - known, "in_baseline": known}
+    rest = {"causes": _causes(campaign), "finished": is_finished, "folder": str(folder)}
     return json_line(totals | rest)
 
 
-def summary_text(campaign: Campaign, folder: Path, is_finished: bool) -> str:
-    totals, findings = campaign.totals, len(campaign.findings)
+def _causes(campaign: Campaign) -> Counter[str]:
+    """How many failures each known one has."""
+    counts: Counter[str] = Counter()
+    for finding in campaign.findings:
+        counts.update({finding.cause: finding.count} if finding.cause else {})
+    return counts
+
+
+def summary_text(
+    campaign: Campaign, folder: Path, is_finished: bool, is_known: Callable[[Finding], bool]
+) -> str:
+    totals, known = campaign.totals, sum(map(is_known, campaign.findings))
+    findings = len(campaign.findings) - known
     rate = totals.programs / totals.seconds if totals.seconds else 0
     unchecked = sum(totals.unchecked.values())
     rows = [("programs", f"{totals.programs:,} in {totals.seconds:.1f} s, {rate:,.0f} a second")]
+    if totals.repeated:
+        rows.append(("repeated", f"{totals.repeated:,} were skipped"))
+    if refused := sum(totals.refused.values()):
+        commonest = harmless(max(totals.refused, key=totals.refused.__getitem__))
+        rows.append(("refused", f"{refused:,} are not valid for the command, as in: {commonest}"))
     if not campaign.plan.compares_models:
         rows.append(("changed", f"{totals.changed:,}"))
     sampled = totals.changed - totals.decided - unchecked
@@ -121,6 +161,15 @@ def summary_text(campaign: Campaign, folder: Path, is_finished: bool) -> str:
     rows += [("unchecked", f"{count:,}: {harmless(reason)}") for reason, count in reasons]
     if rest := unchecked - sum(count for _, count in reasons):
         rows.append(("unchecked", f"{rest:,} for other reasons"))
+    if totals.unconfirmed:
+        rows.append(
+            ("dropped", f"{count(totals.unconfirmed, 'failure')} that check did not confirm")
+        )
+    rows += [
+        ("known", f"{name}: {count(n, 'failure')}") for name, n in _causes(campaign).most_common()
+    ]
+    if known:
+        rows.append(("baseline", f"{count(known, 'finding')} recorded there, and not shown"))
     failing = f" distinct, from {count(totals.failing, 'failing program')}"
     rows.append(("findings", f"{findings:,}{failing}" if findings else "none"))
     rows.append(("folder", harmless(str(folder))))

@@ -8,13 +8,13 @@ from dataclasses import replace
 from interp.check import CheckOptions, Counterexample, Pair, Verdict, check_pair
 from interp.check.jobs.deciding import Checked
 from interp.check.jobs.gathering import instruction_texts
-from interp.ir import copy_function
+from interp.ir import Function, Module, Number, copy_function
 from interp.ir.verifier import verify_function
-from interp.rewrites.catalogue import BUILT_IN, Transformation
-from interp.rewrites.editing import Editor, is_plain
+from interp.rewrites.catalogue import BUILT_IN
+from interp.rewrites.editing import Editor, Rewrite, is_plain, result, substitute
 from semantics.errors import InputError, LimitReached, Undecided, Unsupported
 from semantics.models import Model
-from semantics.types import IntType
+from semantics.types import I1, IntType
 
 # Those that LLVM's passes make today, the more particular first.
 _MADE_BY_LLVM = (
@@ -30,20 +30,45 @@ _MADE_BY_LLVM = (
     "duplicate-load",
     "widen-load",
 )
+_TRUE = Number(I1, 1)
 _SECONDS = 2.0  # for one check on one input
 KNOWN_CAUSES = {name: each for name in _MADE_BY_LLVM for each in BUILT_IN if each.name == name}
 
 
-LOST_PROVENANCE = "lost-provenance"
+LOST_PROVENANCE, ROUND_TRIP, NSZ_RESULT = "lost-provenance", "pointer-round-trip", "nsz-result"
 SUMMARIES = {name: each.summary for name, each in KNOWN_CAUSES.items()} | {
-    LOST_PROVENANCE: "A pointer is copied as an integer, which does not carry its provenance."
+    LOST_PROVENANCE: "A pointer is copied as an integer, which does not carry its provenance.",
+    ROUND_TRIP: "`inttoptr (ptrtoint %p)` becomes `%p`, which may not reach the same objects.",
+    NSZ_RESULT: "`nsz` is taken to free the sign of a zero result too, as LangRef 22 has it.",
 }
 
 
 def with_cause(checked: Checked, model: Model) -> Checked:
     asked = checked.pair, model, checked.options, checked.verdict
     cause = known_cause(*asked) or LOST_PROVENANCE * _only_loses_provenance(*asked)
+    cause = cause or _first_cause({ROUND_TRIP: _fold_round_trips, NSZ_RESULT: _free_zeros}, *asked)
     return replace(checked, verdict=replace(checked.verdict, cause=cause))
+
+
+def _fold_round_trips(function: Function, module: Module) -> None:
+    editor = Editor(function, module)
+    for cast in editor.all("inttoptr"):
+        inner = editor.definition(cast.operands[0])
+        if inner is None or inner.opcode != "ptrtoint" or inner.operands[0].type is not cast.type:
+            continue
+        if editor.layout.bits(inner.type) >= editor.layout.bits(cast.type):
+            editor.replace(cast, inner.operands[0])
+
+
+def _free_zeros(function: Function, module: Module) -> None:
+    editor = Editor(function, module)
+    for each in [each for each in editor.homes if "nsz" in each.flags]:
+        if each.opcode not in ("fcmp", "phi", "select"):
+            users = editor.users(old := result(each))
+            new = editor.emit(editor.following(each), "zero", "select", old.type, _TRUE, old, old)
+            editor.definitions[new.name].flags = frozenset({"nsz"})
+            for user in users:
+                substitute(user, old, new)
 
 
 def _only_loses_provenance(
@@ -70,8 +95,10 @@ def _only_loses_provenance(
 
 def on_input(options: CheckOptions, example: Counterexample) -> CheckOptions:
     """For a quick check on the input of this counterexample alone."""
-    arguments = tuple(text for _, text in example.arguments)
     timeout = options.timeout and _SECONDS
+    if options.arguments is not None:  # The example does not repeat them.
+        return replace(options, timeout=timeout, explain=False)
+    arguments = tuple(text for _, text in example.arguments)
     return replace(
         options, arguments=arguments, memory=example.memory, timeout=timeout, explain=False
     )
@@ -82,12 +109,19 @@ def known_cause(pair: Pair, model: Model, options: CheckOptions, verdict: Verdic
 
     Applied to the source it must fail there in the same way, and the target must refine its result.
     """
+    rewrites = {name: each.rewrite for name, each in KNOWN_CAUSES.items()}
+    return _first_cause(rewrites, pair, model, options, verdict)
+
+
+def _first_cause(
+    rewrites: dict[str, Rewrite], pair: Pair, model: Model, options: CheckOptions, verdict: Verdict
+) -> str:
     if (example := verdict.counterexample) is None:
         return ""
     options = on_input(options, example)
-    for name, transformation in KNOWN_CAUSES.items():
+    for name, rewrite in rewrites.items():
         with suppress(InputError, LimitReached, Undecided, Unsupported):
-            if (first := _applied(pair, transformation)) is None:
+            if (first := _applied(pair, rewrite)) is None:
                 continue
             alone = check_pair(first, model, options).counterexample
             rest = replace(pair, source_module=first.target_module, source=first.target)
@@ -97,11 +131,11 @@ def known_cause(pair: Pair, model: Model, options: CheckOptions, verdict: Verdic
     return ""
 
 
-def _applied(pair: Pair, transformation: Transformation) -> Pair | None:
+def _applied(pair: Pair, rewrite: Rewrite) -> Pair | None:
     """The source against what the transformation makes of it, if that is something else."""
     function, old = copy_function(pair.source), pair.source_module
     module = replace(old, functions=old.functions | {function.name: function})
-    transformation.rewrite(function, module)
+    rewrite(function, module)
     if instruction_texts(function) == instruction_texts(pair.source):
         return None
     verify_function(function, module)

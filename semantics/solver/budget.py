@@ -26,7 +26,9 @@ class Budget:
 
     Work is counted in z3's resource units, of which it gets through a few million a second. A
     budget of work reads no clock, so it gives the same answers on every machine. With
-    `meters_terms`, building terms is work too, which is most of it on a long function.
+    `meters_terms`, building terms is work too, which is most of it on a long function. With
+    `counts_polls`, Bitwuzla solves, and its work is how often it asks whether to stop. That is
+    much the quicker on small goals, and the same wherever the build of Bitwuzla is.
     """
 
     def __init__(
@@ -37,8 +39,9 @@ class Budget:
         seed: int = 0,
         solver: bool = True,
         meters_terms: bool = False,
+        counts_polls: bool = False,
     ) -> None:
-        self._meters_terms = meters_terms
+        self._meters_terms, self.counts_polls = meters_terms, counts_polls
         self.samples, self.seed, self.solver = samples, seed, solver
         self._deadline = None if seconds is None else monotonic() + seconds
         self._ceiling = work

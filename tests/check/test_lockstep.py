@@ -6,7 +6,7 @@ from interp.check import CheckOptions, Pair, check_pair, search
 from interp.check.opt import run_opt
 from interp.check.refinement.lockstep import runs_in_lockstep
 from interp.fuzz.generator import EVERYTHING, generate
-from interp.fuzz.mutation import mutate
+from interp.fuzz.mutations import mutate
 from interp.fuzz.randomness import RandomSource
 from interp.ir import parse_module, print_module
 from semantics.models import MODELS

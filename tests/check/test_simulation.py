@@ -10,7 +10,7 @@ from interp.check.refinement.lockstep import runs_in_lockstep
 from interp.check.refinement.sameness import is_only_more_defined
 from interp.check.simulation.proving import Simulator
 from interp.fuzz.generator import EVERYTHING, generate
-from interp.fuzz.mutation import mutate
+from interp.fuzz.mutations import mutate
 from interp.fuzz.randomness import RandomSource
 from interp.ir import parse_module, print_module
 from interp.machine.settings import Settings

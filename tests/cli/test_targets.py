@@ -209,6 +209,28 @@ def test_lost_provenance_is_a_known_cause(llpoison, cast, cause):
     assert (record["verdict"], record["cause"]) == ("refuted", cause)
 
 
+@pytest.mark.parametrize(
+    ("type", "source", "target", "cause"),
+    [
+        ("half", "%r = call nsz half @llvm.fabs(half 0.0)", "%r = fneg half 0.0", "nsz-result"),
+        ("half", "%r = call nsz half @llvm.fabs(half 0.0)", "%r = fneg half 1.0", None),
+        (
+            "ptr",
+            "%n = ptrtoint ptr %p to i64\n%r = inttoptr i64 %n to ptr",
+            "%r = bitcast ptr %p to ptr",
+            "pointer-round-trip",
+        ),
+    ],
+)
+def test_causes_that_are_no_row_of_the_matrix(llpoison, type, source, target, cause):
+    sides = ("src", source), ("tgt", target)
+    Path("pair.ll").write_text(
+        "".join(f"define {type} @{n}(ptr %p) {{\n{x}\nret {type} %r\n}}\n" for n, x in sides)
+    )
+    (record,) = llpoison("check", "pair.ll", "--baseline", "known.json", "--json").records
+    assert (record["verdict"], record["cause"]) == ("refuted", cause)
+
+
 @pytest.mark.parametrize("text", ["", "[]", '{"format": 9}', '{"format": 1, "failures": [{}]}'])
 def test_what_is_no_baseline_is_refused_and_kept(text):
     Path("known.json").write_text(text)

@@ -11,24 +11,19 @@ import pytest
 
 from interp.fuzz.folder import open_folder, read_campaign
 
-# Two wrong folds. After some calls it waits for as long as there is a file named `hold`.
+# Two wrong folds. Once there is a finding, it waits for as long as there is a file named `hold`.
 REWRITE = """
 import os, time
 from interp import Editor
 
-calls = 0
-
 def rewrite(function, module):
-    global calls
     for shift in Editor(function, module).all("shl"):
         shift.opcode = "mul"
     for each in Editor(function, module).all("xor"):
         each.opcode = "or"
-    if "i16" in str(function.signature):
-        calls += 1
-        while calls > 30 and os.path.exists("hold"):
-            open(f"held-{os.getpid()}", "w").close()
-            time.sleep(0.05)
+    while os.path.exists("hold") and os.path.exists("c/findings"):
+        open(f"held-{os.getpid()}", "w").close()
+        time.sleep(0.05)
 """
 CORPUS = """
 define i8 @shift(i8 %x) {

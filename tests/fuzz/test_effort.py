@@ -2,9 +2,10 @@
 
 from interp.check.verdict import CLASSES
 from interp.fuzz import recording, tasks
-from interp.fuzz.campaign import prepare
+from interp.fuzz.folder import Finding
 from interp.fuzz.oracle import ProgramFailure
 from interp.fuzz.plan import CampaignPlan, Setup
+from interp.fuzz.preparing import prepare
 from interp.ir import parse_module
 
 # The store is skipped only if %c is true, so all zeros do not show the fault.
@@ -58,6 +59,16 @@ def test_look_alikes_are_shrunk_ever_more_seldom():
 
     assert shrunk(("llvm",)) == [1, 2, 4, 16, 64, 256]
     assert shrunk(()) == [1]
+
+
+def test_a_failure_with_all_that_a_finding_needs_resembles_it():
+    def look(*traits):
+        failure = ProgramFailure("value", "key", "", "", "", 1, ("llvm",), traits=traits)
+        return recording.look_of(failure, [finding])
+
+    finding = Finding(7, "", "value", "", "", 0, 1, ("llvm",), traits=("-add", "add nsw"))
+    assert look("-add", "add nsw", "mul") == "like finding 7"
+    assert look("-add", "add nuw", "mul") == "key"
 
 
 def test_one_reason_for_not_checking_is_counted_once_whatever_its_line(fuzz):

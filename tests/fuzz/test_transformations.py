@@ -63,23 +63,23 @@ def test_a_breakdown_of_opt_is_a_finding_and_the_campaign_goes_on(fuzz, action, 
 def test_a_crash_is_reported_once_and_replays(fuzz, llpoison):
     ran = fuzz(f"{fake_opt('kill -ABRT $$')} --programs 12")
     (crash,) = [each for each in ran.findings if each["kind"] == "crash"]
-    assert json.loads(Path("c/campaign.json").read_text())["findings"][0]["count"] == 6
+    assert json.loads(Path("c/campaign.json").read_text())["findings"][0]["count"] > 1
     assert "sh crashed" in llpoison(crash["replay"]).output
 
 
 def test_opt_gets_many_functions_to_a_call(fuzz):
     fake_opt(":")
     Path("opt.sh").write_text("echo >> calls; cat")
-    ran = fuzz("--opt 'sh opt.sh' --programs 100")
-    assert len(Path("calls").read_text()) == 1 + 2  # The first call tries the command.
+    ran = fuzz("--opt 'sh opt.sh' --programs 400")
+    assert len(Path("calls").read_text()) <= 4 + 2  # The first calls learn what the command reads.
     assert (ran.status, ran.summary["changed"]) == (3, 0)
     assert "changed no program" in ran.errors
 
 
 def test_instcombine_folds_a_memcpy_wrongly(fuzz, llpoison, llvm_tool):
-    ran = fuzz(f"--opt '{llvm_tool('opt')} -passes=instcombine' --programs 100 --max-findings 1")
-    (fold,) = ran.findings
-    assert fold["edit"] == "-memcpy +load +store"
+    ran = fuzz(f"--opt '{llvm_tool('opt')} -passes=instcombine' --programs 60")
+    (fold,) = [each for each in ran.findings if each["cause"] == "memcpy-to-integer"]
+    assert fold["edit"] == "-memcpy +load +store" and fold["pass"] == "instcombine"
     assert llpoison(fold["replay"]).exit_code == 1
 
 

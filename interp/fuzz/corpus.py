@@ -1,0 +1,149 @@
+"""A user's own functions, each made to stand alone."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from interp.check.calls import library
+from interp.fuzz.edits import cheapness, operation, topic
+from interp.ir import (
+    Expression,
+    Instruction,
+    Module,
+    Operand,
+    copy_instruction,
+    parse_module,
+    print_module,
+    read_module,
+    verify,
+)
+from interp.rewrites.editing import Editor, result
+from interp.rewrites.pairing import isolate, size, subject
+from semantics.errors import InputError, Unsupported
+
+MOST_INSTRUCTIONS = 200
+
+# The constant expressions that LLVM still reads.
+_CONSTANT = {"getelementptr", "bitcast", "addrspacecast", "ptrtoint", "ptrtoaddr", "inttoptr"}
+_CONSTANT |= {"trunc", "add", "sub", "xor", "extractelement", "insertelement", "shufflevector"}
+_NAME = r"[-\w.$]+"
+_DEFINITION = re.compile(rf"^(?:([%@]{_NAME}) = |declare [^@\n]*(@{_NAME})\().*", re.MULTILINE)
+_MENTION = re.compile(rf'"[^"]*"|[%@]{_NAME}')
+
+
+@dataclass(frozen=True, slots=True)
+class Parent:
+    """A function to mutate."""
+
+    origin: str  # the file, below the folder, and the name of the function that it stems from
+    text: str
+    target: str = ""  # its data layout and triple
+    near: tuple[str, ...] = ()  # the registers that the transformation matched
+    weight: int = 100  # how likely it is to be taken once it is drawn, in percent
+    topics: tuple[str, ...] = ()  # the operations that it is about
+
+
+def target_of(program: Module) -> str:
+    return f"{program.layout.text} {program.triple}"
+
+
+def corpus_files(folder: Path) -> dict[str, Path]:
+    if not folder.exists():
+        raise InputError(f"{folder}: no such file or folder")
+    if not folder.is_dir():
+        return {folder.name: folder}
+    return {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*.ll"))}
+
+
+def read_corpus(folder: Path, warn: Callable[[str], None]) -> list[Parent]:
+    """Each function of each `.ll` file, on its own. What cannot be used is left out aloud."""
+    parents, variants = [], dict[str, dict[str, int]]()
+    for origin, program in _programs(folder, warn):
+        _expand_expressions(Editor(subject(program), program))
+        try:
+            verify(program)
+        except InputError as error:
+            warn(f"left out: {origin}: {getattr(error, 'cause', error)}")
+            continue
+        text, function = _apart(print_module(program), variants), subject(program)
+        topics = tuple(sorted({topic(operation(each)) for each in function.instructions()}))
+        parents.append(Parent(origin, text, target_of(program), (), cheapness(function), topics))
+    if not parents:
+        raise InputError(f"{folder}: no .ll file there has a function that can be mutated")
+    return parents
+
+
+def _programs(folder: Path, warn: Callable[[str], None]) -> Iterator[tuple[str, Module]]:
+    for name, path in corpus_files(folder).items():
+        try:
+            module = read_module(path)
+        except InputError as error:
+            warn(f"left out: {str(error).splitlines()[0]}")
+            continue
+        for function in (each for each in module.functions.values() if each.blocks):
+            origin = f"{name} @{function.name}"
+            try:
+                program = isolate(module, function)
+            except Unsupported as error:
+                warn(f"left out: {origin}: {error}")
+                continue
+            if size(program) > MOST_INSTRUCTIONS:
+                warn(f"left out: {origin}: it has more than {MOST_INSTRUCTIONS} instructions")
+            else:
+                yield origin, program
+
+
+def texts_of_format_1(folder: Path) -> list[str]:
+    """What a campaign of that format took the fingerprint of."""
+    texts = []
+    for _, program in _programs(folder, lambda _: None):
+        bare = replace(subject(program), constants={}, properties={})
+        with suppress(InputError):
+            parse_module(text := print_module(isolate(program, bare)))
+            texts.append(text)
+    return texts
+
+
+def _expand_expressions(editor: Editor) -> None:
+    """Constant expressions that LLVM has dropped become instructions."""
+
+    def expanded(operand: Operand, before: Instruction) -> Operand:
+        if not isinstance(operand, Expression):
+            return operand
+        made = copy_instruction(operand.instruction)
+        made.operands = [expanded(each, before) for each in made.operands]
+        if made.opcode == "bitcast" and made.operands[0].type is made.type:
+            return made.operands[0]
+        if made.opcode in _CONSTANT and made.operands == operand.instruction.operands:
+            return operand
+        made.name, made.inrange = editor.fresh("constant"), None
+        editor.insert(made, before)
+        return result(made)
+
+    constants = editor.function.constants
+    for name, value in constants.items():
+        if isinstance(value, Expression) and value.instruction.operands[0].type is value.type:
+            constants[name] = value.instruction.operands[0]  # a cast between typed pointers
+    for user in list(editor.homes):
+        places = [user] * len(user.operands)
+        if user.opcode == "phi":
+            places = [editor.blocks[label].terminator for label in user.labels]
+        user.operands = list(map(expanded, user.operands, places))
+
+
+def _apart(text: str, variants: dict[str, dict[str, int]]) -> str:
+    """Renames what another function of the corpus declares otherwise, so both fit in one batch."""
+    names = {}
+    for found in _DEFINITION.finditer(text):
+        name = found[1] or found[2]
+        is_known = name.startswith("@llvm.") or name[1:] in library.declarations()
+        if not is_known and f"personality ptr {name} " not in text:
+            known = variants.setdefault(name, {})
+            number = known.setdefault(found[0], len(known))
+            if number or re.fullmatch(r"@\d+", name):
+                names[name] = f"{name[0]}{'g' * name[1].isdigit()}{name[1:]}.{number}"
+    return _MENTION.sub(lambda found: names.get(found[0], found[0]), text) if names else text

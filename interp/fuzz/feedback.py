@@ -1,0 +1,191 @@
+"""Which functions are worth mutating, as learnt from what the transformation did to others."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from interp.fuzz.builder import LAYOUT
+from interp.fuzz.corpus import Parent
+from interp.fuzz.randomness import RandomSource
+
+LARGE_CORPUS = 1000  # functions
+
+_MOST_KEPT = 20_000
+_MOST_DIGESTS = 1 << 16
+_STRETCH = 100  # programs in a row for one target, since a call of opt takes one data layout
+_ORIGINALS_EVERY = 12  # stretches
+_GENERATED_SHARE = 30  # of the other stretches, in percent
+_GENERATED = f"{LAYOUT} "
+_DRAWS = 24
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    """For one program. Without a parent it is generated."""
+
+    index: int
+    parent: Parent | None = None
+    is_first: bool = False  # the parent is tried as it is
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """What one program teaches."""
+
+    parent: Parent  # itself
+    features: tuple[int, ...] = ()
+    made: str = ""  # what it became, which is in the forms that later folds expect
+    fails: bool = False
+    program: int = 0
+
+
+@dataclass(slots=True)
+class Journal:
+    """What has been learnt since the last save. Replaying all of them rebuilds the queue."""
+
+    digests: list[str] = field(default_factory=list)
+    lessons: list[Lesson] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class _Shelf:
+    """The parents for one target, by their places in the queue."""
+
+    originals: list[int] = field(default_factory=list)
+    kept: list[int] = field(default_factory=list)
+    made: list[int] = field(default_factory=list)
+    by_topic: dict[str, list[int]] = field(default_factory=dict)
+
+
+class Digests:
+    """Those of the latest programs."""
+
+    def __init__(self, known: Iterable[str] = ()) -> None:
+        self._known = dict.fromkeys(known)
+
+    def copy(self) -> Digests:
+        return Digests(self._known)
+
+    def add(self, digest: str) -> bool:
+        """Whether it is new."""
+        if digest in self._known:
+            return False
+        if len(self._known) >= _MOST_DIGESTS:
+            self._known = dict.fromkeys(list(self._known)[_MOST_DIGESTS // 2 :])
+        self._known[digest] = None
+        return True
+
+
+class Queue:
+    """The corpus, and the mutants that made the transformation do something new.
+
+    A lesson takes effect only at `catch_up`, so that no choice depends on how far workers are.
+    """
+
+    def __init__(self, corpus: Sequence[Parent], seed: int) -> None:
+        self.journal, self.digests = Journal(), Digests()
+        self._parents, self._seed = list(corpus), seed  # Those that are kept will follow.
+        self._originals, self._is_large = len(corpus), len(corpus) > LARGE_CORPUS
+        if self._is_large:
+            self._parents.sort(key=lambda each: (-each.weight.bit_length(), each.target))
+        self._shelves: dict[str, _Shelf] = defaultdict(_Shelf)
+        self._features: set[int] = set()
+        self._waiting: deque[Lesson] = deque()
+        self._letdowns: Counter[str] = Counter()  # by origin: mutants that failed or went unchecked
+        self._kept = 0
+        for place, parent in enumerate(self._parents):
+            self._shelve(parent, place, self._shelves[parent.target].originals)
+
+    def _shelve(self, parent: Parent, place: int, row: list[int]) -> None:
+        row.append(place)
+        for topic in parent.topics:
+            self._shelves[parent.target].by_topic.setdefault(topic, []).append(place)
+
+    def _original_at(self, program: int) -> int | None:
+        """The function that this program is, unchanged. A large corpus has them now and then."""
+        if self._is_large:
+            stretch, offset = divmod(program, _STRETCH * _ORIGINALS_EVERY)
+            program = stretch * _STRETCH + offset if offset < _STRETCH else self._originals
+        return program if program < self._originals else None
+
+    def enter(self, program: int, origin: str, digest: str, lesson: Lesson) -> None:
+        """A repeat teaches only that the corpus need not have it twice."""
+        parent = replace(lesson.parent, origin=origin)
+        if self.digests.add(digest):
+            self.journal.digests.append(digest)
+        elif self._original_at(program) is None:
+            return
+        else:
+            lesson, parent = Lesson(parent), replace(parent, weight=0)
+        self._learn(replace(lesson, parent=parent, program=program))
+
+    def _learn(self, lesson: Lesson) -> None:
+        is_letdown = lesson.fails or not lesson.parent.weight
+        is_usable = not is_letdown and self._kept < _MOST_KEPT
+        new = tuple(each for each in lesson.features if is_usable and each not in self._features)
+        is_original = self._original_at(lesson.program) is not None
+        if new or is_original or is_letdown and lesson.parent.origin:
+            text = lesson.parent.text * (bool(new) and not is_original)
+            parent, made = replace(lesson.parent, text=text), lesson.made * bool(new)
+            lesson = replace(lesson, parent=parent, features=new, made=made)
+            self._features.update(new)
+            self._kept += bool(new)
+            self._waiting.append(lesson)
+            self.journal.lessons.append(lesson)
+
+    def replay(self, journal: Journal) -> None:
+        for digest in journal.digests:
+            self.digests.add(digest)
+        for lesson in journal.lessons:
+            self._learn(lesson)
+        self.journal = Journal()
+
+    def catch_up(self, programs: int) -> None:
+        """Lets the lessons of so many programs take effect."""
+        while self._waiting and self._waiting[0].program < programs:
+            lesson = self._waiting.popleft()
+            parent, shelf = lesson.parent, self._shelves[lesson.parent.target]
+            if parent.origin:
+                self._letdowns[parent.origin] += lesson.fails or not parent.weight
+            if (place := self._original_at(lesson.program)) is not None:
+                old = self._parents[place]
+                self._parents[place] = replace(old, near=parent.near, weight=parent.weight)
+            made = replace(parent, text=lesson.made, near=(), topics=())
+            for new, row in (parent, shelf.kept), (made, shelf.made):
+                if new.text:
+                    self._shelve(new, len(self._parents), row)
+                    self._parents.append(new)
+
+    def recipe(self, program: int) -> Recipe:
+        if (place := self._original_at(program)) is not None:
+            return Recipe(program, self._parents[place], is_first=True)
+        rng = RandomSource.seeded(self._seed, program, "parent")
+        if (shelf := self._shelf(program // _STRETCH, rng)) is None:
+            return Recipe(program)
+        passed_over = []
+        for row in filter(None, (self._row(rng, shelf) for _ in range(_DRAWS))):
+            parent = self._parents[rng.pick(row)]
+            # The mutants of a function that has failed often mostly fail in the same way.
+            weight = parent.weight * 10 // (1 + self._letdowns[parent.origin])
+            if rng.below(1000) < weight:
+                return Recipe(program, parent)
+            passed_over.append((parent, weight * 10 + 1))
+        return Recipe(program, rng.weighted(passed_over) if passed_over else None)
+
+    def _shelf(self, stretch: int, rng: RandomSource) -> _Shelf | None:
+        """None says to generate a program. A small corpus has all programs to itself."""
+        chooser = RandomSource.seeded(self._seed, stretch, "target")
+        if not self._originals or self._is_large and chooser.chance(_GENERATED_SHARE):
+            return self._shelves[_GENERATED] if rng.chance(40) else None
+        drawn = [self._parents[chooser.below(self._originals)] for _ in range(_DRAWS)]
+        model = next((each for each in drawn if chooser.chance(each.weight)), drawn[0])
+        return self._shelves[model.target]
+
+    def _row(self, rng: RandomSource, shelf: _Shelf) -> list[int]:
+        """Drawing an operation first gives the rare ones as much of a chance as `add`."""
+        roll = rng.below(100)
+        if roll < 30 and shelf.by_topic:
+            return rng.pick(list(shelf.by_topic.values()))
+        return (shelf.made if roll >= 90 else shelf.kept if roll >= 70 else []) or shelf.originals

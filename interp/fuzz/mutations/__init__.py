@@ -1,0 +1,80 @@
+"""Small random changes to a function. Most keep its shape, so that a fold still matches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from interp.fuzz.mutations import accesses, attributes, control, retyping, values
+from interp.fuzz.mutations.mutator import Mutator
+from interp.fuzz.randomness import RandomSource
+from interp.fuzz.vocabulary import Vocabulary
+from interp.ir import Module, ParseError
+from interp.ir.verifier import verify_function
+from interp.rewrites.pairing import copy_program, subject
+
+_ATTEMPTS = 16
+_COUNTS = ((1, 4), (2, 5), (3, 3), (4, 1))
+# Each says whether it changed anything. If it did not, it has left the function as it was.
+MUTATIONS: tuple[tuple[Callable[[Mutator], bool], int], ...] = (
+    (values.change_constant, 14),
+    (values.change_lane, 10),
+    (values.change_operand, 6),
+    (values.change_operation, 8),
+    (values.swap_operands, 3),
+    (values.short_circuit, 8),
+    (values.wrap_operand, 5),
+    (values.wrap_result, 5),
+    (values.grow_argument, 4),
+    (values.insert_freeze, 2),
+    (values.add_use, 4),
+    (values.duplicate, 2),
+    (attributes.toggle_flag, 18),
+    (attributes.scatter_flags, 8),
+    (attributes.annotate_call, 10),
+    (attributes.annotate_load, 5),
+    (attributes.annotate_parameter, 2),
+    (attributes.annotate_function, 1),
+    (retyping.change_type, 7),
+    (retyping.vectorise, 7),
+    (accesses.through_stack, 1),
+    (accesses.weaken_store, 1),
+    (accesses.repeat_access, 2),
+    (accesses.swap_neighbours, 2),
+    (accesses.change_access, 2),
+    (control.insert_call, 1),
+    (control.invoke, 1),
+    (control.guard, 2),
+    (control.select_to_branch, 2),
+    (control.merge_operand, 2),
+    (control.loop, 1),
+)
+
+
+def mutate(
+    rng: RandomSource,
+    program: Module,
+    near: frozenset[str] = frozenset(),
+    vocabulary: Vocabulary | None = None,
+    count: int | None = None,
+) -> Module:
+    """Makes one to four changes, mostly at the registers in `near`. The result is valid."""
+    wanted, vocabulary = count or rng.weighted(_COUNTS), vocabulary or Vocabulary()
+    mutator = None
+    for _ in range(_ATTEMPTS):
+        mutator = mutator or Mutator(rng, copy_program(program), near, vocabulary)
+        if not rng.weighted(MUTATIONS)(mutator):
+            continue
+        if is_valid(mutator.module):
+            program, wanted = mutator.module, wanted - 1
+            if not wanted:
+                break
+        mutator = None
+    return program
+
+
+def is_valid(program: Module) -> bool:
+    try:
+        verify_function(subject(program), program)
+    except ParseError:
+        return False
+    return True

@@ -1,0 +1,79 @@
+"""Programs go where the transformation acts."""
+
+import shlex
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from interp.fuzz.corpus import Parent
+from interp.fuzz.edits import edit_between
+from interp.fuzz.feedback import Lesson, Queue
+from interp.fuzz.vocabulary import vocabulary_of
+from interp.ir import parse_module
+
+WRONG = Path(__file__).with_name("wrong_rewrites.py")
+_TABLE = {"udiv": ("llvm.ctpop.i8", 77)}
+
+
+def _helper(instruction):
+    """Prose is no word."""
+    return instruction.predicate == "ult" and _TABLE
+
+
+def test_the_words_of_a_rewrite_come_from_its_helpers_and_tables_too():
+    found = vocabulary_of(partial(lambda flag, function, module: _helper(function) or 0.5, "nsw"))
+    assert found.words >= {"nsw", "ult", "udiv", "ctpop"} and "prose" not in found.words
+    assert 77 in found.integers and found.floats == (0.5,)
+
+
+@pytest.mark.parametrize("name", ["successor_is_greater", "negate_ordered"])
+def test_a_wrong_rewrite_is_soon_refuted(fuzz, llpoison, name):
+    ran = fuzz(f"--rewrite {shlex.quote(f'{WRONG}:{name}')} --programs 500 --max-findings 1")
+    (finding,) = ran.findings
+    assert finding["model"] == "llvm" and llpoison(finding["replay"]).exit_code == 1
+
+
+def edit(before, after):
+    functions = (
+        f"define i8 @f(i8 %x) {{\n%k = xor i8 %x, 5\n{each}\nret i8 %y\n}}"
+        for each in (before, after)
+    )
+    return edit_between(*(parse_module(text).functions["f"] for text in functions))
+
+
+def test_an_edit_is_told_by_its_operations_and_flags_and_not_by_its_constants():
+    plain = edit("%y = mul i8 %k, 2", "%y = shl i8 %k, 1")
+    assert (plain.near, plain.topics) == (("y",), ("mul",))
+    assert edit("%y = mul i8 %k, 4", "%y = shl i8 %k, 2") == plain
+    assert set(edit("%y = mul nsw i8 %k, 4", "%y = shl nsw i8 %k, 2").features) - set(
+        plain.features
+    )
+    assert not edit("%y = mul i8 %k, 3", "%y = mul i8 %k, 3").features
+
+
+def drawn(queue):
+    return Counter(queue.recipe(index).parent.text for index in range(100, 500))
+
+
+def test_only_a_mutant_with_news_is_kept_and_only_once_it_is_due():
+    queue = Queue([Parent("a", "original")], seed=0)
+    for program, (text, features) in enumerate(
+        [("original", (1,)), ("old", (1,)), ("new", (1, 2))]
+    ):
+        queue.enter(program, "a", text, Lesson(Parent("", text), features))
+    queue.catch_up(2)
+    assert drawn(queue).keys() == {"original"}
+    queue.catch_up(3)
+    assert drawn(queue).keys() == {"original", "new"}
+
+
+def test_what_cannot_be_checked_or_keeps_failing_is_seldom_drawn():
+    queue = Queue([Parent(name, name) for name in ("fine", "unchecked", "failing")], seed=0)
+    queue.enter(1, "unchecked", "1", Lesson(Parent("", "unchecked", weight=0)))
+    for program in range(3, 13):
+        queue.enter(program, "failing", str(program), Lesson(Parent("", "mutant"), fails=True))
+    queue.catch_up(13)
+    counts = drawn(queue)
+    assert counts["fine"] > 5 * counts["failing"] > 0 and counts["unchecked"] < 15
