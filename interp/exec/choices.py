@@ -5,6 +5,7 @@ Arbitrary bits come from one stream of bytes. Each byte of a value that has any 
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from interp.exec.table import DRAWS
@@ -24,9 +25,10 @@ class ExecChoices(Choices):
 
     follows_one_execution = True
 
-    def __init__(self, seed: int, words: memoryview) -> None:
+    def __init__(self, seed: int, words: memoryview, widen: Callable[[Scalar], Scalar]) -> None:
+        """`widen` is given each computed set that no mask describes."""
         super().__init__()
-        self._words = words
+        self._words, self._widen = words, widen
         words[DRAWS] = (seed + 1) * INCREMENT & _WORD_MASK
 
     def frozen(self, width: int, origin: str) -> Term:
@@ -41,6 +43,14 @@ class ExecChoices(Choices):
         if not is_masked(value):
             return super().use(value)
         return map_leaves(self._use_leaf, value)  # type: ignore[return-value]
+
+    def computed(self, value: Value) -> Value:
+        return map_leaves(self._computed_leaf, super().computed(value))
+
+    def _computed_leaf(self, leaf: Scalar | Bytes) -> Value:
+        if isinstance(leaf, Bytes) or leaf.provenance is not None or is_masked(leaf):
+            return leaf
+        return self._widen(leaf)
 
     def _use_leaf(self, leaf: Scalar | Bytes) -> Value:
         bits = leaf.bits

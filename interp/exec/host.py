@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache
 
@@ -16,6 +17,7 @@ from interp.exec.records import Records
 from interp.exec.slots import FrameSlot, FrameSlots, FrameStack, frame_slots
 from interp.exec.table import Table
 from interp.ir import Function, Instruction
+from interp.machine.approximations import Approximation
 from interp.machine.call_site import Call
 from interp.machine.machine import Machine
 from interp.machine.settings import Limits
@@ -24,13 +26,19 @@ from interp.machine.watching import Watcher
 from interp.run.external_calls import without_name
 from memory.allocation import Allocation
 from memory.contents import zeroed
-from memory.planes import FLAGS, UNWRITTEN
+from memory.planes import FLAGS, UNWRITTEN, with_undef
 from memory.provenance import ANYWHERE, EXPOSED, NUMBER_BITS
 from semantics.errors import LimitReached, Unsupported
 from semantics.layout import DataLayout
 from semantics.solver.pipeline import find
 from semantics.terms import FALSE, TRUE, Term, const
-from semantics.values import Value
+from semantics.undef import constant_mask, fill_undefs
+from semantics.values import Scalar, Value
+
+_MOST_EXACT_SETS = 100  # of one instruction, that no mask describes
+_WIDENED = Approximation(
+    "a loop computes with undef, so each bit of its result that is not known is taken to be undef"
+)
 
 
 class ExecHost(ProcessHost):
@@ -38,7 +46,7 @@ class ExecHost(ProcessHost):
 
     def __init__(self, layout: DataLayout, limits: Limits, seed: int) -> None:
         self.table = Table(limits.memory, layout.index_bits(0))
-        super().__init__(ExecChoices(seed, self.table.words))
+        super().__init__(ExecChoices(seed, self.table.words, self._widen))
         self.records = Records(self.table, self._frame_slot)
         self.slot_stack = FrameStack(self.table.stack_start)
         self.slots_of: Callable[[Code], FrameSlots] = cache(lambda code: frame_slots(code, layout))
@@ -50,6 +58,7 @@ class ExecHost(ProcessHost):
         self.follower: Follower | None = None
         self._slots: dict[int, Allocation] = {}
         self._split_loads = cache(split_loads)
+        self._sets_made: Counter[Instruction | None] = Counter()
         self._entered: set[Function] = set()
 
     def attach(self, machine: Machine) -> None:
@@ -152,6 +161,23 @@ class ExecHost(ProcessHost):
     def is_pointer_load(self, code: Code, cast: Instruction) -> bool:
         """Whether an `inttoptr` counts as the load of integer bytes as a pointer."""
         return self.machine.settings.provenance == "wildcard" and cast in self._split_loads(code)
+
+    def _widen(self, value: Scalar) -> Scalar:
+        """A loop that sums undef values would make a term that grows with each iteration."""
+        machine, bits = self.machine, value.bits
+        self._sets_made[machine.instruction] += 1
+        if self._sets_made[machine.instruction] <= _MOST_EXACT_SETS:
+            return value
+        if value.poison.value is None and self.resolve(value.poison.any()) is TRUE:
+            return Scalar(const(bits.width, 0), TRUE)
+        if bits.value is None and constant_mask(bits) is None:
+            if self.resolve(self.choices.may_be_undef(bits)) is FALSE:
+                bits = fill_undefs([bits])[0]
+            else:
+                machine.approximate(_WIDENED)
+                unknown = bits.mask & ~(bits.zeros | bits.ones)
+                bits = with_undef(const(bits.width, bits.ones), unknown, self.choices)
+        return Scalar(bits, FALSE if value.poison.value is None else value.poison)
 
     def _slot_at(self, alloca: Instruction | None) -> FrameSlot | None:
         frames = self.machine.state.frames

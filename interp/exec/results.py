@@ -54,7 +54,7 @@ def place_of(program: Program, where: object) -> ProgramLocation | None:
     if not isinstance(where, Site):
         return None
     module, location = program.source_of(where.function), Location.of(where)
-    attached = location_of(where.function, where.instruction)
+    attached = location_of(module, where.function, where.instruction)
     return ProgramLocation(
         location.function, location.line, location.text, module.path, source_lines(module, attached)
     )

@@ -4,7 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from interp.ir.nodes import Function, Instruction, Local, Metadata, MetadataRecord, Module
+from interp.ir.nodes import (
+    Function,
+    GlobalRef,
+    Instruction,
+    Local,
+    Metadata,
+    MetadataRecord,
+    Module,
+    Operand,
+)
 
 _MOST_INLINED = 32
 
@@ -19,16 +28,31 @@ class SourceLine:
     column: int
 
 
-def location_of(function: Function, instruction: Instruction | None) -> Metadata:
+def location_of(module: Module, function: Function, instruction: Instruction | None) -> Metadata:
     """A slot has none of its own, nor has the store of a parameter: that is their variable's."""
     if (attached := (instruction or function).metadata.get("dbg")) or instruction is None:
         return attached
-    slot = instruction.operands[1] if instruction.opcode == "store" else None
-    slot = (
-        Local(instruction.type, instruction.name or "") if instruction.opcode == "alloca" else slot
-    )
+    if instruction.opcode != "alloca":
+        is_store = instruction.opcode == "store"
+        return _declared(function, instruction.operands[1]) if is_store else None
+    slot = Local(instruction.type, instruction.name or "")
+    users = [each for each in function.instructions() if slot in each.operands]
+    # A variable that is returned may be built in a temporary of the caller's.
+    returned = [
+        _declared(callee, Local(slot.type, callee.parameters[0].name))
+        for each in users
+        if each.call and isinstance(each.call.callee, GlobalRef) and each.operands[0] == slot
+        if (callee := module.functions.get(each.call.callee.name)) and callee.parameters
+        if "sret" in callee.parameters[0].attributes
+    ]
+    uses = (each.metadata.get("dbg") for each in users)
+    found = _declared(function, slot), *returned[: len(returned) == 1], *uses
+    return next(filter(None, found), None)
+
+
+def _declared(function: Function, slot: Operand) -> Metadata:
     records = (record for each in function.instructions() for record in each.debug_records)
-    return next((each.arguments[-1] for each in records if slot and slot in each.arguments), None)
+    return next((each.arguments[-1] for each in records if slot in each.arguments), None)
 
 
 def source_lines(module: Module, location: Metadata) -> tuple[SourceLine, ...]:

@@ -143,6 +143,15 @@ def test_a_variable_is_named_by_the_line_that_declares_it(clang):
     assert [each.location.source[0].line for each in execution.origin] == [2, 3, 3]
 
 
+def test_a_variable_that_is_built_in_its_callers_slot(clang):
+    source = """struct big { long a[4]; };
+        struct big make(void) {
+            struct big unset;
+            return unset; }
+        int main(void) { return make().a[0]; }"""
+    assert execute(clang(source, "-g", "-S", "-emit-llvm")).origin[0].location.source[0].line == 3
+
+
 def differences(path, *models):
     words = ["exec", str(path), "--json", *(f"-m{each}" for each in models)]
     records = map(json.loads, CliRunner().invoke(cli, words).stdout.splitlines())
@@ -175,3 +184,15 @@ def test_both_tiers_make_the_same_chains():
         assert stepped == compiled, seed
         longest = max(longest, *map(len, stepped))
     assert longest > 2
+
+
+@pytest.mark.parametrize("flags", ["nsw", ""])
+@pytest.mark.parametrize("first, addend", [("%short", "1"), ("1", "%whole")])
+def test_a_long_sum_of_undef(flags, first, addend, exits):
+    before = (
+        f"{SLOTS}; %h = load i16, ptr %b; %short = sext i16 %h to i32; store i32 {first}, ptr %a"
+    )
+    body = f"""%whole = load i32, ptr %b; %old = load i32, ptr %a
+        %w = add {flags} i32 %old, {addend}; store i32 %w, ptr %a; {TAKE}"""
+    execution = execute(loop(body, 100_000, before, USE))
+    assert execution.origin[0].location.text.startswith("%b = alloca") and exits.total() < 1000

@@ -18,25 +18,52 @@ from interp.exec.native.bounds import (
 )
 from interp.exec.native.builder import Builder, Leaves, leaves_of, shadow_in, words_of
 from interp.exec.native.lowering import NoFastPath, Word
-from interp.exec.native.symbolic import MAY_BE_POISON, SHADOW_BITS, Leaf, Symbolic
+from interp.exec.native.symbolic import MAY_BE_POISON, MAY_BE_UNDEF, SHADOW_BITS, Leaf, Symbolic
 from interp.ir import Instruction, Operand
 from interp.machine.enforcing import metadata_attributes
 from semantics.addressing import getelementptr
 from semantics.encoding import leaf_types
 from semantics.rules import Rule
 from semantics.terms import UNDEF, Term, all_of
-from semantics.types import PTR, lane_type
+from semantics.types import PTR, IntType, lane_type
 from semantics.values import Scalar, Value
 
 # Their code is the same for any constant, so that one template serves.
 _ANY_CONSTANT = frozenset({"add", "sub", "icmp", "and", "or", "xor", "select"})
+_ARITHMETIC = ("add", "sub", "mul")
 _NEAR = 32  # bits
 _ONE_SHADOW = (1 << SHADOW_BITS) - 1
 
 
 def compute(b: Builder, instruction: Instruction) -> None:
     operands = [b.read(each) for each in instruction.operands]
-    b.define(instruction.name, by_rule(b, instruction, operands, b.shadow(instruction.name)))
+    shadow = b.shadow(instruction.name)
+    is_arithmetic = instruction.opcode in _ARITHMETIC and isinstance(instruction.type, IntType)
+    how = _with_undef if is_arithmetic and any(x.undef != 0 for (x,) in operands) else by_rule
+    b.define(instruction.name, how(b, instruction, operands, shadow))
+
+
+def _with_undef(
+    b: Builder, instruction: Instruction, operands: list[Leaves], shadow: int
+) -> Leaves:
+    """Undef does not matter beside poison, and a sum with any value at all is any value."""
+    (width,), (one,), (other,) = b.widths(instruction.type), *operands
+    is_poison = b.either(*(b.any(b.poison_bits(width), each.poison) for each in (one, other)))
+    is_any: Word = 0
+    if instruction.opcode != "mul" and not instruction.flags and shadow & MAY_BE_UNDEF:
+        is_any = b.either(*(b.op(f"icmp eq i{width} {each.undef}, -1") for each in (one, other)))
+    if (is_moot := b.either(is_poison, is_any)) != 0:
+        masks = (b.op(f"select i1 {is_moot}, i{width} 0, i{width} {x.undef}") for x in (one, other))
+        operands = [(x._replace(undef=mask),) for x, mask in zip((one, other), masks, strict=True)]
+    (result,) = by_rule(b, instruction, operands, shadow)
+    if is_any == 0:
+        return (result,)
+    is_any = both(b, is_any, b.op(f"xor i1 {is_poison}, 1"))
+    bits, undef = (
+        b.op(f"select i1 {is_any}, i{width} {then}, i{width} {otherwise}")
+        for then, otherwise in ((0, result.bits), (-1, result.undef))
+    )
+    return (result._replace(bits=bits, undef=undef),)
 
 
 def by_rule(
