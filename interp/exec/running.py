@@ -145,8 +145,10 @@ class _ProgramRun:
         again, follower = self.result(words), self.host.follower
         if follower is None or (again.reason, again.stack) != (first.reason, first.stack):
             first.notes.append("no origin was found, since a second run went otherwise")
-            return Trail([None], 0)
-        trail = Trail([None, *follower.links], follower.blamed)
+            return Trail([None])
+        trail = Trail(
+            [None, *follower.links], follower.blamed, follower.links.rival(follower.blamed)
+        )
         follower.links.pages.discard()
         places = ((place_of(self.program, site), reason) for site, reason in explained(trail))
         first.origin = tuple(Cause(place, reason) for place, reason in places if place)

@@ -110,8 +110,11 @@ def test_a_value_that_is_not_at_fault_is_not_blamed(fault):
 
 
 def test_a_value_with_two_origins_says_so():
-    body = "%a = shl i32 1, 40; %b = add nuw i32 -1, 1; %c = or i32 %a, %b; call void @use(i32 %c)"
-    assert "other origins" in main(body, USE).origin[-1].reason
+    body = f"%a = shl i32 1, 40; %b = add nuw i32 -1, 1; %w = or i32 %a, %b; {TAKE}"
+    execution, _ = in_both_tiers(loop(body, top=USE))
+    assert (
+        opcodes(execution) == ["shl", "or", "add"] and "other origin" in execution.origin[-1].reason
+    )
 
 
 def test_a_pointer_that_leaves_its_allocation():

@@ -92,6 +92,9 @@ new:
   %root = select i1 %is_root, i64 %made, i64 %older
   %root.at = call ptr @in_links(ptr %table, i64 $ROOTS, i64 %made)
   store i64 %root, ptr %root.at
+  %rival = call i64 @of_link(ptr %table, i64 $LAST_RIVAL, i64 0)
+  %rival.at = call ptr @in_links(ptr %table, i64 $RIVALS, i64 %made)
+  store i64 %rival, ptr %rival.at
   br label %enter
 enter:
   %result = phi i64 [%link, %look], [%made, %new]
@@ -135,6 +138,12 @@ define i64 @pick(ptr %table, i64 %one, i64 %other) {
   %are = select i1 %differ, i64 $IS_MIXED, i64 %were
   %flag = select i1 %is_plain, i64 0, i64 %are
   %result = or i64 %picked, %flag
+  %lost = select i1 %is_other, i64 %my.root, i64 %their.root
+  %rival.at = call ptr @in_links(ptr %table, i64 $LAST_RIVAL, i64 0)
+  %last = load i64, ptr %rival.at
+  %is_new = select i1 %is_plain, i1 0, i1 %differ
+  %rival = select i1 %is_new, i64 %lost, i64 %last
+  store i64 %rival, ptr %rival.at
   ret i64 %result
 }
 

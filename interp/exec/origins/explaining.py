@@ -22,6 +22,7 @@ _STATES = {
     o.IS_PARTLY_POISON: "partly poison",
     o.IS_POISON: "poison",
 }
+_FROM_FILES = ("fread", "fread_unlocked", "__fread_chk", "read", "__read_chk", "pread", "pread64")
 _SHIFTS = ("shl", "lshr", "ashr")
 
 
@@ -30,7 +31,8 @@ class Trail:
     """All the links of one run, by number, and the origin of what it stopped for."""
 
     links: Sequence[Link | None]
-    blamed: int
+    blamed: int = 0
+    rival: int = 0  # of `blamed`
 
     def chain(self, origin: int) -> list[int]:
         """From its root on."""
@@ -42,16 +44,15 @@ class Trail:
 
 
 def explained(trail: Trail) -> Iterator[tuple[Site, str]]:
-    before = None
-    for number in trail.chain(trail.blamed):
-        link = trail.links[number]
-        assert link is not None
-        is_last = number == trail.blamed & o.LINK_MASK
-        is_mixed = link.is_mixed or is_last and trail.blamed & o.IS_MIXED
-        others = "; other bits of the value have other origins" if is_mixed else ""
+    """The chain of what the run stopped for, and then the roots of other bits that joined it."""
+    before, rivals = None, list[int]()
+    for link in filter(None, (trail.links[each] for each in trail.chain(trail.blamed))):
         is_root = before is None or before.state == o.IS_ALLOCATED
+        others = "; some bits of it have another origin" * bool(link.rival)
         yield link.site, (_made(link) if is_root or not before else _passed(link, before)) + others
-        before = link
+        before, rivals = link, [*rivals, link.rival]
+    for root in filter(None, (trail.links[each] for each in dict.fromkeys([*rivals, trail.rival]))):
+        yield root.site, f"the other origin, which may be the cause instead: {_made(root)}"
 
 
 def first_difference(trails: Sequence[Trail]) -> tuple[Site, list[str | None]] | None:
@@ -65,7 +66,7 @@ def first_difference(trails: Sequence[Trail]) -> tuple[Site, list[str | None]] |
     for trail in trails:
         numbers, own = [0], {}
         for site, state, before, _ in filter(None, trail.links):
-            link = Link(site, state, numbers[before], False)
+            link = Link(site, state, numbers[before], 0)
             numbers.append(shared.setdefault(link, len(shared) + 1))
             own[numbers[-1]] = link
         runs.append(own)
@@ -132,13 +133,15 @@ def _made(link: Link) -> str:
         return "the pointer is into this allocation"
     assert instruction is not None
     name, opcode = callee_name(instruction), instruction.opcode
-    if link.state == o.IS_UNWRITTEN:
+    if link.state == o.IS_UNWRITTEN and name not in _FROM_FILES:
         what = "a lifetime starts" if name.startswith("llvm.lifetime") else "memory is allocated"
         return f"{what}, and these bytes are never written"
     if any(map(_has_keyword, instruction.operands)):
         return f"an operand is {state}"
     if opcode == "store":
         return "padding becomes undef"
+    if name in _FROM_FILES:
+        return f"the bytes were {state} when they were written to the file"
     if link.state == o.IS_UNDEF:
         is_read = opcode == "load" or name.startswith("llvm.mem")
         return "the bytes are undef in a global's initialiser" if is_read else "this leaves undef"
@@ -150,7 +153,9 @@ def _made(link: Link) -> str:
         )
     if opcode in ("ret", "resume") or _writes(instruction):
         return "an attribute of the call, or the function called, makes poison here"
-    return own_poison(instruction, ["its second operand"] if opcode in _SHIFTS else [])
+    if opcode in _SHIFTS:
+        return own_poison(instruction, ["its second operand"])
+    return own_poison(instruction, ["the operand"] * (len(instruction.operands) == 1))
 
 
 def _has_padding(load: Instruction) -> bool:

@@ -18,7 +18,7 @@ from memory.planes import FLAGS, MASKED, POISON, SYMBOLIC
 
 # The states, of which a later one is the likelier cause. Only a pointer comes from ALLOCATED.
 IS_DEFINED, IS_ALLOCATED, IS_UNWRITTEN, IS_UNDEF, IS_PARTLY_POISON, IS_POISON = range(6)
-# Set in an origin that was picked from several with different roots.
+# Set in an origin that was picked from several with different roots. One that lost is its rival.
 IS_MIXED = 1 << 31
 LINK_MASK = IS_MIXED - 1
 # A link's key is its site, its state and the origin before it.
@@ -29,9 +29,9 @@ MOST_CARRIED, MOST_ROOTS = MOST_LINKS // 2, MOST_LINKS - 1  # slots in use, for 
 HASH = 0x9E3779B97F4A7C15
 
 # In words. CALL_SITE and PASSED_ORIGINS go with the arguments of a native call.
-LINK_COUNT, SLOT_COUNT, CALL_SITE, PASSED_ORIGINS = range(4)
+LINK_COUNT, SLOT_COUNT, LAST_RIVAL, CALL_SITE, PASSED_ORIGINS = range(5)
 KEYS = 128
-ROOTS, SLOTS = KEYS + MOST_LINKS, KEYS + 2 * MOST_LINKS  # a slot is a key and its link
+ROOTS, RIVALS, SLOTS = (KEYS + MOST_LINKS * at for at in (1, 2, 3))  # a slot is a key and its link
 BYTE_ORIGINS = SLOTS + (2 << SLOT_BITS)  # half a word for each byte of the arena
 
 
@@ -39,7 +39,7 @@ class Link(NamedTuple):
     site: Site
     state: int
     before: int
-    is_mixed: bool
+    rival: int  # the root of other bits, if `before` was mixed
 
 
 class Links:
@@ -54,11 +54,14 @@ class Links:
     def __getitem__(self, origin: int) -> Link:
         key = self.words[KEYS + (origin & LINK_MASK)]
         state, site = key >> STATE_SHIFT & STATE_MASK, self._sites[(key >> SITE_SHIFT) - 1]
-        return Link(site, state, key & LINK_MASK, bool(key & IS_MIXED))
+        return Link(site, state, key & LINK_MASK, self.rival(key, RIVALS + (origin & LINK_MASK)))
 
     def __iter__(self) -> Iterator[Link]:
         """In the order in which they were made, from number 1."""
         return map(self.__getitem__, range(1, self.words[LINK_COUNT]))
+
+    def rival(self, origin: int, at: int = LAST_RIVAL) -> int:
+        return self.words[at] if origin & IS_MIXED else 0
 
     def site(self, function: Function, instruction: Instruction | None) -> int:
         if (number := self._numbers.get((function, instruction))) is None:
@@ -86,6 +89,7 @@ class Links:
             link = words[LINK_COUNT]
             words[LINK_COUNT], words[KEYS + link] = link + 1, key
             words[ROOTS + link] = words[ROOTS + before] or link
+            words[RIVALS + link] = words[LAST_RIVAL]
         words[SLOT_COUNT] += 1
         words[SLOTS + 2 * slot], words[SLOTS + 2 * slot + 1] = key, link
         return link
@@ -100,10 +104,12 @@ class Links:
         if not one or not other:
             return one or other
         mine, theirs = self.state(one), self.state(other)
-        roots = {self.words[ROOTS + (each & LINK_MASK)] for each in (one, other)}
+        roots = [self.words[ROOTS + (each & LINK_MASK)] for each in (one, other)]
         if mine < IS_PARTLY_POISON <= theirs or theirs < IS_PARTLY_POISON <= mine:
             return one if mine > theirs else other  # poison spreads, whatever the rest is
-        mixed = IS_MIXED if len(roots) > 1 else (one | other) & IS_MIXED
+        if roots[0] != roots[1]:
+            self.words[LAST_RIVAL] = roots[theirs <= mine]
+        mixed = IS_MIXED if roots[0] != roots[1] else (one | other) & IS_MIXED
         return (other if theirs > mine else one) | mixed
 
     def each_at(self, address: int, count: int) -> list[int]:
