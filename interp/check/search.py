@@ -9,6 +9,7 @@ from time import monotonic
 from interp.check.attempt import Attempts, Conclusion
 from interp.check.counterexamples.testing import test_at_random
 from interp.check.inputs.spaces import thread_bounds
+from interp.check.loops.induction import is_unrolled
 from interp.check.modules.verdicts import InModules
 from interp.check.refinement.attributes import mismatch
 from interp.check.refinement.encoding import InputSpace, Lead, Problem
@@ -25,7 +26,7 @@ _ALWAYS_WORTH = 64  # iterations; a higher bound is tried only if it is expected
 _GROWTH = 6  # how many times longer the next bound takes, at least
 _VALUES = frozenset({"values"})
 # Shares of the budget.
-_GLANCE, _QUICK, _WORTHWHILE, _INDUCTION = 0.1, 0.08, 0.3, 0.6
+_GLANCE, _QUICK, _WORTHWHILE, _INDUCTION, _UNROLLED = 0.1, 0.08, 0.3, 0.6, 0.85
 
 
 def check_pair(
@@ -137,7 +138,11 @@ class Search:
         if self.options.loop_bound is not None and not is_vacuous:
             return None
         space = self._scope(self.classes, self.first_bound)
-        return self.attempts.by_induction(space, self.budget.part(share))
+        lead = self.attempts.problem.lead.input
+        found = self.attempts.by_induction(space, self.budget.part(share))
+        if found is None and self.attempts.problem.lead.input is not lead:  # it met a failing input
+            return self.attempts.follow_lead(self._scope(self.classes, _ALWAYS_WORTH), self.budget)
+        return found
 
     def _glance(self, iterations: int) -> Conclusion:
         """Little time for each space, so that a hard proof hides no easy refutation."""
@@ -152,6 +157,8 @@ class Search:
 
     def _beyond(self, found: Conclusion) -> Conclusion | None:
         """A proof by induction, if unrolling has left the pair open."""
+        if (found.goes_further or found.is_open) and is_unrolled(self.attempts.problem):
+            return self._by_induction(_UNROLLED)  # a low bound would not reach the target's loop
         if found.goes_further:
             return self._by_induction(_INDUCTION)
         return self._by_induction(_WORTHWHILE) if found.is_open else None

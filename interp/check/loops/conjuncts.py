@@ -41,15 +41,33 @@ def any_set(bits: Term, name: str, key: Sequence[Term] = ()) -> Term:
     return base ^ ite(chosen.any(), ite(other.any(), other, const(bits.width, 1)), base & 0)
 
 
-def with_flat_sums(goal: Term) -> Term:
-    """A reduction adds the same numbers in another order, which a solver is slow to see."""
+def with_flat_reductions(goal: Term) -> Term:
+    """A reduction combines the same numbers in another order, which a solver is slow to see."""
     new: dict[Term, Term] = {}
+    operands: dict[tuple[Term, str, bool], set[Term]] = {}  # of each least or greatest
     for term in postorder([goal]):
         args = [new[each] for each in term.args]
         if term.op == "add":
             atoms: dict[Term, int] = {}
             offset = sum(collect(each, 1, atoms) for each in args)
             new[term] = assemble(term.width, atoms, offset)
+        elif kind := _as_extreme(term, args):
+            found = {each for arm in args[1:] for each in operands.get((arm, *kind), [arm])}
+            first, *rest = sorted(found, key=lambda each: (each.value is None, each.digest))
+            for each in rest:
+                is_less = first.ult(each) if kind[0] == "ult" else first.slt(each)
+                first = ite(is_less, first, each) if kind[1] else ite(is_less, each, first)
+            new[term], operands[first, *kind] = first, found
         else:
             new[term] = term if all(map(same, args, term.args)) else rebuild(term, args)
     return new[goal]
+
+
+def _as_extreme(term: Term, args: Sequence[Term]) -> tuple[str, bool] | None:
+    """For a choice of two numbers by their order: that order, and whether it takes the less."""
+    if term.op != "ite" or (test := args[0]).op not in ("ult", "slt"):
+        return None
+    for takes_less, arms in ((True, args[1:]), (False, args[:0:-1])):
+        if all(map(same, test.args, arms)):
+            return test.op, takes_less
+    return None

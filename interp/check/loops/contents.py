@@ -41,11 +41,14 @@ class MemoryInvariant:
     def is_empty(self) -> bool:
         return not (self.writes_non_local or self.facts or self.listed)
 
-    def widen(self, start: Arrival, end: Arrival) -> bool:
-        """Takes in what one side changed in one iteration. True if that was anything new."""
+    def widen(self, start: Arrival, end: Arrival, is_known: bool = False) -> bool:
+        """Takes in what one side changed in one iteration. True if that was anything new.
+
+        With `is_known`, another part of the invariant says what the caller's memory holds.
+        """
         before, after = start.memory, end.memory
         known = self.writes_non_local, len(self.facts), len(self.listed)
-        self.writes_non_local |= _differ(before.non_local, after.non_local)
+        self.writes_non_local |= _differ(before.non_local, after.non_local) and not is_known
         self.facts |= {each.fact for each in after.changes if each not in before.changes}
         slots = [slot_of(v, start.registers, before) for v in start.values if v.is_slot]
         for number, then in before.allocations.items():

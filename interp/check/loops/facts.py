@@ -16,7 +16,9 @@ from semantics.choices import side_of
 from semantics.errors import Undecided
 from semantics.solver.pipeline import Budget
 from semantics.terms import (
+    CHOICE,
     FALSE,
+    TRUE,
     UNDEF,
     Assignment,
     Term,
@@ -31,11 +33,11 @@ from semantics.terms import (
     variables,
 )
 from semantics.terms.assignment import trace
-from semantics.terms.linear import assemble, collect
+from semantics.terms.linear import assemble, collect, split_constant
 from semantics.terms.logic import conjuncts, disjuncts
 from semantics.terms.walk import substitute_along
 
-_MOST_ROUNDS = 4
+_MOST_ROUNDS, _MOST_CASES = 4, 150
 _MUTATIONS = 12
 _SHARE = 0.4
 
@@ -64,6 +66,14 @@ class Skeletons:
         if term not in self._tables:
             self._tables[term] = frozenset(each for each in postorder([term]) if each.op == "apply")
         return self._tables[term]
+
+    def choice_in(self, term: Term) -> Term | None:
+        """A condition on counters or addresses that its data depends on, best one of an `ite`."""
+        data = [each for each in postorder([term]) if not self.is_exact(each)]
+        data.sort(key=lambda each: each.op != "ite")
+        found = (arg for each in data for arg in each.args if arg.width == 1 and self.is_exact(arg))
+        tests = [each for each in found if each.op not in ("var", "apply")]
+        return min(tests, key=lambda e: not (self._varies[e] or e.kinds & CHOICE), default=None)
 
     def extends_counter(self, term: Term) -> bool:
         is_padded = term.op == "concat" and term.args[-1].value == 0
@@ -161,6 +171,26 @@ class IndexFacts:
             for near, way in self._ways(goal, budget)
         )
 
+    def rule_out_by_cases(self, goal: Term, budget: Budget) -> bool:
+        """For data that is chosen by a few conditions on addresses. In each case it may fold."""
+        is_exact, pending = self._skeletons.is_exact, [(TRUE, goal)]
+        for _ in range(_MOST_CASES):
+            if not pending:
+                break
+            case, rest = pending.pop()
+            case &= all_of(filter(is_exact, parts := conjuncts(rest)))
+            rest = all_of(each for each in parts if not is_exact(each))
+            if len(ways := disjuncts(rest)) > 1 and self._skeletons.choice_in(rest) is not None:
+                pending += [(case, each) for each in ways]
+            elif self.rule_out(case, budget):
+                continue
+            elif (condition := self._skeletons.choice_in(rest)) is not None:
+                cases = ((v, *_replaced([rest], {condition: v})) for v in (TRUE, FALSE))
+                pending += [(case & condition.eq(v), e) for v, e in cases if e is not FALSE]
+            elif not self._solver.rule_out(rest, budget):
+                return False
+        return not pending
+
     def _ways(self, goal: Term, budget: Budget) -> Iterator[tuple[Term, Term]]:
         """Ways to meet the goal, each with the facts that concern no other allocation."""
         ways: dict[frozenset[Term], Term] = {}
@@ -191,7 +221,7 @@ class IndexFacts:
         self._rounds.append(_solved(self._parts, _is_rest))
 
     def learn(self, goal: Term, masks: set[Term], budget: Budget) -> None:
-        """Which flags of the inputs are off, and which extensions of a counter do not wrap."""
+        """Which input flags are off, which counters do not wrap, and which offsets agree."""
         self._divide(budget)
         present = set(postorder([self.known])) - self._tried
         masks = set(map(switch_of, masks))
@@ -204,6 +234,19 @@ class IndexFacts:
         extended = filter(self._skeletons.extends_counter, postorder([goal]))
         with suppress(Undecided):
             self._rounds.append(self._equalities(extended, budget.part(_SHARE)))
+            (goal,) = _replaced([goal], self._rounds[-1])
+            self._rounds.append(self._equalities(self._offsets(goal), budget.part(_SHARE)))
+
+    def _offsets(self, goal: Term) -> list[Term]:
+        """Those at which one table of memory is read, unless they are plainly in step."""
+        read: dict[tuple[object, ...], dict[Term, None]] = {}
+        for each in postorder([goal]):
+            if each.op == "apply" and len(each.args) == 2 and not self._skeletons.is_exact(each):
+                block, offset = each.args
+                if self._skeletons.is_exact(offset):
+                    read.setdefault((each.name, block.digest), {})[offset] = None
+        apart = (e for e in read.values() if len({split_constant(at)[0] for at in e}) > 1)
+        return list(dict.fromkeys(offset for each in apart for offset in each))
 
     def simplified(self, terms: Sequence[Term]) -> Sequence[Term]:
         """Terms that equal these wherever the facts hold."""

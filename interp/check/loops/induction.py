@@ -14,10 +14,12 @@ from interp.check.loops.coverage import SomeFixed
 from interp.check.loops.cutting import source_cuts, target_cuts
 from interp.check.loops.history import history_conditions, scope_conflicts
 from interp.check.loops.invariant import MOST_PAIRS, Invariant, Iterations
+from interp.check.loops.leads import failing_input
 from interp.check.loops.pairing import LoopPair, NotInductive, Sides, all_schedules, pair_loops
 from interp.check.loops.product import Product
 from interp.check.loops.query import InductiveQuery
 from interp.check.loops.solving import CachingSolver
+from interp.check.loops.streams import is_idiom
 from interp.check.loops.termination import has_to_end, keeps_progress, rankings, will_return
 from interp.check.loops.values import Operator
 from interp.check.refinement.encoding import Encoding, InputSpace, Problem
@@ -124,7 +126,16 @@ class Induction:
     def _pairs(self) -> list[LoopPair]:
         return [pair for each in all_schedules(self.schedules) for pair in each.pairs]
 
+    def _is_idiom(self, pair: LoopPair) -> bool:
+        return is_idiom(pair, self.problem.code[1])
+
+    def _is_stylised(self, pair: LoopPair) -> bool:
+        """Whether the target is as a vectoriser or `loop-idiom` leaves it."""
+        return pair.is_strict or pair.is_changed_rest or self._is_idiom(pair)
+
     def _needs_guesses(self, pair: LoopPair) -> bool:
+        if pair.target and self._is_idiom(pair):
+            return True
         return (
             pair in self._hard
             or pair.factor > 1
@@ -138,9 +149,9 @@ class Induction:
         pairs = self._pairs()
         if faulty is not None and faulty.factor > 1:
             pairs = pairs[: pairs.index(faulty) + 1]
-        plain = [each for each in pairs if each.is_strict or not self._needs_guesses(each)]
+        plain = [each for each in pairs if self._is_stylised(each) or not self._needs_guesses(each)]
         plain = [each for each in plain if each not in self._hard]
-        plain = [each for each in plain if not each.is_strict] or plain
+        plain = [each for each in plain if not self._is_stylised(each)] or plain
         self._hard.update(plain)
         return bool(plain)
 
@@ -157,16 +168,21 @@ class Induction:
     def _try_alignment(self) -> None:
         if len(pairs := self._pairs()) > MOST_PAIRS:
             raise NotInductive
-        self.invariants = {pair: Invariant(pair, n) for n, pair in enumerate(pairs, 1)}
+        self.invariants = {
+            pair: Invariant(pair, n, self._is_idiom(pair)) for n, pair in enumerate(pairs, 1)
+        }
         if probed := [self.invariants[each] for each in pairs if self._needs_guesses(each)]:
             for invariant in probed:
                 invariant.probe()
             first = self._run(until_stable=False)
+            if self._runs == 1 and (failing := failing_input(first)) is not None:
+                self.problem.lead.input = failing
+                raise NotInductive
             self._inputs.values |= {each.name: 0 for each in first.premise.defined_inputs()}
             for pair, invariant in self.invariants.items():
                 iterations = first.iterations.get(pair, Iterations())
                 if invariant in probed:
-                    invariant.is_vector_loop = pair.is_strict and pair not in self._hard
+                    invariant.guesses_little = self._is_stylised(pair) and pair not in self._hard
                     invariant.guess_more(iterations, self._reductions())
                     if ahead := first.lookaheads.get(pair):
                         invariant.values.count_to(ahead.most // (1 if pair.length else pair.factor))

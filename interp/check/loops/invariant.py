@@ -10,14 +10,15 @@ from interp.check.inputs.arbitrary import Arbitrary
 from interp.check.loops.conjuncts import PREFIX, Conjunct, Evaluate
 from interp.check.loops.contents import MemoryInvariant, same_allocations
 from interp.check.loops.loads import LoadInvariant
-from interp.check.loops.memories import Havoc
+from interp.check.loops.memories import CutMemories, Havoc
 from interp.check.loops.pairing import LoopPair, NotInductive
 from interp.check.loops.ranges import Limits, Ranges, counting_ranges, limits_of, ranges
 from interp.check.loops.states import Arrival, Values, arrival, assign, variables_of
+from interp.check.loops.streams import Stream, written_by
 from interp.check.loops.values import NO_ITERATIONS, Operator, ValueInvariant
 from interp.check.refinement.encoding import Encoding, Side
-from memory.contents import Contents, Entry, Place, Store
-from semantics.terms import FALSE, Term, all_of, const, implies, same, variable, variables
+from memory.contents import Contents, Entry, Place, Store, Sweep
+from semantics.terms import FALSE, TRUE, Term, all_of, const, implies, same, variable, variables
 from semantics.undef import fill_undefs
 
 _NUMBER_BITS = 6  # the top bits of a count, which tell the loop that it was last set in
@@ -34,6 +35,7 @@ class Iteration:
     remembered: list[object] = field(default_factory=list)
     end: Arrival | None = None
     havoc: Entry | None = None  # the write that made the caller's memory arbitrary
+    streams: Sequence[Stream] = ()
     reads: list[Place] = field(default_factory=list)  # of non-local memory
 
     def stores(self) -> list[Store]:
@@ -62,8 +64,8 @@ class Iterations:
 
 
 class Invariant:
-    def __init__(self, pair: LoopPair, number: int) -> None:
-        self.pair, self.number = pair, number
+    def __init__(self, pair: LoopPair, number: int, is_idiom: bool) -> None:
+        self.pair, self.number, self.is_idiom = pair, number, is_idiom
         self.name = name = f"{PREFIX}{number}"
         self.variables = {True: variables_of(pair.source, pair.cut, True), False: []}
         if pair.target is not None:
@@ -73,12 +75,14 @@ class Invariant:
         self.loads = LoadInvariant(lambda _: self.values.set_apart(self.loads.loaded))
         self.counts: dict[str, int] = {}  # the width of each that changes
         self.has_ranges = self.is_probing = self.looks_ahead = False
-        self.is_vector_loop = False  # then only the guesses that a vectoriser bears out are made
-        self.has_independent_lanes = pair.factor > 1 and not pair.inner
+        self.guesses_little = False  # then ranges are guessed only of counters
+        self.has_independent_lanes = is_idiom or pair.factor > 1 and not pair.inner
         self.length = variable(f"{name}: vector length", _LENGTH_BITS)
         self._dropped: set[object] = set()
 
-    def make_arbitrary(self, side: Side, inputs: Arbitrary, first: Contents) -> Iteration:
+    def make_arbitrary(
+        self, side: Side, inputs: Arbitrary, first: Contents, sweeps: Sequence[Sweep]
+    ) -> Iteration:
         """Replaces the current state by any that the invariant allows.
 
         What the environment does depends on a count only as on a name, so any new one will do.
@@ -86,6 +90,8 @@ class Invariant:
         machine, own = side.machine, self.variables[side.host.is_source]
         entry = arrival(machine, own)
         havoc = self.memory.make_arbitrary(side, inputs, first)
+        for sweep in sweeps:
+            machine.state.memory.non_local.append(sweep, machine.state.guard)
         counts = {n: const(w, self.number << w - _NUMBER_BITS) for n, w in self.counts.items()}
         values = self.values.arbitrary(side, entry)
         assign(machine, values | self.loads.restore(side, entry, values), counts)
@@ -99,7 +105,7 @@ class Invariant:
 
     def guess_more(self, iterations: Iterations, reductions: list[Operator]) -> None:
         entry, start, end = map(iterations.values, ("entry", "start", "end"))
-        self.values.holds_data = self.is_vector_loop
+        self.values.holds_data = self.guesses_little
         lanes = self.pair.factor if self.pair.is_strict else 1
         self.values.look_for_strides(entry, start, end, lanes, self.pair.length is not None)
         self.values.look_for_reductions(entry, start, end, reductions)
@@ -119,15 +125,15 @@ class Invariant:
     def widen(self, iterations: Iterations) -> bool:
         """Takes in what the run changed. True if it has to be run again."""
         is_wider, known = False, len(self.counts)
-        for each in iterations.sides.values():
+        for is_source, each in iterations.sides.items():
             if each.end is not None:
-                is_wider |= self.memory.widen(each.start, each.end)
+                is_wider |= self.memory.widen(each.start, each.end, is_source and self.is_idiom)
                 for name, count in each.end.counts.items():
                     if not same(count, each.start.counts.get(name, count & 0)):
                         self.counts[name] = count.width
         if any(width < 2 * _NUMBER_BITS for width in self.counts.values()):
             raise NotInductive
-        if self.pair.target is None:
+        if self.pair.target is None or self.is_idiom:
             is_seen = self.memory.writes_non_local or self.memory.facts
             if is_seen or self.counts.keys() & {"events", "epoch"}:
                 raise NotInductive
@@ -162,6 +168,12 @@ class Invariant:
             (of_any_member,) = encoding.target.choices.rename([holds])
             yield Conjunct(of_any_member, partial(self._drop, key), is_assumed=True)
         yield from self.memory.conjuncts(encoding, havocs, *(each.memory for each in arrivals))
+        if self.is_idiom and point == "end":
+            ours, real = iterations.sides[True], arrivals[0].memory
+            guessed = ours.entry.memory.fork()
+            for sweep in written_by(ours.streams, counter, guessed, encoding.source.choices):
+                guessed.non_local.append(sweep, TRUE)
+            yield Conjunct(CutMemories(encoding, real, guessed, ()).refine(lambda _: TRUE, {}))
         for name, width in self.counts.items() if len(arrivals) == 2 else ():
             if name != "allocations":  # which only the source counts
                 yield Conjunct(Term.eq(*(e.counts.get(name, const(width, 0)) for e in arrivals)))
@@ -170,7 +182,7 @@ class Invariant:
 
     def last_counts(self, iterations: Iterations) -> list[tuple[Term, Term]]:
         """For a loop that the target lacks: its counter, and each value at which it may end."""
-        if self.pair.target is not None or not self.has_ranges:
+        if self.pair.target is not None or not self.has_ranges or self.is_idiom:
             return []
         entry, (counter,) = iterations.sides[True].entry, variables([self.values.counter])
         return [
@@ -199,12 +211,15 @@ class Invariant:
         if not self.has_ranges:
             return {}
         limits: Limits = {}
+        is_counting = self.guesses_little and not self.pair.is_changed_rest
         for is_source, each in iterations.sides.items():
             loop = self.pair.source if is_source else self.pair.target
             assert loop is not None
-            if not (self.is_vector_loop and is_source):
-                limits |= limits_of(loop, each.entry, is_source, self.is_vector_loop)
+            if not (is_counting and is_source):
+                limits |= limits_of(loop, each.entry, is_source, self.guesses_little)
         now = {each: value for each, value in now.items() if each not in self.values.apart}
-        guess = counting_ranges if self.is_vector_loop else ranges
+        if self.guesses_little:
+            now = {each: value for each, value in now.items() if each in self.values.strides}
+        guess = counting_ranges if is_counting else ranges
         found = guess(self.values, limits, iterations.values("entry"), now, counter)
         return {key: holds for key, holds in found.items() if key not in self._dropped}

@@ -13,7 +13,7 @@ from interp.check.refinement.memories import Memories
 from memory.contents import Contents, Entry, Place, Store
 from memory.footprint import Extent
 from memory.memory import Memory
-from semantics.terms import FALSE, TRUE, Term, all_of, const, implies, same
+from semantics.terms import FALSE, TRUE, Term, all_of, any_of, const, implies, same, variables
 from semantics.terms.linear import split_constant
 from semantics.terms.logic import conjuncts
 from semantics.values import Value
@@ -77,6 +77,15 @@ class _ByLane(Memories):
 
     def refine(self, includes: Callable[[Term], Term], reach: Reachable) -> Term:
         return super().refine(includes, reach) & all_of(self._misses)
+
+    def _at(self, place: Place, includes: Callable[[Term], Term]) -> Term:
+        """Any byte of a long write is left to the store that has written it too, if one has."""
+        if self.any_offset() not in variables([place.offset]):
+            return super()._at(place, includes)
+        byte, log = extent_of(place, TRUE), (*self.before.non_local.log, *self.after.non_local.log)
+        stores = ((each.write, each.applies) for each in log if isinstance(each.write, Store))
+        is_stored = any_of(byte.meets(extent_of(s.place, when & s.when)) for s, when in stores)
+        return is_stored | super()._at(place, includes)
 
     def _skips(self, entry: Entry, place: Place) -> bool:
         store = entry.write

@@ -102,7 +102,8 @@ class Schedule:
                 pair.is_strict, pair.length = True, length.name if length else None
         is_exact = len(self.pairs) == 1 and self.pairs[0].factor == 1 and not alignment.peels
         for pair in self.pairs:
-            peeled = max(pair.factor - 1, 1) * alignment.peels
+            is_vector = pair.target is not None and is_vectorised(self.loop, pair.target)
+            peeled = max(pair.factor - 1, 1) * (alignment.peels and not is_vector)
             self.steps += [Transition(Action.PEEL, pair, True)] * peeled
             self.steps += [Transition(Action.ENTER, pair, not is_exact)]
             lanes = (lane * pair.is_strict for lane in range(1, pair.factor))
@@ -156,7 +157,7 @@ def _alignments(loop: Loop, partners: list[Loop], sides: Sides) -> Iterator[Alig
     likely, other = (tuple(each[at] for each in guesses) for at in (0, -1))
     if max(likely) > _MOST_ITERATIONS:
         return
-    if likely[-1] > 1 and is_vectorised(loop, partners[-1]):
+    if likely[-1] > 1 and (1 in likely or is_vectorised(loop, partners[-1])):
         yield Alignment(cuts[0], likely, has_rest=False)
     if not any(map(vector_length, partners)):
         yield from (Alignment(cut, likely, peels) for peels in (False, True) for cut in cuts)

@@ -11,7 +11,16 @@ from interp.check.loops.solving import CachingSolver
 from interp.check.refinement.encoding import Encoding
 from interp.check.refinement.instances import without_source_undef
 from semantics.choices import origin_of
-from semantics.terms import FALSE, TRUE, UNDEF, Term, all_of, any_of, postorder, variables
+from semantics.terms import (
+    FALSE,
+    TRUE,
+    UNDEF,
+    Term,
+    all_of,
+    any_of,
+    postorder,
+    variables,
+)
 from semantics.terms.logic import conjuncts
 from semantics.undef import fill_undefs
 from semantics.values import Scalar, Value
@@ -21,15 +30,16 @@ _MOST_UNDEFS = 3
 
 class Premise:
     def __init__(self, encoding: Encoding, ahead: Lookahead | None, solver: CachingSolver) -> None:
-        self._encoding, self._solver, self._holds = encoding, solver, TRUE
+        self._encoding, self._solver, self.holds = encoding, solver, TRUE
+        self.ahead = ahead
         if ahead is not None:
             stops = encoding.source.outcome.stops[: ahead.stops]
-            self._holds = ahead.facts & ~any_of(each.when for each in stops if each.kind == "ub")
-        self._origins = set(map(origin_of, variables([self._holds], UNDEF)))
+            self.holds = ahead.facts & ~any_of(each.when for each in stops if each.kind == "ub")
+        self._origins = set(map(origin_of, variables([self.holds], UNDEF)))
 
     def defined_inputs(self) -> list[Term]:
         """The inputs' flags of poison and masks of undef that have to be zero."""
-        (known,) = fill_undefs([self._holds])
+        (known,) = fill_undefs([self.holds])
         masks = set(map(switch_of, self._encoding.seen.masks.values()))
         facts, budget = IndexFacts(known, Skeletons(), self._solver), self._encoding.budget
         open_terms = (each for each in postorder([known]) if each in masks or is_flag(each))
@@ -51,7 +61,7 @@ class Premise:
             return value
         (usual,) = fill_undefs([value.bits])
         differs = encoding.target.machine.state.guard & (value.is_poison | value.bits.ne(usual))
-        known = all_of(each for each in conjuncts(self._holds) if not _reads_tables(each))
+        known = all_of(each for each in conjuncts(self.holds) if not _reads_tables(each))
         goal = without_source_undef(known & differs, encoding.seen.masks)
         return Scalar(usual, FALSE) if self._solver.rule_out(goal, encoding.budget) else value
 

@@ -20,9 +20,10 @@ from interp.check.loops.pairing import Action, LoopPair, NotInductive, Transitio
 from interp.check.loops.premise import Premise
 from interp.check.loops.solving import CachingSolver
 from interp.check.loops.states import Arrival, arrival
+from interp.check.loops.streams import announce_all, written_by
 from interp.check.refinement.encoding import Encoding, Side
 from interp.check.verdict import CLASSES
-from memory.contents import Contents, Entry, Place, Store
+from memory.contents import Contents, Entry, Place, Store, Sweep
 from semantics.terms import (
     FALSE,
     INPUT,
@@ -79,7 +80,7 @@ class Product:
         for pair, iterations in self.iterations.items():
             invariant, sides = self.invariants[pair], iterations.sides.values()
             if len(havocs := [each.havoc for each in sides if each.havoc]) == 2:
-                are_apart = invariant.is_vector_loop and invariant.has_independent_lanes
+                are_apart = invariant.guesses_little and invariant.has_independent_lanes
                 stores = frozenset(store for each in sides if are_apart for store in each.stores())
                 found.append(Havoc(havocs[0], havocs[1], stores))
         return found
@@ -120,7 +121,7 @@ class _Steps:
     def __init__(self, product: Product, side: Side, history: AccessHistory) -> None:
         self.product, self.side, self.history = product, side, history
         self.machine, self.is_source = side.machine, side.host.is_source
-        self.inputs = _of_all_classes(side)
+        self.inputs = _of_all_classes(side, any(e.is_idiom for e in product.invariants.values()))
         self.running: LoopPair | None = None
         self._before: Contents | None = None  # the caller's memory on entry to the function
 
@@ -130,11 +131,13 @@ class _Steps:
     def arrive(self, pair: LoopPair) -> None:
         invariant = self.product.invariants[pair]
         if self.is_source and invariant.looks_ahead and not pair.inner:
+            solver, is_idiom = self.product.solver, invariant.is_idiom
             found = look_ahead(
-                self.machine, pair.source, pair.ends, invariant.name, self.product.solver
+                self.machine, pair.source, pair.ends, invariant.name, solver, is_idiom
             )
             if found is not None:
                 self.product.lookaheads[pair] = found
+                announce_all(self.machine, found.streams)
 
     def settle(self, value: Value) -> Value:
         return value if self.is_source else self.product.premise.settle(value)
@@ -170,12 +173,18 @@ class _Steps:
                 raise NotInductive  # it is inside a loop that is unrolled
             assert self._before is not None
             remembered, history.reads = history.remembered(), []
-            iteration = invariant.make_arbitrary(self.side, self.inputs, self._before)
+            ahead = self.product.lookaheads.get(step.pair) if self.is_source else None
+            streams = ahead.streams if ahead else ()
+            counter, memory = invariant.values.counter, self.machine.state.memory
+            sweeps = list(written_by(streams, counter, memory, self.side.choices))
+            if invariant.has_independent_lanes:
+                sweeps = [replace(e, covers=partial(self._covers, step.pair, e)) for e in sweeps]
+            iteration = invariant.make_arbitrary(self.side, self.inputs, self._before, sweeps)
+            iteration.streams = streams
             sides[self.is_source] = replace(iteration, remembered=remembered, reads=history.reads)
             if invariant.has_independent_lanes:
-                memory = self.machine.state.memory.non_local
-                older = {each.serial for each in memory.log}
-                memory.skips = partial(self._skips, step.pair, older)
+                older = {each.serial for each in memory.non_local.log}
+                memory.non_local.skips = partial(self._skips, step.pair, older)
         elif step.action is Action.LEAVE:
             iteration = self.product.iterations[step.pair].sides[self.is_source]
             if iteration.end is not None or iteration.remembered != history.remembered():
@@ -184,6 +193,13 @@ class _Steps:
             iteration.end = arrival(self.machine, invariant.variables[self.is_source])
             if step.pair.target is None:  # Only its last iteration is compared with the target.
                 self.machine.stop("excluded", "a loop goes on")
+
+    def _covers(self, pair: LoopPair, sweep: Sweep, place: Place) -> Term:
+        """A load in the loop is taken to miss what the earlier iterations wrote."""
+        if self.running is not pair:
+            return sweep.covers(place)
+        self.owe(pair, ~(self.machine.state.guard & sweep.covers(place)), is_about_memory=True)
+        return FALSE
 
     def _skips(self, pair: LoopPair, older: set[int], entry: Entry, place: Place) -> bool:
         """A load is taken to miss each store of its iteration that it does not plainly meet."""
@@ -201,7 +217,7 @@ class _Steps:
         return True
 
 
-def _of_all_classes(side: Side) -> Arbitrary:
+def _of_all_classes(side: Side, by_byte: bool) -> Arbitrary:
     """A loop may store what no input holds."""
     inputs = side.inputs
     classes = frozenset(CLASSES)
@@ -210,10 +226,10 @@ def _of_all_classes(side: Side) -> Arbitrary:
         classes -= {"uninit"}  # which then reads as one of the others
     wider = type(inputs)(side.machine, inputs.caller, classes, inputs.seen, inputs.allowed)
     if isinstance(inputs, ArbitraryWords) and isinstance(wider, ArbitraryWords):
-        # A vector then reads what its lanes would, one by one.
+        # A vector then reads what its lanes would, one by one, and a load what `memcpy` would.
         types = (each.type for each in side.encoding.problem.instructions if each.opcode == "load")
         lanes = (
             side.machine.layout.store_size(t.element) for t in types if isinstance(t, VectorType)
         )
-        inputs.word = wider.word = min([inputs.word, *lanes])
+        inputs.word = wider.word = 1 if by_byte else min([inputs.word, *lanes])
     return wider

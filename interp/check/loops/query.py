@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from interp.check.calls.external_call import OBSERVED
 from interp.check.inputs.addresses import Placement
-from interp.check.loops.conjuncts import PREFIX, with_flat_sums
+from interp.check.loops.conjuncts import PREFIX, with_flat_reductions
 from interp.check.loops.facts import IndexFacts, Skeletons
 from interp.check.loops.memories import CutComparison
 from interp.check.loops.product import Product
@@ -50,6 +50,7 @@ class InductiveQuery(RefinementQuery):
         self._skeletons = Skeletons()
         self._known: dict[Term, IndexFacts] = {}
         self._parts: dict[Term, Term] = {}
+        self._has_idioms = any(each.is_idiom for each in product.invariants.values())
         self._merges = any(e.looks_ahead for e in product.invariants.values())
 
     def fix_choices(self, terms: Sequence[Term]) -> Term:
@@ -128,7 +129,10 @@ class InductiveQuery(RefinementQuery):
             return found
         if found is None:
             goal = any_of(each for each in disjuncts(goal) if not is_exact(each))
-            if facts.rule_out(self._skeletons.of(self.instance(goal, masks)), budget):
+            instance = self.instance(goal, masks)
+            if facts.rule_out(self._skeletons.of(instance), budget):
+                return None
+            if self._has_idioms and facts.rule_out_by_cases(instance, budget):
                 return None
         (known,) = facts.simplified([self.fixed(given)])
         return self._solution(facts.known & known & goal, masks, budget)
@@ -182,7 +186,7 @@ class InductiveQuery(RefinementQuery):
             goal = _with_one_origin(goal, masks)
         goal = without_source_undef(goal, masks or self._masks)
         has_reductions = any(each.values.reductions for each in self.product.invariants.values())
-        return with_flat_sums(goal) if has_reductions else goal
+        return with_flat_reductions(goal) if has_reductions else goal
 
     def solve(self, goal: Term, budget: Budget) -> Solution | None:
         counted, parts = set(conjuncts(self.counts)), conjuncts(goal)

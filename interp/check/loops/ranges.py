@@ -51,7 +51,8 @@ def ranges(
         stride = invariant.strides.get(each)
         for key, holds in _of_variable(each, bits, first, stride, limits):
             # The path says what an affine variable is before the first iteration.
-            found[key] = holds if stride is None else holds | counter.eq(0)
+            is_counted = stride is not None and each not in invariant.widened
+            found[key] = holds | counter.eq(0) if is_counted else holds
         if stride is None and each.is_source:
             found[each, "has no negative member"] = ~value.bits.sign()
     return found

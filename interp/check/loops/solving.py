@@ -13,7 +13,7 @@ from semantics.terms.assignment import trace
 from semantics.terms.logic import conjuncts
 
 _REMEMBERED = 4
-_WIDE, _SMALL = 32, 260  # bits, and nodes
+_WIDE, _SMALL, _LARGE = 32, 260, 1200  # bits, and nodes
 _GLANCE_SECONDS, _GLANCE_SHARE = 0.2, 0.1
 
 
@@ -21,6 +21,7 @@ class CachingSolver:
     def __init__(self) -> None:
         self._unsolvable: set[Term] = {FALSE}
         self._glanced: set[Term] = set()
+        self._small = _SMALL
         self._latest: deque[Assignment] = deque(maxlen=_REMEMBERED)
 
     def find(self, goal: Term, budget: Budget) -> Assignment | None:
@@ -32,14 +33,23 @@ class CachingSolver:
         """For a shortcut. False may also be that it was not shown soon."""
         if goal not in self._unsolvable and goal not in self._glanced:
             self._glanced.add(goal)
-            is_arithmetic = _is_arithmetic(postorder([goal]))
-            ways = (self._in_bits, self._in_integers)[:: -1 if is_arithmetic else 1]
-            for way in () if self._recall(goal) else ways:
-                with suppress(Undecided):
-                    way(goal, _glance(budget))
-                    break
+            if self._recall(goal) is None:
+                self._glance_at(goal, budget)
             budget.check()
         return goal in self._unsolvable
+
+    def _glance_at(self, goal: Term, budget: Budget) -> None:
+        """What counts as small enough for the integers follows which of the two gives up."""
+        order = postorder([goal])
+        ways = [self._in_bits, self._in_integers][: 1 + (len(order) < _LARGE)]
+        for way in ways[:: -1 if _is_arithmetic(order, self._small) else 1]:
+            with suppress(Undecided):
+                way(goal, _glance(budget))
+                return
+            if way == self._in_bits:
+                self._small = max(self._small, 2 * len(order))
+            else:
+                self._small = max(_SMALL, min(self._small, len(order)))
 
     def _recall(self, goal: Term) -> Assignment | None:
         order = postorder([goal])
@@ -71,12 +81,12 @@ def _simplified(goal: Term) -> Term:
     return goal & equal
 
 
-def _is_arithmetic(order: list[Term]) -> bool:
+def _is_arithmetic(order: list[Term], small: int) -> bool:
     """Whether it divides by a constant, or is small and has wide sums of several unknowns."""
     if any(each.op in ("udiv", "urem") and each.args[1].value for each in order):
         return True
     sums = (each for each in order if each.op == "add" and each.width >= _WIDE)
-    return len(order) < _SMALL and len({each.args[0] for each in sums}) > 1
+    return len(order) < small and len({each.args[0] for each in sums}) > 1
 
 
 def _glance(budget: Budget) -> Budget:

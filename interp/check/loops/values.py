@@ -74,11 +74,13 @@ class ValueInvariant:
         self.name, self.variables = name, variables
         self._counter_widths = [_COUNTER_BITS]  # the first is the guess
         self._twins: dict[Variable, Variable] = {}  # affine ones that start as one of the target's
+        self.widened: dict[Variable, Variable] = {}  # counters that are one number in two widths
         self.strides: dict[Variable, Term] = {}
         self.reductions: dict[Variable, tuple[Operator, list[Variable]]] = {}
         self.apart: set[Variable] = set()  # those that another part of the invariant builds
         self.classes: list[Equal] = []
         self._unused: set[Variable] = set()  # lanes that start as poison, as a recurrence's do
+        self._starts: dict[Variable, object] = {}  # what plainly starts alike on both sides
         self.holds_data = False  # then no class is guessed to be free of poison or undef
         self._serial = 0
         self._split_by: Evaluate | None = None
@@ -119,7 +121,17 @@ class ValueInvariant:
                 is_open = first.bits.value is None and other.bits.value is None
                 if is_open and first.provenance is None and (first.bits - other.bits).value is None:
                     self._twins.setdefault(ours, theirs)
+            elif steps[ours] == steps[theirs] > 0 and self._is_widened(ours, theirs, entry):
+                self.widened |= {ours: theirs, theirs: theirs}
         self._unused = {v for v, first in entry.items() if v.is_lane and first.is_poison is TRUE}
+
+    def _is_widened(self, ours: Variable, theirs: Variable, entry: Values) -> bool:
+        """A loop for the rest starts where another stopped, so no count from zero relates them."""
+        one, other = entry[ours].bits, entry[theirs].bits
+        is_pair = ours.is_source and not (
+            theirs.is_source or theirs.is_lane or theirs in self.widened
+        )
+        return is_pair and 1 < one.width < other.width and None is one.value is other.value
 
     def look_for_reductions(
         self, entry: Values, start: Values, end: Values, operators: list[Operator]
@@ -139,6 +151,12 @@ class ValueInvariant:
             lanes = [v for v in carried if v.is_lane and not v.is_source and v.type == each.type]
             if (share := len(lanes) // len(alike)) and share * len(alike) == len(lanes):
                 self.reductions[each] = operator, lanes[alike.index(each) * share :][:share]
+        firsts = {
+            v: (first.bits.width, fill_undefs([first.bits])[0].digest) for v, first in entry.items()
+        }
+        here, there = ({k for v, k in firsts.items() if v.is_source is s} for s in (True, False))
+        if self.holds_data:
+            self._starts = {v: key for v, key in firsts.items() if key in here & there}
         self._partition(by_name=False)
 
     def count_to(self, most: int) -> None:
@@ -216,6 +234,17 @@ class ValueInvariant:
         name = f"{self.name}: first %{twin.name}"
         return variable(name, self.strides[twin].width, INPUT)
 
+    def _narrow(self, counter: Variable, entry: Values, iterations: Term) -> Term:
+        """What it and its twin hold, neither of which is negative."""
+        wide = self.widened[counter]
+        width = min(self.strides[v].width for v, twin in self.widened.items() if twin == wide) - 1
+        if iterations is NO_ITERATIONS:
+            return fill_undefs([entry[wide].bits])[0].trunc(width)
+        now = variable(f"{self.name}: %{wide.name} in {width} bits", width, INPUT)
+        return now + (
+            (iterations - self.counter) * self.strides[wide].resize(_COUNTER_BITS)
+        ).resize(width)
+
     def _widen_counter(self, _: Evaluate) -> None:
         del self._counter_widths[0]
 
@@ -226,7 +255,9 @@ class ValueInvariant:
         for each, first in entry.items():
             if each in self._twins or each in self._twins.values():
                 first = Scalar(first_of(self._twins.get(each, each)))
-            if each in self.strides:
+            if each in self.widened:
+                built[each] = Scalar(self._narrow(each, entry, counter).zext(first.bits.width))
+            elif each in self.strides:
                 distance = counter.resize(first.bits.width) * self.strides[each]
                 built[each] = replace(first, bits=first.bits + distance)
             elif each in self.apart:
@@ -299,7 +330,11 @@ class ValueInvariant:
         reduced = {lane for _, lanes in self.reductions.values() for lane in lanes} | self._unused
         groups: dict[object, list[Variable]] = {}
         for each in sorted(free, key=lambda v: v.is_source):
-            own = (each.name, each.lane) if each.name in shared or each in reduced else None
+            own = (
+                (each.name, each.lane)
+                if each.name in shared or each in reduced
+                else self._starts.get(each)
+            )
             groups.setdefault((each.type, own), []).append(each)
         self.classes = [Equal(members, self._fresh_name()) for members in groups.values()]
         for equal in self.classes:
@@ -314,6 +349,8 @@ class ValueInvariant:
         return f"{self.name}: class {self._serial}"
 
     def _weaken(self, faulty: Variable, now: Values, evaluate: Evaluate) -> None:
+        if faulty in self.widened:
+            self.widened, self._split_by = {}, evaluate
         if twins := [ours for ours, theirs in self._twins.items() if faulty in (ours, theirs)]:
             self._twins = {k: v for k, v in self._twins.items() if k not in twins}
             self._split_by = evaluate

@@ -39,14 +39,17 @@ def function(name, body, parameters=PARAMETERS, attributes=""):
     return f"define i8 @{name}({parameters}) {attributes} {{\n{body}\n}}\n"
 
 
-def is_proved(
-    source, target, parameters=(PARAMETERS,) * 2, attributes=("", ""), model="llvm", seconds=600
-):
+SPACE = InputSpace(frozenset(CLASSES), 4, 12)
+
+
+def attempts_at(source, target, parameters=(PARAMETERS,) * 2, attributes=("", ""), model="llvm"):
     sides = zip(("src", "tgt"), (source, target), parameters, attributes, strict=True)
     (pair,) = pairs_in(parse_module("".join(function(*each) for each in sides) + DECLARATIONS))
-    budget = Budget(seconds)
-    attempts = Attempts(Problem(pair, CheckOptions()), (MODELS[model],) * 2, budget)
-    return attempts.by_induction(InputSpace(frozenset(CLASSES), 4, 12), budget) is not None
+    return Attempts(Problem(pair, CheckOptions()), (MODELS[model],) * 2, Budget(600))
+
+
+def is_proved(*pair, seconds=600, **options):
+    return attempts_at(*pair, **options).by_induction(SPACE, Budget(seconds)) is not None
 
 
 def loop(body, before="", phis="", after="ret i8 0", test="icmp ult i8 %j, %n"):

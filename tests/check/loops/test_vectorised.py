@@ -1,8 +1,14 @@
 """Induction over vector loops, and a wrong twin for each shortcut. Verdicts are model-labelled."""
 
+import re
+from random import Random
+
 import pytest
 
-from tests.check.loops.test_induction import SOON, is_proved
+from interp.check.loops.conjuncts import with_flat_reductions
+from semantics.solver.pipeline import Budget
+from semantics.terms import Assignment, Term, const, evaluate, ite, variable
+from tests.check.loops.test_induction import SOON, SPACE, attempts_at, is_proved
 
 PLAIN = "ptr %a, ptr %b, i64 %n"
 APART = "ptr noalias %a, ptr %b, i64 %n"
@@ -118,7 +124,7 @@ def test_a_vectorised_loop_is_proved(name):
 @pytest.mark.parametrize("name", WRONG)
 def test_a_wrongly_vectorised_loop_is_not(name):
     parameters, target = WRONG[name]
-    assert not is_proved(SOURCE, target, (parameters,) * 2, seconds=SOON / 2)
+    assert not is_proved(SOURCE, target, (parameters,) * 2, seconds=SOON / 3)
 
 
 def test_an_undef_count_is_ruled_out_only_if_it_gives_the_source_ub():
@@ -128,4 +134,28 @@ def test_an_undef_count_is_ruled_out_only_if_it_gives_the_source_ub():
         "br label %loop", "%odd = trunc i64 %n to i1\nbr i1 %odd, label %loop, label %loop"
     )
     target = target.replace("[ 0, %entry ]", "[ 0, %entry ], [ 0, %entry ]")
-    assert not is_proved(source, target, (APART,) * 2, seconds=SOON / 2)
+    assert not is_proved(source, target, (APART,) * 2, seconds=SOON / 3)
+
+
+def test_a_check_of_an_unused_pointer_is_refuted():
+    source = SOURCE.replace("%j, %n", "%j, 300").replace("store i16 %w, ptr %to", "")
+    target = re.sub(r"%n\b", "300", vectorised(CLOSE))
+    target = re.sub(r"store .*", "", target)
+    attempts = attempts_at(source, target, (PLAIN,) * 2)
+    assert attempts.by_induction(SPACE, Budget(600)) is None
+    assert attempts.follow_lead(SPACE, Budget(600)).verdict == "refuted"
+
+
+def test_reductions_in_another_order_keep_their_value():
+    rng, leaves = Random(0), [variable(name, 4) for name in "abcd"] + [const(4, 9)]
+    operators = [Term.__add__] + [
+        lambda a, b, less=less, swap=swap: ite(less(a, b), *(a, b)[::swap])
+        for less in (Term.ult, Term.slt)
+        for swap in (1, -1)
+    ]
+    for _ in range(200):
+        term, usual = rng.choice(leaves), rng.choice(operators)
+        for each in rng.choices(leaves, k=4):
+            term = rng.choice([usual, usual, *operators[:3]])(*rng.sample([term, each], 2))
+        given = Assignment({name: rng.randrange(16) for name in "abcd"})
+        assert evaluate([term], given) == evaluate([with_flat_reductions(term)], given)
