@@ -20,6 +20,7 @@ from interp.check.loops.product import Product
 from interp.check.loops.query import InductiveQuery
 from interp.check.loops.solving import CachingSolver
 from interp.check.loops.streams import is_idiom
+from interp.check.loops.sunk import has_sunk_stores
 from interp.check.loops.termination import has_to_end, keeps_progress, rankings, will_return
 from interp.check.loops.values import Operator
 from interp.check.refinement.encoding import Encoding, InputSpace, Problem
@@ -31,6 +32,7 @@ from semantics.solver.pipeline import Budget
 from semantics.terms import FALSE, TRUE, Term, all_of, any_of, evaluate, implies, ite
 
 _MOST_RUNS = 80
+_LATER_TRIES = 0.6  # of what is left of the budget
 _REDUCTIONS: dict[str, Operator] = {
     "add": Term.__add__,
     "mul": Term.__mul__,
@@ -108,7 +110,7 @@ class Induction:
         self.invariants: dict[LoopPair, Invariant] = {}
         self.cuts_unpaired = True  # otherwise a loop that the target lacks is unrolled
         self._hard: set[LoopPair] = set()  # those for which equalities were not enough
-        self._runs = 0
+        self._runs, self._is_first_try = 0, True
         self._solver = CachingSolver()
         self._inputs = SomeFixed({})  # those that have to be defined are
 
@@ -118,6 +120,9 @@ class Induction:
             try:
                 self._try_alignment()
             except Mismatch as mismatch:
+                if self._is_first_try and any(each.factor > 1 for each in self._pairs()):
+                    self.budget = self.budget.part(_LATER_TRIES)  # a refutation gets likelier
+                self._is_first_try = False
                 if not (self._guess_more(mismatch.pair) or self._realign(mismatch.pair)):
                     return False
             else:
@@ -130,11 +135,13 @@ class Induction:
         return is_idiom(pair, self.problem.code[1])
 
     def _is_stylised(self, pair: LoopPair) -> bool:
-        """Whether the target is as a vectoriser or `loop-idiom` leaves it."""
-        return pair.is_strict or pair.is_changed_rest or self._is_idiom(pair)
+        """Whether the target is as a vectoriser, `loop-idiom` or `licm` leaves it."""
+        return (
+            pair.is_strict or pair.is_changed_rest or self._is_idiom(pair) or has_sunk_stores(pair)
+        )
 
     def _needs_guesses(self, pair: LoopPair) -> bool:
-        if pair.target and self._is_idiom(pair):
+        if pair.target and self._is_idiom(pair) or has_sunk_stores(pair):
             return True
         return (
             pair in self._hard

@@ -15,6 +15,7 @@ from interp.check.loops.pairing import LoopPair, NotInductive
 from interp.check.loops.ranges import Limits, Ranges, counting_ranges, limits_of, ranges
 from interp.check.loops.states import Arrival, Values, arrival, assign, variables_of
 from interp.check.loops.streams import Stream, written_by
+from interp.check.loops.sunk import SunkStores
 from interp.check.loops.values import NO_ITERATIONS, Operator, ValueInvariant
 from interp.check.refinement.encoding import Encoding, Side
 from memory.contents import Contents, Entry, Place, Store, Sweep
@@ -73,6 +74,7 @@ class Invariant:
         self.values = ValueInvariant(name, self.variables[True] + self.variables[False], True)
         self.memory = MemoryInvariant(name)
         self.loads = LoadInvariant(lambda _: self.values.set_apart(self.loads.loaded))
+        self.sunk = SunkStores(pair.source, None, ())
         self.counts: dict[str, int] = {}  # the width of each that changes
         self.has_ranges = self.is_probing = self.looks_ahead = False
         self.guesses_little = False  # then ranges are guessed only of counters
@@ -94,6 +96,8 @@ class Invariant:
             machine.state.memory.non_local.append(sweep, machine.state.guard)
         counts = {n: const(w, self.number << w - _NUMBER_BITS) for n, w in self.counts.items()}
         values = self.values.arbitrary(side, entry)
+        held = values | self.values.promoted_values(side)
+        self.sunk.restore(side, entry, held, self.values.counter)
         assign(machine, values | self.loads.restore(side, entry, values), counts)
         return Iteration(entry, arrival(machine, own), havoc=havoc)
 
@@ -106,12 +110,15 @@ class Invariant:
     def guess_more(self, iterations: Iterations, reductions: list[Operator]) -> None:
         entry, start, end = map(iterations.values, ("entry", "start", "end"))
         self.values.holds_data = self.guesses_little
+        if self.guesses_little and self.pair.cut == self.pair.source.header:
+            self.sunk = SunkStores(self.pair.source, self.pair.target, list(entry))
+        self.values.promoted = {each for each in self.sunk.stores if not each.is_source}
         lanes = self.pair.factor if self.pair.is_strict else 1
         self.values.look_for_strides(entry, start, end, lanes, self.pair.length is not None)
         self.values.look_for_reductions(entry, start, end, reductions)
         self.has_ranges, self.is_probing = True, False
         source, target = self.pair.source, self.pair.target
-        if target is None or len(iterations.sides) < 2:
+        if target is None or len(iterations.sides) < 2 or self.sunk.stores:
             return
         ours, theirs = (sum(i.opcode == "load" for i in e.instructions) for e in (source, target))
         if theirs < ours and self.memory.writes_non_local:
@@ -167,7 +174,13 @@ class Invariant:
         for key, holds in self._ranges(iterations, built, counter).items():
             (of_any_member,) = encoding.target.choices.rename([holds])
             yield Conjunct(of_any_member, partial(self._drop, key), is_assumed=True)
-        yield from self.memory.conjuncts(encoding, havocs, *(each.memory for each in arrivals))
+        memories = [each.memory for each in arrivals]
+        if self.sunk.stores and point == "end":
+            yield from self.sunk.conjuncts(
+                encoding, iterations.at("entry")[1], arrivals[1], counter
+            )
+            memories[1] = self.sunk.caught_up(encoding.target, memories[1], built)
+        yield from self.memory.conjuncts(encoding, havocs, *memories)
         if self.is_idiom and point == "end":
             ours, real = iterations.sides[True], arrivals[0].memory
             guessed = ours.entry.memory.fork()

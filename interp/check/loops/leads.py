@@ -13,9 +13,10 @@ from interp.check.inputs.unknowns import Unknowns
 from interp.check.loops.facts import IndexFacts, Skeletons
 from interp.check.loops.product import Product
 from interp.check.refinement.encoding import Encoding
+from interp.check.refinement.instances import without_source_undef
 from interp.check.refinement.query import RefinementQuery
 from semantics.errors import Undecided
-from semantics.terms import FALSE, Assignment, all_of, any_of
+from semantics.terms import FALSE, UNDEF, Assignment, all_of, any_of
 from semantics.undef import fill_undefs
 
 _MOST_ITERATIONS, _MOST_BYTES = 2048, 1 << 16
@@ -39,11 +40,15 @@ def _suspect(product: Product) -> Assignment | None:
     encoding, premise, caller = product.encoding, product.premise, product.encoding.caller
     loops = (each.sides.get(False) for each in product.iterations.values())
     early = encoding.target.outcome.stops[: min((e.entry.stops for e in loops if e), default=None)]
-    goal, known = fill_undefs([any_of(e.when for e in early if e.kind == "ub"), premise.holds])
+    goal, (known,) = any_of(e.when for e in early if e.kind == "ub"), fill_undefs([premise.holds])
     if premise.ahead is None or goal is FALSE:
         return None
     known &= all_of(each.size.ule(_MOST_BYTES) for _, each in caller.blocks.values())
     known &= premise.ahead.last.ule(_MOST_ITERATIONS) & caller.validity()
-    if IndexFacts(known, Skeletons(), product.solver).rule_out(goal, encoding.budget):
-        return None
-    return product.solver.find(known & goal & caller.separation(), encoding.budget.part(_SHARE / 3))
+    facts = IndexFacts(known, Skeletons(), product.solver)
+    if facts.rule_out(fill_undefs([goal])[0], encoding.budget):
+        # Undef may also show only where two uses differ.
+        goal = without_source_undef(premise.holds & goal, encoding.seen.masks)
+        if not goal.kinds & UNDEF or product.solver.rule_out(goal, encoding.budget):
+            return None
+    return product.solver.find(known & goal & caller.separation(), encoding.budget.part(_SHARE / 6))

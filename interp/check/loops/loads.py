@@ -10,6 +10,7 @@ from interp.check.loops.conjuncts import Conjunct, Evaluate
 from interp.check.loops.states import Arrival, Values, Variable, held_in
 from interp.check.refinement.encoding import Encoding, Side
 from interp.ir import Local
+from interp.machine.machine import Machine
 from interp.machine.pointers import allocation_id
 from memory.contents import Place
 from memory.memory import Memory
@@ -17,8 +18,9 @@ from memory.provenance import NUMBER_BITS, block_in
 from semantics.choices import terms_of
 from semantics.order import Order
 from semantics.terms import FALSE, TRUE, Term, const, postorder, same
+from semantics.types import Type
 from semantics.undef import fill_undefs
-from semantics.values import NO_PROVENANCE, Scalar
+from semantics.values import NO_PROVENANCE, Scalar, Value
 
 _MOST_KEPT = 8
 
@@ -97,14 +99,7 @@ class LoadInvariant:
     ) -> Scalar:
         machine, origin = side.machine, self.loaded[variable]
         pointer = values[origin] if isinstance(origin, Variable) else entry.registers.get(origin)
-        if not isinstance(pointer, Scalar):  # The register has died, so any guess will do.
-            pointer = Scalar(const(machine.offset_bits, 0), FALSE, NO_PROVENANCE)
-        number, address = fill_undefs(
-            [allocation_id(pointer), pointer.bits.resize(machine.offset_bits)]
-        )
-        block = memory.non_local_allocation(block_in(number).zext(NUMBER_BITS))
-        size = machine.layout.store_size(variable.type)
-        place = Place(block.number, block.offset_of(address), size)
+        place = place_at(machine, memory, pointer, variable.type)
         return held_in(machine, memory.non_local.read(place, side.choices), variable.type)
 
     def _free(self, variable: Variable, _: Evaluate) -> None:
@@ -113,6 +108,17 @@ class LoadInvariant:
 
     def _unkeep(self, place: Place, _: Evaluate) -> None:
         self.kept = [each for each in self.kept if each is not place]
+
+
+def place_at(machine: Machine, memory: Memory, pointer: Value | None, type: Type) -> Place:
+    """A guess at where it points in the caller's memory."""
+    if not isinstance(pointer, Scalar):  # The register has died, so any guess will do.
+        pointer = Scalar(const(machine.offset_bits, 0), FALSE, NO_PROVENANCE)
+    number, address = fill_undefs(
+        [allocation_id(pointer), pointer.bits.resize(machine.offset_bits)]
+    )
+    block = memory.non_local_allocation(block_in(number).zext(NUMBER_BITS))
+    return Place(block.number, block.offset_of(address), machine.layout.store_size(type))
 
 
 def _invariant(places: Sequence[Place], entry: Arrival) -> list[Place]:

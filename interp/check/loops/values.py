@@ -22,6 +22,7 @@ from interp.check.refinement.encoding import Encoding, Side
 from memory.provenance import CALLER_BITS, number_in, tag_in
 from semantics.choices import terms_of
 from semantics.order import Order
+from semantics.rules.lanes import as_scalar, select
 from semantics.terms import (
     FALSE,
     INPUT,
@@ -75,6 +76,7 @@ class ValueInvariant:
         self._counter_widths = [_COUNTER_BITS]  # the first is the guess
         self._twins: dict[Variable, Variable] = {}  # affine ones that start as one of the target's
         self.widened: dict[Variable, Variable] = {}  # counters that are one number in two widths
+        self.promoted: set[Variable] = set()  # the target's, for what the source has in memory
         self.strides: dict[Variable, Term] = {}
         self.reductions: dict[Variable, tuple[Operator, list[Variable]]] = {}
         self.apart: set[Variable] = set()  # those that another part of the invariant builds
@@ -101,7 +103,7 @@ class ValueInvariant:
         self, entry: Values, start: Values, end: Values, lanes: int, has_length: bool
     ) -> None:
         """From an iteration in which the source has run one of the target's `lanes`."""
-        for each in (v for v in start if v in end):
+        for each in (v for v in start if v in end and v not in self.promoted):
             before, after = fill_undefs([start[each].bits, end[each].bits])
             stride: Term | None = after - before
             if each.is_source != has_length:
@@ -188,6 +190,11 @@ class ValueInvariant:
                     shared[each] = _as_member(value, equal, is_first, entry.values[each])
         return self._built(entry.values, shared, self.counter, self._first)
 
+    def promoted_values(self, side: Side) -> Values:
+        """What those are after at least one iteration. The source needs them too."""
+        classes = (each for each in self.classes if each.members[0] in self.promoted)
+        return {each.members[0]: self._any_value(side, each) for each in classes}
+
     def assumed(self, entry: Values) -> Term:
         return all_of(
             self._first(each).eq(fill_undefs([entry[each].bits])[0])
@@ -268,6 +275,8 @@ class ValueInvariant:
                 built[each] = Scalar(
                     bits, reduce(Term.__or__, (shared[x].is_poison for x in lanes))
                 )
+            elif each in self.promoted:
+                built[each] = as_scalar(select(counter.any(), shared[each], first))
             else:
                 built[each] = shared[each]
         return built
@@ -327,7 +336,11 @@ class ValueInvariant:
         free = [each for each in self.variables if each not in taken]
         names = [{v.name for v in free if v.is_source == side} for side in (True, False)]
         shared = {name for name in names[0] & names[1] if by_name and not name.isdigit()}
-        reduced = {lane for _, lanes in self.reductions.values() for lane in lanes} | self._unused
+        reduced = (
+            {lane for _, lanes in self.reductions.values() for lane in lanes}
+            | self._unused
+            | self.promoted
+        )
         groups: dict[object, list[Variable]] = {}
         for each in sorted(free, key=lambda v: v.is_source):
             own = (

@@ -85,7 +85,18 @@ CARRIED = (
     ),
 )
 
+SUNK = (
+    loop("%v = load i8, ptr %a\n%d = xor i8 %v, %i\nstore i8 %d, ptr %a"),
+    loop(
+        "%d = xor i8 %v, %i",
+        "%first = load i8, ptr %a",
+        "%v = phi i8 [ %first, %entry ], [ %d, %loop ]",
+        "store i8 %d, ptr %a\nret i8 0",
+    ),
+)
+
 RIGHT = {
+    "a store that is sunk": SUNK,
     "rotated": (
         f"""entry:
           br label %head
@@ -166,8 +177,18 @@ def test_under_every_model(model):
 
 
 LATE = "%late = icmp eq i8 %i, 200\n"
+PEEK = """%p = getelementptr i8, ptr %a, i64 %o
+  %seen = load i8, ptr %p
+  %wide = zext i8 %seen to i16
+  %out = getelementptr i8, ptr %a, i64 2
+  store i16 %wide, ptr %out, align 1"""
 PREVIOUS = "%last = phi i8 [ 0, %entry ], [ %v, %loop ]"
 WRONG = {
+    "a store that is sunk past a late load of it": tuple(
+        each.replace("%j = add", f"{LATE}%o = select i1 %late, i64 0, i64 1\n{PEEK}\n%j = add")
+        for each in SUNK
+    ),
+    "a sunk store of the value before": (SUNK[0], SUNK[1].replace("store i8 %d", "store i8 %v")),
     "a late store": (
         loop(AT + "store i8 0, ptr %at"),
         loop(AT + LATE + "%v = zext i1 %late to i8\nstore i8 %v, ptr %at"),
