@@ -68,6 +68,8 @@ class Sweep:
     source: ByteSource
     extent: Extent | None = None
     is_whole: bool = False  # it covers all of an allocation or none, and gives many bytes at once
+    # Where it covers nothing, `source` gives what the ground and earlier cumulative sweeps left.
+    is_cumulative: bool = False
 
     @classmethod
     def over(cls, extent: Extent, byte_at: Callable[[Term], Bytes]) -> Sweep:
@@ -160,15 +162,35 @@ class Contents:
                     break
             if overlaps:
                 relevant.append((entry, overlaps))
-        if data is None:
-            data = self._read_ground(place, choices)
+        is_swept = any(_is_cumulative(entry, place) for entry, _ in relevant)
+        latest = self._latest(place, choices) if is_swept or data is None else data
+        data = data or latest
         for entry, overlaps in reversed(relevant):
-            if isinstance(entry.write, Sweep):
-                data = _sweep_over(data, entry.write, entry.applies, place)
-                continue
-            older = data
-            for condition, shift in overlaps:
-                data = choose(condition, _splice(older, entry.write.data, shift), data)
+            write = entry.write
+            if isinstance(write, Store):
+                older = data
+                for condition, shift in overlaps:
+                    data = choose(condition, _splice(older, write.data, shift), data)
+            elif not write.is_cumulative:
+                data = _sweep_over(data, write, entry.applies, place)
+            elif data is not latest:
+                data = choose(entry.applies & write.covers(place), latest, data)
+        return data
+
+    def _latest(self, place: Place, choices: Choices) -> Bytes:
+        """The ground under all cumulative sweeps, which is what the last of them gives."""
+        found: list[tuple[Term, Bytes]] = []
+        for entry in reversed(self.log):
+            if _is_cumulative(entry, place):
+                assert isinstance(entry.write, Sweep)
+                found.append((entry.applies, entry.write.source(place)))
+                if entry.applies is TRUE:
+                    break
+        else:
+            found.append((TRUE, self._read_ground(place, choices)))
+        data = found.pop()[1]
+        for when, later in reversed(found):
+            data = choose(when, later, data)
         return data
 
     def merged(self, condition: Term, other: Contents, choices: Choices) -> Contents:
@@ -234,6 +256,11 @@ def blank(place: Place) -> Bytes:
 def zeroed(place: Place) -> Bytes:
     zero = const(8 * place.count, 0)
     return Bytes(zero, zero, zero)
+
+
+def _is_cumulative(entry: Entry, place: Place) -> bool:
+    write = entry.write
+    return isinstance(write, Sweep) and write.is_cumulative and write.covers(place).value != 0
 
 
 def _overlaps(store: Store, place: Place, applies: Term) -> list[tuple[Term, int]]:

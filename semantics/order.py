@@ -12,7 +12,7 @@ from dataclasses import replace
 from semantics.bytes import arm_of, fragments_of, provenance_in, read_uninit, slice_bytes
 from semantics.choices import Choices, number_of, terms_of
 from semantics.models import CUSTOM, Model
-from semantics.terms import TRUE, UNDEF, Term, all_of, same, substitute, variables
+from semantics.terms import TRUE, UNDEF, Term, all_of, const, same, substitute, variables
 from semantics.values import POSITION_BITS, Bytes, Scalar, Value, leaves
 
 # Whether the second provenance, the target's, allows all that the first does.
@@ -94,6 +94,16 @@ class Order:
     def _bytes_refine(self, source: Bytes, target: Bytes) -> Term:
         if self.model != self.target_model or self.model.uninit in ("fixed", CUSTOM):
             source, target = self._as_each_reads(source, target)
+        exactly = self._bits_refine(source, target)
+        if not self.by_word or source.poison.value is not None or source.poison.op == "sext":
+            return exactly
+        # A special case, which a solver can see without looking at single bits.
+        none = const(source.poison.width, 0)
+        is_no_worse = target.poison.eq(none) | target.poison.eq(source.poison)
+        rest = self._bits_refine(replace(source, poison=none), replace(target, poison=none))
+        return source.poison.all() | is_no_worse & rest | exactly
+
+    def _bits_refine(self, source: Bytes, target: Bytes) -> Term:
         care = ~(source.poison | source.unwritten)
         open_bits = source.unwritten & ~source.poison
         if self.model.uninit == "frozen":

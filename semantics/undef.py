@@ -84,6 +84,32 @@ def is_mask(term: Term) -> bool:
     return True
 
 
+def masks_in(term: Term) -> list[Term]:
+    """Masks within a term, each of which has one member if the term has."""
+    found, pending = [], [term]
+    while pending:
+        node = pending.pop()
+        open_args = [arg for arg in node.args if arg.kinds & UNDEF]
+        if node.op not in ("concat", "sext") and is_mask(node):
+            found += [node] if node.kinds & UNDEF else []
+        elif node.op in ("concat", "sext") or _is_injective(node, open_args):
+            pending += open_args
+    return found
+
+
+def _is_injective(node: Term, open_args: Sequence[Term]) -> bool:
+    """In each operand that holds undef, while the others stay as they are."""
+    if node.op == "add":
+        undefs = [each for arg in open_args for each in variables([arg], UNDEF)]
+        return len(open_args) == 1 or len(set(undefs)) == len(undefs)
+    if node.op != "mul" or not (factor := node.args[1].value):
+        return False
+    scaled, lost = node.args[0], (factor & -factor).bit_length() - 1
+    if scaled.op == "sext":
+        return scaled.args[0].width + lost <= node.width
+    return (scaled.mask ^ scaled.zeros).bit_length() + lost <= node.width
+
+
 def constant_mask(term: Term) -> int | None:
     """The unknown bits of a term, if each of them is an undef bit that no other shares."""
     if term.kinds != UNDEF or term.size > _LARGEST_MASK:

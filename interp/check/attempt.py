@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from interp.check.counterexamples.confirming import confirm, describe, fault_in, replay
+from interp.check.inputs.cumulation import NotCumulative
 from interp.check.inputs.unknowns import Stripes, Unknowns
 from interp.check.loops.coverage import (
     Gap,
@@ -61,16 +62,17 @@ class Attempts:
         self._too_coarse: set[InputSpace] = set()
 
     def within(self, space: InputSpace, budget: Budget) -> Conclusion:
-        words = self._by_word(space)
+        spaces = [*self._for_proofs(space), space]
         try:
-            if words is not None and words not in self._too_coarse:
-                if (found := self._decide(words, budget)) is not _TOO_COARSE:
-                    return found
-                self._too_coarse.add(words)
+            for rough in spaces[:-1]:
+                with suppress(NotCumulative):
+                    if (found := self._decide(rough, budget)) is not _TOO_COARSE:
+                        return found
+                self._too_coarse.add(rough)
             return self._decide(space, budget)
         except Undecided as cause:
             self._ran_out = True
-            query = self._queries.get(space) or self._queries.get(words or space)
+            query = next(filter(None, map(self._queries.get, reversed(spaces))), None)
             loops = (
                 query is not None and query.encoding.source.outcome.stopped("bound") is not FALSE
             )
@@ -113,8 +115,8 @@ class Attempts:
     def warn_of_vacuity(self, space: InputSpace, budget: Budget) -> None:
         """For a pair that holds in this space."""
         with suppress(Undecided):
-            words = self._by_word(space)
-            query = self._query(words if words and words in self._queries else space, budget)
+            known = (each for each in self._for_proofs(space) if each in self._queries)
+            query = self._query(next(known, space), budget)
             if self.source_defined and is_always_poison(query, budget):
                 self.warnings += ("the source's result is poison on every input",)
             if "pointers" in self.relevant - space.classes:  # no other class takes UB away
@@ -129,6 +131,14 @@ class Attempts:
         if reason := self._approximation(encoding, counterexample.kind):
             return Conclusion("unknown", reason)
         return Conclusion("refuted", counterexample=counterexample)
+
+    def _for_proofs(self, space: InputSpace) -> list[InputSpace]:
+        """Cheaper spaces that are still worth trying, the cheapest first."""
+        if (words := self._by_word(space)) is None:
+            return []
+        is_large = "pointers" in space.classes and self.problem.threads == 1
+        spaces = [replace(words, is_coarse=True)] * is_large + [words]
+        return [each for each in spaces if each not in self._too_coarse]
 
     def _by_word(self, space: InputSpace) -> InputSpace | None:
         """A cheaper space, of which a proof carries over to this one."""
@@ -190,7 +200,7 @@ class Attempts:
 
     def _in_bytes(self, words: Encoding, found: Assignment) -> Conclusion:
         """What a solution by word comes to in real memory."""
-        space, real = replace(words.space, by_word=False), words.real_input(found)
+        space, real = words.space.in_bytes, words.real_input(found)
         exact = replace(space, exact_constants=True)
         run = Encoding(self.problem, self.models, exact, self.whole_budget, Unknowns(real)).run()
         if not fault_in(RefinementQuery(run), self.whole_budget):
@@ -239,7 +249,7 @@ class Attempts:
         with suppress(Undecided):
             if (fixed := aim_at(gap, query, budget)) is None:
                 return None
-            space = replace(query.encoding.space, by_word=False, classes=frozenset({"values"}))
+            space = replace(query.encoding.space.in_bytes, classes=frozenset({"values"}))
             aimed = RefinementQuery(Encoding(self.problem, self.models, space, budget, fixed).run())
             if solution := aimed.find_failure(budget):
                 found = Assignment(solution[1].values | fixed.values, solution[1].tables)
@@ -289,7 +299,7 @@ class Attempts:
     def _returns_on(self, encoding: Encoding, found: Assignment, budget: Budget) -> bool:
         if not encoding.space.by_word:
             return True
-        space, given = replace(encoding.space, by_word=False), Unknowns(encoding.real_input(found))
+        space, given = encoding.space.in_bytes, Unknowns(encoding.real_input(found))
         run = Encoding(self.problem, self.models, space, budget, given).run()
         return RefinementQuery(run).can_return(budget)
 

@@ -113,9 +113,10 @@ def enforce(
         value = apply_attributes(value, type, attributes)
     if attributes.needs_defined:
         value = with_one_tag(value, machine.choices)
-        machine.ub_if(
-            is_undef_or_poison(machine, value), f"{what} is poison or undef, against noundef"
-        )
+        reason = f"{what} is poison or undef, against noundef"
+        if isinstance(value, Scalar):
+            value = machine.rule_out_undef(value, reason)
+        machine.ub_if(is_undef_or_poison(machine, value), reason)
         value = assume_noundef(value)
     if isinstance(type, PointerType):
         assert isinstance(value, Scalar)

@@ -30,7 +30,7 @@ from semantics.rules import Rule
 from semantics.solver.pipeline import Budget, find
 from semantics.terms import FALSE, TRUE, UNDEF, Term
 from semantics.types import ArrayType, StructType, Type, VectorType
-from semantics.undef import fill_undefs
+from semantics.undef import fill_undefs, masks_in
 from semantics.values import Scalar, Value
 
 _NODES_PER_ITERATION = 64  # charged to the term size for each undecided iteration of a loop
@@ -127,6 +127,8 @@ class Machine:
     def require_noundef(self, value: Value, what: str, when: Term = TRUE) -> Scalar:
         """A value that must have just one member, such as a branch condition or an address."""
         assert isinstance(value, Scalar)
+        if when is TRUE:
+            value = self.rule_out_undef(value, f"{what} is undef")
         if value.poison is not FALSE:
             self.ub_if(when & value.is_poison, f"{what} is poison")
         terms = [value.bits] if value.provenance is None else [value.bits, value.provenance]
@@ -139,9 +141,20 @@ class Machine:
         bits, *provenance = fill_undefs(terms)
         return Scalar(bits, FALSE, *provenance)
 
+    def rule_out_undef(self, value: Scalar, reason: str) -> Scalar:
+        """The part of requiring a value to be defined that the path can remember."""
+        if (ruled_out := self.state.ruled_out) is None or not value.bits.kinds & UNDEF:
+            return value
+        for mask in masks_in(value.bits):
+            self.ub_if(self.choices.may_be_undef(mask), reason)
+        return ruled_out.narrow(value)
+
     def ub_if(self, condition: Term, reason: str, access: Access | None = None) -> None:
         """Where it is only possible the path goes on, since nothing after UB matters."""
-        if condition is not FALSE:
+        if condition is FALSE:
+            return
+        ruled_out = self.state.ruled_out
+        if ruled_out is None or condition is TRUE or ruled_out.add(condition):
             self.stop_if("ub", condition, reason, access)
 
     def stop_if(

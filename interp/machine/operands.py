@@ -35,7 +35,11 @@ from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value
 def value_of(machine: Machine, operand: Operand) -> Value:
     """One use of an operand."""
     if type(operand) is Local:
-        return machine.choices.use(machine.state.frames[-1].registers[operand.name])
+        state = machine.state
+        value = state.frames[-1].registers[operand.name]
+        if state.ruled_out is not None and type(value) is Scalar:
+            value = state.ruled_out.narrow(value)
+        return machine.choices.use(value)
     if type(operand) is Number and type(operand.type) is IntType:
         return Scalar(const(operand.type.bits, operand.bits))
     return _constant(machine, operand)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from interp.machine.frame import Frame, merge_stacks
+from interp.machine.ruled_out import RuledOut
 from interp.machine.warp import COUNT_BITS, Warp
 from memory.memory import Memory
 from semantics.choices import Choices
@@ -26,6 +27,7 @@ class State:
     progress: Term = const(COUNT_BITS, 0)  # what else `mustprogress` accepts, in `check`
     counters: dict[str, Term] = field(default_factory=dict)  # the host's; replaced, never changed
     decisions: dict[Term, bool] = field(default_factory=dict)  # taken for the current instruction
+    ruled_out: RuledOut | None = None  # kept only where the inputs are open
     warp: Warp | None = None  # the other threads, if there are any
 
     def fork(self, condition: Term) -> State:
@@ -34,6 +36,7 @@ class State:
             frames=[frame.copy() for frame in self.frames],
             memory=self.memory.fork(),
             decisions=self.decisions.copy(),
+            ruled_out=self.ruled_out and self.ruled_out.copy(),
             warp=self.warp and self.warp.copy(),
         )
         twin.narrow(condition)
@@ -76,6 +79,8 @@ class State:
         merge_stacks(self.frames, other.frames, here)
         if self.warp and other.warp:
             self.warp.merge(other.warp, here)
+        if self.ruled_out and other.ruled_out:
+            self.ruled_out.merge(other.ruled_out)
         self.memory.merge(here, other.memory, choices)
         pairs = zip(self.results, other.results, strict=True)
         self.results = tuple(select(here, *pair) for pair in pairs)

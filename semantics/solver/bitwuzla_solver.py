@@ -19,6 +19,7 @@ from bitwuzla import (
 
 from semantics.errors import Undecided
 from semantics.solver.budget import Budget
+from semantics.solver.congruence import congruences
 from semantics.solver.sums import Association, Sum, addends, negated
 from semantics.terms import softfloat
 from semantics.terms.assignment import Assignment, read_model
@@ -88,7 +89,9 @@ class _BitwuzlaCall:
     def solve(self, goal: Term) -> Assignment | None:
         order = postorder([goal])
         self._association = Association(order)
-        self._solver.assert_formula(self._node(goal))
+        self._eager, lemmas = congruences(order)
+        for condition in (goal, *lemmas):
+            self._solver.assert_formula(self._node(condition))
         result = self._run()
         if result == Result.UNSAT:
             return None
@@ -150,6 +153,8 @@ class _BitwuzlaCall:
                 return self._numeral(term.width, term.value)
             return self._manager.mk_true() if term.value else self._manager.mk_false()
         args = [self._nodes[arg] for arg in term.args]
+        if term in self._eager:
+            return self._manager.mk_const(self._sort(term.width))
         if op == "var" or op == "apply":
             return make(Kind.APPLY, [self._function(term), *args]) if args else self._function(term)
         if op == "ite":

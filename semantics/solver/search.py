@@ -13,6 +13,7 @@ from semantics.terms.term import FALSE, Term
 from semantics.terms.walk import postorder
 
 _SMALL = 300  # nodes
+_MANY_ADDRESSES = 6
 _GUESS_WORK = 10
 _MOST_GATES = 2_000_000
 
@@ -74,6 +75,21 @@ def _run_pipeline(order: Sequence[Term], budget: Budget, attempt: int) -> Assign
 
 
 def _solve(order: Sequence[Term], budget: Budget) -> Assignment | None:
+    has_tables = any(term.op == "apply" for term in order)
+    if has_tables and len(order) > _SMALL and sum(map(_is_address, order)) >= _MANY_ADDRESSES:
+        from semantics.solver import integer_solver
+
+        with suppress(Undecided):
+            return integer_solver.solve(order[-1], budget.part(0.85), _solve_as_vectors)
+    return _solve_as_vectors(order[-1], budget)
+
+
+def _is_address(term: Term) -> bool:
+    return term.op == "add" and term.width == 64
+
+
+def _solve_as_vectors(goal: Term, budget: Budget) -> Assignment | None:
+    order = postorder([goal])
     solve = _solver_for(order, budget)
     if any(map(is_slow, order)):
         try:

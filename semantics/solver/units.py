@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from semantics.terms.linear import split_constant
 from semantics.terms.logic import all_of
 from semantics.terms.term import FALSE, INPUT, TRUE, Term, const
-from semantics.terms.walk import postorder, substitute_along
+from semantics.terms.walk import postorder, rebuild, substitute_along
 
 _ROUNDS = 5
 
@@ -24,8 +24,13 @@ def with_units_applied(goal: Term) -> Term:
         if not units:
             break
         kept |= units
-        order = postorder([goal], INPUT)
-        goal = substitute_along(order, _consequences(units, order) | units).get(goal, goal)
+        order = postorder([goal, *kept], INPUT)
+        changed = substitute_along(order, _consequences(kept, order) | kept)
+        goal = changed.get(goal, goal)
+        # One unit may simplify another, and a solver would have to relate the two spellings.
+        for term in [each for each in kept if any(arg in changed for arg in each.args)]:
+            if (simpler := rebuild(term, [changed.get(a, a) for a in term.args])) is not term:
+                goal &= simpler.eq(kept.pop(term))
     return goal & all_of(term.eq(value) for term, value in kept.items())
 
 

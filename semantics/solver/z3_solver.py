@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from threading import Event, Thread
 from typing import Any
 
@@ -30,24 +30,17 @@ _TACTICS = {
 
 def solve(goal: Term, budget: Budget, blocks: Sequence[Sequence[Term]] = ()) -> Assignment | None:
     """`blocks` are variables under alternating quantifiers, the first of which is universal."""
-    stage = "quantifiers" if blocks else "z3"
-    budget.record(stage, _SETUP_WORK)
-    budget.check()
-    call = _Call(budget, stage)
-    try:
+    with Z3Call(budget, "quantifiers" if blocks else "z3") as call:
         return call.solve(goal, blocks)
-    except z3.Z3Exception as error:
-        budget.check()
-        raise Undecided(f"the solver gave up: {error}") from None
-    finally:
-        call.release()
 
 
-class _Call:
+class Z3Call:
     """Has a context of its own, so that no answer depends on what was asked before."""
 
     def __init__(self, budget: Budget, stage: str) -> None:
-        self._budget, self._stage = budget, stage
+        budget.record(stage, _SETUP_WORK)
+        budget.check()
+        self._budget, self._stage, self._charged = budget, stage, 0
         self._weight = _QUANTIFIER_WEIGHT if stage == "quantifiers" else 1
         config = z3.Z3_mk_config()
         self._context = z3.Z3_mk_context(config)
@@ -60,6 +53,28 @@ class _Call:
         self._idle = Event()
         self._worker: Thread | None = None
 
+    def __enter__(self) -> Z3Call:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._release()
+        if isinstance(error, z3.Z3Exception):
+            self._budget.check()
+            raise Undecided(f"the solver gave up: {error}") from None
+
+    def is_satisfiable(self, text: str) -> bool:
+        """Adds SMT-LIB commands to those given before."""
+        if self._solver is None:
+            self._use(z3.Z3_mk_simple_solver(self._context))
+        return self._check(lambda: z3.Z3_solver_from_string(self._context, self._solver, text))
+
+    def is_true(self, name: str) -> bool:
+        """Of a Boolean constant of those commands, in the last solution."""
+        context = self._context
+        symbol, sort = z3.Z3_mk_string_symbol(context, name), z3.Z3_mk_bool_sort(context)
+        value = self._evaluate(z3.Z3_mk_const(context, symbol, sort))
+        return bool(z3.Z3_get_bool_value(context, value) == z3.Z3_L_TRUE)
+
     def solve(self, goal: Term, blocks: Sequence[Sequence[Term]]) -> Assignment | None:
         context, formula = self._context, self._translate(goal)
         for depth, block in reversed(list(enumerate(blocks))):
@@ -68,14 +83,24 @@ class _Call:
                 quantify = z3.Z3_mk_exists_const if depth % 2 else z3.Z3_mk_forall_const
                 formula = quantify(context, 0, *bound, 0, None, formula)
         self._make_solver(bool(blocks))
-        self._run(formula)
-        self._budget.record(self._stage, self._work_done() * self._weight)
-        if self._answer == z3.Z3_L_FALSE:
+        if not self._check(lambda: z3.Z3_solver_assert(context, self._solver, formula)):
             return None
+        return self._read_model(goal, {variable for block in blocks for variable in block})
+
+    def _check(self, assume: Callable[[], object]) -> bool:
+        self._limit()
+        self._run(assume)
+        work = self._work_done()
+        self._budget.record(self._stage, (work - self._charged) * self._weight)
+        self._charged = work
         if self._answer == z3.Z3_L_TRUE:
-            return self._read_model(goal, {variable for block in blocks for variable in block})
+            self._drop_model()
+            self._model = z3.Z3_solver_get_model(self._context, self._solver)
+            z3.Z3_model_inc_ref(self._context, self._model)
+        if self._answer != z3.Z3_L_UNDEF:
+            return bool(self._answer == z3.Z3_L_TRUE)
         self._budget.check()
-        reason = z3.Z3_solver_get_reason_unknown(context, self._solver)
+        reason = z3.Z3_solver_get_reason_unknown(self._context, self._solver)
         raise Undecided(f"the solver gave up: {reason}")
 
     def _make_solver(self, quantified: bool) -> None:
@@ -88,9 +113,15 @@ class _Call:
             theory = "functions" if self._translate.uses_functions else "vectors"
         tactic = z3.Z3_mk_tactic(context, _TACTICS[theory])
         z3.Z3_tactic_inc_ref(context, tactic)
-        self._solver = z3.Z3_mk_solver_from_tactic(context, tactic)
-        z3.Z3_solver_inc_ref(context, self._solver)
+        self._use(z3.Z3_mk_solver_from_tactic(context, tactic))
         z3.Z3_tactic_dec_ref(context, tactic)
+
+    def _use(self, solver: Any) -> None:
+        self._solver = solver
+        z3.Z3_solver_inc_ref(self._context, solver)
+
+    def _limit(self) -> None:
+        context = self._context
         params = z3.Z3_mk_params(context)
         z3.Z3_params_inc_ref(context, params)
         left = self._budget.remaining_work
@@ -98,28 +129,34 @@ class _Call:
         for name, value in (("rlimit", work), ("max_memory", _MEGABYTES)):
             z3.Z3_params_set_uint(context, params, z3.Z3_mk_string_symbol(context, name), value)
         z3.Z3_params_set_bool(context, params, z3.Z3_mk_string_symbol(context, "ctrl_c"), False)
+        if self._stage == "integers":  # which then follows the formula's structure, path by path
+            z3.Z3_params_set_bool(
+                context, params, z3.Z3_mk_string_symbol(context, "auto_config"), False
+            )
+            z3.Z3_params_set_uint(context, params, z3.Z3_mk_string_symbol(context, "case_split"), 3)
         z3.Z3_solver_set_params(context, self._solver, params)
         z3.Z3_params_dec_ref(context, params)
 
-    def _run(self, formula: Ast) -> None:
+    def _run(self, assume: Callable[[], object]) -> None:
         """z3 works on another thread, which leaves this one to the clock and to Ctrl-C."""
-        self._worker = Thread(target=self._work, args=(formula,), daemon=True)
+        self._idle.clear()
+        self._worker = Thread(target=self._work, args=(assume,), daemon=True)
         self._worker.start()
         while not self._idle.wait(min(self._budget.remaining or 0.05, 0.05)):
             self._budget.check()
         if isinstance(self._answer, z3.Z3Exception):
             raise self._answer
 
-    def _work(self, formula: Ast) -> None:
+    def _work(self, assume: Callable[[], object]) -> None:
         try:
-            z3.Z3_solver_assert(self._context, self._solver, formula)
+            assume()
             self._answer = z3.Z3_solver_check(self._context, self._solver)
         except z3.Z3Exception as error:
             self._answer = error
         finally:
             self._idle.set()
 
-    def release(self) -> None:
+    def _release(self) -> None:
         """Stops z3 and frees its memory, without waiting long for either."""
         if self._worker is None or self._idle.is_set():
             self._free()
@@ -136,9 +173,13 @@ class _Call:
             self._idle.wait(0.01)
         self._free()
 
-    def _free(self) -> None:
+    def _drop_model(self) -> None:
         if self._model is not None:
             z3.Z3_model_dec_ref(self._context, self._model)
+        self._model = None
+
+    def _free(self) -> None:
+        self._drop_model()
         if self._solver is not None:
             z3.Z3_solver_dec_ref(self._context, self._solver)
         z3.Z3_del_context(self._context)
@@ -157,8 +198,6 @@ class _Call:
         return work
 
     def _read_model(self, goal: Term, inner: set[Term]) -> Assignment:
-        self._model = z3.Z3_solver_get_model(self._context, self._solver)
-        z3.Z3_model_inc_ref(self._context, self._model)
         order = []
         for term in postorder([goal]):
             if term in inner or not inner.isdisjoint(term.args):
@@ -168,10 +207,14 @@ class _Call:
         return read_model(order, self._value)
 
     def _value(self, term: Term) -> int:
-        self._budget.check()
-        context, result = self._context, (z3.Ast * 1)()
-        if not z3.Z3_model_eval(context, self._model, self._translate(term), True, result):
-            raise Undecided("the solver's model could not be read")
+        value = self._evaluate(self._translate(term))
         if term.width == 1:
-            return int(z3.Z3_get_bool_value(context, result[0]) == z3.Z3_L_TRUE)
-        return int(z3.Z3_get_numeral_binary_string(context, result[0]), 2)
+            return int(z3.Z3_get_bool_value(self._context, value) == z3.Z3_L_TRUE)
+        return int(z3.Z3_get_numeral_binary_string(self._context, value), 2)
+
+    def _evaluate(self, expression: Ast) -> Ast:
+        self._budget.check()
+        result = (z3.Ast * 1)()
+        if not z3.Z3_model_eval(self._context, self._model, expression, True, result):
+            raise Undecided("the solver's model could not be read")
+        return result[0]

@@ -83,6 +83,8 @@ def _eq_terms(a: Term, b: Term, fuel: int) -> Term | None:
     for x, y in ((a, b), (b, a)):
         if x.op == "ite" and (arms := _eq_arms(x, y, fuel)) is not None:
             return arms
+        if x.op == "xor" and y in x.args:
+            return eq(x.args[x.args[0] is y], const(x.width, 0), fuel)
     return None
 
 

@@ -382,9 +382,29 @@ class SideEffects:
                 release(machine, memory.current(each), ends)
         if writes is not FALSE or self._through[Use.WRITE]:
             sweep = Sweep(is_written, self._callers_bytes, is_whole=True)
+            if self._is_cumulative():
+                sweep = replace(sweep, source=self._all_callees_bytes, is_cumulative=True)
             memory.non_local.append(self._narrowed(sweep), state.guard)
         if frees is not FALSE or self._through[Use.FREE]:
             memory.change_non_local("freed", is_freed, state.guard, machine.site)
+
+    def _is_cumulative(self) -> bool:
+        callee, cumulation = self.machine.callee, self.inputs.seen.cumulation
+        if cumulation is None or callee is None or not self.is_callee:
+            return False
+        if self.machine.choices.side == "source":
+            through = (each.when for each in self._through[Use.WRITE])
+            cumulation.require_fixed(self.machine.state.guard, *self.key, *through)
+        if Effect.WRITE_OTHER not in self.possible & callee.effects:
+            return False
+        return self.may_write is None and self._redirect is None
+
+    def _all_callees_bytes(self, place: Place) -> Bytes:
+        cumulation = self.inputs.seen.cumulation
+        assert cumulation is not None
+        overwrites = self.flag("overwrites block", place.number.trunc(CALLER_BITS))
+        cumulation.writes |= dict.fromkeys([overwrites, self.flag(IN_WORDS[Effect.WRITE_OTHER])])
+        return self._callers_bytes(place)
 
     def _set_errno(self, when: Term) -> None:
         caller, state = self.inputs.caller, self.machine.state

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 
 from interp.check.inputs.caller import Caller
+from interp.check.inputs.cumulation import Cumulation
 from interp.check.inputs.spaces import stored_pointer_size, with_callers_bounds
 from interp.check.inputs.unknowns import OFFSETS, POINTS_TO, RARELY, SOMETIMES
 from interp.machine.machine import Machine
@@ -35,6 +36,7 @@ class Seen:
     relevant: set[str] = field(default_factory=set)  # the classes that would have made a difference
     used: set[str] = field(default_factory=set)  # those that a fixed input turned out to have
     bytes: dict[tuple[object, ...], tuple[Bytes, Term]] = field(default_factory=dict)
+    cumulation: Cumulation | None = None
     masks: dict[str, Term] = field(default_factory=dict)  # of undef bits, by their undefs' origin
     ordinals: dict[int, Term] = field(
         default_factory=dict

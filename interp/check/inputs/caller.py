@@ -11,7 +11,7 @@ from interp.check.inputs.unknowns import EITHER, RARELY, Unknowns
 from memory.allocation import FAMILY_BITS, MALLOC, SPACE_BITS, Allocation, family
 from memory.contents import Contents, Place, blank
 from memory.provenance import CALLER_BITS, NUMBER_BITS
-from semantics.terms import FALSE, TRUE, Term, all_of, any_of, const, implies, ite
+from semantics.terms import FALSE, TRUE, Assignment, Term, all_of, any_of, const, implies, ite
 
 SIZE, ADDRESS = "size of block", "address of block"
 _SIZES = (256,) * 8 + (1 << 13, 0, 1, 2, 4, 8)
@@ -47,6 +47,7 @@ class Caller:
         self.private: set[int] = set()  # globals that no other code has a pointer to
         self.sealed: set[int] = set()  # those of them that no call back into the module changes
         self.is_exact = False  # external code accesses some bytes of some blocks, not all of each
+        self.has_usual_bases = True  # which help sampling, and hinder a solver
         self.names: dict[int, str] = {}
         self.taken: set[str] = set()  # names that no other block may have
         self.blocks: dict[Term | int, tuple[Term, Allocation]] = {}
@@ -111,6 +112,18 @@ class Caller:
         """Where a block lies unless it is nudged. These are apart, and aligned as in `run`."""
         width = self.address_bits
         return block.resize(width) << self.shift | block.any().zext(width) << min(4, self.shift)
+
+    def origin(self, block: Term) -> Term:
+        """What the tables' addresses in a block are counted from."""
+        return self.usual_base(block) if self.has_usual_bases else const(self.address_bits, 0)
+
+    def from_usual_bases(self, found: Assignment) -> Assignment:
+        """The same addresses, for a caller that has usual bases."""
+        found, addresses = found.copy(), found.tables.get(ADDRESS, {}).items()
+        found.tables[ADDRESS] = {
+            key: base ^ self.usual_base(const(CALLER_BITS, key[0])).ones for key, base in addresses
+        }
+        return found
 
     def owner(self, address: Term) -> Term:
         """The block that an address lies in, if there is one."""
@@ -179,7 +192,7 @@ class Caller:
 
     def _look_up(self, block: Term) -> Allocation:
         get, width, key = self.unknowns.get, self.address_bits, [block]
-        base = self.usual_base(block) ^ get(ADDRESS, width, key, _NUDGES)
+        base = self.origin(block) ^ get(ADDRESS, width, key, _NUDGES)
         alive = ~get("block is freed", 1, key, RARELY)
         facts = {
             "size": get(SIZE, width - 1, key, _SIZES).zext(self.offset_bits),

@@ -90,7 +90,10 @@ class ArbitraryWords(Arbitrary):
         unwritten = plane("uninit", False) if allowed.never_written else const(width, 0)
         poison = const(width, 0)
         if allowed.poison_in_memory:
-            poison = plane("poison", allowed.partial_poison) & ~unwritten
+            poison = (
+                plane("poison", allowed.partial_poison or self.seen.cumulation is not None)
+                & ~unwritten
+            )
         bits, fragments = self.get(name, width, key, OFFSETS if length == _WORD else None), None
         if self._allows("pointers"):
             # As for bytes, the twists are zero in a whole pointer, so that sampling finds one.
@@ -99,7 +102,7 @@ class ArbitraryWords(Arbitrary):
             twists = self.get(f"{name} block twist", CALLER_BITS * length, key, TWISTS)
             positions = self.get(f"{name} position twist", POSITION_BITS * length, key, TWISTS)
             if length == _WORD:
-                bits ^= self.caller.usual_base(block).resize(width)
+                bits ^= self.caller.origin(block).resize(width)
             parts, data = [], []
             for at in range(length):
                 number = block ^ twists.extract(at * CALLER_BITS, CALLER_BITS) if at else block
@@ -145,6 +148,6 @@ def as_real_memory(found: Assignment, words: list[Word], caller: Caller) -> Assi
             settle(name, key, bits ^ lift)
             settle(f"{name} uninit", key, unwritten & 1)
             settle(f"{name} undef", key, undefined)
-            settle(f"{name} poison", key, poison & 1)
+            settle(f"{name} poison", key, int(poison != 0))
             settle(f"{name} mask of poison", key, poison)
     return real

@@ -15,6 +15,7 @@ from interp.check.calls.other_threads import OtherThreads
 from interp.check.calls.synchronising import AtomicCode
 from interp.check.inputs.arbitrary import Arbitrary, Seen
 from interp.check.inputs.caller import Caller
+from interp.check.inputs.cumulation import Cumulation
 from interp.check.inputs.spaces import Windows
 from interp.check.inputs.statics import Statics
 from interp.check.inputs.unknowns import Unknowns
@@ -32,6 +33,7 @@ from interp.machine.explorer import Explorer
 from interp.machine.machine import Machine
 from interp.machine.outcome import Outcome
 from interp.machine.pointers import space_of
+from interp.machine.ruled_out import RuledOut
 from interp.machine.starting import add_watchers, thread_count
 from interp.run.inputs import Inputs, parse_inputs
 from interp.shims import STANDARD
@@ -57,6 +59,11 @@ class InputSpace:
     exact_constants: bool = False
     approximates: bool = False  # fast-math results vary as a refutation needs, and not a proof
     by_word: bool = False  # an over-approximation for proofs: see `inputs.words`
+    is_coarse: bool = False  # a further one: see `inputs.cumulation` and `last_writes`
+
+    @property
+    def in_bytes(self) -> InputSpace:
+        return replace(self, by_word=False, is_coarse=False)
 
 
 @dataclass(slots=True)
@@ -141,6 +148,7 @@ class Side:
         self.choices, self.addresses = host.choices, host.addresses
         self.environment: Environment = host.environment
         machine.loop_bound = iterations
+        machine.state.ruled_out = RuledOut() if host.has_open_inputs else None
         add_watchers(machine, problem.threads)
         before = None if host.is_source else encoding.source.other_threads
         self.other_threads: OtherThreads = OtherThreads(self.environment, problem.atomics, before)
@@ -228,7 +236,8 @@ class Encoding:
         self.caller = Caller(unknowns or Unknowns(), address_bits, problem.windows)
         self.caller.taken = {f"%{each.name}" for each in pair.source.parameters}
         self.caller.is_exact = problem.restricts_callees
-        self.seen = Seen()
+        self.caller.has_usual_bases = not space.is_coarse
+        self.seen = Seen(cumulation=Cumulation() if space.is_coarse else None)
         self.source: Side = Side(self, "source", pair.source_module, pair.source, models[0])
         self.target = Side(self, "target", pair.target_module, pair.target, models[1])
 
@@ -242,6 +251,8 @@ class Encoding:
         """The input that a solution stands for, or one like it if the encoding is by word."""
         inputs = self.source.inputs, self.target.inputs
         words = [word for each in inputs if isinstance(each, ArbitraryWords) for word in each.words]
+        if self.seen.cumulation is not None:
+            found = self.caller.from_usual_bases(self.seen.cumulation.as_written(found))
         return as_real_memory(found, words, self.caller) if words else found
 
     def run(self) -> Encoding:

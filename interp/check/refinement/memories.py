@@ -8,6 +8,7 @@ from dataclasses import replace
 from interp.check.calls.escape import Reachable
 from interp.check.inputs.unknowns import OFFSETS
 from interp.check.refinement.encoding import Encoding, Side
+from interp.check.refinement.last_writes import LastWrites, last_writes_refine
 from memory.allocation import Allocation
 from memory.contents import Contents, Place, Store
 from memory.memory import Memory
@@ -94,7 +95,10 @@ class Memories:
 
     def refine(self, includes: Callable[[Term], Term], reach: Reachable) -> Term:
         """Of the caller's allocations that are included, and the source's own that are in reach."""
-        conditions = [self._at(place, includes) for place in self._written_places()]
+        if self.encoding.space.is_coarse:
+            conditions = [self._by_last_writes(includes)]
+        else:
+            conditions = [self._at(place, includes) for place in self._written_places()]
         if any(change.fact == "freed" for change in self.after.changes):
             number = probe("block", CALLER_BITS, (1, 2, 3, 9)).zext(NUMBER_BITS)
             ours, theirs = (m.non_local_allocation(number) for m in (self.before, self.after))
@@ -111,6 +115,16 @@ class Memories:
                 ]
                 conditions.append(implies(when & ours.alive & ours.in_lifetime, any_of(twins)))
         return all_of(conditions)
+
+    def _by_last_writes(self, includes: Callable[[Term], Term]) -> Term:
+        if next(self._written_places(), None) is None:
+            return TRUE
+        block = probe("block", CALLER_BITS, (1, 2, 3, 9))
+        place = Place(block.zext(NUMBER_BITS), self.any_offset(), 1)
+        ours = LastWrites(self.before.non_local, place, self.source.choices)
+        theirs = LastWrites(self.after.non_local, place, self.target.choices)
+        matters = includes(place.number) & self.before.non_local_allocation(place.number).alive
+        return implies(matters & block.any(), last_writes_refine(ours, theirs, self.bytes_refine))
 
     def _written_places(self) -> Iterator[Place]:
         seen = set()
