@@ -1,31 +1,44 @@
 import random
-from contextlib import suppress
 
-import pytest
+import z3
 
-from semantics.errors import Undecided
-from semantics.solver.integers import may_have_solution
-from semantics.solver.pipeline import Budget
-from semantics.terms import all_of, evaluate, postorder, variable
+from semantics.solver import bitwuzla_solver, integer_solver
+from semantics.solver.budget import Budget
+from semantics.solver.integer_terms import IntegerTranslation
+from semantics.terms import all_of, any_of, apply, evaluate, variable
 from tests.semantics.terms.random_terms import Pool
 
 
-@pytest.mark.parametrize("widths", [[2, 3], [8, 16, 32], [63, 64]])
-def test_no_solution_is_ruled_out(widths):
-    answered = 0
-    for seed in range(25):
-        pool = Pool(random.Random(seed), widths)
-        terms, given = [each.term for each in pool.grow(40)], pool.inputs[seed % len(pool.inputs)]
-        terms += [each for each in postorder(terms) if each.op == "var"]
-        goal = all_of(t.eq(value) for t, value in zip(terms, evaluate(terms, given), strict=True))
-        with suppress(Undecided):
-            assert may_have_solution(goal, Budget())
-            answered += 1
-    assert answered > 20
+def test_every_real_solution_is_one_in_the_integers():
+    for seed in range(40):
+        grown = Pool(random.Random(seed), [4, 8, 64]).grow(50)
+        translation = IntegerTranslation()
+        translation.assume(all_of(each.term.eq(each.values[0]) for each in grown))
+        solver = z3.SimpleSolver()
+        solver.set("rlimit", 300_000)
+        solver.from_string(translation.take_text())
+        assert solver.check() != z3.unsat, seed
 
 
-def test_a_trip_count_is_divided():
-    last, end = variable("last", 64), variable("end", 64)
-    known = last.ult(1 << 60) & (last * 9 + 9).eq(end)
-    assert not may_have_solution(known & (end - 9).udiv(9).ne(last), Budget())
-    assert may_have_solution(known & end.udiv(9).ne(last), Budget())
+def test_cases_agree_with_the_whole():
+    answers = set()
+    for seed in range(40):
+        rng = random.Random(seed)
+        conditions = [e.term for e in Pool(rng, [2, 4]).grow(60) if e.term.width == 1]
+        goal = all_of(any_of(rng.choices(conditions, k=count)) for count in (1, 1, 2, 4))
+        if goal.value is None:
+            found = integer_solver.solve(goal, Budget(), bitwuzla_solver.solve)
+            assert (found is None) == (bitwuzla_solver.solve(goal, Budget()) is None), seed
+            assert found is None or evaluate([goal], found) == [1]
+            answers.add(found is None)
+    assert answers == {False, True}
+
+
+def test_bounds_need_no_bits():
+    base, offset, size = (variable(name, 64) for name in ("base", "offset", "size"))
+    fits = base.any() & size.ule(~base) & offset.ule(size) & (size - offset).uge(40)
+    differs = apply("table", 8, [base + offset]).ne(apply("table", 8, [size])) & offset.eq(
+        size - base
+    )
+    goal = fits & ((base + offset + 24).eq(0) | differs)
+    assert integer_solver.solve(goal, Budget(work=200_000), None) is None
