@@ -134,11 +134,8 @@ class Summaries:
         if (signature := self.signature(user)) is not None:
             formal = signature.parameter(index, len(user.operands))
             uses = formal.uses | (Use.WRITE if Use.FREE in formal.uses else Use.NONE)
-            uses |= Use.ADDRESS if _is_volatile(user) else Use.NONE
-            return Flow(
-                uses if _may_keep(user, signature) else uses & (Use.ACCESS | Use.ADDRESS),
-                formal.is_returned,
-            )
+            uses &= Use.ALL if _may_keep(user, signature) else Use.ACCESS
+            return Flow(uses | Use.ADDRESS if _is_volatile(user) else uses, formal.is_returned)
         return Flow(Use.NONE, True) if is_pure_intrinsic(callee_name(user)) else _ANY_FLOW
 
     def of_call(self, call: Instruction) -> Summary:

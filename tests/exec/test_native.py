@@ -1,5 +1,6 @@
 """Native code against the stepping machine, which is the reference."""
 
+import subprocess
 import tracemalloc
 from _thread import interrupt_main
 from collections import Counter
@@ -266,3 +267,28 @@ def test_an_old_block_is_remembered_whenever_it_is_freed(rounds, monkeypatch):
         load i8, ptr %old"""
     execution, _ = in_both_tiers(loop(body, rounds, "%old = call ptr @malloc(i64 1)"))
     assert "%gone" in execution.involved.ended_at.text
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_numbers_are_printed_and_read_in_native_code(level, clang, exits):
+    source = ROOT / "tests/exec/programs/text.c"
+    path, native = clang(source, level, "-S", "-emit-llvm"), clang(source, level, "-lm")
+    expected = subprocess.run([native, "20000"], capture_output=True).stdout
+    assert execute(path, "20000").stdout == expected and exits.total() < 300
+
+
+@pytest.mark.parametrize(
+    "usual, late, reason",
+    [
+        ("%s", "%n", "read-only"),
+        ("%s", "%s%s", "fewer arguments"),
+        ("%s", "%d", "where its format asks"),
+        ("%7s", "%8s", "out of bounds"),
+    ],
+)
+def test_a_late_format_is_left_to_the_machine(usual, late, reason):
+    top = f"{text('usual', usual)}{text('late', late)}declare i32 @sprintf(ptr, ptr, ...)"
+    body = """%format = select i1 %late, ptr @late, ptr @usual
+        call i32 (ptr, ptr, ...) @sprintf(ptr %to, ptr %format, ptr @usual)"""
+    execution, compiled = in_both_tiers(loop(body, before="%to = alloca i64", top=top))
+    assert compiled and reason in execution.reason

@@ -84,8 +84,8 @@ def store(b: Builder, instruction: Instruction) -> None:
 
 
 def load_through(b: Builder, pointer: Operand, leaf: Leaf, type: Type) -> Leaf:
-    """A plain load of a defined scalar by a library function."""
-    require_aligned(b, pointer, leaf, b.layout.alignment(type))
+    """A plain load of a defined scalar by a library function, at or after `pointer`."""
+    b.fail_if(b.any(64, b.op(f"and i64 {leaf.bits}, {b.layout.alignment(type) - 1}")))
     require_valid(b, pointer, leaf, b.layout.store_size(type), writing=False)
     b.settle()
     return _load_defined(b, leaf.bits, type, 0)

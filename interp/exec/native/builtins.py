@@ -8,13 +8,13 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from interp.analysis.code import callee_name
-from interp.exec.native import allocating, strings
+from interp.exec.native import allocating, numbers, strings
 from interp.exec.native.accesses import load_through, store_through
 from interp.exec.native.bounds import enforce, require_tail_call_safe
 from interp.exec.native.builder import Builder, address
-from interp.exec.native.computing import by_rule
+from interp.exec.native.computing import by_rule, wildcard
+from interp.exec.native.host_libc import address_in_libm
 from interp.exec.native.libcall import NativeCall
-from interp.exec.native.libm import address_in_libm
 from interp.exec.native.lowering import NoFastPath
 from interp.exec.native.symbolic import Leaf
 from interp.ir import Instruction, Number
@@ -160,6 +160,17 @@ def _dynamic_cast(c: NativeCall) -> None:
     c.give((result,))
 
 
+def _load_relative(c: NativeCall) -> None:
+    b, table, (width,) = c.b, c.pointer(0), c.b.widths(c.operand(1).type)
+    if width > 64:
+        raise NoFastPath
+    offset = c.scalar(1).bits if width == 64 else b.op(f"sext i{width} {c.scalar(1).bits} to i64")
+    entry = table._replace(bits=b.op(f"add i64 {table.bits}, {offset}"))
+    distance = b.op(f"sext i32 {load_through(b, c.operand(0), entry, I32).bits} to i64")
+    target = b.op(f"add i64 {table.bits}, {distance}")
+    c.give((Leaf(target, wildcard(b, target)),))
+
+
 def _frexp(c: NativeCall) -> None:
     """Of a normal number."""
     b, to = c.b, c.pointer(1)
@@ -205,9 +216,11 @@ _NOTHING = frozenset(
 _EMITTERS: dict[str, Callable[[NativeCall], None]] = {
     **allocating.EMITTERS,
     **strings.EMITTERS,
+    **numbers.EMITTERS,
     **dict.fromkeys(("__errno_location", *TABLE_FUNCTIONS), _same_pointer),
     **dict.fromkeys(CHARACTER_FUNCTIONS, _by_character),
     "frexp": _frexp,
+    "llvm.load.relative": _load_relative,
     "__dynamic_cast": _dynamic_cast,
     "llvm.assume": _assume,
     "llvm.is.constant": lambda c: c.give((Leaf(0),)),

@@ -191,21 +191,29 @@ def integer_to_pointer(b: Builder, instruction: Instruction) -> None:
     given, lanes = instruction.operands[0], []
     poison_only = sum(MAY_BE_POISON << SHADOW_BITS * at for at in range(len(b.widths(given.type))))
     for leaf in _resized(b, instruction, b.conform(b.read(given), given.type, poison_only)):
-        number = owner_at(b, leaf.bits)
-        row = row_of(b, number)
-        is_exposed = b.any(8, b.load("i8", row, t.IS_EXPOSED))
-        found = b.op(f"or i64 {number}, {t.IS_FROM_INTEGER}")
-        provenance = b.op(f"select i1 {is_exposed}, i64 {found}, i64 {t.IS_FROM_INTEGER}")
-        if b.program.host.is_pointer_load(b.plan.code, instruction):
-            offset = b.op(f"sub i64 {leaf.bits}, {word_in(b, row, t.BASE)}")
-            is_inside = b.op(f"icmp ule i64 {offset}, {word_in(b, row, t.SIZE)}")
-            is_live = b.op(f"icmp uge i8 {b.load('i8', row, t.STATUS)}, {t.LIVE}")
-            is_hidden = both(b, both(b, is_inside, is_live), b.op(f"xor i1 {is_exposed}, 1"))
-            anywhere = b.op(f"or i64 {number}, {t.IS_ANYWHERE}")
-            provenance = b.op(f"select i1 {is_hidden}, i64 {anywhere}, i64 {provenance}")
+        provenance = wildcard(
+            b, leaf.bits, b.program.host.is_pointer_load(b.plan.code, instruction)
+        )
         provenance = b.op(f"select i1 {b.any(64, leaf.bits)}, i64 {provenance}, i64 0")
         lanes.append(leaf._replace(provenance=provenance))
     b.define(instruction.name, tuple(lanes))
+
+
+def wildcard(b: Builder, bits: Word, is_loaded: bool = False) -> str:
+    """The provenance of an address. One that `is_loaded` may be that of a hidden allocation."""
+    number = owner_at(b, bits)
+    row = row_of(b, number)
+    is_exposed = b.any(8, b.load("i8", row, t.IS_EXPOSED))
+    found = b.op(f"or i64 {number}, {t.IS_FROM_INTEGER}")
+    provenance = b.op(f"select i1 {is_exposed}, i64 {found}, i64 {t.IS_FROM_INTEGER}")
+    if not is_loaded:
+        return provenance
+    offset = b.op(f"sub i64 {bits}, {word_in(b, row, t.BASE)}")
+    is_inside = b.op(f"icmp ule i64 {offset}, {word_in(b, row, t.SIZE)}")
+    is_live = b.op(f"icmp uge i8 {b.load('i8', row, t.STATUS)}, {t.LIVE}")
+    is_hidden = both(b, both(b, is_inside, is_live), b.op(f"xor i1 {is_exposed}, 1"))
+    anywhere = b.op(f"or i64 {number}, {t.IS_ANYWHERE}")
+    return b.op(f"select i1 {is_hidden}, i64 {anywhere}, i64 {provenance}")
 
 
 def _resized(b: Builder, cast: Instruction, value: Leaves) -> Leaves:

@@ -13,7 +13,7 @@ from string import Template
 from llvmlite import binding as llvm
 
 from interp.exec import arena, choices, table, tags
-from interp.exec.native import tracker
+from interp.exec.native import formats, tracker
 from interp.exec.origins import links
 from interp.machine.allocating import OVERHEAD
 from memory import planes
@@ -118,6 +118,7 @@ def _constants() -> dict[str, object]:
             for module, names in _IN_WORDS.items()
             for name in names.split()
         },
+        "FORMAT_BYTES": formats.FORMAT_BYTES,
         "OVERHEAD": OVERHEAD,
         "HALF_GRANULE": arena.GRANULE // 2,
         "SIZE_CLASS_SHIFT": 8 * (table.SIZE_CLASS - table.STATUS),

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from ctypes import Array, c_bool
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from interp.analysis.code import Code, all_operands
 from interp.exec.arena import WORD
+from interp.exec.native.formats import Formats
 from interp.exec.slots import FrameSlots
 from interp.ir import Block, Instruction, Local, Operand
 from interp.ir.flow import natural_loops, reverse_postorder
@@ -52,6 +54,7 @@ class Plan:
         self.points: dict[tuple[Block, int], Point] = {}
         self.continuations: dict[Instruction, Point] = {}
         self.prologue: Point | None = None
+        self._formats: dict[Instruction, Formats] = defaultdict(Formats)
         self._callees: dict[Instruction, Array[c_bool]] = {}
         self.calls = 0  # by the machine
         self.takes_calls = True  # from native code
@@ -68,6 +71,9 @@ class Plan:
         self.heat = 0  # steps of the machine since it was last compiled
         self.compiled = self.optimised = 0  # how many instructions had run by then
         self.seconds = 0.0  # in its code that is not optimised
+
+    def formats_of(self, call: Instruction) -> Formats:
+        return self._formats[call]
 
     def callees_of(self, call: Instruction, last: int) -> Array[c_bool]:
         """By number, the functions that native code may call there, through a pointer."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from ctypes import Array, addressof, c_bool, c_uint64
+from ctypes import Array, addressof, c_bool, c_uint64, create_string_buffer
 from functools import cached_property
 
 from interp.analysis.code import Code
@@ -42,6 +42,7 @@ class NativeProgram:
         )
         self.leave = self.cells.words[0] = leave  # the first cell is for what the machine called
         self.points: list[Point | None] = [None]
+        self.text_buffer = create_string_buffer(1024)  # for the host's libc to write to
         self.tabulated: dict[Function, int] = {}  # the address of a table of its results
         self._signatures: dict[object, int] = {}
         self._tables: list[object] = []

@@ -511,6 +511,59 @@ done:
   ret i64 %index
 }
 
+; As `find`, for the first byte that is 0, or that is among some others unless `are_passed`.
+define i64 @span(ptr %table, i64 %address, i64 %room, i64 %members, i64 %length, i1 %are_passed) {
+start:
+  %data = call ptr @plane(ptr %table, i64 $DATA, i64 %address)
+  %set = call ptr @plane(ptr %table, i64 $DATA, i64 %members)
+  br label %test
+test:
+  %at = phi i64 [0, %start], [%next, %look]
+  %is_over = icmp eq i64 %at, %room
+  br i1 %is_over, label %done, label %look
+look:
+  %byte = call i64 @get.byte(ptr %data, i64 %at)
+  %character = trunc i64 %byte to i32
+  %found = call ptr @memchr(ptr %set, i32 %character, i64 %length)
+  %is_member = icmp ne ptr %found, null
+  %is_other = xor i1 %is_member, %are_passed
+  %is_zero = icmp eq i64 %byte, 0
+  %stops = or i1 %is_other, %is_zero
+  %next = add i64 %at, 1
+  br i1 %stops, label %done, label %test
+done:
+  %count = phi i64 [%at, %test], [%next, %look]
+  %flags = call i64 @flags_in(ptr %table, i64 %address, i64 %count)
+  %is_odd = call i1 @has(i64 %flags, i64 $NOT_DEFINED)
+  %index = select i1 %is_odd, i64 -1, i64 %at
+  ret i64 %index
+}
+
+; The slot of `Formats` that holds this string, or null.
+define ptr @find_format(ptr %slots, ptr %text, i64 %length) {
+start:
+  %count = add i64 %length, 1
+  %fits = icmp ult i64 %length, $FORMAT_BYTES
+  br i1 %fits, label %test, label %fail
+test:
+  %slot = phi ptr [%slots, %start], [%next, %look]
+  %first = load i8, ptr %slot
+  %is_over = icmp eq i8 %first, 0
+  br i1 %is_over, label %fail, label %look
+look:
+  %order = call i32 @memcmp(ptr %slot, ptr %text, i64 %count)
+  %next = getelementptr i8, ptr %slot, i64 $FORMAT_BYTES
+  %is_it = icmp eq i32 %order, 0
+  br i1 %is_it, label %found, label %test
+found:
+  ret ptr %slot
+fail:
+  ret ptr null
+}
+
+declare ptr @memchr(ptr, i32, i64)
+declare i32 @memcmp(ptr, ptr, i64)
+
 ; `ExecChoices`: the bits that are drawn for a mask, and the generator's state after that.
 define internal {i64, i64} @stream(i64 %first, i64 %mask) alwaysinline {
 start:

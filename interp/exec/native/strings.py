@@ -36,7 +36,7 @@ def require_copyable(b: Builder, source: Word, count: Word, align: Word) -> None
     b.fail_if(b.fresh(f"xor i1 {can}, 1"))
 
 
-def _bytes_at(c: NativeCall, index: int, count: Word, writing: bool = False) -> Word:
+def bytes_at(c: NativeCall, index: int, count: Word, writing: bool = False) -> Word:
     """A length of zero does nothing, whatever the pointer."""
     b, pointer = c.b, c.pointer(index)
     if count != 0:
@@ -59,7 +59,7 @@ def _before_writing(c: NativeCall) -> None:
 
 def _memcpy(c: NativeCall) -> None:
     b, count = c.b, c.size(2)
-    source, to = _bytes_at(c, 1, count), _bytes_at(c, 0, count, writing=True)
+    source, to = bytes_at(c, 1, count), bytes_at(c, 0, count, writing=True)
     if "memcpy" in c.name:
         _require_apart(b, to, source, count, may_be_same=True)
     _before_writing(c)
@@ -102,7 +102,7 @@ def _copy_inline(b: Builder, to: Word, source: Word, count: int) -> None:
 
 def _memset(c: NativeCall) -> None:
     b, count, byte = c.b, c.size(2), c.byte(1)
-    to = _bytes_at(c, 0, count, writing=True)
+    to = bytes_at(c, 0, count, writing=True)
     _before_writing(c)
     b.spend(count)
     fill(b, "%data", to, byte, count)
@@ -111,7 +111,11 @@ def _memset(c: NativeCall) -> None:
 
 
 def _scan(
-    c: NativeCall, texts: list[int], most: Word | None, call: Callable[[Word], str]
+    c: NativeCall,
+    texts: list[int],
+    most: Word | None,
+    call: Callable[[Word], str],
+    is_read: bool = True,
 ) -> tuple[str, Word]:
     """The index at which a search of these arguments stops, and whether that is before `most`."""
     b = c.b
@@ -130,20 +134,24 @@ def _scan(
     )
     if most is not None:
         b.fail_if(b.fresh(f"icmp slt i64 {index}, 0"))
-    for at in texts if b.plan.meets_tracked else ():
-        _bytes_at(
+    for at in texts if b.plan.meets_tracked and is_read else ():
+        bytes_at(
             c, at, b.op(f"call i64 @llvm.umin.i64(i64 {b.op(f'add i64 {index}, 1')}, i64 {room})")
         )
     return index, 1 if most is None else b.fresh(f"xor i1 {is_over}, 1")
 
 
-def _find(c: NativeCall, index: int, one: Word, other: Word, most: Word | None) -> tuple[str, Word]:
+def find(
+    c: NativeCall, index: int, one: Word, other: Word, most: Word | None, is_read: bool = True
+) -> tuple[str, Word]:
+    """Unless it `is_read`, the caller has to say which bytes are."""
     start = c.pointer(index)
     return _scan(
         c,
         [index],
         most,
         lambda room: f"@find(ptr %table, i64 {start.bits}, i64 {room}, i8 {one}, i8 {other})",
+        is_read,
     )
 
 
@@ -161,17 +169,36 @@ def _give_integer(c: NativeCall, word: str, width: int) -> None:
 
 
 def _strlen(c: NativeCall) -> None:
-    _give_integer(c, _find(c, 0, 0, 0, c.size(1) if c.name == "strnlen" else None)[0], 64)
+    _give_integer(c, find(c, 0, 0, 0, c.size(1) if c.name == "strnlen" else None)[0], 64)
 
 
 def _strchr(c: NativeCall) -> None:
-    b, wanted, start = c.b, c.byte(1), c.pointer(0)
+    b, wanted = c.b, c.byte(1)
     if c.name == "memchr":
-        index, is_found = _find(c, 0, wanted, wanted, c.size(2))
+        index, is_found = find(c, 0, wanted, wanted, c.size(2))
     else:
-        index, _ = _find(c, 0, wanted, 0, None)
+        index, _ = find(c, 0, wanted, 0, None)
         b.settle()
         is_found = b.op(f"icmp eq i8 {_byte_at(c, 0, index, 1)}, {wanted}")
+    _give_pointer(c, index, is_found)
+
+
+def _span(c: NativeCall) -> None:
+    b, text, members = c.b, c.pointer(0), c.pointer(1)
+    length, _ = find(c, 1, 0, 0, None)
+    rest = f"i64 {members.bits}, i64 {length}, i1 {int(c.name == 'strspn')}"
+    index, _ = _scan(
+        c, [0], None, lambda room: f"@span(ptr %table, i64 {text.bits}, i64 {room}, {rest})"
+    )
+    if c.name != "strpbrk":
+        _give_integer(c, index, 64)
+        return
+    b.settle()
+    _give_pointer(c, index, b.any(8, _byte_at(c, 0, index, 1)))
+
+
+def _give_pointer(c: NativeCall, index: Word, is_found: Word) -> None:
+    b, start = c.b, c.pointer(0)
     found = b.op(f"add i64 {start.bits}, {index}"), start.provenance
     c.give((Leaf(*(b.op(f"select i1 {is_found}, i64 {each}, i64 0") for each in found)),))
 
@@ -183,7 +210,7 @@ def _compare(c: NativeCall) -> None:
     both_starts = f"i64 {left.bits}, i64 {right.bits}"
     if most is not None and not are_strings:
         for at in (0, 1):
-            _bytes_at(c, at, most)
+            bytes_at(c, at, most)
     index, is_there = _scan(
         c,
         [0, 1],
@@ -197,8 +224,8 @@ def _compare(c: NativeCall) -> None:
 
 def _strcpy(c: NativeCall) -> None:
     b = c.b
-    count = b.op(f"add i64 {_find(c, 1, 0, 0, None)[0]}, 1")
-    to, source = _bytes_at(c, 0, count, writing=True), c.pointer(1).bits
+    count = b.op(f"add i64 {find(c, 1, 0, 0, None)[0]}, 1")
+    to, source = bytes_at(c, 0, count, writing=True), c.pointer(1).bits
     _require_apart(b, to, source, count, may_be_same=False)
     _before_writing(c)
     copy(b, to, source, count)
@@ -213,5 +240,6 @@ EMITTERS: dict[str, Callable[[NativeCall], None]] = {
     **dict.fromkeys(("strlen", "strnlen"), _strlen),
     **dict.fromkeys(("strchr", "memchr"), _strchr),
     **dict.fromkeys(("memcmp", "bcmp", "strcmp", "strncmp", "strcoll"), _compare),
+    **dict.fromkeys(("strspn", "strcspn", "strpbrk"), _span),
     "strcpy": _strcpy,
 }

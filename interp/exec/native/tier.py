@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from interp.analysis.code import Code, callee_name
 from interp.exec import table as t
 from interp.exec.host import ExecHost
+from interp.exec.native.formats import FORMAT_AT
 from interp.exec.native.plan import Plan, phis_of
 from interp.exec.native.tracker import Ending
 from interp.exec.native.values import shadow_of
@@ -117,6 +118,10 @@ class Tier:
     def _needs_watching(self, call: Call) -> bool:
         frame, function = self.machine.state.frames[-1], call.callee
         if function is None or not function.blocks:
+            if call.name in FORMAT_AT:
+                self.plan_of(frame.code).formats_of(call.instruction).admit(
+                    call, self.host.table.arena
+                )
             return not self._is_kept_by_shim(call.instruction)
         plan = self.plan_of(frame.code)
         plan.calls += 1
