@@ -2,6 +2,7 @@
 
     python benchmarks/real_programs.py survival LUA ZLIB
     python benchmarks/real_programs.py lua LUA [SCRIPT...]
+    python benchmarks/real_programs.py speed LUA
     python benchmarks/real_programs.py scaling
 
 LUA and ZLIB are folders of their sources. Times are the CPU seconds of whole processes.
@@ -48,6 +49,15 @@ def modules(sources, level, folder):
     return [made[0], *(f"--link={each}" for each in made[1:])]
 
 
+def fate(record):
+    """With where the value came from that it stopped for, or else where it stopped."""
+    if "reason" not in record:
+        return f"status {record['status']}"
+    place = record["origin"][0]["location"] if "origin" in record else record["stack"][0]
+    lines = [f"{Path(each['file']).name}:{each['line']}" for each in place["source"]]
+    return f"{record['reason']} ({lines[0] if lines else place['function']})"
+
+
 @click.group()
 def main():
     pass
@@ -57,8 +67,8 @@ def main():
 @click.argument("lua", type=FOLDER)
 @click.argument("zlib", type=FOLDER)
 def survival(lua, zlib):
-    """Which models zlib's example and Lua's vararg.lua survive."""
-    script = ["--copy-in", "vararg.lua", "--", *PORTABLE, "vararg.lua"]
+    """Which models zlib's example and Lua's strings.lua survive."""
+    script = ["--copy-in", "strings.lua", "--", *PORTABLE, "strings.lua"]
     programs = {"zlib": (sorted(zlib.glob("*.c")), []), "Lua": ([lua / "onelua.c"], script)}
     rows = {}
     with tempfile.TemporaryDirectory() as folder:
@@ -69,7 +79,7 @@ def survival(lua, zlib):
                     json.loads, timed(command, lua / "testes")[0].stdout.splitlines()
                 ):
                     row = rows.setdefault(record["model"], {"model": record["model"]})
-                    row[f"{name} {level}"] = record.get("reason") or f"status {record['status']}"
+                    row[f"{name} {level}"] = fate(record)
     click.echo(tabulate(rows.values(), "keys", "github"))
 
 
@@ -88,6 +98,23 @@ def lua_scripts(lua, scripts):
                 got, slow = timed([*OURS, *ours, "--copy-in", name, "--", *PORTABLE, name], tests)
                 statuses = f"status {got.returncode}, natively {want.returncode}"
                 click.echo(f"{level} {name}: {statuses}; {slow:.1f} s, natively {quick:.2f} s")
+
+
+@main.command()
+@click.argument("lua", type=FOLDER)
+def speed(lua):
+    """programs/mixed.lua, natively, under memcheck and under `exec`."""
+    script = Path(__file__).parent / "programs" / "mixed.lua"
+    with tempfile.TemporaryDirectory() as folder:
+        for level in LEVELS:
+            native, ours = Path(folder, "lua"), modules([lua / "onelua.c"], level, folder)
+            subprocess.run([*CLANG, level, lua / "onelua.c", "-lm", "-o", native], check=True)
+            want, quick = timed([native, script])
+            peers = {"exec": [*OURS, *ours, "--copy-in", script], "memcheck": ["valgrind", native]}
+            for name, command in peers.items():
+                got, slow = timed([*command, script])
+                assert got.stdout == want.stdout, got.stderr
+                click.echo(f"{level} {name}: {slow:.1f} s, {slow / quick:.0f} times {quick:.2f} s")
 
 
 @main.command()

@@ -4,6 +4,7 @@ from interp.shims import gpu, heap, intrinsics, masked, memcpy, mmap, varargs  #
 from interp.shims.cxx import abi  # noqa: F401
 from interp.shims.libc import (  # noqa: F401
     ctype,
+    dirent,
     errno,
     fortify,
     getopt,

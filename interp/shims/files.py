@@ -21,7 +21,7 @@ class Errno(IntEnum):
     """Linux's numbers, whatever the host is."""
 
     ENOENT, EBADF, EEXIST, ENOTDIR, EISDIR, EINVAL, EMFILE, ENOTTY = 2, 9, 17, 20, 21, 22, 24, 25
-    ENOMEM, EILSEQ = 12, 84
+    ENOMEM, EILSEQ, ENOTSUP = 12, 84, 95
     ESPIPE, EDOM, ERANGE, ENOSYS, ENOTEMPTY, EOVERFLOW = 29, 33, 34, 38, 39, 75
 
 
@@ -47,14 +47,15 @@ class OpenFile:
 
 
 class FileSystem:
-    """The working folder is the root, so a relative path means the same here as on the host."""
+    """The working folder starts as the root, so a relative path means the same as on the host."""
 
     def __init__(self, console: Console, copied: Mapping[bytes, bytes | None], room: int) -> None:
         self.console, self._room, self._limit = console, room, room
+        self.working_folder = b"/"
         self.entries = {b"/": File("folder"), b"/tmp": File("folder"), b"/dev": File("folder")}
         self.entries[b"/dev/null"] = File("null")
         for path, data in copied.items():
-            path = absolute(path)
+            path = self.absolute(path)
             self.entries[path] = File("folder") if data is None else File(data=bytearray(data))
             while (path := posixpath.dirname(path)) not in self.entries:
                 self.entries[path] = File("folder")
@@ -62,6 +63,21 @@ class FileSystem:
             each: OpenFile(File("console"), O_WRONLY * (each != STDIN), each)
             for each in (STDIN, STDOUT, STDERR)
         }
+
+    def absolute(self, path: bytes) -> bytes:
+        return posixpath.normpath(b"/" + posixpath.join(self.working_folder, path).lstrip(b"/"))
+
+    def folder(self, path: bytes) -> bytes:
+        """Its absolute path."""
+        if self.find(path).kind != "folder":
+            raise Failure(Errno.ENOTDIR)
+        return self.absolute(path)
+
+    def listing(self, path: bytes) -> list[tuple[bytes, str]]:
+        """The name and kind of each entry of a folder."""
+        folder = self.folder(path)
+        inside = (x for x in self._below(folder) if x != folder == posixpath.dirname(x))
+        return sorted((posixpath.basename(each), self.entries[each].kind) for each in inside)
 
     def find(self, path: bytes) -> File:
         if (file := self.entries.get(self._within_folder(path))) is None:
@@ -164,13 +180,13 @@ class FileSystem:
         file = self.find(path)
         if (file.kind == "folder") != is_folder:
             raise Failure(Errno.ENOTDIR if is_folder else Errno.EISDIR)
-        if is_folder and self._below(absolute(path)):
+        if is_folder and self._below(self.absolute(path)):
             raise Failure(Errno.ENOTEMPTY)
-        del self.entries[absolute(path)]
+        del self.entries[self.absolute(path)]
         self._reclaim(file)
 
     def rename(self, path: bytes, to: bytes) -> None:
-        file, old, new = self.find(path), absolute(path), self._within_folder(to)
+        file, old, new = self.find(path), self.absolute(path), self._within_folder(to)
         if new in self._below(old) or old == b"/":
             raise Failure(Errno.EINVAL)
         if self.entries.get(new, file) is not file:
@@ -187,7 +203,7 @@ class FileSystem:
         return [name for name in self.entries if name.startswith(folder.rstrip(b"/") + b"/")]
 
     def _within_folder(self, path: bytes) -> bytes:
-        folder = self.entries.get(posixpath.dirname(name := absolute(path)))
+        folder = self.entries.get(posixpath.dirname(name := self.absolute(path)))
         if folder is None or not path:
             raise Failure(Errno.ENOENT)
         if folder.kind != "folder":
@@ -198,10 +214,6 @@ class FileSystem:
         is_open = any(each.file is file for each in self.descriptors.values())
         if not is_open and file not in self.entries.values():
             self.resize(file, 0)
-
-
-def absolute(path: bytes) -> bytes:
-    return posixpath.normpath(b"/" + path.lstrip(b"/"))
 
 
 def copy_in(paths: Iterable[str | os.PathLike[str]], limit: int) -> dict[bytes, bytes | None]:

@@ -280,7 +280,7 @@ def test_numbers_are_printed_and_read_in_native_code(level, clang, exits):
 @pytest.mark.parametrize(
     "usual, late, reason",
     [
-        ("%s", "%n", "read-only"),
+        ("%s", "ab%hhn", "read-only"),
         ("%s", "%s%s", "fewer arguments"),
         ("%s", "%d", "where its format asks"),
         ("%7s", "%8s", "out of bounds"),

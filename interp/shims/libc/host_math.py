@@ -5,6 +5,7 @@ A function of a narrower format is computed on doubles and then rounded, as LLVM
 
 from __future__ import annotations
 
+import ctypes
 import math
 from collections.abc import Callable, Sequence
 from struct import pack, unpack
@@ -40,7 +41,6 @@ _AT_EDGES: dict[str, Callable[..., object]] = {
     "lgamma": lambda x: math.inf,
     "remainder": lambda x, y: math.nan,
 }
-_ONLY_FOR_DOUBLES = ("tgamma", "lgamma", "remainder", "erf", "erfc", "logb")
 
 
 def computed(name: str, fmt: Format, operands: Sequence[Term]) -> Term:
@@ -54,13 +54,19 @@ def computed(name: str, fmt: Format, operands: Sequence[Term]) -> Term:
     return fconvert(DOUBLE, fmt, const(64, unpack("<Q", pack("<d", result))[0]))
 
 
+class _LongDouble(ctypes.c_longdouble):
+    """A subclass, which ctypes does not round to a Python float."""
+
+
 def _extended(name: str, fmt: Format, operands: Sequence[Term]) -> Term:
-    if np.finfo(np.longdouble).nmant != fmt.fraction_bits or name in _ONLY_FOR_DOUBLES:
+    is_ours = np.finfo(np.longdouble).nmant == fmt.fraction_bits
+    if not is_ours or (function := getattr(ctypes.CDLL(None), f"{name}l", None)) is None:
         raise Unsupported(f"{name} of a long double, which this machine cannot compute")
-    size, width = np.dtype(np.longdouble).itemsize, 80 if fmt == X87 else fmt.bits
-    data = b"".join(packed(fmt, x).ones.to_bytes(size, "little") for x in operands)
-    result = np.longdouble(_by_numpy(name, list(np.frombuffer(data, np.longdouble))))
-    return unpacked(fmt, const(width, int.from_bytes(result.tobytes(), "little")))
+    size, width = ctypes.sizeof(_LongDouble), 80 if fmt == X87 else fmt.bits
+    data = (packed(fmt, each).ones.to_bytes(size, "little") for each in operands)
+    function.restype = _LongDouble
+    result = function(*map(_LongDouble.from_buffer_copy, data))
+    return unpacked(fmt, const(width, int.from_bytes(bytes(result), "little")))
 
 
 def _by_numpy(name: str, numbers: Sequence[object]) -> np.ndarray:

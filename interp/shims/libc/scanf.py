@@ -13,6 +13,7 @@ from interp.shims.libc import floats
 from interp.shims.libc.formatting import ListedArguments, VariadicArguments, integer_bits
 from interp.shims.libc.numbers import REAL_START, clamped, integer_in, integer_start
 from interp.shims.libc.stdio import EOF, standard_stream, stream_of, take
+from interp.shims.libc.stdlib import duplicate
 from interp.shims.library_call import LibraryCall, after
 from interp.shims.registry import in_process
 from interp.shims.scanning import string
@@ -21,7 +22,7 @@ from semantics.types import DOUBLE, FLOAT, PTR
 from semantics.values import Scalar
 
 _SPACES = b" \t\n\v\f\r"
-_DIRECTIVE = re.compile(rb"%(\*?)([0-9]{0,9})(hh|ll|[hljztqL]?)(\[\^?\]?[^]]*\]|.?)|(.)", re.S)
+_DIRECTIVE = re.compile(rb"%(\*?)([0-9]{0,9})(m?)(hh|ll|[hljztqL]?)(\[\^?\]?[^]]*\]|.?)|(.)", re.S)
 _BASES = {b"d": 10, b"u": 10, b"i": 0, b"x": 16, b"X": 16, b"o": 8, b"p": 16}
 
 
@@ -86,7 +87,7 @@ _family("sscanf", "ptr read, ", "errno", _from_string)
 def _scan(c: LibraryCall, source: _Input, template: bytes, rest: VariadicArguments) -> int:
     assigned = 0
     for directive in _DIRECTIVE.finditer(template):
-        skips, width, length, kind, literal = directive.groups()
+        skips, width, allocates, length, kind, literal = directive.groups()
         if kind == b"n":
             if not skips:
                 size = integer_bits(c, length.decode()) // 8
@@ -105,9 +106,13 @@ def _scan(c: LibraryCall, source: _Input, template: bytes, rest: VariadicArgumen
         data = _item(c, source, kind, length.decode(), int(width or 0) or None)
         if data is None:
             break
-        if not skips:
+        if skips:
+            continue
+        if allocates:
+            c.store_value(rest.take(PTR), duplicate(c, data))
+        else:
             c.store(rest.take(PTR), data)
-            assigned += 1
+        assigned += 1
     return assigned
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from signal import strsignal, valid_signals
 from typing import NamedTuple, NoReturn
 
 from interp.machine.calling import enter
@@ -117,6 +118,12 @@ def _handler(c: LibraryCall, signal: int, info: Scalar, mask: Scalar) -> Scalar 
     if flags & _SA_RESETHAND:
         _action(c, signal, _Action(c.null))
     return handler
+
+
+@in_process("ptr(int) state", "strsignal")
+def _strsignal(c: LibraryCall, signal: int) -> Scalar:
+    name = strsignal(signal) if signal in valid_signals() else None
+    return c.process.text((name or f"Unknown signal {signal}").encode())
 
 
 @in_process("void(int)", "kill.check")

@@ -167,7 +167,9 @@ def _serials(process: Process) -> Iterator[int]:
 def fresh_name(c: LibraryCall, prefix: bytes) -> bytes:
     """With six more characters."""
     names = (b"%s%06d" % (prefix, each) for each in c.process.kept(_serials))
-    return next(each for each in names if files.absolute(each) not in c.process.files.entries)
+    return next(
+        each for each in names if c.process.files.absolute(each) not in c.process.files.entries
+    )
 
 
 @in_process("ptr() io", "tmpfile", "tmpfile64")

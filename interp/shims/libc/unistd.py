@@ -187,12 +187,19 @@ def _access(c: LibraryCall, path: Scalar, mode: int) -> int:
 
 @in_process("ptr(ptr write returned, size) io allocates", "getcwd")
 def _getcwd(c: LibraryCall, to: Scalar, room: int) -> Scalar:
+    name = c.process.files.working_folder + b"\0"
     if is_null(to):
-        return duplicate(c, b"/\0")
-    if room < 2:
+        return duplicate(c, name)
+    if room < len(name):
         raise Failure(Errno.ERANGE)
-    c.store(to, b"/\0")
+    c.store(to, name)
     return to
+
+
+@in_process("int(ptr read) io", "chdir")
+def _chdir(c: LibraryCall, path: Scalar) -> int:
+    c.process.files.working_folder = c.process.files.folder(string(c, path))
+    return 0
 
 
 def _describe(c: LibraryCall, file: File, to: Scalar) -> int:

@@ -1,6 +1,7 @@
 #define _GNU_SOURCE
 #include <assert.h>
 #include <complex.h>
+#include <dirent.h>
 #include <errno.h>
 #include <libgen.h>
 #include <math.h>
@@ -10,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -72,6 +74,14 @@ int main(int argc, char **argv) {
     grown = reallocarray(grown, 2, 8);
     putenv(strcpy(text, "KEY=a")), text[4] = 'b';
     printf("%s %zu %s\n", grown, length, getenv("KEY"));
+
+    mkdir("in", 0700), chdir("in"), mkdir("folder", 0700), fclose(fopen("../in/file", "w"));
+    DIR *folder = opendir(".");
+    int sum = 0;
+    for (struct dirent *entry; (entry = readdir(folder));) sum += entry->d_type * *entry->d_name;
+    sscanf("word", "%ms", &grown);
+    printf("%d %d %s %s\n", sum, closedir(folder), grown, strsignal(SIGINT));
+    printf("%La %La\n", tgammal(argc + 0.75L), remainderl(argc + 0.75L, 0.3L));
 
     double parts[] = {0, 1.5, -7, INFINITY, NAN};
     for (int i = 0; i < 625; i += 11) {
