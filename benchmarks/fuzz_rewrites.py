@@ -48,6 +48,7 @@ def main(file, seeds, only):
         aimed = process_time()
         found = [first_finding(prepared, seed) for seed in range(seeds)]
         rows.append((name, *found, aimed - began, (process_time() - aimed) / seeds))
+        print(name, *found, f"{process_time() - began:.1f} s", file=sys.stderr)
     headings = ("rewrite", *(f"seed {n}" for n in range(seeds)), "CPU s to aim", "to refute")
     print(tabulate(rows, headings, floatfmt=".1f", missingval="never"))
     sys.exit(any(None in row for row in rows))
