@@ -70,7 +70,8 @@ def _drawn(setup: Setup, rng: RandomSource, parent: Parent | None) -> Module:
         return generate(rng, setup.focus, proposals=setup.plan.opt is None)
     if setup.triggers and rng.chance(85):
         trigger = parse_module(rng.pick(rng.pick(setup.triggers)))
-        return trigger if rng.chance(15) else mutate(rng, trigger, vocabulary=setup.vocabulary)
+        count = rng.pick((0, 1, 1, 1, 2, 2, 3))
+        return mutate(rng, trigger, vocabulary=setup.vocabulary, count=count) if count else trigger
     return expression(rng, setup.vocabulary)
 
 

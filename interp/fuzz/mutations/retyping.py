@@ -43,9 +43,11 @@ def _types_in(m: Mutator) -> list[Type]:
     return [*operands, *(each.type for each in m.homes if each.name is not None)]
 
 
-def change_type(m: Mutator) -> bool:
+def change_type(m: Mutator, of_any_width: bool = False) -> bool:
+    """An `i1` is mostly a condition, which cannot change."""
     lanes = [lane_type(each) for each in _types_in(m)]
-    lanes = [each for each in lanes if isinstance(each, IntType | FloatType) and each is not I1]
+    lanes = [each for each in lanes if isinstance(each, IntType | FloatType)]
+    lanes = [each for each in lanes if each is not I1] or lanes * of_any_width
     if not lanes or not can_retype(m):
         return False
     old = m.rng.pick(lanes)
