@@ -12,7 +12,7 @@ from interp.machine.settings import Limits, Settings
 from semantics.errors import InputError
 from semantics.models import Model, parse_models
 
-OPT_WORK = 80_000  # the default for a command, whose bugs take many programs to find
+OPT_WORK = 60_000  # the default for a command, whose bugs take many programs to find
 
 _WORK_PER_STEP = 400
 _WORK_PER_NODE = 20  # about what sampling takes, so a larger term would only use up memory

@@ -1,4 +1,4 @@
-"""Asking Bitwuzla, within a limit on time."""
+"""Asking Bitwuzla, within a budget."""
 
 from __future__ import annotations
 
@@ -30,6 +30,7 @@ from semantics.terms.walk import postorder
 Node: TypeAlias = Any
 
 _MEGABYTES = 1500
+_POLL_WORK = 200  # in the time between two, z3 does about this much
 _VECTOR = {
     "add": Kind.BV_ADD,
     "mul": Kind.BV_MUL,
@@ -102,11 +103,21 @@ class _BitwuzlaCall:
     def _run(self) -> Result:
         """Bitwuzla works on another thread, which leaves this one to the clock and to Ctrl-C."""
         unwanted, worker = Event(), ThreadPoolExecutor(1)
-        self._solver.configure_terminator(unwanted.is_set)
+        polls, left = 0, self._budget.remaining_work
+
+        def should_stop() -> bool:
+            nonlocal polls
+            polls += 1
+            return unwanted.is_set() or left is not None and polls * _POLL_WORK > left
+
+        self._solver.configure_terminator(unwanted.is_set if left is None else should_stop)
         try:
             # The thread keeps all of this alive, as no node may be freed while it runs.
             answer = worker.submit(lambda: self._solver.check_sat())
             while not wait([answer], min(self._budget.remaining or 0.01, 0.05)).done:
+                self._budget.check()
+            self._budget.record("bitwuzla", polls * _POLL_WORK)
+            if answer.result() == Result.UNKNOWN:
                 self._budget.check()
             return answer.result()
         except BitwuzlaException as error:

@@ -16,6 +16,7 @@ _SMALL = 300  # nodes
 _MANY_ADDRESSES = 6
 _GUESS_WORK = 10
 _MOST_GATES = 2_000_000
+_GATE_WORK = 6
 
 
 def find(goal: Term, budget: Budget) -> Assignment | None:
@@ -94,7 +95,8 @@ def _solve_as_vectors(goal: Term, budget: Budget) -> Assignment | None:
     if any(map(is_slow, order)):
         try:
             rough = abstracted(order)
-            found = None if rough is FALSE else solve(rough, budget.part(0.25))
+            easier = _solver_for(postorder([rough]), budget) if solve is _too_large else solve
+            found = None if rough is FALSE else easier(rough, budget.part(0.25))
             if found is None:
                 return None
             found.tables = {k: v for k, v in found.tables.items() if not k.startswith("\0")}
@@ -116,13 +118,22 @@ def _solve_as_vectors(goal: Term, budget: Budget) -> Assignment | None:
 def _solver_for(
     order: Sequence[Term], budget: Budget
 ) -> Callable[[Term, Budget], Assignment | None]:
-    """Bitwuzla is faster, but counts no work, and cannot be stopped while it builds a circuit."""
+    """Bitwuzla is faster, but counts work roughly, and cannot be stopped while it builds gates."""
     gates = sum(term.args[0].width ** 2 if is_slow(term) else term.width for term in order)
-    if budget.remaining_work is None and gates < _MOST_GATES and all(map(_is_narrow, order)):
+    work = budget.remaining_work
+    fits = gates < _MOST_GATES and all(map(_is_narrow, order))
+    if budget.counts_polls and work is not None and (gates * _GATE_WORK > work or not fits):
+        return _too_large
+    if fits and (work is None or budget.counts_polls):
         from semantics.solver.bitwuzla_solver import solve
     else:
         from semantics.solver.z3_solver import solve
     return solve
+
+
+def _too_large(goal: Term, budget: Budget) -> Assignment | None:
+    budget.record("bitwuzla")
+    raise Undecided("the work budget is too small for so large a circuit")
 
 
 def _is_narrow(term: Term) -> bool:
