@@ -41,6 +41,14 @@ def solve(goal: Term, budget: Budget, as_vectors: Solver) -> Assignment | None:
     return None
 
 
+def may_have_solution(goal: Term, budget: Budget) -> bool:
+    """False only if it has none. z3 is quick at this or never done."""
+    translation = IntegerTranslation(divides=True)
+    translation.assume(goal)
+    with Z3Call(budget, "integers") as call:
+        return call.is_satisfiable(translation.take_text())
+
+
 def _solve_case(case: Term, facts: list[Term], budget: Budget, solve: Solver) -> Assignment | None:
     goal = with_units_applied(case & all_of(facts))
     return None if goal is FALSE else solve(goal, budget)

@@ -15,15 +15,21 @@ from semantics.terms.term import Term
 from semantics.terms.walk import rebuild
 
 _LOGIC = frozenset({"and", "or", "xor", "not"})
+_COMMUTATIVE = frozenset({"and", "or", "xor", "mul"})
 _LOWERED = frozenset({"add_overflows", "sub_overflows"})
 _ALIGNMENT_BITS = 6
 _FEW_WRAPS = 3  # a sum that may wrap no more often is a choice, and needs no quotient
 
 
 class IntegerTranslation:
-    """A condition is a Boolean, and any other term its unsigned value."""
+    """A condition is a Boolean, and any other term its unsigned value.
 
-    def __init__(self) -> None:
+    With `divides`, slices are exact too. A small goal about counters needs and can afford that.
+    """
+
+    def __init__(self, divides: bool = False) -> None:
+        self._divides = divides
+        self._quotients: dict[tuple[Term, int], str] = {}
         self._names: dict[Term, str] = {}
         self._spelled: dict[Term, Term] = {}  # those that stand for an equal term
         self._lines: list[str] = []
@@ -110,6 +116,10 @@ class IntegerTranslation:
             return f"(ite (< {a} {half}) {a} (+ {a} {term.mask - args[0].mask}))"
         if op == "extract" and term.param == args[0].width - 1:
             return f"(>= {number(args[0])} {1 << term.param})"
+        if op == "extract" and self._divides:
+            low, high = (self._shifted(args[0], term.param + at) for at in (0, term.width))
+            bits = f"(- {low} (* {term.mask + 1} {high}))"
+            return bits if term.width > 1 else f"(= {bits} 1)"
         if op in ("udiv", "urem") and args[1].value:
             return f"({'div' if op == 'udiv' else 'mod'} {number(args[0])} {args[1].value})"
         if op == "mul_overflows" and args[1].value is not None:
@@ -117,6 +127,16 @@ class IntegerTranslation:
             least = -(1 << args[0].width - 1) if term.param else 0
             return f"(not (<= {_numeral(least)} (* {b} {a}) {least + args[0].mask}))"
         return None
+
+    def _shifted(self, term: Term, amount: int) -> str:
+        value, most = self._number(term), (term.mask ^ term.zeros) >> amount
+        if not amount or not most:
+            return value if not amount else "0"
+        if (term, amount) not in self._quotients:
+            self._quotients[term, amount] = name = self._declare("", "Int")
+            self._assert(f"(<= 0 {name} {most})")
+            self._assert(f"(<= 0 (- {value} (* {1 << amount} {name})) {(1 << amount) - 1})")
+        return self._quotients[term, amount]
 
     def _sum(self, term: Term) -> str:
         parts, least, most = [], 0, 0
@@ -150,6 +170,9 @@ class IntegerTranslation:
                 self._functions[signature] = self._declare(" ".join(map(_sort, args)), _sort(term))
             operands = " ".join([self._names[arg] for arg in args])
             self._assert(f"(= {name} ({self._functions[signature]} {operands}))")
+            if op in _COMMUTATIVE and self._divides:
+                swapped = " ".join([self._names[arg] for arg in reversed(args)])
+                self._assert(f"(= {name} ({self._functions[signature]} {swapped}))")
         if term.width > 1:
             self._assert(f"(<= {term.ones} {name} {term.mask ^ term.zeros})")
         result = name if term.width > 1 else f"(ite {name} 1 0)"

@@ -14,7 +14,7 @@ from semantics.terms.logic import conjuncts
 
 _REMEMBERED = 4
 _WIDE, _SMALL, _LARGE = 32, 260, 1200  # bits, and nodes
-_GLANCE_SECONDS, _GLANCE_SHARE = 0.2, 0.1
+_GLANCE_SECONDS, _GLANCE_SHARE, _GLANCE_WORK = 0.2, 0.1, 500_000
 
 
 class CachingSolver:
@@ -41,7 +41,9 @@ class CachingSolver:
     def _glance_at(self, goal: Term, budget: Budget) -> None:
         """What counts as small enough for the integers follows which of the two gives up."""
         order = postorder([goal])
-        ways = [self._in_bits, self._in_integers][: 1 + (len(order) < _LARGE)]
+        ways = [self._in_bits, self._in_integers]
+        if len(order) > _LARGE and any(e.op == "apply" and len(e.args) > 1 for e in order):
+            del ways[1]  # it is about what memory holds
         for way in ways[:: -1 if _is_arithmetic(order, self._small) else 1]:
             with suppress(Undecided):
                 way(goal, _glance(budget))
@@ -56,7 +58,7 @@ class CachingSolver:
         return next((each for each in self._latest if trace(order, each.look_up)[goal]), None)
 
     def _in_integers(self, goal: Term, budget: Budget) -> None:
-        from semantics.solver.integers import may_have_solution
+        from semantics.solver.integer_solver import may_have_solution
 
         if not may_have_solution(_simplified(goal), budget):
             self._unsolvable.add(goal)
@@ -90,5 +92,6 @@ def _is_arithmetic(order: list[Term], small: int) -> bool:
 
 
 def _glance(budget: Budget) -> Budget:
-    left = budget.remaining
+    if (left := budget.remaining) is None and budget.remaining_work is None:
+        return Budget(work=_GLANCE_WORK)
     return budget.part(min(_GLANCE_SECONDS / left, 1) if left else _GLANCE_SHARE)

@@ -5,7 +5,7 @@ import z3
 from semantics.solver import bitwuzla_solver, integer_solver
 from semantics.solver.budget import Budget
 from semantics.solver.integer_terms import IntegerTranslation
-from semantics.terms import all_of, any_of, apply, evaluate, variable
+from semantics.terms import all_of, any_of, apply, evaluate, variable, variables
 from tests.semantics.terms.random_terms import Pool
 
 
@@ -42,3 +42,20 @@ def test_bounds_need_no_bits():
     )
     goal = fits & ((base + offset + 24).eq(0) | differs)
     assert integer_solver.solve(goal, Budget(work=200_000), None) is None
+
+
+def test_no_solution_is_ruled_out_where_slices_are_exact():
+    for seed in range(30):
+        pool = Pool(random.Random(seed), [[2, 3], [8, 16, 32], [63, 64]][seed % 3])
+        terms = [each.term for each in pool.grow(40)]
+        terms += variables(terms)
+        values = evaluate(terms, pool.inputs[0])
+        goal = all_of(term.eq(value) for term, value in zip(terms, values, strict=True))
+        assert integer_solver.may_have_solution(goal, Budget())
+
+
+def test_a_trip_count_is_divided():
+    last, end = variable("last", 64), variable("end", 64)
+    known = last.ult(1 << 60) & (last * 9 + 9).eq(end)
+    assert not integer_solver.may_have_solution(known & (end - 9).udiv(9).ne(last), Budget())
+    assert integer_solver.may_have_solution(known & end.udiv(9).ne(last), Budget())
