@@ -11,6 +11,7 @@ from interp.analysis.code import reachable_functions
 from interp.check.opt import OptError, is_llvm_opt
 from interp.check.pipeline.steps import changes, snapshots_of
 from interp.check.refinement.encoding import Lead
+from interp.check.refinement.lockstep import runs_in_lockstep
 from interp.check.refinement.sameness import is_unchanged
 from interp.check.search import check_pair
 from interp.check.simulation.proving import Simulator
@@ -18,9 +19,13 @@ from interp.check.verdict import CheckOptions, Pair, Verdict
 from semantics.models import Model
 
 PASS_BY_PASS = "pass by pass"  # in `Verdict.tried`
-_AT_ONCE = 0.75  # the share of the limit in which the pipeline is first checked as a whole
-_ONE_PASS = 0.6  # of what is left, unless it is the last
-_SIMULATION = 0.5  # of that
+# Shares of the time that is left.
+_GLANCE = 0.1  # at the whole pipeline
+_SIMULATION = 0.1  # for one pass
+_ONE_BY_ONE = 0.5  # for all the passes that no simulation proves
+_TOGETHER = 0.85  # for those again, from the first that stays open to the last
+
+Link = tuple[str, Pair]
 
 # Is told which pass is checked now.
 on_pass: ContextVar[Callable[[str], object]] = ContextVar("on_pass", default=lambda _: None)
@@ -45,17 +50,20 @@ class _Chain:
         self.pair, self.model, self.options = pair, model, options
         self.start = monotonic()
         self.deadline = self.start + seconds
+        self._refutation: Verdict | None = None
 
     def verdict(self) -> Verdict:
         # Most pairs are decided at once, and need no second run of opt.
-        found = self._check(self.pair, _AT_ONCE)
-        if found.verdict == "unknown":
-            links = self._links()
-            if len(links) > 1:
-                found = self._by_links(found, links)
+        found = self._check(_GLANCE)
+        if _is_open(found) and len(links := self._links()) > 1:
+            found = self._by_links(found, links)
+        if _is_open(found) and self._left() > 2 * _GLANCE * (self.deadline - self.start):
+            again = self._check(1)
+            if again.verdict != "unknown" or PASS_BY_PASS not in found.tried and found.reason:
+                found = again
         return replace(found, seconds=monotonic() - self.start)
 
-    def _links(self) -> list[tuple[str, Pair]]:
+    def _links(self) -> list[Link]:
         """Each target is the next source. The last is the pair's own, whatever opt printed."""
         pair = self.pair
         assert pair.opt is not None
@@ -73,41 +81,64 @@ class _Chain:
             links.append(("the end of the pipeline", rest))
         return [(name, link) for name, link in links if not is_unchanged(link)]
 
-    def _by_links(self, whole: Verdict, links: list[tuple[str, Pair]]) -> Verdict:
-        whole = replace(whole, tried=(*whole.tried, PASS_BY_PASS))
-        bounds: dict[str, None] = {}
+    def _by_links(self, glance: Verdict, links: list[Link]) -> Verdict:
+        """A pass that is refuted or undecided alone may hold together with those after it."""
+        glance, hard = replace(glance, tried=(*glance.tried, PASS_BY_PASS)), []
         for number, (name, link) in enumerate(links, 1):
             on_pass.get()(f"{self.pair.name}: pass {number} of {len(links)}, {name}")
-            lead, share = Lead(), 1 if number == len(links) else _ONE_PASS
-            found = self._check(link, share, lead, is_link=True)
-            if found.verdict == "refuted" and lead.input is not None:
-                # A later pass may undo the fault, so only the whole pipeline can be refuted.
-                again = self._check(self.pair, 1, replace(lead, is_all=True))
-                if again.verdict == "refuted":
-                    return again
-            # A warning says that it holds only as its callers call it, which does not chain.
-            if found.verdict != "holds" or found.warnings:
-                problem = "is refuted alone" if found.verdict == "refuted" else "is undecided"
-                held = f"{number - 1} of {len(links)} passes hold"
-                reason = f"{whole.reason}; {held}, and {name} {problem}"
-                return replace(whole, reason=reason)
+            hard += [] if self._is_simulated(link) else [(name, link)]
+        bounds: dict[str, None] = {}
+        for done, (name, link) in enumerate(hard):
+            left, last = len(hard) - done, hard[-1][1]
+            found = self._prove(link, _TOGETHER if left == 1 else _ONE_BY_ONE / min(left, 3))
+            problem = "is refuted alone" if found.verdict == "refuted" else "is undecided"
+            if is_together := found.verdict != "holds" and left > 1 and not self._refutation:
+                rest = replace(link, target_module=last.target_module, target=last.target)
+                found = self._prove(rest, _TOGETHER)
+            if self._refutation is not None:
+                return self._refutation
+            if found.verdict != "holds":
+                held = f"{len(links) - left} of {len(links)} passes hold"
+                reason = glance.reason and f"{glance.reason}; {held}, and {name} {problem}"
+                return replace(glance, reason=reason)
             if not bounds:
                 bounds = dict.fromkeys(f"before {name}, {each}" for each in found.bounds)
             elif found.bounds:
                 bounds["bounds of that kind applied to later passes too"] = None
-        return replace(whole, verdict="holds", complete=not bounds, reason="", bounds=tuple(bounds))
+            if is_together:
+                break
+        if bounds and glance.verdict == "holds":
+            return glance
+        return replace(
+            glance, verdict="holds", complete=not bounds, reason="", bounds=tuple(bounds)
+        )
 
-    def _check(
-        self, pair: Pair, share: float, lead: Lead | None = None, is_link: bool = False
-    ) -> Verdict:
-        if is_link:
-            limits = self._left() * share * _SIMULATION, self.options.work
-            if Simulator(pair, self.options.settings, *limits).proves(self.model):
-                return Verdict(pair.name, self.model.name, "holds", complete=True)
+    def _is_simulated(self, link: Pair) -> bool:
+        if runs_in_lockstep(link):
+            return self._prove(link, _SIMULATION).complete
+        limits = self._left() * _SIMULATION, self.options.work
+        return Simulator(link, self.options.settings, *limits).proves(self.model)
+
+    def _prove(self, link: Pair, share: float) -> Verdict:
+        lead, options = Lead(), replace(self.options, only_proves=True, explain=False)
+        found = check_pair(
+            link, self.model, replace(options, timeout=self._left() * share), lead=lead
+        )
+        if found.verdict == "refuted" and lead.input is not None:
+            # A later pass may undo the fault, so only the whole pipeline can be refuted.
+            whole = self._check(1, replace(lead, is_all=True))
+            self._refutation = whole if whole.verdict == "refuted" else None
+        # A warning says that it holds only as its callers call it, which does not chain.
+        is_conditional = found.verdict == "holds" and found.warnings
+        return replace(found, verdict="unknown", complete=False) if is_conditional else found
+
+    def _check(self, share: float, lead: Lead | None = None) -> Verdict:
         options = replace(self.options, timeout=self._left() * share)
-        if is_link:
-            options = replace(options, only_proves=True, explain=False)
-        return check_pair(pair, self.model, options, lead=lead)
+        return check_pair(self.pair, self.model, options, lead=lead)
 
     def _left(self) -> float:
         return max(0.0, self.deadline - monotonic())
+
+
+def _is_open(found: Verdict) -> bool:
+    return found.verdict == "unknown" or found.verdict == "holds" and not found.complete
