@@ -147,7 +147,7 @@ class Attempts:
         calls = opcodes["call"] + opcodes["invoke"]  # each of which may access all of a slot
         accesses = opcodes["load"] + opcodes["store"] + calls * (4 if opcodes["alloca"] else 1)
         accesses *= space.iterations if problem.has_loops else 1
-        if accesses <= (0 if self._ran_out else _FEW_ACCESSES):
+        if accesses <= (0 if self._ran_out or problem.options.only_proves else _FEW_ACCESSES):
             return None
         if not self.whole_budget.solver or problem.given or problem.settings.target == "cheri":
             return None
@@ -171,13 +171,17 @@ class Attempts:
 
     def _decide(self, space: InputSpace, budget: Budget) -> Conclusion:
         query = self._query(space, budget)
-        if not self.source_defined and not self.problem.options.only_proves:
+        is_wanted = not self.source_defined and not self.problem.options.only_proves
+        if is_wanted and not space.is_coarse:
             self._look_for_defined_input(query, budget.part(0.2))
         with budget.enforced():
             solution = query.find_failure(budget)
         if solution is None:
             with budget.enforced():
-                return self._without_counterexample(query, budget)
+                found = self._without_counterexample(query, budget)
+            if is_wanted and space.is_coarse:  # where that takes as long as the proof
+                self._look_for_defined_input(query, budget.part(0.3))
+            return found
         if query.encoding.can_only_prove:
             loose = self._decide(replace(space, approximates=True), budget)
             return loose if loose.is_final else Conclusion("unknown", FAST_MATH.description)

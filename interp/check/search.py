@@ -104,6 +104,8 @@ class Search:
         ):
             return led
         options = self.options
+        if options.only_proves and options.loop_bound is None and self.attempts.problem.has_loops:
+            return self._by_induction(_INDUCTION) or self._at_least_bound()
         if options.only_proves or options.one_attempt or not (options.solver or options.explain):
             return self._by_induction(0.7) or self._try(self.classes, iterations, 1)
         found = self._glance(iterations)
@@ -142,6 +144,13 @@ class Search:
         found = self.attempts.by_induction(space, self.budget.part(share))
         if found is None and self.attempts.problem.lead.input is not lead:  # it met a failing input
             return self.attempts.follow_lead(self._scope(self.classes, _ALWAYS_WORTH), self.budget)
+        return found
+
+    def _at_least_bound(self) -> Conclusion:
+        """With loops unrolled just far enough to reach every instruction."""
+        for iterations in (_LOWEST_BOUND, *_UNROLL_BOUNDS):
+            if not (found := self._try(self.classes, iterations, 1)).is_vacuous:
+                break
         return found
 
     def _glance(self, iterations: int) -> Conclusion:

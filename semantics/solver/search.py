@@ -9,6 +9,7 @@ from semantics.errors import OnlySampled, Undecided
 from semantics.solver.abstraction import QUADRATIC, abstracted, is_slow
 from semantics.solver.budget import Budget
 from semantics.terms.assignment import Assignment, default, trace
+from semantics.terms.concrete import DIVISIONS
 from semantics.terms.term import FALSE, Term
 from semantics.terms.walk import postorder
 
@@ -77,12 +78,17 @@ def _run_pipeline(order: Sequence[Term], budget: Budget, attempt: int) -> Assign
 
 def _solve(order: Sequence[Term], budget: Budget) -> Assignment | None:
     has_tables = any(term.op == "apply" for term in order)
-    if has_tables and len(order) > _SMALL and sum(map(_is_address, order)) >= _MANY_ADDRESSES:
+    has_addresses = has_tables and sum(map(_is_address, order)) >= _MANY_ADDRESSES
+    if has_addresses and len(order) > _SMALL // 2 or any(map(_is_modular, order)):
         from semantics.solver import integer_solver
 
         with suppress(Undecided):
             return integer_solver.solve(order[-1], budget.part(0.85), _solve_as_vectors)
     return _solve_as_vectors(order[-1], budget)
+
+
+def _is_modular(term: Term) -> bool:
+    return term.op in DIVISIONS and term.width >= 32 and term.args[1].value is not None
 
 
 def _is_address(term: Term) -> bool:

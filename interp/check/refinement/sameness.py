@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 
 from interp.analysis.annotations import of_module, opaque
 from interp.analysis.code import callee_name, reachable_functions
 from interp.analysis.linkage import symbol_of
+from interp.check.calls.library import with_library_attributes
 from interp.check.verdict import Pair
-from interp.ir import GlobalRef, Instruction, MetadataRef
+from interp.ir import Function, GlobalRef, Instruction, MetadataRef
+from interp.machine.effects import Effect, permitted
+from interp.machine.threads import makes_convergent_calls
 from interp.shims.registry import SHIMS, plain_name
 from semantics.encoding import leaf_types
 from semantics.models import Model
@@ -21,7 +24,7 @@ _MEANINGLESS = frozenset({"span", "debug_records", "dbg"})
 
 def is_unchanged(pair: Pair) -> bool:
     """Only the numbers of metadata nodes, and debug information, may differ."""
-    return are_alike(pair, [(pair.source, pair.target)])
+    return are_alike(with_library_attributes(pair), [(pair.source, pair.target)])
 
 
 def is_only_more_defined(pair: Pair, model: Model) -> bool:
@@ -72,7 +75,10 @@ def are_alike(pair: Pair, parts: Iterable[tuple[object, object]]) -> bool:
             continue
         if isinstance(ours, GlobalRef) and ours.name not in symbols:
             symbols.add(ours.name)
-            pending.append((symbol_of(before, ours.name), symbol_of(after, ours.name)))
+            old, new = symbol_of(before, ours.name), symbol_of(after, ours.name)
+            if isinstance(old, Function) and isinstance(new, Function):
+                new = _without_implied(new, old, pair)
+            pending.append((old, new))
         own, other = _parts(ours), _parts(theirs)
         if type(ours) is not type(theirs) or own.keys() != other.keys():
             return False
@@ -80,6 +86,25 @@ def are_alike(pair: Pair, parts: Iterable[tuple[object, object]]) -> bool:
             return False
         pending += [(part, other[key]) for key, part in own.items()]
     return len(set(nodes.values())) == len(nodes) and before.triple == after.triple
+
+
+def _without_implied(new: Function, old: Function, pair: Pair) -> Function:
+    """A declaration without what `inferattrs` has derived from its other attributes."""
+    added = new.attributes.keys() - old.attributes.keys()
+    if old.blocks or not added:
+        return new
+    implied, effects = (
+        {"mustprogress"} if "willreturn" in old.attributes else set(),
+        permitted(old.attributes),
+    )
+    if not effects & Effect.WRITE:
+        implied.add("nofree")
+        if not effects & Effect.READ and not makes_convergent_calls(
+            pair.source_module, pair.source
+        ):
+            implied.add("nosync")
+    kept = {name: value for name, value in new.attributes.items() if name not in added & implied}
+    return replace(new, attributes=kept)
 
 
 def _parts(node: object) -> dict[object, object]:
