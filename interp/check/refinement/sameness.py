@@ -8,6 +8,7 @@ from dataclasses import fields, is_dataclass, replace
 from interp.analysis.annotations import of_module, opaque
 from interp.analysis.code import callee_name, reachable_functions
 from interp.analysis.linkage import symbol_of
+from interp.analysis.usage import Usages
 from interp.check.calls.library import with_library_attributes
 from interp.check.verdict import Pair
 from interp.ir import Function, GlobalRef, Instruction, MetadataRef
@@ -66,6 +67,7 @@ def are_alike(pair: Pair, parts: Iterable[tuple[object, object]]) -> bool:
     pending = list(parts)
     symbols: set[str] = {pair.source.name}
     nodes: dict[str, str] = {}
+    usages = Usages(before)
     for ours, theirs in pending:
         if isinstance(ours, MetadataRef) and isinstance(theirs, MetadataRef):
             if ours.name not in nodes:
@@ -75,10 +77,9 @@ def are_alike(pair: Pair, parts: Iterable[tuple[object, object]]) -> bool:
             continue
         if isinstance(ours, GlobalRef) and ours.name not in symbols:
             symbols.add(ours.name)
-            old, new = symbol_of(before, ours.name), symbol_of(after, ours.name)
-            if isinstance(old, Function) and isinstance(new, Function):
-                new = _without_implied(new, old, pair)
-            pending.append((old, new))
+            pending.append((symbol_of(before, ours.name), symbol_of(after, ours.name)))
+        if isinstance(ours, Function) and isinstance(theirs, Function):
+            theirs = _without_unnamed_addr(_without_implied(theirs, ours, pair), ours, usages)
         own, other = _parts(ours), _parts(theirs)
         if type(ours) is not type(theirs) or own.keys() != other.keys():
             return False
@@ -91,7 +92,7 @@ def are_alike(pair: Pair, parts: Iterable[tuple[object, object]]) -> bool:
 def _without_implied(new: Function, old: Function, pair: Pair) -> Function:
     """A declaration without what `inferattrs` has derived from its other attributes."""
     added = new.attributes.keys() - old.attributes.keys()
-    if old.blocks or not added:
+    if not added or pair.source_module.functions.get(old.name) is not old or old.blocks:
         return new
     implied, effects = (
         {"mustprogress"} if "willreturn" in old.attributes else set(),
@@ -105,6 +106,14 @@ def _without_implied(new: Function, old: Function, pair: Pair) -> Function:
             implied.add("nosync")
     kept = {name: value for name, value in new.attributes.items() if name not in added & implied}
     return replace(new, attributes=kept)
+
+
+def _without_unnamed_addr(new: Function, old: Function, usages: Usages) -> Function:
+    """`globalopt` says so of each function that the module only calls."""
+    if new.unnamed_addr != "local_unnamed_addr" or old.unnamed_addr:
+        return new
+    usage = usages.of(old.name)
+    return new if usage.escapes or usage.is_compared else replace(new, unnamed_addr="")
 
 
 def _parts(node: object) -> dict[object, object]:

@@ -9,6 +9,7 @@ from interp.check import CheckOptions, Verdict, check_pair
 from interp.check.opt import run_opt
 from interp.check.pairs import namesakes
 from interp.check.pipeline import chain
+from interp.check.refinement.sameness import is_unchanged
 from interp.ir import parse_module
 from semantics.models import MODELS
 
@@ -77,5 +78,23 @@ def test_the_input_that_refutes_a_pass_refutes_the_pipeline(by_passes):
 
 def test_a_fault_that_a_later_pass_undoes_refutes_nothing(by_passes):
     undone, _ = by_passes(COPYING, target=COPYING)
-    assert undone.verdict == "unknown"
-    assert undone.reason.endswith("instcombine (number 2) is refuted alone")
+    assert (undone.verdict, undone.complete) == ("holds", True)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "body", "is_same"),
+    [
+        ("willreturn", "mustprogress willreturn", "", True),
+        ("", "mustprogress", "", False),
+        ("memory(none)", "nofree nosync memory(none)", "", True),
+        ("memory(read)", "nosync memory(read)", "", False),
+        ("convergent memory(none)", "convergent nosync memory(none)", "", False),
+        ("", "nofree", "", False),
+        ("", "local_unnamed_addr", "", True),
+        ("", "local_unnamed_addr", "store ptr @g, ptr %p", False),
+    ],
+)
+def test_only_what_follows_from_the_source_is_no_change(before, after, body, is_same):
+    text = "declare void @g() {}\ndefine void @f(ptr %p) {{\ncall void @g()\n{}\nret void\n}}"
+    (pair,) = namesakes(*(parse_module(text.format(each, body)) for each in (before, after)))
+    assert is_unchanged(pair) == is_same
