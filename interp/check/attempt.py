@@ -279,7 +279,8 @@ class Attempts:
         if endless is not FALSE:
             stops += [replace(e, when=e.when & endless) for e in _of_kind(target.stops, "bound")]
         try:
-            stop = query.first_possible(stops, defined, budget.part(0.5))
+            share = 0.1 if query.encoding.space.is_coarse else 0.5
+            stop = query.first_possible(stops, defined, budget.part(share))
         except Undecided:
             stop = stops[0]
         return () if stop is None else (f"inputs are left out on which {_located(stop)}",)

@@ -19,6 +19,7 @@ from interp.machine.watching import Watcher
 from memory.access import Access
 from memory.contents import Place, Sweep, blank, choose
 from memory.provenance import EXPOSED, is_wildcard
+from semantics.bytes import join_bytes
 from semantics.terms import FALSE, TRUE, Term, any_of, const, ite
 from semantics.value_attributes import is_aligned
 from semantics.values import NO_PROVENANCE, Bytes, Value
@@ -162,6 +163,12 @@ def fill(machine: Machine, accesses: list[Access], byte: Bytes) -> None:
         contents = machine.state.memory.own(access.allocation).contents
         if (span := _known_span(access)) and (planes := contents.writable_planes()):
             planes.fill(*span, byte, choices)
+        elif (
+            access.allocation.is_symbolic
+            and 0 < (count := access.count.value or 0) <= LONGEST_CHUNK
+        ):
+            data = join_bytes([choices.use(byte) for _ in range(count)])  # so that reads stay whole
+            contents.write(access.place(count), data, access.when, machine.state.guard, choices)
         else:
             contents.append(
                 Sweep.over(access.extent(TRUE), lambda _: choices.use(byte)), machine.state.guard

@@ -16,14 +16,16 @@ from interp.check.refinement.sameness import is_unchanged
 from interp.check.search import check_pair
 from interp.check.simulation.proving import Simulator
 from interp.check.verdict import CheckOptions, Pair, Verdict
+from interp.ir.flow import natural_loops
 from semantics.models import Model
 
 PASS_BY_PASS = "pass by pass"  # in `Verdict.tried`
 # Shares of the time that is left.
 _GLANCE = 0.1  # at the whole pipeline
 _SIMULATION = 0.1  # for one pass
-_ONE_BY_ONE = 0.5  # for all the passes that no simulation proves
-_TOGETHER = 0.85  # for those again, from the first that stays open to the last
+_BOUNDED = 0.3  # for the whole pipeline, with its loops unrolled once
+_ALONE = 0.5  # for a pass that no simulation proves
+_TOGETHER = 0.85  # for all those, from the first that stays open to the last
 
 Link = tuple[str, Pair]
 
@@ -59,7 +61,7 @@ class _Chain:
             found = self._by_links(found, links)
         if _is_open(found) and self._left() > 2 * _GLANCE * (self.deadline - self.start):
             again = self._check(1)
-            if again.verdict != "unknown" or PASS_BY_PASS not in found.tried and found.reason:
+            if again.verdict != "unknown" or found.reason and PASS_BY_PASS not in found.tried:
                 found = again
         return replace(found, seconds=monotonic() - self.start)
 
@@ -87,10 +89,14 @@ class _Chain:
         for number, (name, link) in enumerate(links, 1):
             on_pass.get()(f"{self.pair.name}: pass {number} of {len(links)}, {name}")
             hard += [] if self._is_simulated(link) else [(name, link)]
+        if hard and glance.verdict == "unknown" and self.options.loop_bound is None:
+            glance = self._unrolled_once(glance)
+            if glance.verdict == "refuted":
+                return glance
         bounds: dict[str, None] = {}
         for done, (name, link) in enumerate(hard):
             left, last = len(hard) - done, hard[-1][1]
-            found = self._prove(link, _TOGETHER if left == 1 else _ONE_BY_ONE / min(left, 3))
+            found = self._prove(link, _TOGETHER if left == 1 else _ALONE)
             problem = "is refuted alone" if found.verdict == "refuted" else "is undecided"
             if is_together := found.verdict != "holds" and left > 1 and not self._refutation:
                 rest = replace(link, target_module=last.target_module, target=last.target)
@@ -112,6 +118,15 @@ class _Chain:
         return replace(
             glance, verdict="holds", complete=not bounds, reason="", bounds=tuple(bounds)
         )
+
+    def _unrolled_once(self, glance: Verdict) -> Verdict:
+        """Something to fall back on, since a loop pass may take all the time there is."""
+        if not natural_loops(self.pair.source):
+            return glance
+        options = replace(self.options, timeout=self._left() * _BOUNDED, loop_bound=1)
+        found = check_pair(self.pair, self.model, replace(options, one_attempt=True), lead=Lead())
+        is_decided = found.verdict in ("holds", "refuted")
+        return replace(found, tried=glance.tried) if is_decided else glance
 
     def _is_simulated(self, link: Pair) -> bool:
         if runs_in_lockstep(link):

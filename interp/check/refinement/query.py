@@ -155,7 +155,8 @@ class RefinementQuery:
             for c in side.addresses.constraints(present)
         ]
         with budget.enforced():
-            goal &= all_of([caller.validity(), caller.separation(), *placed])
+            apart = TRUE if self.encoding.space.is_coarse else caller.separation()
+            goal &= all_of([caller.validity(), apart, *placed])
             return find_solution(Formula(goal), budget)
 
     def _solve(self, goal: Term, budget: Budget) -> Solution | None:
