@@ -24,7 +24,7 @@ PASS_BY_PASS = "pass by pass"  # in `Verdict.tried`
 _GLANCE = 0.1  # at the whole pipeline
 _SIMULATION = 0.1  # for one pass
 _BOUNDED = 0.3  # for the whole pipeline, with its loops unrolled once
-_ALONE = 0.5  # for a pass that no simulation proves
+_ALONE = 0.65  # for a pass that no simulation proves
 _TOGETHER = 0.85  # for all those, from the first that stays open to the last
 
 Link = tuple[str, Pair]

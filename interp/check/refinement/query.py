@@ -35,10 +35,12 @@ from semantics.terms import (
     evaluate,
     implies,
     ite,
+    postorder,
     substitute,
     variable,
     variables,
 )
+from semantics.terms.assignment import trace
 
 _VOID = ("unsupported", "limit", "excluded", "race")  # what follows one of these means nothing
 _TWINS = 3
@@ -58,6 +60,7 @@ class RefinementQuery:
             # UB that takes an inexact result can match the target's UB, but no other fault.
             self.counts = ite(self.target_ub, self.counts, when_exact(self.counts))
         self.target_ends = ~target.stopped("bound", *_VOID)
+        self._executions: list[Assignment] = []  # one often answers the next question too
         self._open_parts: list[Term] | None = None
 
     def failure(self, kinds: Sequence[str] | None = None) -> Term:
@@ -157,7 +160,13 @@ class RefinementQuery:
         with budget.enforced():
             apart = TRUE if self.encoding.space.is_coarse else caller.separation()
             goal &= all_of([caller.validity(), apart, *placed])
-            return find_solution(Formula(goal), budget)
+            order = postorder([goal]) if self._executions else []
+            for known in self._executions:
+                if trace(order, known.look_up)[goal]:
+                    return known
+            found = find_solution(Formula(goal), budget)
+        self._executions += [] if found is None else [found]
+        return found
 
     def _solve(self, goal: Term, budget: Budget) -> Solution | None:
         formula = self.formula(goal)
