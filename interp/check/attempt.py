@@ -15,6 +15,7 @@ from interp.check.loops.coverage import (
     is_always_poison,
     left_out_by_bound,
     only_undefined,
+    only_undefined_pass_bound,
 )
 from interp.check.loops.induction import is_proved_by_induction
 from interp.check.refinement.attributes import added_termination_attributes
@@ -243,6 +244,8 @@ class Attempts:
             return Conclusion("unknown", reason, goes_further=loops)
         bounds = self._bounds(query, defined, budget)
         if bounds and (gap := left_out_by_bound(query, budget)):
+            if only_undefined_pass_bound(query, budget):
+                return Conclusion("holds")
             vacuous = Conclusion("unknown", gap.reason, goes_further=True, is_vacuous=True)
             return self._refute_in(gap, query, budget.part(0.7)) or vacuous
         if bounds and (added := added_termination_attributes(self.problem.pair)):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from interp.analysis.code import Code
@@ -10,8 +11,21 @@ from interp.check.inputs.unknowns import Unknowns
 from interp.check.refinement.encoding import Side
 from interp.check.refinement.query import RefinementQuery
 from interp.ir import Block, Local
+from semantics.errors import Undecided
 from semantics.solver.pipeline import Budget
-from semantics.terms import FALSE, INPUT, TRUE, Term, all_of, any_of, const, evaluate, variables
+from semantics.terms import (
+    CHOICE,
+    FALSE,
+    INPUT,
+    TRUE,
+    UNDEF,
+    Term,
+    all_of,
+    any_of,
+    const,
+    evaluate,
+    variables,
+)
 from semantics.values import Scalar, leaves
 
 _VARYING = frozenset({"phi", "load", "call", "invoke", "atomicrmw", "cmpxchg", "va_arg", "alloca"})
@@ -53,6 +67,18 @@ def left_out_by_bound(query: RefinementQuery, budget: Budget) -> Gap | None:
             reached = any_of(side.outcome.visits.get(block, ()))
             return Gap(f"the unroll bound leaves out every input that reaches {where}", reached)
     return None
+
+
+def only_undefined_pass_bound(query: RefinementQuery, budget: Budget) -> bool:
+    """An execution may pass it without UB, on an input on which another choice of undef has UB."""
+    outcome = query.encoding.source.outcome
+    passes = outcome.stopped("bound")
+    if passes.kinds & (CHOICE | UNDEF) or outcome.stopped("endless") is not FALSE:
+        return False
+    if query.source_ub.kinds & UNDEF:
+        with suppress(Undecided):
+            return query.solve(passes & ~query.source_ub, budget.part(0.3)) is None
+    return False
 
 
 def aim_at(gap: Gap, query: RefinementQuery, budget: Budget) -> SomeFixed | None:

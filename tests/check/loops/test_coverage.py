@@ -75,3 +75,28 @@ def test_so_has_a_path_that_the_classes_leave_only_ub():
     found = only(text, inputs=["values"])
     assert found.verdict == "holds" and "every path through line 4" in found.warnings[0]
     assert only(text).verdict == "refuted"
+
+
+def test_an_undef_count_that_is_ub_leaves_no_input_out():
+    heading = "(i8 range(i8 2, 5) %n) {\nentry:\n"
+    (found,) = check_refinement(
+        f"""define i8 @src{heading} br label %loop
+        loop:
+          %i = phi i8 [ 0, %entry ], [ %j, %loop ]
+          %j = add i8 %i, 1
+          %done = icmp eq i8 %j, %n
+          br i1 %done, label %exit, label %loop
+        exit:
+          ret i8 0
+        }}
+        define i8 @tgt{heading} %far = icmp eq i8 %n, 100
+          br i1 %far, label %never, label %exit
+        never:
+          ret i8 1
+        exit:
+          ret i8 0
+        }}""",
+        loop_bound=8,
+        timeout=600,
+    )
+    assert found.complete and "induction" not in found.tried
