@@ -171,6 +171,10 @@ def product(a: Term, b: Term) -> Term:
         return logic.and_(a, b, 0)
     if a.value is not None:
         a, b = b, a
+    if a.op == b.op == "sext" and (exact := a.args[0].width + b.args[0].width) < a.width:
+        return slices.sext(
+            product(slices.sext(a.args[0], exact), slices.sext(b.args[0], exact)), a.width
+        )
     if b.value is None:
         return _product(a, b) if a.digest <= b.digest else _product(b, a)
     atoms: Coefficients = {}

@@ -11,6 +11,7 @@ from operator import or_
 
 from interp.analysis.code import callee_name, reachable_functions
 from interp.analysis.linkage import is_final
+from interp.check.calls.dropped import calls_on_slots, writes_only_arguments
 from interp.check.calls.library import is_nobuiltin
 from interp.check.verdict import Pair
 from interp.ir import (
@@ -175,6 +176,18 @@ class Callees:
         return theirs < ours
 
     @cached_property
+    def dropped_on_slots(self) -> dict[Instruction, bool]:
+        """The source's calls that the target may have done without, and whether it surely has."""
+        found: dict[Instruction, bool] = {}
+        for name in dict.fromkeys(name for name, *_ in self._sites[0]):
+            callee = self.declaration(name)
+            if callee and writes_only_arguments(self.effects(name)) and self.is_dropped(name):
+                ours, others = calls_on_slots(self.pair.source, callee)
+                theirs, rest = calls_on_slots(self.pair.target, callee)
+                found |= dict.fromkeys(ours, not theirs and rest <= others)
+        return found
+
+    @cached_property
     def allocations(self) -> tuple[list[str], ...]:
         """For each side, the constant arguments of each call that allocates."""
         pair = self.pair
@@ -225,6 +238,9 @@ class Callees:
             for name in self.external.intersection(names):
                 if (callee := self.declaration(name)) and "allocsize" in callee.attributes:
                     return f"LLVM takes the allocsize of @{name} for the size of the whole object"
+        for call, is_sure in self.dropped_on_slots.items() if kind == "call" else ():
+            if not is_sure:
+                return f"a call to @{callee_name(call)} on a stack slot may have been dropped"
         for name, effects in self._effects.items():
             if kind == "call" and len(set(map(is_observable, effects))) > 1:
                 return f"only some calls to @{name} have attributes that let them move"

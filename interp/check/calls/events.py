@@ -50,6 +50,7 @@ class Event:
     threads: tuple[int, ...] = ()  # those that met at it, if it is convergent
     convention: tuple[str, ...] = ()  # the calling convention, and the ABI attributes
     is_musttail: bool = False
+    given: Value | None = None  # arguments and the bytes read, where no address matters
     volatile: VolatileAccess | None = None
 
 

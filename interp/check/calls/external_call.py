@@ -22,6 +22,7 @@ from interp.machine.effects import Effect, Use, is_observable, permitted, permit
 from interp.machine.pointers import allocation_id, make_pointer, pointer_to, revoke_uncaptured
 from interp.machine.threads import is_convergent, meet, pass_barrier, thread_of
 from interp.machine.unwinding import throw_if
+from interp.machine.warp import COUNT_BITS
 from memory.access import Access
 from memory.allocation import Allocation
 from memory.contents import Contents, Sweep
@@ -73,10 +74,15 @@ class ExternalCall:
 
     def _writing(self) -> Value:
         environment, state = self.environment, self.machine.state
-        key = [environment.index()]
-        effects = self._side_effects(environment.objects(self.name, key), "call")
-        reads = self._read_set(effects)
-        self._record(effects, reads)
+        if environment.callees.dropped_on_slots.get(self.call.instruction):
+            key = [state.count("dropped calls", COUNT_BITS)]
+            effects = self._side_effects(self._own_objects(key), "dropped call")
+            reads = self._read_set(effects)
+        else:
+            key = [environment.index()]
+            effects = self._side_effects(environment.objects(self.name, key), "call")
+            reads = self._read_set(effects)
+            self._record(effects, reads)
         environment.let_write(effects)
         effects.effect(Effect.RECURSE)
         if Effect.WRITE_INACCESSIBLE in self.possible:
@@ -94,7 +100,8 @@ class ExternalCall:
         machine = self.machine
         effects = self._side_effects(self._own_objects([]), self.who)
         reads = self._read_set(effects)
-        key = [self._observed(leaf) for leaf in self._what_it_gets(effects, reads)]
+        given = list(self._what_it_gets(effects, reads))
+        key = list(map(self._observed, given))
         if Effect.READ_INACCESSIBLE in self.possible:
             epoch = machine.state.epoch
             key.append(epoch & effects.flag("reads inaccessible memory").sext(epoch.width))
@@ -114,7 +121,8 @@ class ExternalCall:
         self.environment.let_write(effects)
         fixed = [machine.choices.freeze(Scalar(each)).bits for each in key]
         if observable:
-            self._record(None, reads, ~self._repeats(label, concat([TRUE, *fixed])))
+            is_new = ~self._repeats(label, concat([TRUE, *fixed]))
+            self._record(None, reads, is_new, self._without_addresses(given))
         self._end(self._side_effects(self._own_objects(fixed), label), False)
         return self._result(effects, label, key, may_allocate=False)
 
@@ -140,7 +148,22 @@ class ExternalCall:
         effects.enters_module = "nocallback" not in self.declared or Effect.SYNC in self.possible
         return effects
 
-    def _record(self, effects: SideEffects | None, reads: ReadSet, when: Term = TRUE) -> None:
+    def _without_addresses(self, given: list[Scalar | Bytes]) -> Value | None:
+        """All that a callee gets, if it cannot tell a copy from the original."""
+        callees = self.environment.callees
+        if self.possible & (Effect.READ_OTHER | Effect.READ_ERRNO) or self.call.callee is None:
+            return None
+        if any(callees.sees_address(self.name, index) for index, *_ in self._pointers()):
+            return None
+        return tuple(Scalar(e.bits, e.poison) if isinstance(e, Scalar) else e for e in given)
+
+    def _record(
+        self,
+        effects: SideEffects | None,
+        reads: ReadSet,
+        when: Term = TRUE,
+        given: Value | None = None,
+    ) -> None:
         call, environment = self.call, self.environment
         arguments = environment.arguments_of(call)
         if call.callee is None and call.address is not None:
@@ -151,7 +174,8 @@ class ExternalCall:
             self._hide_uninitialised(effects, reads, event.memory)
         is_musttail = "musttail" in call.instruction.flags and len(self.machine.state.frames) == 1
         convention = self.name, *convention_of(call, self.machine.layout)
-        environment.record(replace(event, convention=convention, is_musttail=is_musttail), when)
+        event = replace(event, convention=convention, is_musttail=is_musttail, given=given)
+        environment.record(event, when)
 
     def _hide_uninitialised(self, effects: SideEffects, reads: ReadSet, memory: Memory) -> None:
         """Through an argument with `initializes`, the callee sees those bytes as poison."""

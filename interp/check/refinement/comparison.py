@@ -87,6 +87,8 @@ class Comparison:
         if _outline(ours) != _outline(theirs) or ours.is_musttail and not theirs.is_musttail:
             return FALSE
         memories = Memories(self.encoding, ours.memory, theirs.memory)
+        if ours.given is not None and theirs.given is not None:
+            return memories.order.value_refines(ours.given, theirs.given)
         loans = LoanComparison(memories, ours, theirs)
         before, after = loans.arguments()
         given = memories.order.value_refines(before, after)

@@ -198,3 +198,54 @@ define i1 @tgt.null_is_valid(ptr noundef %p) null_pointer_is_valid {
   %c = icmp eq ptr %p, null
   ret i1 false
 }
+
+declare void @update(ptr captures(none)) nounwind willreturn memory(argmem: readwrite)
+declare i8 @inspect(ptr captures(none)) nounwind memory(argmem: read)
+
+; EXPECT llvm: holds
+define void @src.call-on-slot-dropped(ptr %p) {
+  %slot = alloca i8
+  call void @update(ptr %slot)
+  call void @update(ptr %p)
+  ret void
+}
+define void @tgt.call-on-slot-dropped(ptr %p) {
+  call void @update(ptr %p)
+  ret void
+}
+
+; EXPECT llvm: refuted
+define i8 @src.call-on-read-slot-dropped() {
+  %slot = alloca i8
+  store i8 1, ptr %slot
+  call void @update(ptr %slot)
+  %v = load i8, ptr %slot
+  ret i8 %v
+}
+define i8 @tgt.call-on-read-slot-dropped() {
+  ret i8 1
+}
+
+; EXPECT llvm: holds
+define i8 @src.reader-given-original(ptr %p) {
+  %copy = alloca [2 x i8], align 1
+  call void @llvm.memcpy.p0.p0.i64(ptr %copy, ptr %p, i64 2, i1 false)
+  %v = call i8 @inspect(ptr %copy)
+  ret i8 %v
+}
+define i8 @tgt.reader-given-original(ptr %p) {
+  %v = call i8 @inspect(ptr %p)
+  ret i8 %v
+}
+
+; EXPECT llvm: refuted
+define void @src.reader-given-another(ptr dereferenceable(2) %p, ptr dereferenceable(2) %q) {
+  %copy = alloca [2 x i8], align 1
+  call void @llvm.memcpy.p0.p0.i64(ptr %copy, ptr %p, i64 2, i1 false)
+  call i8 @inspect(ptr %copy)
+  ret void
+}
+define void @tgt.reader-given-another(ptr dereferenceable(2) %p, ptr dereferenceable(2) %q) {
+  call i8 @inspect(ptr %q)
+  ret void
+}
