@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from semantics.terms import concrete, softfloat
 from semantics.terms.logic import ite
+from semantics.terms.slices import concat
 from semantics.terms.term import Term, apply, const
 from semantics.terms.walk import rebuild
 
@@ -40,8 +41,22 @@ def abstracted(order: Sequence[Term]) -> Term:
             result = apply(name, term.width, args)
             if term.op in _COMMUTATIVE:
                 result &= apply(name, term.width, args[::-1])
+            if term.op == "fadd":
+                result = _float_sum(term.param[0], args[0], args[1], result)
         new[term] = result & ~term.zeros | term.ones
     return new[order[-1]]
+
+
+def _float_sum(fmt: softfloat.Format, a: Term, b: Term, unknown: Term) -> Term:
+    """Its sign is known, and whether it is NaN or zero: a sum does not underflow."""
+    x, y, size = (each.trunc(fmt.bits - 1) for each in (a, b, unknown))
+    cancels = x.eq(y) & (a.sign() ^ b.sign())
+    is_nan = x.ugt(fmt.infinity) | y.ugt(fmt.infinity) | cancels & x.eq(fmt.infinity)
+    is_infinite = x.uge(fmt.infinity) | y.uge(fmt.infinity) | size.eq(0) | size.ugt(fmt.infinity)
+    size = ite(is_infinite, const(size.width, fmt.infinity), size)
+    size = ite(cancels | (x | y).eq(0), const(size.width, 0), size)
+    sign = ite(x.eq(y), a.sign() & b.sign(), ite(x.ult(y), b.sign(), a.sign()))
+    return ite(is_nan, const(fmt.bits, fmt.nan), concat([size, sign]))
 
 
 def _division(op: str, a: Term, b: Term, width: int) -> Term:
