@@ -139,6 +139,8 @@ class Attempts:
             return []
         is_large = "pointers" in space.classes and self.problem.threads == 1
         spaces = [replace(words, is_coarse=True)] * is_large + [words]
+        if lane := self.problem.narrow_lane:  # the other side is likely to read lane by lane
+            spaces = [replace(each, word=lane) for each in spaces]
         return [each for each in spaces if each not in self._too_coarse]
 
     def _by_word(self, space: InputSpace) -> InputSpace | None:

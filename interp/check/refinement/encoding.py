@@ -42,7 +42,7 @@ from memory.provenance import CALLER_BITS
 from semantics.models import AllowedInputs, Model
 from semantics.solver.pipeline import Budget
 from semantics.terms import Assignment, Term
-from semantics.types import PointerType
+from semantics.types import PointerType, VectorType
 from semantics.values import Bytes, Scalar, Value
 
 MEMORY = "memory"  # the name of the tables that hold the caller's bytes
@@ -59,11 +59,12 @@ class InputSpace:
     exact_constants: bool = False
     approximates: bool = False  # fast-math results vary as a refutation needs, and not a proof
     by_word: bool = False  # an over-approximation for proofs: see `inputs.words`
+    word: int | None = None  # its bytes, if fewer than a pointer's
     is_coarse: bool = False  # a further one: see `inputs.cumulation` and `last_writes`
 
     @property
     def in_bytes(self) -> InputSpace:
-        return replace(self, by_word=False, is_coarse=False)
+        return replace(self, by_word=False, word=None, is_coarse=False)
 
 
 @dataclass(slots=True)
@@ -115,6 +116,14 @@ class Problem:
         return TargetLicences(self.code[1])
 
     @cached_property
+    def narrow_lane(self) -> int | None:
+        """The bytes of the narrowest lane that a vector load has, if that is less than a word."""
+        types = (each.type for each in self.instructions if each.opcode == "load")
+        layout = self.pair.source_module.layout
+        lanes = (layout.bits(each.element) for each in types if isinstance(each, VectorType))
+        return min((bits // 8 for bits in lanes if bits in (16, 32)), default=None)
+
+    @cached_property
     def has_loops(self) -> bool:
         functions = self.pair.source, self.pair.target
         return any(natural_loops(each) for each in functions)
@@ -141,6 +150,8 @@ class Side:
         allowed = AllowedInputs.under(*encoding.models)
         arbitrary = ArbitraryWords if space.by_word else Arbitrary
         self.inputs = arbitrary(machine, encoding.caller, space.classes, encoding.seen, allowed)
+        if isinstance(self.inputs, ArbitraryWords) and space.word:
+            self.inputs.word = space.word
         machine.codes = problem.codes
         host.attach(
             self.inputs, problem.callees, None if host.is_source else encoding.source.environment
