@@ -6,12 +6,13 @@ Our pairs are read and decided in this one process, by default under the model t
 implements. `alive-tv` is started once a file, if it is on PATH. Without it, TABLE may give its
 earlier answers, in tab-separated columns `file`, `alive2` (the verdict) and `alive2_seconds` or
 `alive2_s`. Times are CPU seconds. The exit status is 1 if we take over half of Alive2's time on the
-files that both decide, or over 20 times as long for 10 times the instructions.
+files that both decide, over 20 times as long for 10 times the instructions, or over 2 GiB.
 """
 
 import csv
 import os
 import re
+import resource
 import shutil
 import subprocess
 import sys
@@ -143,9 +144,10 @@ def matrix_seconds(*options):
 @click.option("-m", "--model", default="poison-on-uninit", show_default=True)
 @click.option("--recorded", type=click.Path(exists=True, path_type=Path), metavar="TABLE")
 @click.option("--every", default=1, metavar="N", help="Take only each N-th file.")
+@click.option("--verdicts", type=click.Path(path_type=Path), help="Write ours, a line a file.")
 @click.option("--plot", type=click.Path(), help="Draw the pairs decided against time.")
 @click.option("--matrix", is_flag=True, help="Also time the built-in matrix, by the clock.")
-def main(folder, opt, model, recorded, every, plot, matrix):
+def main(folder, opt, model, recorded, every, verdicts, plot, matrix):
     files, peer, peer_name = files_of([str(folder)], bool(opt))[::every], {}, "alive-tv"
     if shutil.which("alive-tv"):
         peer = {source: timed(alive, source, target, opt) for source, target in files}
@@ -167,13 +169,18 @@ def main(folder, opt, model, recorded, every, plot, matrix):
         click.echo(f"\nour time over Alive2's: {ratio:.2f}")
         for file in (each for each in both if own[each][0] != peer[each][0]):
             click.echo(f"differs: {Path(file).relative_to(folder)}, which we call {own[file][0]}")
+    if verdicts:
+        lines = (f"{Path(f).relative_to(folder)}\t{v}\t{s:.2f}\n" for f, (v, s) in own.items())
+        verdicts.write_text("".join(lines))
     if plot:
         draw(tools, f"{len(own)} pairs" + f", through {opt}" * bool(opt), plot)
     grows_fast = growth() > 20
+    gibibytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1 << 20)
+    click.echo(f"peak memory: {gibibytes:.2f} GiB")
     if matrix:
         one, all_cores = matrix_seconds("--jobs", "1"), matrix_seconds()
         click.echo(f"\nllpoison matrix: {one:.1f} s on one core, {all_cores:.1f} s on all")
-    sys.exit(ratio > 0.5 or grows_fast)
+    sys.exit(ratio > 0.5 or grows_fast or gibibytes > 2)
 
 
 if __name__ == "__main__":

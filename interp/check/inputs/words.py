@@ -20,7 +20,7 @@ from semantics.terms import Assignment, Term, concat, const, ite, postorder
 from semantics.terms.assignment import trace
 from semantics.values import POSITION_BITS, PROVENANCE_BITS, Bytes
 
-_WORD = 8
+WORD = 8
 _POINTEES = (0, 0, 9, 9, 1, 1, 2)
 _FLAGS = (0,) * 15 + (1, -1)
 
@@ -50,7 +50,7 @@ class ArbitraryWords(Arbitrary):
         allowed: AllowedInputs,
     ) -> None:
         super().__init__(machine, caller, classes, seen, allowed)
-        self.word = _WORD  # a longer read is made of several
+        self.word = WORD  # a longer read is made of several
         self.words: list[Word] = []
         self._known: dict[tuple[object, ...], Word] = {}
 
@@ -94,14 +94,14 @@ class ArbitraryWords(Arbitrary):
                 plane("poison", allowed.partial_poison or self.seen.cumulation is not None)
                 & ~unwritten
             )
-        bits, fragments = self.get(name, width, key, OFFSETS if length == _WORD else None), None
+        bits, fragments = self.get(name, width, key, OFFSETS if length == WORD else None), None
         if self._allows("pointers"):
             # As for bytes, the twists are zero in a whole pointer, so that sampling finds one.
-            hint = _POINTEES if length == _WORD else (0,)
+            hint = _POINTEES if length == WORD else (0,)
             block = self.get(f"{name} {POINTS_TO}", CALLER_BITS, key, hint)
             twists = self.get(f"{name} block twist", CALLER_BITS * length, key, TWISTS)
             positions = self.get(f"{name} position twist", POSITION_BITS * length, key, TWISTS)
-            if length == _WORD:
+            if length == WORD:
                 bits ^= self.caller.origin(block).resize(width)
             parts, data = [], []
             for at in range(length):
@@ -141,9 +141,9 @@ def as_real_memory(found: Assignment, words: list[Word], caller: Caller) -> Assi
             bits, poison, unwritten, undefined = (plane >> 8 * at & 0xFF for plane in planes)
             block, position = divmod(fragment, 1 << POSITION_BITS)
             block &= (1 << CALLER_BITS) - 1
-            usual = settle(f"{name} {POINTS_TO}", (*table, offset // _WORD), block)
+            usual = settle(f"{name} {POINTS_TO}", (*table, offset // WORD), block)
             settle(f"{name} block twist", key, block ^ usual)
-            settle(f"{name} position twist", key, position ^ offset % _WORD if block else 0)
+            settle(f"{name} position twist", key, position ^ offset % WORD if block else 0)
             lift = caller.usual_base(const(CALLER_BITS, block)).ones >> 8 * position & 0xFF
             settle(name, key, bits ^ lift)
             settle(f"{name} uninit", key, unwritten & 1)

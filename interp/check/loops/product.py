@@ -34,7 +34,6 @@ from semantics.terms import (
     variable,
     variables,
 )
-from semantics.types import VectorType
 from semantics.undef import fill_undefs
 from semantics.values import Value
 
@@ -227,9 +226,7 @@ def _of_all_classes(side: Side, by_byte: bool) -> Arbitrary:
     wider = type(inputs)(side.machine, inputs.caller, classes, inputs.seen, inputs.allowed)
     if isinstance(inputs, ArbitraryWords) and isinstance(wider, ArbitraryWords):
         # A vector then reads what its lanes would, one by one, and a load what `memcpy` would.
-        types = (each.type for each in side.encoding.problem.instructions if each.opcode == "load")
-        lanes = (
-            side.machine.layout.store_size(t.element) for t in types if isinstance(t, VectorType)
+        inputs.word = wider.word = (
+            1 if by_byte else side.encoding.problem.narrow_lane or inputs.word
         )
-        inputs.word = wider.word = 1 if by_byte else min([inputs.word, *lanes])
     return wider

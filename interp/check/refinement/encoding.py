@@ -19,7 +19,7 @@ from interp.check.inputs.cumulation import Cumulation
 from interp.check.inputs.spaces import Windows
 from interp.check.inputs.statics import Statics
 from interp.check.inputs.unknowns import Unknowns
-from interp.check.inputs.words import ArbitraryWords, as_real_memory
+from interp.check.inputs.words import WORD, ArbitraryWords, as_real_memory
 from interp.check.refinement.aliasing import connect_watchers, restricts_callees
 from interp.check.refinement.host import CheckHost
 from interp.check.refinement.licences import TargetLicences
@@ -120,8 +120,8 @@ class Problem:
         """The bytes of the narrowest lane that a vector load has, if that is less than a word."""
         types = (each.type for each in self.instructions if each.opcode == "load")
         layout = self.pair.source_module.layout
-        lanes = (layout.bits(each.element) for each in types if isinstance(each, VectorType))
-        return min((bits // 8 for bits in lanes if bits in (16, 32)), default=None)
+        lanes = (layout.store_size(each.element) for each in types if isinstance(each, VectorType))
+        return min((size for size in lanes if size < WORD), default=None)
 
     @cached_property
     def has_loops(self) -> bool:
