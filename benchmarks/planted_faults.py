@@ -16,10 +16,11 @@ import click
 from corpus import corpus_options, pairs_below
 from tabulate import tabulate
 
-from interp.check import CLASSES, CheckOptions, check_pair
+from interp.check import CLASSES, CheckOptions, Verdict, check_pair
 from interp.check.attempt import Attempts
 from interp.check.counterexamples.testing import test_at_random
 from interp.check.refinement.encoding import InputSpace, Problem
+from interp.check.simulation.proving import Simulator
 from interp.ir import Number, ParseError, copy_module, print_instruction, verify
 from semantics.models import parse_model
 from semantics.solver.pipeline import Budget
@@ -106,11 +107,17 @@ def main(folder, opt, model, timeout, every, faults, seed):
         for fault in rng.sample(FAULTS * faults, faults):
             if (made := planted(pair, fault, rng)) is None:
                 continue
-            verdict = check_pair(made[0], model, options)
+            faulty = made[0]
+            if opt:  # as the last link of a chain, where a simulation is tried first
+                faulty = replace(faulty, source_module=pair.target_module, source=pair.target)
+            if Simulator(faulty, options.settings, timeout, None).proves(model):
+                verdict = Verdict(pair.name, model.name, "holds", complete=True)
+            else:
+                verdict = check_pair(faulty, model, options)
             counts[fault, verdict.verdict] += 1
             # Every bound covers one iteration.
             if verdict.verdict == "holds" and is_told_apart(
-                made[0], model, 1 if verdict.bounds else 64
+                faulty, model, 1 if verdict.bounds else 64
             ):
                 missed += 1
                 click.echo(
