@@ -67,8 +67,8 @@ def main():
 @click.argument("lua", type=FOLDER)
 @click.argument("zlib", type=FOLDER)
 def survival(lua, zlib):
-    """Which models zlib's example and Lua's strings.lua survive."""
-    script = ["--copy-in", "strings.lua", "--", *PORTABLE, "strings.lua"]
+    """Which models zlib's example and Lua's vararg.lua survive."""
+    script = ["--copy-in", "vararg.lua", "--", *PORTABLE, "vararg.lua"]
     programs = {"zlib": (sorted(zlib.glob("*.c")), []), "Lua": ([lua / "onelua.c"], script)}
     rows = {}
     with tempfile.TemporaryDirectory() as folder:
