@@ -16,6 +16,7 @@ from interp.ir.intrinsics import PATTERNS
 from interp.rewrites.editing import intrinsic
 from semantics.types import VectorType
 
+_TARGETS = {"x86", "aarch64", "arm", "amdgcn", "nvvm", "ppc", "riscv", "wasm"}
 _NO_NEWS = frozenset(words.TAIL_KINDS)
 _MOST_CHANGED = 8  # kinds of instruction; a larger edit is many folds, each seen better alone
 _COSTS = dict.fromkeys(("load", "store", "alloca", "getelementptr", "atomicrmw", "cmpxchg"), 4)
@@ -33,12 +34,14 @@ class Edit:
 def operation(instruction: Instruction) -> str:
     if instruction.call is None:
         return instruction.opcode
-    name = callee_name(instruction)
+    name, family = callee_name(instruction), intrinsic(instruction).partition(".")[0]
+    if family in _TARGETS:  # Each has one fold for dozens of its intrinsics.
+        return family
     return intrinsic(instruction) or (name if name in library.declarations() else "call")
 
 
 def topic(name: str) -> str:
-    """An operation, or one word for all of a library or of a target, which have so many."""
+    """An operation, or one word for all of a library or all rare intrinsics, which are so many."""
     if name in library.declarations() and f"llvm.{name}" not in PATTERNS:
         return "library"
     return "intrinsic" if "." in name and f"llvm.{name}" not in PATTERNS else name

@@ -15,7 +15,7 @@ from interp.fuzz.dialect import conform
 from interp.fuzz.edits import cheapness, edit_between
 from interp.fuzz.feedback import Lesson, Recipe
 from interp.fuzz.generator import expression, generate
-from interp.fuzz.mutations import is_valid, mutate
+from interp.fuzz.mutations import is_valid, mutate, vary
 from interp.fuzz.oracle import Oracle, ProgramFailure, ProgramResult, acts_on, reaches_memory
 from interp.fuzz.plan import CampaignPlan, Setup
 from interp.fuzz.randomness import RandomSource
@@ -70,7 +70,8 @@ def _drawn(setup: Setup, rng: RandomSource, parent: Parent | None) -> Module:
         return generate(rng, setup.focus, proposals=setup.plan.opt is None)
     if setup.triggers and rng.chance(85):
         trigger = parse_module(rng.pick(rng.pick(setup.triggers)))
-        count = rng.pick((0, 1, 1, 1, 2, 2, 3))
+        trigger = vary(rng, trigger, setup.vocabulary) if rng.chance(50) else trigger
+        count = rng.pick((0, 0, 0, 1, 1, 1, 2, 3))
         return mutate(rng, trigger, vocabulary=setup.vocabulary, count=count) if count else trigger
     return expression(rng, setup.vocabulary)
 

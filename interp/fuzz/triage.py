@@ -11,6 +11,7 @@ from interp.check.jobs.passes import first_bad_pass
 from interp.check.opt import llvm_program
 from interp.check.pairs import as_read_for
 from interp.fuzz.bug_report import crash_report, miscompilation_report
+from interp.fuzz.edits import operation
 from interp.fuzz.native import native_evidence
 from interp.fuzz.oracle import Oracle, ProgramFailure, describe_edit, traits_of
 from interp.fuzz.plan import CampaignPlan
@@ -42,9 +43,8 @@ def triaged(
     cause = with_cause(step, model).verdict.cause or failure.cause
     name = culprit.step.name if culprit and culprit.step else ""
     assert step.verdict.counterexample is not None
-    look = (
-        f"{step.verdict.counterexample.kind}: {describe_edit(step.pair.source, step.pair.target)}"
-    )
+    edit = describe_edit(step.pair.source, step.pair.target, operation)
+    look = f"{step.verdict.counterexample.kind}: {edit}"
     classes = "+".join(failure.classes)
     native = native_evidence(whole, plan)
     return replace(

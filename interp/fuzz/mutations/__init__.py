@@ -46,6 +46,7 @@ MUTATIONS: tuple[tuple[Callable[[Mutator], bool], int], ...] = (
     (control.guard, 2),
     (control.select_to_branch, 2),
     (control.merge_operand, 2),
+    (control.change_incoming, 8),
     (control.loop, 1),
 )
 
@@ -70,6 +71,14 @@ def mutate(
                 break
         mutator = None
     return program
+
+
+def vary(rng: RandomSource, program: Module, vocabulary: Vocabulary) -> Module:
+    """Other flags and another constant, which is where a rewrite that is nearly right fails."""
+    mutator = Mutator(rng, copy_program(program), frozenset(), vocabulary)
+    attributes.scatter_flags(mutator)
+    values.change_constant(mutator)
+    return mutator.module if is_valid(mutator.module) else program
 
 
 def is_valid(program: Module) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from interp.fuzz.mutations.attributes import some_flags
 from interp.fuzz.mutations.constants import integer, zero
-from interp.fuzz.mutations.mutator import Mutator, declare
+from interp.fuzz.mutations.mutator import Mutator, declare, is_simple
 from interp.fuzz.mutations.operations import Expression
 from interp.ir import Block, Instruction, Local, Operand, copy_instruction
 from interp.rewrites.editing import HARMLESS, branch, intrinsic, result, substitute
@@ -131,6 +131,16 @@ def merge_operand(m: Mutator) -> bool:
                 twin.operands[at] = m.value(twin, twin.operands[at].type)
         values[side] = result(twin)
     user.operands[index] = result(_phi(m, tail, *zip(values, arms, strict=True)))
+    return True
+
+
+def change_incoming(m: Mutator) -> bool:
+    if (phi := m.some(lambda each: each.opcode == "phi" and is_simple(each.type))) is None:
+        return False
+    source = m.rng.pick(phi.labels)
+    new = m.value(m.blocks[source].terminator, phi.type)
+    arms = zip(phi.labels, phi.operands, strict=True)
+    phi.operands = [new if label == source else old for label, old in arms]
     return True
 
 
