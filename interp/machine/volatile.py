@@ -43,9 +43,8 @@ def check_volatile(
     parts = [replace(each, volatile=True) for each in parts]
     for each in parts:
         announce(machine, each)
-    effects = [Effect.SYNC]
-    if machine.callee is None:  # an intrinsic has the memory effects that it is declared with
-        effects += Effect.READ_INACCESSIBLE, Effect.WRITE_INACCESSIBLE
+    # An intrinsic has the memory effects that it is declared with. Neither synchronises.
+    effects = [Effect.READ_INACCESSIBLE, Effect.WRITE_INACCESSIBLE] * (machine.callee is None)
     for scope in machine.state.frames[-1].scopes:
         scope.captured(pointer, Use.ADDRESS, when)
         for effect in effects:

@@ -112,8 +112,8 @@ define i8 @tgt.divide-over-load(ptr %p, i8 noundef %x) {
   ret i8 %r
 }
 
-; It may synchronise.
-; EXPECT llvm: refuted
+; It does not synchronise, since LLVM 23.
+; EXPECT llvm: holds
 define void @src.gains-nosync(ptr %p) {
   %v = load volatile i8, ptr %p
   ret void
