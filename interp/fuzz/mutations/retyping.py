@@ -34,6 +34,7 @@ from semantics.types import (
 )
 
 _NOT_LANEWISE = {"getelementptr", "switch", "extractelement", "insertelement", "shufflevector"}
+_NOT_LANEWISE |= {"ptrmask"}
 _RESIZING = {"zext": "trunc", "sext": "trunc", "trunc": "sext", "fpext": "fptrunc"}
 _RESIZING["fptrunc"] = "fpext"
 
@@ -63,7 +64,7 @@ def change_type(m: Mutator, of_any_width: bool = False) -> bool:
 
 def vectorise(m: Mutator) -> bool:
     """Mostly with a poison lane in a constant, which a fold's matcher may allow and then reuse."""
-    is_lanewise = all(each.opcode not in _NOT_LANEWISE for each in m.homes)
+    is_lanewise = all((intrinsic(each) or each.opcode) not in _NOT_LANEWISE for each in m.homes)
     is_scalar = not any(isinstance(each, VectorType) for each in _types_in(m))
     if not (is_lanewise and is_scalar and can_retype(m)) or any(b.operands for b in m.all("br")):
         return False
