@@ -25,6 +25,7 @@ REST = """
 declare void @use(i8)
 declare void @take(ptr noundef)
 declare void @keep(ptr)
+declare i32 @setjmp(ptr) returns_twice
 define i8 @twice(i8 %x) {
   call void @use(i8 %x)
   %r = shl i8 %x, 1
@@ -71,6 +72,8 @@ HOIST += "br i1 %c, label %l, label %out; out: ret i8 0"
 SLOT = F + "{{%s = alloca i8; store i8 VALUE, ptr %s; %v = load i8, ptr %s; ret i8 %v =>"
 SLOT += "ret i8 VALUE}}"
 INLINE = F + "{{%r = call i8 @twice(i8 %n) => call void @use(i8 %n); %r = mul i8 %n, K}}; ret i8 %r"
+NULL_TEST = "i1 @src(ptr {{ => captures(address_is_null)}} %p); %c = icmp FLAG eq ptr %p, null;"
+NULL_TEST += "ret i1 %c"
 EDITS = [
     (INLINE.replace("K", "2"), ALL),
     (INLINE.replace("K", "3"), NONE),
@@ -134,6 +137,19 @@ EDITS = [
     ("i8 @src(ptr {{ => readonly captures(none)}} %p); %v = load i8, ptr %p; ret i8 %v", ALL),
     ("i8 @src(ptr {{ => readonly}} %p); store i8 0, ptr %p; ret i8 0", NONE),
     ("ptr @src(ptr {{ => captures(none)}} %p); ret ptr %p", NONE),
+    (NULL_TEST.replace("FLAG", ""), ALL),
+    (NULL_TEST.replace("FLAG", "samesign"), NONE),
+    (
+        F + "%k = call ptr @llvm.stacksave.p0(); %s = alloca i8; call void @keep(ptr %s);"
+        "call void @llvm.stackrestore.p0(ptr %k); {{ => %v = load i8, ptr %s;}} ret i8 0",
+        NONE,
+    ),
+    (
+        F + "{{%s = alloca i8; store i8 0, ptr %s; => }} %j = call i32 @setjmp(ptr %p);"
+        "{{%v = load i8, ptr %s; store i8 1, ptr %s; => }} call void @use(i8 {{%v => 0}});"
+        "ret i8 0",
+        NONE,
+    ),
     (
         "void @src(ptr captures(none) %p, ptr %q); store ptr {{poison => %p}}, ptr %q; ret void",
         NONE,

@@ -159,8 +159,7 @@ class PairedEffects:
         evaluator = self.evaluator
         if ours.opcode in ("alloca", "freeze") and is_interpreted(ours.type):
             value = evaluator.fresh(ours.type, undef=False, poison=False)
-            is_static = not ours.operands and ours in self.source.function.blocks[0].instructions
-            if ours.element_type is not None and is_static:
+            if ours.element_type is not None and ours in self.source.static_allocas:
                 size = evaluator.layout.alloc_size(ours.element_type)
                 evaluator.new_object(value, size, ours.align or 1, state.facts)
                 evaluator.slots.add(value.one.provenance)

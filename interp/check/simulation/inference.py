@@ -206,6 +206,7 @@ def _use(
         return Use.READ if user.opcode == "load" else Use.WRITE if is_address else Use.ALL, False
     if user.opcode == "icmp":
         is_test = Keyword(PTR, "null") in user.operands and user.predicate in ("eq", "ne")
+        is_test &= not user.flags  # `samesign` tells the sign of the address
         return Use.ADDRESS_IS_NULL | (Use.NONE if is_test and keeps_null else Use.ADDRESS), False
     if user.opcode == "ret" or is_lifetime_marker(user):
         return Use.NONE if user.opcode == "ret" else Use.WRITE, False

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from functools import cached_property
+from itertools import takewhile
 
 from interp.analysis.code import Code, callee_name, reachable_globals
 from interp.analysis.loops import Loops
@@ -73,6 +74,23 @@ class SideCode(Code):
     def headers(self) -> set[str]:
         edges = ((b, to) for b in self.ranks for to in self.blocks[b].terminator.labels)
         return {to for block, to in edges if self.is_back_edge(block, to)}
+
+    @cached_property
+    def static_allocas(self) -> list[Instruction]:
+        """Those that last to the return, which one after a `stacksave` need not."""
+        entry = self.function.blocks[0].instructions
+        early = takewhile(lambda each: operation_name(each) != "llvm.stacksave", entry)
+        return [each for each in early if each.opcode == "alloca" and not each.operands]
+
+    @cached_property
+    def calls_returns_twice(self) -> bool:
+        return any(
+            "returns_twice" in site.attributes
+            or (callee := self.callee_of(each))
+            and "returns_twice" in callee.attributes
+            for each in self.function.instructions()
+            if (site := each.call)
+        )
 
     def is_back_edge(self, block: str, to: str) -> bool:
         return self.ranks[to] <= self.ranks[block]
@@ -153,12 +171,11 @@ class SideCode(Code):
 
     def promote_slots(self) -> None:
         """Those that mem2reg would."""
-        for alloca in self.function.blocks[0].instructions:
+        for alloca in self.static_allocas:
             name, type = str(alloca.name), alloca.element_type
-            if alloca.opcode == "alloca" and type is not None and not alloca.operands:
-                users = self.users.get(name, ())
-                if all(self._is_whole_access(each, name, type) for each in users):
-                    self.promoted[name] = type
+            users = self.users.get(name, ())
+            if type is not None and all(self._is_whole_access(e, name, type) for e in users):
+                self.promoted[name] = type
 
     def _is_whole_access(self, user: Instruction, slot: str, type: Type) -> bool:
         if user.opcode == "store":

@@ -111,6 +111,8 @@ class Simulator:
             for e in c.definitions.values()
         ):
             return ()
+        if source.calls_returns_twice:  # The second return is an edge that the graph lacks.
+            return ()
         if len(source.allocas) > len(target.allocas):
             source.promote_slots()
         callees = [each for each in reachable_functions(*sides[1])[1:] if each.blocks]
