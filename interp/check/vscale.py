@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from interp.analysis.code import reachable_functions
+from interp.analysis.lanewise import is_lanewise
 from interp.check.verdict import CheckOptions, Pair, Verdict
 from interp.ir.vscale import uses_vscale, vscale_range, with_vscale
 
@@ -56,7 +57,9 @@ def for_each_vscale(
     reached = scales[len(held) - 1]
     if given and (low, high) != (given, given):
         bounds.append(f"vscale is {given}")
-    elif reached != high:
+    elif reached != high and not (
+        reached > 1 and all(map(is_lanewise, (pair.source, pair.target)))
+    ):
         bounds.append(f"vscale is at most {reached}")
     return replace(held[-1], complete=not bounds, bounds=tuple(bounds), seconds=seconds)
 

@@ -35,9 +35,13 @@ def uses_vscale(functions: Iterable[Function]) -> bool:
                 return True
             types.update((each.type, each.element_type or each.type))
             types.update(operand.type for operand in each.operands)
-        if any(_fixed_type(type, 1) is not type for type in types):
+        if any(map(has_scalable_part, types)):
             return True
     return False
+
+
+def has_scalable_part(type: Type) -> bool:
+    return _fixed_type(type, 1) is not type
 
 
 def vscale_range(function: Function) -> tuple[int, int | None]:

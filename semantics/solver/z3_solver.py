@@ -26,6 +26,8 @@ _TACTICS = {
     "floats": "default",
     "quantifiers": "default",
 }
+# Compiling a pattern takes time exponential in its sharing, and heeds no interrupt.
+_SWITCHED_OFF = {"quantifiers": ("ematching",), "integers": ("auto_config",)}
 
 
 def solve(goal: Term, budget: Budget, blocks: Sequence[Sequence[Term]] = ()) -> Assignment | None:
@@ -128,11 +130,9 @@ class Z3Call:
         work = 0 if left is None else min(left // self._weight + 1, (1 << 32) - 1)
         for name, value in (("rlimit", work), ("max_memory", _MEGABYTES)):
             z3.Z3_params_set_uint(context, params, z3.Z3_mk_string_symbol(context, name), value)
-        z3.Z3_params_set_bool(context, params, z3.Z3_mk_string_symbol(context, "ctrl_c"), False)
+        for name in ("ctrl_c", *_SWITCHED_OFF.get(self._stage, ())):
+            z3.Z3_params_set_bool(context, params, z3.Z3_mk_string_symbol(context, name), False)
         if self._stage == "integers":  # which then follows the formula's structure, path by path
-            z3.Z3_params_set_bool(
-                context, params, z3.Z3_mk_string_symbol(context, "auto_config"), False
-            )
             z3.Z3_params_set_uint(context, params, z3.Z3_mk_string_symbol(context, "case_split"), 3)
         z3.Z3_solver_set_params(context, self._solver, params)
         z3.Z3_params_dec_ref(context, params)

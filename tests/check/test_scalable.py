@@ -29,6 +29,43 @@ def test_a_proof_is_complete_only_within_a_range(attributes, bounds):
     assert (found.verdict, found.bounds, found.complete) == ("holds", bounds, not bounds)
 
 
+FIRST = f"%i = insertelement {V} poison, i8 SCALAR, i32 0;"
+SPLAT = FIRST + f"%w = shufflevector {V} %i, {V} poison, <vscale x 2 x i32> zeroinitializer"
+
+
+@pytest.mark.parametrize(
+    ("body", "is_complete"),
+    [
+        (f"%w = add {V} %v, splat (i8 3)", True),
+        (f"%w = call {V} @llvm.umax({V} %v, {V} splat (i8 3))", True),
+        (f"%w = insertelement {V} %v, i8 %x, i32 1", True),
+        (SPLAT.replace("SCALAR", "%n"), True),
+        (SPLAT.replace("SCALAR", "%x"), False),
+        (f"%c = trunc i8 %x to i1; %w = select i1 %c, {V} %v, {V} zeroinitializer", False),
+        (f"%w = insertelement {V} %v, i8 %x, i32 100", False),
+        (f"%w = insertelement {V} %v, i8 %x, i8 %n", False),
+        (f"%w = call {V} @llvm.vector.reverse({V} %v)", False),
+        (f"%w = call {V} @llvm.stepvector()", False),
+        (
+            f"%b = bitcast {V} %v to <vscale x 1 x i16>; %w = bitcast <vscale x 1 x i16> %b to {V}",
+            False,
+        ),
+        (f"%k = call i8 @llvm.vscale.i8(); %w = insertelement {V} %v, i8 %k, i32 0", False),
+    ],
+)
+def test_lanewise_code_is_proved_for_every_vscale(body, is_complete):
+    text = "".join(
+        f"define {V} @{name}({V} %v, i8 %x, i8 noundef %n) {{\n{body.replace(';', chr(10))}\n"
+        f"%r = {last}\nret {V} %r\n}}\n"
+        for name, last in (
+            ("src", f"mul {V} %w, splat (i8 2)"),
+            ("tgt", f"shl {V} %w, splat (i8 1)"),
+        )
+    )
+    (found,) = check_refinement(text, timeout=120)
+    assert (found.verdict, found.complete) == ("holds", is_complete)
+
+
 def test_a_fault_at_a_large_vscale_is_found_and_named():
     found = check(f"{VSCALE}; %r = and i8 %n, 8", "%r = add i8 0, 0", "vscale_range(1,16)")
     assert found.counterexample.replay_options[-2:] == ("--vscale", "8")
