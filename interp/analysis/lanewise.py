@@ -51,7 +51,7 @@ def is_lanewise(function: Function) -> bool:
             for o in operands
         ) and (each.opcode != "bitcast" or _lanes(operands[0].type) == lanes)
 
-    types = function.result_type, *(each.type for each in (*function.parameters, *made.values()))
+    types = function.result_type, *function.signature.params, *(e.type for e in made.values())
     is_flat = all(_lanes(each) or not has_scalable_part(each) for each in types)
     is_by_value = not any(
         isinstance(value, Type)

@@ -8,19 +8,22 @@ turns on single bits goes to that solver alone, and comes back as a lemma.
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 
+from semantics.errors import Undecided
 from semantics.solver.budget import Budget
 from semantics.solver.integer_terms import IntegerTranslation
 from semantics.solver.units import with_units_applied
 from semantics.solver.z3_solver import Z3Call
 from semantics.terms.assignment import Assignment
 from semantics.terms.logic import all_of, conjuncts, disjuncts
-from semantics.terms.term import FALSE, Term
+from semantics.terms.term import FALSE, TRUE, Term
 from semantics.terms.walk import postorder
 
 Solver = Callable[[Term, Budget], Assignment | None]
 
 _DEEPEST = 4  # alternations of `and` and `or` that are taken apart
+_MUCH_SMALLER = 5
 
 
 def solve(goal: Term, budget: Budget, as_vectors: Solver) -> Assignment | None:
@@ -50,8 +53,14 @@ def may_have_solution(goal: Term, budget: Budget) -> bool:
 
 
 def _solve_case(case: Term, facts: list[Term], budget: Budget, solve: Solver) -> Assignment | None:
-    goal = with_units_applied(case & all_of(facts))
-    return None if goal is FALSE else solve(goal, budget)
+    if (goal := with_units_applied(case & all_of(facts))) is FALSE:
+        return None
+    if len(postorder([case])) * _MUCH_SMALLER < len(postorder([goal])):
+        with suppress(Undecided):  # Such a case often contradicts itself.
+            alone = with_units_applied(case)
+            if alone is FALSE or alone is not TRUE and solve(alone, budget.part(0.1)) is None:
+                return None
+    return solve(goal, budget)
 
 
 def _cases(condition: Term, depth: int) -> list[Term]:

@@ -12,11 +12,14 @@ from semantics.terms.walk import postorder, rebuild, substitute_along
 _ROUNDS = 5
 
 
-def with_units_applied(goal: Term) -> Term:
-    """An equivalent condition. Where an input must be defined, say, its undefs fold away."""
+def with_units_applied(goal: Term, kinds: int = INPUT) -> Term:
+    """An equivalent condition. Where an input must be defined, say, its undefs fold away.
+
+    `kinds` are those of the variables that no quantifier binds.
+    """
     kept: dict[Term, Term] = {}
     for turn in range(_ROUNDS):
-        units = {term: value for term, value in _units(goal).items() if term not in kept}
+        units = {term: value for term, value in _units(goal, kinds).items() if term not in kept}
         # A clause waits for the atoms, which may fold it or make a unit of one of its parts.
         atoms = {term: value for term, value in units.items() if not _is_clause(term)}
         if atoms and turn < _ROUNDS - 1:
@@ -24,7 +27,7 @@ def with_units_applied(goal: Term) -> Term:
         if not units:
             break
         kept |= units
-        order = postorder([goal, *kept], INPUT)
+        order = postorder([goal, *kept], kinds)
         changed = substitute_along(order, _consequences(kept, order) | kept)
         goal = changed.get(goal, goal)
         # One unit may simplify another, and a solver would have to relate the two spellings.
@@ -38,7 +41,7 @@ def _is_clause(term: Term) -> bool:
     return term.width == 1 and term.op in ("and", "or")
 
 
-def _units(goal: Term) -> dict[Term, Term]:
+def _units(goal: Term, kinds: int) -> dict[Term, Term]:
     found: dict[Term, Term] = {}
     pending, seen = [(goal, TRUE)], set()
     for term, wanted in pending:
@@ -49,7 +52,7 @@ def _units(goal: Term) -> dict[Term, Term]:
             pending.append((term.args[0], ~wanted))
         elif term.op == ("and" if wanted is TRUE else "or"):
             pending += [(arg, wanted) for arg in term.args]
-        elif term.kinds != INPUT:
+        elif term.kinds & ~kinds:
             continue
         elif term.op == "eq" and wanted is not FALSE and term.args[1].value is not None:
             found.setdefault(*term.args)
@@ -62,6 +65,7 @@ def _consequences(units: Mapping[Term, Term], order: list[Term]) -> dict[Term, T
     """Looser bounds on the same term, and the low bits of a term plus a constant.
 
     With these, an access inside a range that is dereferenceable and aligned is plainly defined.
+    Also, the `sext` of what is not negative is its `zext`.
     """
     bounds: dict[tuple[str, Term], list[tuple[int, Term]]] = {}
     low_bits: dict[Term | None, Term] = {}
@@ -74,7 +78,9 @@ def _consequences(units: Mapping[Term, Term], order: list[Term]) -> dict[Term, T
                 low_bits[start] = value - step
     found: dict[Term, Term] = {}
     for term in order if bounds or low_bits else ():
-        if bound := _as_bound(term):
+        if term.op == "sext" and units.get(term.args[0].sign()) is FALSE:
+            found[term] = term.args[0].zext(term.width)
+        elif bound := _as_bound(term):
             for limit, is_below in bounds.get(bound[0], ()):
                 if limit <= bound[1] if is_below is TRUE else limit >= bound[1]:
                     found[term] = is_below

@@ -226,7 +226,20 @@ class Callees:
     def _permitted_at(self, name: str, site: CallSite) -> Effect:
         declaration = self.declaration(name)
         declared = declaration.attributes if declaration else {}
-        return self.possible(name) & permitted(declared, site.attributes)
+        effects = self.possible(name) & permitted(declared, site.attributes)
+        return effects & ~self._undefined_ends if Effect.RETURN in effects else effects
+
+    @cached_property
+    def _undefined_ends(self) -> Effect:
+        """The ways for a call to end that are the source's UB, and so are nothing to observe."""
+        pair = self.pair
+        sides = (pair.source_module, pair.source), (pair.target_module, pair.target)
+        code = (
+            each for side in sides for f in reachable_functions(*side) for each in f.instructions()
+        )
+        may_catch = any(each.opcode == "invoke" for each in code)
+        ends = Effect.DIVERGE if may_catch else Effect.DIVERGE | Effect.UNWIND
+        return ends & ~permitted(pair.source.attributes)
 
     def approximation(self, kind: str) -> str:
         """Why a counterexample of this kind may be no fault of the transformation, if so."""
@@ -242,7 +255,10 @@ class Callees:
             if not is_sure:
                 return f"a call to @{callee_name(call)} on a stack slot may have been dropped"
         for name, effects in self._effects.items():
-            if kind == "call" and len(set(map(is_observable, effects))) > 1:
+            # After a dropped call, the two sides' later ones no longer get the same answers.
+            if (kind == "call" or self.is_dropped(name)) and len(
+                set(map(is_observable, effects))
+            ) > 1:
                 return f"only some calls to @{name} have attributes that let them move"
         return ""
 

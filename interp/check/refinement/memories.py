@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 from interp.check.calls.escape import Reachable
 from interp.check.inputs.unknowns import OFFSETS
@@ -13,7 +12,7 @@ from memory.allocation import Allocation
 from memory.contents import Contents, Place, Store
 from memory.memory import Memory
 from memory.provenance import ANYWHERE, CALLER_BITS, EXPOSED, FIRST_NUMBER, NUMBER_BITS, number_in
-from semantics.bytes import provenance_in
+from semantics.bytes import provenance_in, slice_bytes
 from semantics.order import Order
 from semantics.terms import (
     CHOICE,
@@ -22,7 +21,6 @@ from semantics.terms import (
     Term,
     all_of,
     any_of,
-    concat,
     const,
     implies,
     variable,
@@ -186,15 +184,17 @@ class Memories:
             return self.order.bytes_refine(before, after) if before.fragments is None else TRUE
         slots = [each for each in self.before.allocations.values() if each.escaped is not FALSE]
         ended = [(a.number, a.escaped & ~(a.alive & a.in_lifetime)) for a in slots if a.is_on_stack]
-        stale = concat(
-            [
-                any_of(number_in(provenance_in(each)).eq(n) & when for n, when in ended).sext(8)
-                for each in before.fragments
-            ]
-        )
-        if stale.value == 0:
+        stale = [
+            any_of(number_in(provenance_in(each)).eq(n) & when for n, when in ended)
+            for each in before.fragments
+        ]
+        if any_of(stale) is FALSE:
             return same
-        return self.order.bytes_refine(replace(before, poison=before.poison | stale), after)
+        return all_of(
+            is_stale
+            | self.order.bytes_refine(*(slice_bytes(e, 8 * at, 8) for e in (before, after)))
+            for at, is_stale in enumerate(stale)
+        )
 
     def _same_bytes(self, before: Contents, after: Contents, place: Place) -> Term:
         ours = before.read(place, self.source.choices)

@@ -41,6 +41,7 @@ from semantics.terms import (
     variables,
 )
 from semantics.terms.assignment import trace
+from semantics.terms.term import ANY_KIND
 
 _VOID = ("unsupported", "limit", "excluded", "race")  # what follows one of these means nothing
 _TWINS = 3
@@ -173,6 +174,8 @@ class RefinementQuery:
         if budget.solver and (formula.universals or formula.inner_universals):
             with suppress(Undecided):
                 instance = self.instantiated(goal)
+                if not self.encoding.space.by_word:
+                    instance = with_units_applied(instance, ANY_KIND)
                 share = budget.part(0.9 if self.encoding.space.by_word else 0.5)
                 if (
                     found := find(instance & not_null(instance, self.encoding.caller), share)

@@ -695,3 +695,50 @@ define void @tgt.named_like_assembly() nounwind {
   call void @asm_helper()
   ret void
 }
+
+declare void @undescribed()
+
+; To unwind would be UB here, so nothing of the call is left to observe.
+; EXPECT llvm: holds
+define void @src.dropped_in_nounwind() nounwind {
+  call void @undescribed() willreturn memory(none)
+  ret void
+}
+define void @tgt.dropped_in_nounwind() nounwind {
+  ret void
+}
+
+; EXPECT llvm: refuted
+define void @src.dropped_though_it_may_unwind() {
+  call void @undescribed() willreturn memory(none)
+  ret void
+}
+define void @tgt.dropped_though_it_may_unwind() {
+  ret void
+}
+
+; The exception is caught, so `nounwind` says nothing of the callee.
+; EXPECT llvm: refuted
+define i8 @src.caught_in_nounwind() nounwind personality ptr @undescribed {
+  invoke void @undescribed() willreturn memory(none) to label %next unwind label %pad
+next:
+  ret i8 0
+pad:
+  %e = landingpad { ptr, i32 } catch ptr null
+  ret i8 1
+}
+define i8 @tgt.caught_in_nounwind() nounwind {
+  ret i8 0
+}
+
+; The second call must not be taken for the first.
+; EXPECT llvm: unknown
+define void @src.dropped_before_its_like() {
+  call void @undescribed() nounwind willreturn memory(none)
+  call void @undescribed() noreturn
+  ret void
+}
+define void @tgt.dropped_before_its_like() {
+  call void @undescribed() noreturn
+  unreachable
+}

@@ -55,6 +55,12 @@ def test_any_condition_keeps_its_meaning():
             assert evaluate([simpler], assignment) == [expected], seed
 
 
+def test_the_sext_of_what_is_not_negative_is_its_zext():
+    differs = x.sext(8).ne(x.zext(8))
+    assert with_units_applied(~x.sign() & differs) is FALSE
+    assert evaluate([with_units_applied(x.sign() & differs)], Assignment({"x": 9})) == [1]
+
+
 @pytest.mark.parametrize(
     ("outside", "is_possible"),
     [
