@@ -97,6 +97,10 @@ def lua_scripts(lua, scripts):
                 want, quick = timed([native, *PORTABLE, name], tests)
                 got, slow = timed([*OURS, *ours, "--copy-in", name, "--", *PORTABLE, name], tests)
                 statuses = f"status {got.returncode}, natively {want.returncode}"
+                ends = {each.stdout.rstrip().rpartition(b"\n")[2] for each in (want, got)}
+                statuses += f"; {'the same' if len(ends) == 1 else 'another'} last line"
+                if got.returncode != want.returncode:
+                    click.echo(got.stderr[-3000:], err=True)
                 click.echo(f"{level} {name}: {statuses}; {slow:.1f} s, natively {quick:.2f} s")
 
 

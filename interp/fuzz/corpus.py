@@ -45,6 +45,7 @@ class Parent:
     near: tuple[str, ...] = ()  # the registers that the transformation matched
     weight: int = 100  # how likely it is to be taken once it is drawn, in percent
     topics: tuple[str, ...] = ()  # the operations that it is about
+    folds: tuple[str, ...] = ()  # see `Edit`
 
 
 def target_of(program: Module) -> str:

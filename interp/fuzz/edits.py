@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from zlib import crc32
 
@@ -22,12 +22,16 @@ _MOST_CHANGED = 8  # kinds of instruction; a larger edit is many folds, each see
 _COSTS = dict.fromkeys(("load", "store", "alloca", "getelementptr", "atomicrmw", "cmpxchg"), 4)
 _COSTS |= dict.fromkeys(("sdiv", "srem", "udiv", "urem", "fdiv", "frem"), 2)
 _CALL_COST, _LOOP_FACTOR, _FREE = 8, 4, 6
+_LARGEST_FOLD = 4  # instructions
+
+Look = tuple[str, str, str]  # an operation, its predicate and its flags
 
 
 @dataclass(frozen=True, slots=True)
 class Edit:
     near: tuple[str, ...]  # the source's registers that went or changed
     topics: tuple[str, ...]  # their operations
+    folds: tuple[str, ...]  # what a small edit is called, and once more for each flag that it kept
     features: tuple[int, ...]  # a hash of each pair of something that went and something that came
 
 
@@ -61,7 +65,7 @@ def cheapness(*functions: Function) -> int:
     return max(1, min(100, 100 * _FREE * len(functions) // cost))
 
 
-def _look(instruction: Instruction) -> tuple[str, str, str]:
+def _look(instruction: Instruction) -> Look:
     flags = " ".join(sorted(instruction.flags - _NO_NEWS))
     return operation(instruction), instruction.predicate, flags
 
@@ -85,8 +89,16 @@ def edit_between(source: Function, target: Function) -> Edit:
     return Edit(
         tuple(each.name for each in changed if each.name is not None),
         tuple(sorted({topic(look[0]) for look in went})),
+        _folds(went, came) if len(changed) <= _LARGEST_FOLD else (),
         tuple(sorted(crc32(pair.encode(errors="replace")) for pair in pairs)),
     )
+
+
+def _folds(went: Sequence[Look], came: Sequence[Look]) -> tuple[str, ...]:
+    old, new = (sorted({topic(look[0]) for look in side}) for side in (went, came))
+    had, has = ({flag for look in side for flag in look[2].split()} for side in (went, came))
+    name = f"{' '.join(old)} > {' '.join(new)}"
+    return (name, *(f"{name} {flag}" for flag in sorted(had & has))) if went else ()
 
 
 def traits(function: Function) -> Iterator[str]:

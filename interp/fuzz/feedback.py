@@ -16,7 +16,8 @@ _MOST_KEPT = 20_000
 _MOST_DIGESTS = 1 << 16
 _STRETCH = 100  # programs in a row for one target, since a call of opt takes one data layout
 _ORIGINALS_EVERY = 12  # stretches
-_GENERATED_SHARE = 30  # of the other stretches, in percent
+_GENERATED_SHARE = 60  # of the other stretches, in percent
+_BY_FOLD_SHARE = 60
 _GENERATED = f"{LAYOUT} "
 _DRAWS = 24
 
@@ -57,6 +58,8 @@ class _Shelf:
     kept: list[int] = field(default_factory=list)
     made: list[int] = field(default_factory=list)
     by_topic: dict[str, list[int]] = field(default_factory=dict)
+    by_fold: dict[str, list[int]] = field(default_factory=dict)
+    folds: list[str] = field(default_factory=list)
 
 
 class Digests:
@@ -102,6 +105,13 @@ class Queue:
         row.append(place)
         for topic in parent.topics:
             self._shelves[parent.target].by_topic.setdefault(topic, []).append(place)
+
+    def _file_by_fold(self, parent: Parent, place: int) -> None:
+        shelf = self._shelves[parent.target]
+        for fold in parent.folds:
+            if fold not in shelf.by_fold:
+                shelf.folds.append(fold)
+            shelf.by_fold.setdefault(fold, []).append(place)
 
     def _original_at(self, program: int) -> int | None:
         """The function that this program is, unchanged. A large corpus has them now and then."""
@@ -152,7 +162,10 @@ class Queue:
             if (place := self._original_at(lesson.program)) is not None:
                 old = self._parents[place]
                 self._parents[place] = replace(old, near=parent.near, weight=parent.weight)
-            made = replace(parent, text=lesson.made, near=(), topics=())
+                self._file_by_fold(parent, place)
+            elif parent.text:
+                self._file_by_fold(parent, len(self._parents))
+            made = replace(parent, text=lesson.made, near=(), topics=(), folds=())
             for new, row in (parent, shelf.kept), (made, shelf.made):
                 if new.text:
                     self._shelve(new, len(self._parents), row)
@@ -178,13 +191,17 @@ class Queue:
         """None says to generate a program. A small corpus has all programs to itself."""
         chooser = RandomSource.seeded(self._seed, stretch, "target")
         if not self._originals or self._is_large and chooser.chance(_GENERATED_SHARE):
-            return self._shelves[_GENERATED] if rng.chance(40) else None
+            return self._shelves[_GENERATED] if rng.chance(60) else None
         drawn = [self._parents[chooser.below(self._originals)] for _ in range(_DRAWS)]
         model = next((each for each in drawn if chooser.chance(each.weight)), drawn[0])
         return self._shelves[model.target]
 
     def _row(self, rng: RandomSource, shelf: _Shelf) -> list[int]:
-        """Drawing an operation first gives the rare ones as much of a chance as `add`."""
+        """Drawing a fold or an operation first gives the rare ones as much of a chance as `add`."""
+        if shelf.folds and rng.chance(_BY_FOLD_SHARE):
+            # Of two folds the one with fewer operations, since the other may be two in one.
+            drawn = (rng.pick(shelf.folds) for _ in range(2))
+            return shelf.by_fold[min(drawn, key=lambda each: each.partition(">")[0].count(" "))]
         roll = rng.below(100)
         if roll < 30 and shelf.by_topic:
             return rng.pick(list(shelf.by_topic.values()))

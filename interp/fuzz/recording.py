@@ -14,13 +14,15 @@ from interp.fuzz.oracle import ProgramFailure, ProgramResult
 from interp.fuzz.plan import CampaignPlan
 
 _MOST_REASONS = 50
+_SMALL = 5  # instructions
 _LIKE = "like finding "
 
 
 def look_of(failure: ProgramFailure, findings: Iterable[Finding]) -> str:
     """What failures that are likely to be one fault have in common before they are shrunk."""
     traits = set(failure.traits)
-    for each in findings if not failure.cause else ():
+    # In a small function, another edit is another fold.
+    for each in findings if not failure.cause and failure.instructions > _SMALL else ():
         is_alike = (each.models, each.kind) == (failure.models, failure.kind) and not each.cause
         if is_alike and each.traits and traits.issuperset(each.traits):
             return f"{_LIKE}{each.number}"

@@ -30,7 +30,7 @@ _SHRINKING_TRIES = 600  # for a command, where each costs several times as much
 _PROBES = 24
 _DRAWS = 8  # for a mutant that a Python rewrite still acts on
 _MOST_REMEMBERED = 4096
-_LARGEST_KEPT, _LARGEST_MADE = 30, 10  # instructions
+_LARGEST_KEPT, _LARGEST_MADE, _LARGEST_FOLDED = 30, 10, 7  # instructions
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,7 +142,8 @@ def _lesson(
     weight = cheapness(subject(source), subject(target))
     weight //= 1 if edit.topics else 2
     weight //= 6 if is_vacuous or result.changed and not result.decided else 1
-    parent = replace(parent, near=edit.near, weight=max(weight, 1), topics=edit.topics)
+    folds = edit.folds if size(source) <= _LARGEST_FOLDED and not is_vacuous else ()
+    parent = replace(parent, near=edit.near, weight=max(weight, 1), topics=edit.topics, folds=folds)
     if is_vacuous or size(source) > _LARGEST_KEPT:
         return Lesson(parent, fails=bool(result.failures))
     made = _as_parent(source, target) if edit.features and 2 < size(target) <= _LARGEST_MADE else ""

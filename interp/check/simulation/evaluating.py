@@ -38,6 +38,7 @@ from semantics.values import Scalar
 
 Question = Callable[[Model], bool]
 _WITH_MASKS = {False: MODELS["bitwise-poison"], True: MODELS["bitwise-logic"]}
+_WORK_AN_UNDEF = 10
 _BITWISE = frozenset({"and", "or", "xor", "shl", "lshr", "ashr", "trunc", "zext", "sext"})
 
 
@@ -177,6 +178,8 @@ class Evaluator:
                 state.facts.add(~fault)
             elif not self.prover.proves(state.facts, ~fault):
                 raise MayFault
+        if value.each is not value.one:  # Undefs were renamed, which copies the operands.
+            self.prover.budget.record("simulation", _WORK_AN_UNDEF * len(value.undefs))
         if is_too_large(value):  # Equal terms are equal sets, so they may share new variables.
             if (key := key_of(value.each)) not in self._results:
                 self._results[key] = self.fresh(value.type)

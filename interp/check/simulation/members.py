@@ -21,7 +21,7 @@ from semantics.values import NO_PROVENANCE, Scalar
 NO_UNDEFS: frozenset[Term] = frozenset()
 _PROVENANCE_BITS = 16  # A proof meets fewer provenances than that can tell apart.
 _TOKEN_BITS = 16
-_MOST_UNDEFS = 96
+_MOST_UNDEFS = 64
 NONE = const(_PROVENANCE_BITS, NO_PROVENANCE.ones)
 
 
