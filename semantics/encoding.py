@@ -202,8 +202,7 @@ def _encode_packed(value: Value, type: Type, layout: DataLayout) -> Bytes:
     data = pack(value, type, layout)
     if spare := -data.bits.width % 8:
         zero = const(spare, 0)
-        poison = zero if isinstance(type, VectorType) else data.poison.all().sext(spare)
-        data = join_bytes([data, Bytes(zero, poison, zero)])
+        data = join_bytes([data, Bytes(zero, data.poison.all().sext(spare), zero)])
     return in_value_order(data, layout)
 
 

@@ -323,3 +323,14 @@ define i8 @tgt.small-global() {
   %v = load i8, ptr @small, align 16
   ret i8 %v
 }
+
+; Bad padding makes every lane poison, and then the padding that is stored back is poison too.
+; EXPECT llvm: holds
+define void @src.odd_vector_written_back(ptr %p) {
+  %v = load <2 x i7>, ptr %p
+  store <2 x i7> %v, ptr %p
+  ret void
+}
+define void @tgt.odd_vector_written_back(ptr %p) {
+  ret void
+}
