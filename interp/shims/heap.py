@@ -13,7 +13,8 @@ from interp.machine.loads import store_value
 from interp.machine.machine import Machine
 from interp.machine.pointers import address_in, allocation_id, pointees, pointer_to, space_of
 from interp.machine.unwinding import throw_if
-from interp.shims.registry import define, integer
+from interp.shims.library_call import LibraryCall
+from interp.shims.registry import define, integer, process_of
 from memory.access import Access, faults_of_free, whole
 from memory.allocation import MALLOC, Allocation, family
 from semantics.terms import FALSE, TRUE, Term, any_of, const, ite
@@ -46,6 +47,7 @@ def _calloc(machine: Machine, call: Call) -> Value:
     count, each = integer(machine, call, 0), integer(machine, call, 1)
     each = each.resize(count.width)
     if machine.decide(count.mul_overflows(each, False)):
+        _run_out(machine, call)
         return _null(machine, call)
     return allocate_or_null(machine, call, Request(count * each, MALLOC, zero=True))
 
@@ -218,11 +220,20 @@ def _block(machine: Machine, call: Call, kind: str, request: Request) -> Allocat
 def _fallible(machine: Machine, call: Call, kind: str, request: Request) -> Allocation:
     """One that has failed lies at null, so that offsets into it stay plain numbers."""
     fails = machine.host.allocation_fails(call, request.size)
+    if request.size.sign() is TRUE and _run_out(machine, call):  # No object can be so large.
+        fails, request = TRUE, replace(request, size=request.size & 0)
     block = _block(machine, call, kind, request)
     if fails is not FALSE:
         block.has_failed, block.alive = fails, ~fails
         block.base = ite(fails, const(block.base.width, 0), block.base)
     return block
+
+
+def _run_out(machine: Machine, call: Call) -> bool:
+    """Sets `errno`, if this is a whole program."""
+    if (process := process_of(machine)) is not None:
+        LibraryCall(machine, call, process).set_errno(_ENOMEM)
+    return process is not None
 
 
 def _result(machine: Machine, call: Call, block: Allocation) -> Scalar:

@@ -27,6 +27,7 @@ def run(*words):
         ("files.c", "-O0"),
         ("process.c", "-O2 -D_FORTIFY_SOURCE=2"),
         ("posix.c", "-O1"),
+        ("too-large.c", "-O0"),
         ("errors.cpp", "-O1"),
         ("runtime.cpp", "-O1"),
         ("streams.cpp", "-O1 -std=c++20"),
