@@ -117,7 +117,7 @@ def _unused_numbers(machine: Machine, taken: set[int]) -> Iterator[int]:
 
 def _allocation(machine: Machine, buffer: Buffer, number: int) -> Allocation:
     """Without its address, and never written."""
-    if buffer.size >> machine.offset_bits - 2:
+    if buffer.size >> machine.offset_bits - 1:
         raise LimitReached(f"{buffer.size} bytes do not fit in the address space")
     size, flags = const(machine.offset_bits, buffer.size), buffer.flags
     return Allocation(

@@ -45,7 +45,7 @@ def edit(before, after):
 
 def test_an_edit_is_told_by_its_operations_and_flags_and_not_by_its_constants():
     plain = edit("%y = mul i8 %k, 2", "%y = shl i8 %k, 1")
-    assert (plain.near, plain.topics) == (("y",), ("mul",))
+    assert (plain.near, plain.topics, plain.folds) == (("y",), ("mul",), ("mul > shl",))
     assert edit("%y = mul i8 %k, 4", "%y = shl i8 %k, 2") == plain
     assert set(edit("%y = mul nsw i8 %k, 4", "%y = shl nsw i8 %k, 2").features) - set(
         plain.features
@@ -77,3 +77,13 @@ def test_what_cannot_be_checked_or_keeps_failing_is_seldom_drawn():
     queue.catch_up(13)
     counts = drawn(queue)
     assert counts["fine"] > 5 * counts["failing"] > 0 and counts["unchecked"] < 15
+
+
+def test_a_rare_fold_is_drawn_as_often_as_a_common_one():
+    queue = Queue([Parent("a", "original")], seed=0)
+    for program in range(1, 41):
+        text, fold = ("rare", "ctlz > sub") if program == 40 else (f"{program}", "mul > shl")
+        queue.enter(program, "a", text, Lesson(Parent("", text, folds=(fold,)), (program,)))
+    queue.catch_up(41)
+    counts = drawn(queue)
+    assert counts["rare"] > 10 * counts["1"] > 0

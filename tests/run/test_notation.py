@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from interp import InputError, Settings, load, run
+from interp import InputError, Settings, check_refinement, load, run
 from tests.run.calls import answer, call
 
 GLOBALS = '@g = global i32 7\n@"a b" = global ptr @g\n@outside = external global [4 x i8]'
@@ -133,6 +133,15 @@ def test_each_thread_has_its_own_argument():
 def test_a_fault_is_located(type, text, message):
     with pytest.raises(InputError, match=re.escape(f"argument 1 (%x), {message}")):
         identity(type, text)
+
+
+def test_a_buffer_may_be_as_large_as_a_counterexample_has_it():
+    text = "define i8 @src(ptr %x) {\n%v = load i8, ptr %x\nret i8 %v\n}\n"
+    text += "define i8 @tgt(ptr %x) {\nret i8 7\n}"
+    size = (1 << 62) + 8
+    for byte, verdict in ("07", "holds"), ("08", "refuted"):
+        (found,) = check_refinement(text, arguments=[f"[00*{size} {byte}]:at=0x1000+{size}"])
+        assert found.verdict == verdict
 
 
 def test_buffers_may_not_overlap():

@@ -122,7 +122,7 @@ def _survey_anchor(cell: SurveyCell) -> str:
 def _heat(cell: SurveyCell) -> str:
     """A class of the style sheet, by the share of the steps that are broken."""
     if not cell.broken:
-        return "undecided" if cell.undecided == cell.changed > 0 else "holds"
+        return "undecided" if 2 * cell.undecided > cell.changed else "holds"
     return f"heat{sum(cell.broken / cell.changed > share for share in _HEAT_STEPS)}"
 
 
