@@ -36,6 +36,6 @@ def pair(name, gained):
 
 
 def test_only_a_library_function_may_gain_its_attributes():
-    assert pair("closedir", "nofree nounwind") == "holds"
-    assert pair("closedir", "willreturn") == "refuted"
+    assert pair("uname", "nofree nounwind") == "holds"
+    assert pair("uname", "willreturn") == "refuted"
     assert pair("mine", "nofree nounwind") == "refuted"

@@ -62,13 +62,14 @@ def test_look_alikes_are_shrunk_ever_more_seldom():
 
 
 def test_a_failure_with_all_that_a_finding_needs_resembles_it():
-    def look(*traits):
-        failure = ProgramFailure("value", "key", "", "", "", 1, ("llvm",), traits=traits)
+    def look(*traits, size=9):
+        failure = ProgramFailure("value", "key", "", "", "", size, ("llvm",), traits=traits)
         return recording.look_of(failure, [finding])
 
     finding = Finding(7, "", "value", "", "", 0, 1, ("llvm",), traits=("-add", "add nsw"))
     assert look("-add", "add nsw", "mul") == "like finding 7"
     assert look("-add", "add nuw", "mul") == "key"
+    assert look("-add", "add nsw", "mul", size=3) == "key"
 
 
 def test_one_reason_for_not_checking_is_counted_once_whatever_its_line(fuzz):

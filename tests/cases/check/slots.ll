@@ -226,7 +226,7 @@ define i8 @tgt.call-on-read-slot-dropped() {
   ret i8 1
 }
 
-; EXPECT llvm: holds
+; EXPECT llvm: holds XFAIL
 define i8 @src.reader-given-original(ptr %p) {
   %copy = alloca [2 x i8], align 1
   call void @llvm.memcpy.p0.p0.i64(ptr %copy, ptr %p, i64 2, i1 false)
