@@ -117,7 +117,8 @@ class SideEffects:
         )
         pinned, space = Scalar(address, FALSE, provenance), space * (machine.target == "gpu")
         cases = pointees(machine, allocation_id(pinned), address)
-        windows = self.objects.lend(name, pinned, cases)
+        is_value = ~fill_undefs([pointer.is_poison])[0]  # Poison lends nothing.
+        windows = self.objects.lend(name, pinned, [(when & is_value, a) for when, a in cases])
         is_own = ~is_lent(self.view, name)
         others = [whole(each, when & is_own, provenance, False) for when, each in cases]
         others = [replace(each, is_external=True) for each in others if each.when is not FALSE]
@@ -142,7 +143,7 @@ class SideEffects:
                     self._announce(each)
             self._through[use] += [e for e in parts[: len(others)] if not e.allocation.is_local]
             self._lent[use] += zip((e.when for e in parts[len(others) :]), windows, strict=True)
-        self._capture(name, pinned, uses, ~fill_undefs([pointer.is_poison])[0], windows)
+        self._capture(name, pinned, uses, is_value, windows)
 
     def require_write(self, name: str) -> None:
         """A callee that initializes an argument has written through it when it returns."""

@@ -249,3 +249,31 @@ define void @tgt.reader-given-another(ptr dereferenceable(2) %p, ptr dereference
   call i8 @inspect(ptr %q)
   ret void
 }
+
+; EXPECT llvm: holds
+define void @src.poison-lends-nothing(i64 %i) {
+  %slot = alloca i8, align 1
+  %zero = lshr exact i64 %i, 63
+  %far = shl nuw i64 %zero, 3
+  %p = getelementptr inbounds i8, ptr %slot, i64 %far
+  call void @takes(ptr %p)
+  ret void
+}
+define void @tgt.poison-lends-nothing(i64 %i) {
+  %slot = alloca i8, align 1
+  call void @takes(ptr %slot)
+  ret void
+}
+
+; EXPECT llvm: refuted
+define void @src.poison-for-slot(i64 %i) {
+  %slot = alloca i8, align 1
+  call void @takes(ptr %slot)
+  ret void
+}
+define void @tgt.poison-for-slot(i64 %i) {
+  %slot = alloca i8, align 1
+  %p = getelementptr inbounds i8, ptr %slot, i64 poison
+  call void @takes(ptr %p)
+  ret void
+}
