@@ -99,9 +99,11 @@ def masks_in(term: Term) -> list[Term]:
 
 def _is_injective(node: Term, open_args: Sequence[Term]) -> bool:
     """In each operand that holds undef, while the others stay as they are."""
+    if node.op == "add" and (len(open_args) == 1 or node.size > _LARGE**3):
+        return len(open_args) == 1  # Each use asks, so a large term must not be walked.
     if node.op == "add":
         undefs = [each for arg in open_args for each in variables([arg], UNDEF)]
-        return len(open_args) == 1 or len(set(undefs)) == len(undefs)
+        return len(set(undefs)) == len(undefs)
     if node.op != "mul" or not (factor := node.args[1].value):
         return False
     scaled, lost = node.args[0], (factor & -factor).bit_length() - 1
