@@ -139,8 +139,8 @@ def call_library(c: LibraryCall, name: str, result: Type, *arguments: Typed) -> 
 
 
 def plain_name(name: str) -> str:
-    """Without an intrinsic's types, or the mangling of Rust's allocator."""
-    return intrinsic_base(_RUST_PREFIX.sub("", name))
+    """Without an intrinsic's types, the mangling of Rust's allocator, or Darwin's suffix."""
+    return intrinsic_base(_RUST_PREFIX.sub("", name).removesuffix("$UNIX2003"))
 
 
 def integer(machine: Machine, call: Call, index: int) -> Term:

@@ -227,19 +227,25 @@ class Callees:
         declaration = self.declaration(name)
         declared = declaration.attributes if declaration else {}
         effects = self.possible(name) & permitted(declared, site.attributes)
-        return effects & ~self._undefined_ends if Effect.RETURN in effects else effects
+        # A way to end that is the source's UB is nothing to observe.
+        ends = Effect.DIVERGE if id(site) in self._may_be_caught else Effect.DIVERGE | Effect.UNWIND
+        undefined = ends & ~permitted(self.pair.source.attributes)
+        return effects & ~undefined if Effect.RETURN in effects else effects
 
     @cached_property
-    def _undefined_ends(self) -> Effect:
-        """The ways for a call to end that are the source's UB, and so are nothing to observe."""
+    def _may_be_caught(self) -> set[int]:
+        """The `id` of each call site whose exception may reach a landing pad."""
         pair = self.pair
         sides = (pair.source_module, pair.source), (pair.target_module, pair.target)
-        code = (
-            each for side in sides for f in reachable_functions(*side) for each in f.instructions()
-        )
-        may_catch = any(each.opcode == "invoke" for each in code)
-        ends = Effect.DIVERGE if may_catch else Effect.DIVERGE | Effect.UNWIND
-        return ends & ~permitted(pair.source.attributes)
+        code = [
+            (each, f is top)
+            for module, top in sides
+            for f in reachable_functions(module, top)
+            for each in f.instructions()
+        ]
+        if all(each.opcode != "invoke" for each, _ in code):
+            return set()
+        return {id(each.call) for each, is_top in code if each.opcode == "invoke" or not is_top}
 
     def approximation(self, kind: str) -> str:
         """Why a counterexample of this kind may be no fault of the transformation, if so."""

@@ -57,10 +57,13 @@ def _setting_errno(name: str, compute: Compute, machine: Machine, call: Call) ->
     if Effect.WRITE_ERRNO not in permitted(*call.function_attributes):
         return result
     fmt, c = format_of(call.instruction.type), LibraryCall(machine, call, process_of(machine))
+    # Poison may be refined to any argument, so errno may be that of any.
+    frozen = replace(call, arguments=list(map(machine.choices.freeze, call.arguments)))
+    exact = result if frozen.arguments == list(call.arguments) else compute(machine, frozen)
+    floats = (a for at, a in enumerate(frozen.arguments) if isinstance(call.type_of(at), FloatType))
     *given, bits = (
-        unpacked(fmt, as_scalar(machine.choices.freeze(value)).bits)
-        for type, value in [*c.typed_arguments, (call.instruction.type, Scalar(result.bits))]
-        if isinstance(type, FloatType)
+        unpacked(fmt, as_scalar(each).bits)
+        for each in (*floats, machine.choices.freeze(Scalar(as_scalar(exact).bits)))
     )
     outside_domain = is_nan(fmt, bits) & ~any_of([is_nan(fmt, x) for x in given])
     underflows = is_zero(bits) & ~is_zero(given[0]) & (name in _UNDERFLOWING)

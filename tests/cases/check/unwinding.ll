@@ -167,3 +167,32 @@ define void @tgt.nounwind_added() nounwind {
   call void @any()
   ret void
 }
+
+; Only the invoke's exception can be caught. That of the plain call would be UB.
+; EXPECT llvm: holds
+define void @src.dropped_beside_invoke() nounwind personality ptr @personality {
+  call void @any() willreturn memory(none)
+  invoke void @never_throws() to label %ok unwind label %pad
+ok:
+  ret void
+pad:
+  landingpad { ptr, i32 } cleanup
+  ret void
+}
+define void @tgt.dropped_beside_invoke() nounwind {
+  call void @never_throws()
+  ret void
+}
+
+; EXPECT llvm: refuted
+define i1 @src.dropped_invoke() nounwind personality ptr @personality {
+  invoke void @any() willreturn memory(none) to label %ok unwind label %pad
+ok:
+  ret i1 false
+pad:
+  landingpad { ptr, i32 } catch ptr null
+  ret i1 true
+}
+define i1 @tgt.dropped_invoke() nounwind {
+  ret i1 false
+}
