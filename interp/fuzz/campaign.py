@@ -209,17 +209,19 @@ class _CampaignRunner:
             return []
         self._queue.catch_up(self._learnt_by(start))
         indices = range(start, stop if goal is None else min(stop, goal))
-        return list(map(self._queue.recipe, indices))
+        suspects = recording.suspects(self._findings_by(start))
+        return [self._queue.recipe(index, suspects) for index in indices]
+
+    def _findings_by(self, index: int) -> list[Finding]:
+        learnt = self._learnt_by(index)
+        return [each for each in self._campaign.findings if each.program < learnt]
 
     def _sift(
         self, workers: Pool, recipe: Recipe, trial: Trial, seen: dict[str, int], digests: Digests
     ) -> _InProgress:
         own = _InProgress(recipe, trial, bool(trial.digest) and not digests.add(trial.digest))
         for place, failure in enumerate(() if own.is_repeat else trial.result.failures):
-            learnt = self._learnt_by(recipe.index)
-            look = recording.look_of(
-                failure, (f for f in self._campaign.findings if f.program < learnt)
-            )
+            look = recording.look_of(failure, self._findings_by(recipe.index))
             seen[look], task = seen.get(look, 0) + 1, None
             if recording.deserves_shrinking(failure, seen[look], look != failure.key):
                 self._folder.write(_pending(recipe.index, place), failure.reproducer)

@@ -98,7 +98,9 @@ def _folds(went: Sequence[Look], came: Sequence[Look]) -> tuple[str, ...]:
     old, new = (sorted({topic(look[0]) for look in side}) for side in (went, came))
     had, has = ({flag for look in side for flag in look[2].split()} for side in (went, came))
     name = f"{' '.join(old)} > {' '.join(new)}"
-    return (name, *(f"{name} {flag}" for flag in sorted(had & has))) if went else ()
+    is_dead_code = len(old) > 2 and new == [""]
+    kept = (f"{name} {flag}" for flag in sorted(had & has))
+    return (name, *kept) if went and not is_dead_code else ()
 
 
 def traits(function: Function) -> Iterator[str]:

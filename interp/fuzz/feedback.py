@@ -18,6 +18,7 @@ _STRETCH = 100  # programs in a row for one target, since a call of opt takes on
 _ORIGINALS_EVERY = 12  # stretches
 _GENERATED_SHARE = 60  # of the other stretches, in percent
 _BY_FOLD_SHARE = 60
+_SUSPECT_SHARE = 60  # of the programs, which are about the operations of earlier findings
 _GENERATED = f"{LAYOUT} "
 _DRAWS = 24
 
@@ -29,6 +30,7 @@ class Recipe:
     index: int
     parent: Parent | None = None
     is_first: bool = False  # the parent is tried as it is
+    words: frozenset[str] = frozenset()  # to favour, if it is generated
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +61,7 @@ class _Shelf:
     made: list[int] = field(default_factory=list)
     by_topic: dict[str, list[int]] = field(default_factory=dict)
     by_fold: dict[str, list[int]] = field(default_factory=dict)
-    folds: list[str] = field(default_factory=list)
+    folds: dict[str, list[str]] = field(default_factory=dict)  # by an operation, and all by ""
 
 
 class Digests:
@@ -109,8 +111,8 @@ class Queue:
     def _file_by_fold(self, parent: Parent, place: int) -> None:
         shelf = self._shelves[parent.target]
         for fold in parent.folds:
-            if fold not in shelf.by_fold:
-                shelf.folds.append(fold)
+            for word in ("", *_went(fold)) if fold not in shelf.by_fold else ():
+                shelf.folds.setdefault(word, []).append(fold)
             shelf.by_fold.setdefault(fold, []).append(place)
 
     def _original_at(self, program: int) -> int | None:
@@ -171,14 +173,17 @@ class Queue:
                     self._shelve(new, len(self._parents), row)
                     self._parents.append(new)
 
-    def recipe(self, program: int) -> Recipe:
+    def recipe(self, program: int, suspects: Sequence[Sequence[str]] = ()) -> Recipe:
+        """`suspects` has the words of each finding so far. A fault often has kin beside it."""
         if (place := self._original_at(program)) is not None:
             return Recipe(program, self._parents[place], is_first=True)
         rng = RandomSource.seeded(self._seed, program, "parent")
+        is_suspicious = bool(suspects) and rng.chance(_SUSPECT_SHARE)
+        words = rng.pick(suspects) if is_suspicious else ()
         if (shelf := self._shelf(program // _STRETCH, rng)) is None:
-            return Recipe(program)
+            return Recipe(program, words=frozenset(words))
         passed_over = []
-        for row in filter(None, (self._row(rng, shelf) for _ in range(_DRAWS))):
+        for row in filter(None, (self._row(rng, shelf, words) for _ in range(_DRAWS))):
             parent = self._parents[rng.pick(row)]
             # The mutants of a function that has failed often mostly fail in the same way.
             weight = parent.weight * 10 // (1 + self._letdowns[parent.origin])
@@ -191,18 +196,23 @@ class Queue:
         """None says to generate a program. A small corpus has all programs to itself."""
         chooser = RandomSource.seeded(self._seed, stretch, "target")
         if not self._originals or self._is_large and chooser.chance(_GENERATED_SHARE):
-            return self._shelves[_GENERATED] if rng.chance(60) else None
+            return self._shelves[_GENERATED] if rng.chance(50) else None
         drawn = [self._parents[chooser.below(self._originals)] for _ in range(_DRAWS)]
         model = next((each for each in drawn if chooser.chance(each.weight)), drawn[0])
         return self._shelves[model.target]
 
-    def _row(self, rng: RandomSource, shelf: _Shelf) -> list[int]:
+    def _row(self, rng: RandomSource, shelf: _Shelf, words: Sequence[str]) -> list[int]:
         """Drawing a fold or an operation first gives the rare ones as much of a chance as `add`."""
-        if shelf.folds and rng.chance(_BY_FOLD_SHARE):
+        known = [each for each in words if each in shelf.by_topic]
+        word = rng.pick(known) if known else ""
+        if (folds := shelf.folds.get(word)) and rng.chance(_BY_FOLD_SHARE):
             # Of two folds the one with fewer operations, since the other may be two in one.
-            drawn = (rng.pick(shelf.folds) for _ in range(2))
-            return shelf.by_fold[min(drawn, key=lambda each: each.partition(">")[0].count(" "))]
+            return shelf.by_fold[min(rng.pick(folds), rng.pick(folds), key=lambda f: len(_went(f)))]
         roll = rng.below(100)
-        if roll < 30 and shelf.by_topic:
-            return rng.pick(list(shelf.by_topic.values()))
+        if word or roll < 30 and shelf.by_topic:
+            return shelf.by_topic[word or rng.pick(list(shelf.by_topic))]
         return (shelf.made if roll >= 90 else shelf.kept if roll >= 70 else []) or shelf.originals
+
+
+def _went(fold: str) -> list[str]:
+    return fold.partition(">")[0].split()

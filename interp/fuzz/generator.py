@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 
 from interp.fuzz.builder import LAYOUT, ProgramBuilder
 from interp.fuzz.motifs import MOTIFS
@@ -13,7 +14,7 @@ from interp.fuzz.randomness import RandomSource
 from interp.fuzz.vocabulary import Vocabulary
 from interp.ir import Block, Function, Instruction, Module, parse_module
 from semantics.layout import DataLayout
-from semantics.types import VOID
+from semantics.types import FLOAT, I8, VOID, Type
 
 Focus = tuple[tuple[str, int], ...]
 """Motifs with their weights. One of them is in every program."""
@@ -24,6 +25,7 @@ _EXTRAS = ((0, 5), (1, 4), (2, 1))
 _PROBES = 16
 _DEPTHS = ((0, 1), (1, 6), (2, 2))
 _LAYOUT = DataLayout(LAYOUT)
+_FLOAT_ONLY = {"fcmp", *(name for name, f in FORMS.items() if f.gives(FLOAT) and not f.gives(I8))}
 
 
 def generate(rng: RandomSource, focus: Focus = EVERYTHING, proposals: bool = False) -> Module:
@@ -46,12 +48,28 @@ def expression(rng: RandomSource, vocabulary: Vocabulary) -> Module:
         mutator = Mutator(rng, program, frozenset(), vocabulary)
         named = vocabulary.among(list(FORMS))
         name = rng.pick(named) if named and rng.chance(90) else None
-        function.result_type = some_type(mutator, name)
+        function.result_type = some_type(mutator, name, named)
         end.operands = [
             Expression(mutator, end, rng.weighted(_DEPTHS)).of(function.result_type, name)
         ]
-        if is_valid(program):
-            return mutate(rng, program, vocabulary=vocabulary) if rng.chance(50) else program
+        is_lone = len(function.blocks[0].instructions) <= 2  # There are few such, so they recur.
+        if not (is_lone and rng.chance(75)) and is_valid(program):
+            return mutate(rng, program, vocabulary=vocabulary) if rng.chance(30) else program
+
+
+def around(rng: RandomSource, operations: frozenset[str]) -> Vocabulary:
+    """One of these operations, and a few others that go with it."""
+    first = rng.pick(sorted(operations))
+    is_float = not operations.isdisjoint(_FLOAT_ONLY)
+    others = _on(FLOAT, "fcmp") if is_float else _on(I8, "icmp")
+    words = [first, *(word for _ in range(3) for word in rng.weighted(others).split())]
+    return Vocabulary(frozenset(words))
+
+
+@cache
+def _on(type: Type, comparison: str) -> tuple[tuple[str, int], ...]:
+    own = [(name, form.weight) for name, form in FORMS.items() if form.gives(type)]
+    return (*own, (comparison, 25), (f"logical {comparison}", 10))
 
 
 def focus_on(changes: Callable[[Module], bool], proposals: bool = False) -> Focus:

@@ -10,6 +10,7 @@ from pathlib import Path
 from interp.check.jobs.baseline import Baseline
 from interp.check.verdict import CLASSES
 from interp.fuzz.folder import Campaign, Finding, Folder
+from interp.fuzz.mutations.operations import FORMS
 from interp.fuzz.oracle import ProgramFailure, ProgramResult
 from interp.fuzz.plan import CampaignPlan
 
@@ -27,6 +28,14 @@ def look_of(failure: ProgramFailure, findings: Iterable[Finding]) -> str:
         if is_alike and each.traits and traits.issuperset(each.traits):
             return f"{_LIKE}{each.number}"
     return failure.key
+
+
+def suspects(findings: Iterable[Finding]) -> list[list[str]]:
+    """The operations that each finding needs or made, without the flags that it needs."""
+    found = (
+        {trait.split()[0].lstrip("+-") for trait in each.traits} & FORMS.keys() for each in findings
+    )
+    return list(map(list, dict.fromkeys(tuple(sorted(each)) for each in found if each)))
 
 
 def deserves_shrinking(failure: ProgramFailure, times_seen: int, resembles: bool = False) -> bool:

@@ -14,7 +14,7 @@ from interp.fuzz.corpus import Parent, target_of
 from interp.fuzz.dialect import conform
 from interp.fuzz.edits import cheapness, edit_between
 from interp.fuzz.feedback import Lesson, Recipe
-from interp.fuzz.generator import expression, generate
+from interp.fuzz.generator import around, expression, generate
 from interp.fuzz.mutations import is_valid, mutate, vary
 from interp.fuzz.oracle import Oracle, ProgramFailure, ProgramResult, acts_on, reaches_memory
 from interp.fuzz.plan import CampaignPlan, Setup
@@ -55,6 +55,8 @@ def program(setup: Setup, recipe: Recipe) -> Module:
     rng = RandomSource.seeded(setup.plan.seed, recipe.index)
     if recipe.parent and recipe.is_first:
         return conform(parse_module(recipe.parent.text), setup.dialect)
+    if recipe.words:
+        return conform(expression(rng, around(rng, recipe.words)), setup.dialect)
     made = _drawn(setup, rng, recipe.parent)
     for _ in range(_DRAWS if setup.plan.learns and setup.plan.rewrite else 0):
         if acts_on(oracle_for(setup).transform, made):

@@ -79,6 +79,14 @@ def test_what_cannot_be_checked_or_keeps_failing_is_seldom_drawn():
     assert counts["fine"] > 5 * counts["failing"] > 0 and counts["unchecked"] < 15
 
 
+def test_the_operations_of_a_finding_are_favoured():
+    queue = Queue([Parent(name, name, topics=(name,)) for name in "add fneg mul xor".split()], 0)
+    counts = Counter(queue.recipe(index, [["fneg"]]).parent.text for index in range(100, 500))
+    assert counts["fneg"] > 4 * counts["add"] > 0
+    generated = [Queue([], seed=0).recipe(index, [["fneg"]]).words for index in range(40)]
+    assert set(generated) == {frozenset(), frozenset({"fneg"})}
+
+
 def test_a_rare_fold_is_drawn_as_often_as_a_common_one():
     queue = Queue([Parent("a", "original")], seed=0)
     for program in range(1, 41):

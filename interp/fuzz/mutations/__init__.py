@@ -15,39 +15,46 @@ from interp.rewrites.pairing import copy_program, subject
 _ATTEMPTS = 16
 _COUNTS = ((1, 4), (2, 5), (3, 3), (4, 1))
 # Each says whether it changed anything. If it did not, it has left the function as it was.
-MUTATIONS: tuple[tuple[Callable[[Mutator], bool], int], ...] = (
-    (values.change_constant, 14),
+Mutations = tuple[tuple[Callable[[Mutator], bool], int], ...]
+
+# A fold mostly still matches after these, and has to mind them.
+_KEEPING_SHAPE: Mutations = (
     (values.change_lane, 10),
-    (values.change_operand, 6),
-    (values.change_operation, 8),
     (values.swap_operands, 3),
     (values.short_circuit, 8),
-    (values.wrap_operand, 5),
-    (values.wrap_result, 5),
-    (values.grow_argument, 4),
-    (values.insert_freeze, 2),
-    (values.add_use, 4),
+    (values.add_use, 3),
     (values.duplicate, 2),
     (attributes.toggle_flag, 18),
     (attributes.scatter_flags, 8),
+    (attributes.flag_one, 12),
     (attributes.annotate_call, 10),
     (attributes.annotate_load, 5),
-    (attributes.annotate_parameter, 2),
-    (attributes.annotate_function, 1),
-    (retyping.change_type, 7),
-    (retyping.vectorise, 7),
-    (accesses.through_stack, 1),
-    (accesses.weaken_store, 1),
-    (accesses.repeat_access, 2),
-    (accesses.swap_neighbours, 2),
-    (accesses.change_access, 2),
-    (control.insert_call, 1),
-    (control.invoke, 1),
-    (control.guard, 2),
-    (control.select_to_branch, 2),
-    (control.merge_operand, 2),
-    (control.change_incoming, 8),
-    (control.loop, 1),
+    (retyping.change_type, 5),
+    (retyping.vectorise, 9),
+)
+MUTATIONS: Mutations = (
+    *_KEEPING_SHAPE,
+    (values.change_constant, 24),
+    (values.change_operand, 10),
+    (values.change_operation, 14),
+    (values.wrap_operand, 8),
+    (values.wrap_result, 8),
+    (values.grow_argument, 7),
+    (values.insert_freeze, 3),
+    (attributes.annotate_parameter, 3),
+    (attributes.annotate_function, 2),
+    (accesses.through_stack, 2),
+    (accesses.weaken_store, 2),
+    (accesses.repeat_access, 3),
+    (accesses.swap_neighbours, 3),
+    (accesses.change_access, 3),
+    (control.insert_call, 2),
+    (control.invoke, 2),
+    (control.guard, 3),
+    (control.select_to_branch, 3),
+    (control.merge_operand, 4),
+    (control.change_incoming, 12),
+    (control.loop, 2),
 )
 
 
@@ -60,10 +67,10 @@ def mutate(
 ) -> Module:
     """Makes one to four changes, mostly at the registers in `near`. The result is valid."""
     wanted, vocabulary = count or rng.weighted(_COUNTS), vocabulary or Vocabulary()
-    mutator = None
+    mutator, choices = None, _KEEPING_SHAPE if near and rng.chance(45) else MUTATIONS
     for _ in range(_ATTEMPTS):
         mutator = mutator or Mutator(rng, copy_program(program), near, vocabulary)
-        if not rng.weighted(MUTATIONS)(mutator):
+        if not rng.weighted(choices)(mutator):
             continue
         if is_valid(mutator.module):
             program, wanted = mutator.module, wanted - 1

@@ -52,6 +52,17 @@ def scatter_flags(m: Mutator) -> bool:
     return bool(found)
 
 
+def flag_one(m: Mutator) -> bool:
+    """One instruction has flags and the others have none, so it shows where they end up."""
+    chosen = m.some(_flags_for)
+    for instruction in m.function.instructions():
+        instruction.flags = instruction.flags.difference(_flags_for(instruction))
+    if chosen:
+        own = some_flags(m, chosen, 40) or {m.word(_flags_for(chosen))}
+        chosen.flags = _tidy(chosen.flags.union(own))
+    return chosen is not None
+
+
 def _some_range(m: Mutator, lane: IntType) -> tuple[int, int]:
     ends = [m.constant(lane) for _ in range(2)]
     low, high = (each.bits if isinstance(each, Number) else 0 for each in ends)

@@ -121,7 +121,7 @@ def _some_float(
     if others and rng.chance(25):
         return rng.pick(others) ^ rng.pick((0, sign, sign, 1))
     edges = _edges(type)
-    magnitude = rng.pick((0, *edges, edges[0], 0, 0)) if rng.chance(60) else None
+    magnitude = rng.pick((*edges, edges[0], *[0] * 6)) if rng.chance(65) else None
     magnitude = _rounded(rng.pick(_ORDINARY), type) if magnitude is None else magnitude
     return magnitude | sign * rng.chance(40)
 

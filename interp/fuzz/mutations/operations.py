@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -72,9 +72,11 @@ class Expression:
             return made
         return self.m.constant(type) if self.rng.chance(6) else self.m.variable(self._before, type)
 
-    def other(self, type: Type) -> Operand:
+    def other(self, type: Type, first: Operand | None = None) -> Operand:
+        """Seldom the same as `first`, since that mostly folds away at once."""
         is_constant = self.rng.chance(10 if lane_type(type) is I1 else 45)
-        return self.m.constant(type) if is_constant else self.first(type)
+        made = self.m.constant(type) if is_constant else self.first(type)
+        return self.m.argument(type) if made == first and self.rng.chance(75) else made
 
     def about(self, seed: Operand) -> Expression:
         return Expression(self.m, self._before, 0, seed)
@@ -99,12 +101,12 @@ class Expression:
         return result(self._flagged(self.m.call(self._before, f"llvm.{name}", type, *operands)))
 
     def _flagged(self, made: Instruction) -> Instruction:
-        made.flags = some_flags(self.m, made, 25)
+        made.flags = some_flags(self.m, made, 30)
         return made
 
 
 def _binary(e: Expression, name: str, type: Type) -> Operand:
-    operands = [e.first(type), e.other(type)]
+    operands = [first := e.first(type), e.other(type, first)]
     if e.rng.chance(30 if name in ("sub", "fsub", "shl", "lshr") else 8):
         operands.reverse()
     return result(e.emit(name, type, *operands))
@@ -123,7 +125,7 @@ def _intrinsic(e: Expression, name: str, type: Type) -> Operand:
     """One whose operands have the type of its result, but for a literal flag."""
     operands = [e.first(type)]
     for part in PATTERNS[f"llvm.{name}"][2:]:
-        operands.append(Number(I1, e.rng.below(2)) if part == "i1!" else e.other(type))
+        operands.append(Number(I1, e.rng.below(2)) if part == "i1!" else e.other(type, operands[0]))
     return e.call(name, type, *operands)
 
 
@@ -131,7 +133,8 @@ def _compare(e: Expression, name: str, type: Type) -> Operand:
     compared = e.source(type, FloatType if name == "fcmp" else IntType)
     if name == "icmp" and type is I1 and e.rng.chance(4):
         compared = PTR
-    left, right = e.first(compared), e.other(compared)
+    left = e.first(compared)
+    right = e.other(compared, left)
     if name not in PREDICATES:
         return e.call(name, type, left, right)
     made = e.emit(name, type, left, right)
@@ -155,7 +158,11 @@ def _with_overflow(e: Expression, name: str, type: Type) -> Operand:
 
 
 def _select(e: Expression, name: str, type: Type) -> Operand:
-    arms = [e.first(type), e.other(type)][:: e.rng.pick((1, 1, -1))]
+    first = e.first(type)
+    made = e.m.definition(first)
+    parts = [o for o in made.operands if isinstance(o, Local) and o.type is type] if made else []
+    second = e.rng.pick(parts) if parts and e.rng.chance(50) else e.other(type, first)
+    arms = [first, second][:: e.rng.pick((1, 1, -1))]
     mask = with_lanes_of(type, I1) if e.rng.chance(85) else I1
     if e.rng.chance(30):
         return result(e.emit(name, type, e.first(mask), *arms))
@@ -297,15 +304,16 @@ def _forms_for(type: Type) -> tuple[tuple[str, int], ...]:
     return tuple((name, form.weight) for name, form in FORMS.items() if form.gives(type))
 
 
-def some_type(m: Mutator, name: str | None = None) -> Type:
-    """One that the form of this name can give."""
+def some_type(m: Mutator, name: str | None = None, beside: Sequence[str] = ()) -> Type:
+    """One that the form of this name can give, and mostly another of those `beside` it."""
     wants_vector = m.vocabulary.among(("vectortype", "splat", "aggregate", "count"))
-    for _ in range(200):
+    for _ in range(1000):
         kinds: tuple[Type, ...] = (m.integer_type(), m.float_type(), I1, PTR)
         type = m.rng.weighted(tuple(zip(kinds, (10, 8, 7, 1), strict=True)))
         if type is not PTR and m.rng.chance(40 if wants_vector else 12):
             type = VectorType(m.rng.pick((2, 2, 2, 3, 4)), type)
-        if name is None or FORMS[name].gives(type):
+        is_shared = type is not I1 and any(e != name and FORMS[e].gives(type) for e in beside)
+        if name is None or FORMS[name].gives(type) and (is_shared or m.rng.chance(15)):
             break
     return type
 
