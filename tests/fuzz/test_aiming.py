@@ -80,7 +80,8 @@ def test_what_cannot_be_checked_or_keeps_failing_is_seldom_drawn():
 
 
 def test_the_operations_of_a_finding_are_favoured():
-    queue = Queue([Parent(name, name, topics=(name,)) for name in "add fneg mul xor".split()], 0)
+    names = ("add", "fneg", "mul", "xor")
+    queue = Queue([Parent(name, name, topics=(name,)) for name in names], seed=0)
     counts = Counter(queue.recipe(index, [["fneg"]]).parent.text for index in range(100, 500))
     assert counts["fneg"] > 4 * counts["add"] > 0
     generated = [Queue([], seed=0).recipe(index, [["fneg"]]).words for index in range(40)]
