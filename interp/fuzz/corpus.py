@@ -24,8 +24,10 @@ from interp.ir import (
 from interp.rewrites.editing import Editor, result
 from interp.rewrites.pairing import isolate, size, subject
 from semantics.errors import InputError, Unsupported
+from semantics.types import ArrayType, StructType, Type, VectorType
 
 MOST_INSTRUCTIONS = 200
+_MOST_MEMBERS = 256  # Each costs as much as an instruction.
 
 # The constant expressions that LLVM still reads.
 _CONSTANT = {"getelementptr", "bitcast", "addrspacecast", "ptrtoint", "ptrtoaddr", "inttoptr"}
@@ -70,12 +72,23 @@ def read_corpus(folder: Path, warn: Callable[[str], None]) -> list[Parent]:
         except InputError as error:
             warn(f"left out: {origin}: {getattr(error, 'cause', error)}")
             continue
-        text, function = _apart(print_module(program), variants), subject(program)
+        function = subject(program)
+        types = {each.type for user in function.instructions() for each in (user, *user.operands)}
+        if any(_members(each) > _MOST_MEMBERS for each in types):
+            warn(f"left out: {origin}: it has a value of more than {_MOST_MEMBERS} members")
+            continue
+        text = _apart(print_module(program), variants)
         topics = tuple(sorted({topic(operation(each)) for each in function.instructions()}))
         parents.append(Parent(origin, text, target_of(program), (), cheapness(function), topics))
     if not parents:
         raise InputError(f"{folder}: no .ll file there has a function that can be mutated")
     return parents
+
+
+def _members(type: Type) -> int:
+    if isinstance(type, ArrayType | VectorType):
+        return type.count * _members(type.element)
+    return sum(map(_members, type.fields or ())) if isinstance(type, StructType) else 1
 
 
 def _programs(folder: Path, warn: Callable[[str], None]) -> Iterator[tuple[str, Module]]:

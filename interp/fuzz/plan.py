@@ -16,6 +16,8 @@ OPT_WORK = 60_000  # the default for a command, whose bugs take many programs to
 
 _WORK_PER_STEP = 400
 _WORK_PER_NODE = 20  # about what sampling takes, so a larger term would only use up memory
+# Work is what limits a check. The clock only saves a campaign from what the count overlooks.
+_PATIENCE, _LEAST_WORK_A_SECOND = 30.0, 10_000
 _LOOP_BOUND = 4  # one more than any generated loop needs
 
 
@@ -66,7 +68,7 @@ class CampaignPlan:
         limits = Limits(steps=steps, term_size=nodes)
         return CheckOptions(
             inputs=self.inputs,
-            timeout=None,
+            timeout=max(_PATIENCE, self.work / _LEAST_WORK_A_SECOND),
             work=self.work,
             samples=self.samples,
             solver=self.solver,

@@ -2,6 +2,7 @@
 
 from interp.check.verdict import CLASSES
 from interp.fuzz import recording, tasks
+from interp.fuzz.corpus import read_corpus
 from interp.fuzz.folder import Finding
 from interp.fuzz.oracle import ProgramFailure
 from interp.fuzz.plan import CampaignPlan, Setup
@@ -76,3 +77,12 @@ def test_one_reason_for_not_checking_is_counted_once_whatever_its_line(fuzz):
     ran = fuzz("--rewrite promote-byte-type --programs 30 --work 1 --out c")
     grown = [reason for reason in ran.summary["unchecked"] if "term grew" in reason]
     assert grown == ["a term grew past _ nodes (--work)"]
+
+
+def test_a_function_with_a_huge_aggregate_is_left_out_of_the_corpus(tmp_path):
+    body = "(ptr %p) {{\n  store [{} x i8] zeroinitializer, ptr %p\n  ret void\n}}\n"
+    text = "".join(f"define void @f{count}{body.format(count)}" for count in (4, 2000))
+    (tmp_path / "a.ll").write_text(text)
+    warnings = []
+    assert [each.origin for each in read_corpus(tmp_path, warnings.append)] == ["a.ll @f4"]
+    assert warnings == ["left out: a.ll @f2000: it has a value of more than 256 members"]

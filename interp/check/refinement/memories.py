@@ -96,7 +96,10 @@ class Memories:
         if self.encoding.space.is_coarse:
             conditions = [self._by_last_writes(includes)]
         else:
-            conditions = [self._at(place, includes) for place in self._written_places()]
+            places, budget = list(self._written_places()), self.encoding.budget
+            budget.record("folding", work=len(places) ** 2)  # Each is held against every store.
+            budget.check()
+            conditions = [self._at(place, includes) for place in places]
         if any(change.fact == "freed" for change in self.after.changes):
             number = probe("block", CALLER_BITS, (1, 2, 3, 9)).zext(NUMBER_BITS)
             ours, theirs = (m.non_local_allocation(number) for m in (self.before, self.after))
