@@ -73,7 +73,8 @@ def read_corpus(folder: Path, warn: Callable[[str], None]) -> list[Parent]:
             warn(f"left out: {origin}: {getattr(error, 'cause', error)}")
             continue
         function = subject(program)
-        types = {each.type for user in function.instructions() for each in (user, *user.operands)}
+        code = list(function.instructions())
+        types = {each.type for each in code} | {o.type for each in code for o in each.operands}
         if any(_members(each) > _MOST_MEMBERS for each in types):
             warn(f"left out: {origin}: it has a value of more than {_MOST_MEMBERS} members")
             continue
