@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from interp.check.calls.events import Event
+from interp.check.calls.ownership import Clock
 from interp.check.calls.synchronising import Atomic, Synchronisation, includes_scope
 from interp.check.refinement.encoding import Encoding
 from interp.check.refinement.memories import Memories
 from memory.access import Access
 from memory.contents import Place, Sweep
 from memory.memory import Memory
+from semantics.bytes import slice_bytes
 from semantics.encoding import POISON_BYTE
 from semantics.terms import FALSE, TRUE, Term, any_of, implies
 
@@ -147,10 +149,12 @@ class ThreadComparison:
                 if access.allocation.is_local
                 else self.ours.ownership.writes(byte, clock, access)
             )
-            is_owned = any_of(when & self._is_alike(memories, each, access) for when, each in found)
+            is_owned = any_of(
+                when & self._is_alike(memories, each, access, clock) for when, each in found
+            )
             yield implies(self.theirs.races() & writes, is_owned), (None, event)
 
-    def _is_alike(self, memories: Memories, ours: Access, theirs: Access) -> Term:
+    def _is_alike(self, memories: Memories, ours: Access, theirs: Access, clock: Clock) -> Term:
         """Other threads may read what an unordered store writes, and see all of it or none."""
         if not ours.atomic:
             return TRUE
@@ -159,5 +163,11 @@ class ThreadComparison:
             return ours.offset.eq(theirs.offset) & ours.count.eq(theirs.count)
         if ours.count.value != theirs.count.value:
             return FALSE
-        same = memories.bytes_refine(stored[id(ours)][1], stored[id(theirs)][1])
-        return ours.offset.eq(theirs.offset) & same
+        same = ours.offset.eq(theirs.offset)
+        for at in range(theirs.count.ones):
+            byte = Place(theirs.allocation.number, theirs.offset + at, 1)
+            writes = self.ours.ownership.writes(byte, clock, theirs)
+            is_racy = any_of(when for when, each in writes if not each.atomic)  # to read there
+            data = (slice_bytes(stored[id(each)][1], 8 * at, 8) for each in (ours, theirs))
+            same &= is_racy | memories.bytes_refine(*data)
+        return same

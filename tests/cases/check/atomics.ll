@@ -716,3 +716,27 @@ define i8 @tgt.private-nosync() nosync memory(none) {
   %v = atomicrmw xchg ptr %s, i8 1 seq_cst
   ret i8 0
 }
+
+; To read the first byte in between would be a race, so nobody sees its first value.
+; EXPECT llvm: holds
+define void @src.byte-merged(ptr %p) {
+  store atomic i16 0, ptr %p unordered, align 2
+  store i8 1, ptr %p, align 1
+  ret void
+}
+define void @tgt.byte-merged(ptr %p) {
+  store atomic i16 1, ptr %p unordered, align 2
+  ret void
+}
+
+; EXPECT llvm: refuted
+define void @src.other-byte-seen(ptr %p) {
+  store atomic i16 0, ptr %p unordered, align 2
+  store i8 1, ptr %p, align 1
+  ret void
+}
+define void @tgt.other-byte-seen(ptr %p) {
+  store atomic i16 256, ptr %p unordered, align 2
+  store atomic i16 1, ptr %p unordered, align 2
+  ret void
+}
