@@ -39,3 +39,12 @@ def test_only_a_library_function_may_gain_its_attributes():
     assert pair("uname", "nofree nounwind") == "holds"
     assert pair("uname", "willreturn") == "refuted"
     assert pair("mine", "nofree nounwind") == "refuted"
+
+
+def test_that_a_library_function_synchronises_refutes_nothing():
+    def verdict(name):
+        body = f"{{\n  call ptr @{name}(ptr %p, i32 0, i64 8, i64 0)\n  ret void\n}}\n"
+        head = f"declare ptr @{name}(ptr, i32, i64, i64)\ndefine void @f(ptr noundef %p)"
+        return check_refinement(f"{head} {body}", f"{head} nosync {body}")[0].verdict
+
+    assert (verdict("__memset_chk"), verdict("mine")) == ("unknown", "refuted")

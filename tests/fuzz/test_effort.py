@@ -86,3 +86,14 @@ def test_a_function_with_a_huge_aggregate_is_left_out_of_the_corpus(tmp_path):
     warnings = []
     assert [each.origin for each in read_corpus(tmp_path, warnings.append)] == ["a.ll @f4"]
     assert warnings == ["left out: a.ll @f2000: it has a value of more than 256 members"]
+
+
+def test_a_function_of_the_corpus_spells_its_alignments(tmp_path):
+    body = "%s = alloca i128\n  store i16 0, ptr %s\n  %v = load i32, ptr %s\n  ret i32 %v"
+    (tmp_path / "a.ll").write_text(f"define i32 @f() {{\n  {body}\n}}\n")
+    (parent,) = read_corpus(tmp_path, print)
+    assert [line[-7:] for line in parent.text.splitlines() if "align" in line] == [
+        "align 8",
+        "align 2",
+        "align 4",
+    ]

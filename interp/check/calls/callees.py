@@ -253,6 +253,12 @@ class Callees:
         for name, *_ in (*(source - target), *(target - source)):
             return f"LLVM knows what @{name} does, and here it could do anything"
         names = [name for name, *_ in self._sites[0]]
+        if kind == "ub" and Effect.SYNC in permitted(self.pair.source.attributes) & ~permitted(
+            self.pair.target.attributes
+        ):
+            for name in filter(is_provided, self.external.intersection(names)):
+                if Effect.SYNC in self.possible(name):
+                    return f"LLVM may know that @{name} does not synchronise"
         if any(name.startswith("llvm.objectsize") for name in names):
             for name in self.external.intersection(names):
                 if (callee := self.declaration(name)) and "allocsize" in callee.attributes:
