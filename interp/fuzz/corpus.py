@@ -78,7 +78,7 @@ def read_corpus(folder: Path, warn: Callable[[str], None]) -> list[Parent]:
         if any(_members(each) > _MOST_MEMBERS for each in types):
             warn(f"left out: {origin}: it has a value of more than {_MOST_MEMBERS} members")
             continue
-        _spell_alignments(program)
+        _spell_alignments(Editor(function, program))
         text = _apart(print_module(program), variants)
         topics = tuple(sorted({topic(operation(each)) for each in function.instructions()}))
         parents.append(Parent(origin, text, target_of(program), (), cheapness(function), topics))
@@ -87,14 +87,13 @@ def read_corpus(folder: Path, warn: Callable[[str], None]) -> list[Parent]:
     return parents
 
 
-def _spell_alignments(program: Module) -> None:
+def _spell_alignments(editor: Editor) -> None:
     """clang replaces the data layout only after it has filled in those that are missing."""
-    for each in subject(program).instructions():
+    for each in editor.homes:
         if each.opcode == "alloca" and each.element_type:
-            each.align = each.align or program.layout.preferred_alignment(each.element_type)
+            each.align = each.align or editor.layout.preferred_alignment(each.element_type)
         elif each.opcode in ("load", "store"):
-            type = each.type if each.opcode == "load" else each.operands[0].type
-            each.align = each.align or program.layout.alignment(type)
+            each.align = editor.alignment(each)
 
 
 def _members(type: Type) -> int:

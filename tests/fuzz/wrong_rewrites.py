@@ -139,7 +139,7 @@ def factor_masks(function, module):
 def remainder_as_mask(function, module):
     """`srem x, 8` becomes `x & 7`."""
     for remainder in Editor(function, module).all("srem"):
-        if _is(remainder.operands[1], 8):
+        if _is(remainder.operands[1], 8) and remainder.operands[1].bits:
             remainder.opcode, remainder.operands[1] = "and", Number(remainder.type, 7)
 
 
