@@ -253,9 +253,8 @@ class Callees:
         for name, *_ in (*(source - target), *(target - source)):
             return f"LLVM knows what @{name} does, and here it could do anything"
         names = [name for name, *_ in self._sites[0]]
-        if kind == "ub" and Effect.SYNC in permitted(self.pair.source.attributes) & ~permitted(
-            self.pair.target.attributes
-        ):
+        forbidden = permitted(self.pair.source.attributes) & ~permitted(self.pair.target.attributes)
+        if kind == "ub" and Effect.SYNC in forbidden:
             for name in filter(is_provided, self.external.intersection(names)):
                 if Effect.SYNC in self.possible(name):
                     return f"LLVM may know that @{name} does not synchronise"
@@ -267,10 +266,9 @@ class Callees:
             if not is_sure:
                 return f"a call to @{callee_name(call)} on a stack slot may have been dropped"
         for name, effects in self._effects.items():
+            is_mixed = len(set(map(is_observable, effects))) > 1
             # After a dropped call, the two sides' later ones no longer get the same answers.
-            if (kind == "call" or self.is_dropped(name)) and len(
-                set(map(is_observable, effects))
-            ) > 1:
+            if is_mixed and (kind == "call" or self.is_dropped(name)):
                 return f"only some calls to @{name} have attributes that let them move"
         return ""
 
