@@ -21,6 +21,7 @@ _BY_FOLD_SHARE = 60
 _SUSPECT_SHARE = 60  # of the programs, which are about the operations of earlier findings
 _GENERATED = f"{LAYOUT} "
 _DRAWS = 24
+_DRAWS_BEFORE_GENERATING = 4  # More would only take a dear function in the end.
 
 
 @dataclass(frozen=True, slots=True)
@@ -183,14 +184,17 @@ class Queue:
         if (shelf := self._shelf(program // _STRETCH, rng)) is None:
             return Recipe(program, words=frozenset(words))
         passed_over = []
-        for row in filter(None, (self._row(rng, shelf, words) for _ in range(_DRAWS))):
+        draws = _DRAWS_BEFORE_GENERATING if self._is_large else _DRAWS
+        for row in filter(None, (self._row(rng, shelf, words) for _ in range(draws))):
             parent = self._parents[rng.pick(row)]
             # The mutants of a function that has failed often mostly fail in the same way.
             weight = parent.weight * 10 // (1 + self._letdowns[parent.origin])
             if rng.below(1000) < weight:
                 return Recipe(program, parent)
             passed_over.append((parent, weight * 10 + 1))
-        return Recipe(program, rng.weighted(passed_over) if passed_over else None)
+        if self._is_large or not passed_over:
+            return Recipe(program, words=frozenset(words))
+        return Recipe(program, rng.weighted(passed_over))
 
     def _shelf(self, stretch: int, rng: RandomSource) -> _Shelf | None:
         """None says to generate a program. A small corpus has all programs to itself."""

@@ -9,27 +9,19 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import Any, TypeAlias
 
 import numpy as np
 
+from semantics.solver import batch_floats
+from semantics.solver.batch_floats import Column
 from semantics.solver.budget import Budget
-from semantics.terms import softfloat
 from semantics.terms.concrete import MEANING
 from semantics.terms.term import Term
 
-# numpy's stubs lose track of an array whose element type is known only at run time.
-Column: TypeAlias = Any
 U64 = np.uint64
 
 _STRETCH = 64  # nodes between two looks at the budget
 _LONG_ORDER = 600  # below this, keeping every column is cheaper than finding the spent ones
-
-_FLOAT_TYPES: dict[softfloat.Format, tuple[Any, Any]] = {
-    softfloat.HALF: (np.uint16, np.float16),
-    softfloat.FLOAT: (np.uint32, np.float32),
-    softfloat.DOUBLE: (np.uint64, np.float64),
-}
 
 
 def column(values: Sequence[int] | Column, width: int) -> Column:
@@ -127,24 +119,6 @@ _NARROW: dict[str, Callable[..., Column]] = _ANY_WIDTH | {
 }
 _IN_RANGE = frozenset({"not", "eq", "ult", "slt", "ite", "concat", "lshr"})
 _TAKES_BOOLS = frozenset({"ite", "concat"})
-_FLOAT: dict[str, Callable[..., Column]] = {
-    "fadd": np.add,
-    "fmul": np.multiply,
-    "fdiv": np.divide,
-    "frem": np.fmod,
-    "fsqrt": np.sqrt,
-    "flt": np.less,
-    "feq": np.equal,
-}
-
-
-def _float(term: Term, *operands: Column) -> Column:
-    fmt = term.param[0]
-    bits, real = _FLOAT_TYPES[fmt]
-    result = _FLOAT[term.op](*(operand.astype(bits).view(real) for operand in operands))
-    return (
-        result if term.width == 1 else np.where(np.isnan(result), bits(fmt.nan), result.view(bits))
-    )
 
 
 def _row_by_row(term: Term, *operands: Column) -> Column:
@@ -158,8 +132,8 @@ def _widest(term: Term) -> int:
 
 
 def _method(term: Term) -> Callable[..., Column]:
-    if term.op in _FLOAT and term.param[0] in _FLOAT_TYPES:
-        return _float
+    if batch_floats.covers(term):
+        return batch_floats.operate
     return (_NARROW if _widest(term) <= 64 else _ANY_WIDTH).get(term.op, _row_by_row)
 
 

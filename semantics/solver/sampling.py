@@ -10,7 +10,8 @@ from zlib import crc32
 import numpy as np
 
 from semantics.solver import batch
-from semantics.solver.batch import U64, Column, column
+from semantics.solver.batch import U64, column
+from semantics.solver.batch_floats import Column
 from semantics.solver.budget import Budget
 from semantics.terms import softfloat
 from semantics.terms.assignment import Assignment, default
@@ -134,7 +135,13 @@ def _landmarks(width: int) -> tuple[int, ...]:
     top = 1 << width - 1
     values = [0, 0, 1, 1, -1, -1, 2, 3, 4, 7, 8, -2, top, top, top - 1, top + 1, width, width - 1]
     values += [1 << width * eighth // 8 for eighth in range(1, 8)]
-    for fmt in (softfloat.HALF, softfloat.FLOAT, softfloat.DOUBLE, softfloat.FP128):
+    for fmt in (
+        softfloat.HALF,
+        softfloat.BFLOAT,
+        softfloat.FLOAT,
+        softfloat.DOUBLE,
+        softfloat.FP128,
+    ):
         if fmt.bits == width:
             one = softfloat.from_int(fmt, 2, False, 1)
             values += [one, one | top, fmt.infinity, fmt.infinity | top, fmt.nan, fmt.infinity - 1]

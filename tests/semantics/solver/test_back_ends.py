@@ -1,4 +1,5 @@
 import random
+from itertools import product
 
 import pytest
 
@@ -80,6 +81,27 @@ def test_floats(fmt):
     rng = random.Random(0)
     inputs = [Assignment({name: some_float(rng, fmt) for name in "abc"}) for _ in range(300)]
     assert_back_ends_agree(float_terms(fmt), inputs, 12)
+
+
+@pytest.mark.parametrize("fmt", [HALF, BFLOAT, FLOAT, DOUBLE])
+def test_columns_round_as_softfloat_does_at_ties_and_limits(fmt):
+    rng, a, b = random.Random(2), variable("a", fmt.bits), variable("b", fmt.bits)
+    terms = float_terms(fmt)
+    for width, signed in product((32, 53, 64), (False, True)):
+        terms += [floats.to_int(fmt, a, width, signed), floats.fits_int(fmt, a, width, signed)]
+        terms.append(floats.from_int(fmt, b.resize(width), signed))
+    top = fmt.infinity >> fmt.fraction_bits
+    powers = [0, 1, -1, 7, 15, 16, 31, 32, 53, 63, 64, 127, -14, -25, -126, -134, -150, top, -top]
+
+    def number():
+        exponent = min(max(top // 2 + rng.choice(powers) + rng.randrange(-1, 2), 0), top)
+        dropped = rng.randrange(fmt.fraction_bits + 1)
+        fraction = rng.getrandbits(fmt.fraction_bits) >> dropped << dropped
+        bits = (exponent << fmt.fraction_bits) + fraction + rng.choice([0, 0, 1, -1])
+        return bits % fmt.sign_bit | rng.choice([0, fmt.sign_bit])
+
+    inputs = [Assignment({name: number() for name in "abc"}) for _ in range(600)]
+    assert_back_ends_agree(terms, inputs, 0)
 
 
 def test_float_circuits_match_when_no_solver_can_fold():
