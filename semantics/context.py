@@ -30,7 +30,7 @@ class Chooser(Protocol):
     def frozen(self, width: int, origin: str) -> Term:
         """Arbitrary bits, the same at every use. `origin` says what they are for."""
 
-    def undef(self, width: int) -> Term:
+    def undef(self, width: int, origin: str = "undef") -> Term:
         """Bits that are chosen again at every use."""
 
 
@@ -53,8 +53,8 @@ class Guarded:
     def frozen(self, width: int, origin: str) -> Term:
         return self._context.frozen(width, origin)
 
-    def undef(self, width: int) -> Term:
-        return self._context.undef(width)
+    def undef(self, width: int, origin: str = "undef") -> Term:
+        return self._context.undef(width, origin)
 
     def ub_if(self, condition: Term, reason: str) -> None:
         self._context.ub_if(self._when & condition, reason)

@@ -278,8 +278,8 @@ class Machine:
     def frozen(self, width: int, origin: str) -> Term:
         return self.choices.frozen(width, origin)
 
-    def undef(self, width: int) -> Term:
-        return self.choices.undef(width)
+    def undef(self, width: int, origin: str = "undef") -> Term:
+        return self.choices.undef(width, origin)
 
     def inexact(self, bits: Term, latitude: Latitude) -> Term:
         return self.host.inexact(bits, latitude)

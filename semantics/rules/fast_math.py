@@ -107,7 +107,7 @@ def choice_for(ctx: Chooser, operands: Sequence[Term], width: int, origin: str) 
     fixed = ctx.frozen(width, origin)
     if fixed.value is not None or (is_set := depends_on_undef(operands)) is FALSE:
         return fixed
-    return ite(is_set, ctx.undef(width), fixed)
+    return ite(is_set, ctx.undef(width, origin), fixed)
 
 
 def either_zero(ctx: Chooser, x: Term) -> Term:

@@ -78,7 +78,9 @@ def float_rule(
         number = bits
         if "nnan" not in flags and (nan := is_nan(target, bits)) is not FALSE:
             offered = in_one_order(inputs, numbers)
-            chosen = choose_nan(ctx, source, target, offered, bits.sign(), is_canonical, extra)
+            # Then equal choices still match where an `fneg` has moved across a conversion.
+            sign = (inputs[0] if len(inputs) == 1 else bits).sign()
+            chosen = choose_nan(ctx, source, target, offered, sign, is_canonical, extra)
             bits = ite(nan, chosen, bits)
         # A rewrite may also bring about any NaN, or one that `nnan` makes poison of.
         if (rewritten := rewritable(ctx, flags, bits)) is not bits:

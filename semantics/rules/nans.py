@@ -48,9 +48,11 @@ def choose_nan(
     for at, (nan, fraction) in enumerate(offers, start=1):
         chosen = ite(nan & choice.extract(at, 1), fraction, chosen)
     quiet = chosen.sign() | ~choice.sign() if may_signal else TRUE
+    if source.fraction_bits > width:  # A fraction cut down to nothing would be an infinity's.
+        quiet |= ~chosen.any()
     bits = [chosen.trunc(width - 1), quiet, const(target.exponent_bits, -1), choice.extract(0, 1)]
     result = concat(bits)
-    # A fraction that was cut down to nothing would be an infinity's.
+    # The other arm is never taken, but lets `without_nan_choice` see a NaN by its shape.
     return ite(is_nan(target, result), result, const(target.bits, target.nan))
 
 

@@ -186,6 +186,22 @@ def test_promoted_arithmetic_may_be_narrowed():
     assert on_values(wide.format("0.1"), tenth, "float") == "refuted"
 
 
+@pytest.mark.parametrize("flag", ["", "ninf", "nsz"])
+def test_fneg_moves_across_a_conversion_even_of_undef(flag):
+    source = f"%n = fneg {flag} T %x; %r = fptrunc T %n to half"
+    target = "%t = fptrunc T %x to half; %r = fneg half %t"
+    assert verdict(source, target, "float", result="half") == "holds"
+    dropped = "%r = fptrunc T %x to half"
+    assert verdict(source, dropped, "float", result="half") == "refuted"
+
+
+def test_fabs_moves_across_a_conversion_even_of_undef():
+    source = "%n = call T @llvm.fabs(T %x); %r = fptrunc T %n to float"
+    target = "%t = fptrunc T %x to float; %r = call float @llvm.fabs(float %t)"
+    assert verdict(source, target, "double", result="float") == "holds"
+    assert verdict(target, source, "double", result="float") == "refuted"
+
+
 def test_long_double_has_its_own_precision():
     one = "0xK3FFF8000000000000000"
     assert on_values(f"%r = fmul T %x, {one}", SAME, "x86_fp80") == "holds"

@@ -20,6 +20,7 @@ from semantics.terms import (
     const,
     ite,
     postorder,
+    substitute,
     variable,
     variables,
 )
@@ -51,6 +52,18 @@ def paired_choices(goal: Term, addresses: Iterable[Term]) -> dict[Term, Term]:
         for origin, ours in by_origin(choices, "source").items()
         for index, choice in enumerate(ours)
     }
+
+
+def with_either_sign(goal: Term) -> Term:
+    """The same goal, spelt out for each sign of the NaNs and zeros that the source makes of undef.
+
+    A sign that has moved past an operation is not the one that the target chose there.
+    """
+    own = (each for each in variables([goal], UNDEF) if side_of(each) == "source")
+    if not (signs := [each for each in own if origin_of(each) in ("nan", "nsz")]):
+        return goal
+    instances = (substitute([goal], {v: v & ~1 | bit for v in signs})[0] for bit in (0, 1))
+    return goal & all_of(instances)
 
 
 def without_source_undef(goal: Term, masks: Mapping[str, Term]) -> Term:

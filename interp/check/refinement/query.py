@@ -13,7 +13,7 @@ from interp.check.inputs.caller import disjoint
 from interp.check.inputs.lemmas import not_null
 from interp.check.refinement.comparison import Comparison
 from interp.check.refinement.encoding import Encoding
-from interp.check.refinement.instances import paired_choices, without_source_undef
+from interp.check.refinement.instances import paired_choices, with_either_sign, without_source_undef
 from interp.machine.approximations import Approximation
 from interp.machine.outcome import Outcome, Stop
 from semantics.approximation import when_exact
@@ -183,6 +183,10 @@ class RefinementQuery:
                     return None
                 if (found := completed(formula, found, share)) is not None:
                     return formula, found
+                if (signed := with_either_sign(goal)) is not goal:
+                    weaker = self.formula(without_source_undef(signed, self.encoding.seen.masks))
+                    if find_solution(weaker, share) is None:
+                        return None
         elif budget.solver:
             lemmas = not_null(goal, self.encoding.caller)
             found = find_solution(replace(formula, goal=formula.goal & lemmas), budget)

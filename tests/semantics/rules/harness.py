@@ -29,7 +29,7 @@ class Recorder:
         self.choices.append(variable(f"choice{len(self.choices)}", width, CHOICE))
         return self.choices[-1]
 
-    def undef(self, width):
+    def undef(self, width, origin="undef"):
         return self.frozen(width, "undef")
 
     def inexact(self, bits, latitude):
