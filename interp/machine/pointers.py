@@ -174,9 +174,9 @@ def _inttoptr(machine: Machine, instruction: Instruction, operands: Sequence[Any
     for watcher in machine.global_watchers:
         watcher.cast_to_pointer(instruction, bits)
     wildcard = provenance(machine.host.provenance_of_cast(instruction, bits))
-    (lowest,), (highest,) = fill_undefs([bits]), fill_undefs([bits], -1)
     # Null and undef are associated with no address.
-    origin = ite(lowest.eq(0) | lowest.ne(highest), NO_PROVENANCE, wildcard)
+    is_loose = fill_undefs([bits])[0].eq(0) | machine.choices.may_be_undef(bits)
+    origin = ite(is_loose, NO_PROVENANCE, wildcard)
     return Scalar(bits, operands[0].is_poison, origin)
 
 

@@ -334,3 +334,19 @@ define void @src.odd_vector_written_back(ptr %p) {
 define void @tgt.odd_vector_written_back(ptr %p) {
   ret void
 }
+
+; An address that may vary has no provenance, even if it is the same with every undef bit 0 or 1.
+; EXPECT llvm: holds
+define ptr @src.varying-address() {
+  %odd = xor i1 undef, undef
+  %low = zext i1 %odd to i64
+  %n = or i64 %low, 2
+  %p = inttoptr i64 %n to ptr
+  ret ptr %p
+}
+define ptr @tgt.varying-address() {
+  %low = zext i1 undef to i64
+  %n = or i64 %low, 2
+  %p = inttoptr i64 %n to ptr
+  ret ptr %p
+}
