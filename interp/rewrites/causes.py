@@ -8,7 +8,7 @@ from dataclasses import replace
 from interp.check import CheckOptions, Counterexample, Pair, Verdict, check_pair
 from interp.check.jobs.deciding import Checked
 from interp.check.jobs.gathering import instruction_texts
-from interp.ir import Function, Module, Number, copy_function
+from interp.ir import Function, Keyword, Module, Number, copy_function
 from interp.ir.verifier import verify_function
 from interp.rewrites.catalogue import BUILT_IN
 from interp.rewrites.editing import Editor, Rewrite, is_plain, result, substitute
@@ -36,9 +36,12 @@ KNOWN_CAUSES = {name: each for name in _MADE_BY_LLVM for each in BUILT_IN if eac
 
 
 LOST_PROVENANCE, ROUND_TRIP, NSZ_RESULT = "lost-provenance", "pointer-round-trip", "nsz-result"
+EQUAL_TO_NULL, LOST_EXPOSURE = "equal-to-null", "lost-exposure"
 SUMMARIES = {name: each.summary for name, each in KNOWN_CAUSES.items()} | {
     LOST_PROVENANCE: "A pointer is copied as an integer, which does not carry its provenance.",
     ROUND_TRIP: "`inttoptr (ptrtoint %p)` becomes `%p`, which may not reach the same objects.",
+    EQUAL_TO_NULL: "A pointer that equals null is replaced by null, which has no provenance.",
+    LOST_EXPOSURE: "An unused `ptrtoint` is deleted, and no longer exposes its pointer.",
     NSZ_RESULT: "`nsz` is taken to free the sign of a zero result too, as LangRef 22 has it.",
 }
 
@@ -46,7 +49,7 @@ SUMMARIES = {name: each.summary for name, each in KNOWN_CAUSES.items()} | {
 def with_cause(checked: Checked, model: Model) -> Checked:
     asked = checked.pair, model, checked.options, checked.verdict
     cause = known_cause(*asked) or LOST_PROVENANCE * _only_loses_provenance(*asked)
-    cause = cause or _first_cause({ROUND_TRIP: _fold_round_trips, NSZ_RESULT: _free_zeros}, *asked)
+    cause = cause or _first_cause(_NO_ROWS, *asked)
     return replace(checked, verdict=replace(checked.verdict, cause=cause))
 
 
@@ -69,6 +72,34 @@ def _free_zeros(function: Function, module: Module) -> None:
             editor.definitions[new.name].flags = frozenset({"nsz"})
             for user in users:
                 substitute(user, old, new)
+
+
+def _replace_with_null(function: Function, module: Module) -> None:
+    editor = Editor(function, module)
+    tests = (each.operands for each in editor.all("icmp"))
+    pairs = (pair for operands in tests for pair in (operands, operands[::-1]))
+    for old, null in dict.fromkeys((a, b) for a, b in pairs if b == Keyword(a.type, "null")):
+        for user in dict.fromkeys(editor.users(old)):
+            if user.opcode not in ("icmp", "phi"):
+                is_null = editor.emit(user, "is.null", "icmp", I1, old, null)
+                editor.definitions[is_null.name].predicate = "eq"
+                new = editor.emit(user, "or.null", "select", old.type, is_null, null, old)
+                substitute(user, old, new)
+
+
+def _delete_unused_casts(function: Function, module: Module) -> None:
+    editor = Editor(function, module)
+    for cast in editor.all("ptrtoint"):
+        if not editor.users(result(cast)):
+            editor.remove(cast)
+
+
+_NO_ROWS: dict[str, Rewrite] = {
+    ROUND_TRIP: _fold_round_trips,
+    NSZ_RESULT: _free_zeros,
+    EQUAL_TO_NULL: _replace_with_null,
+    LOST_EXPOSURE: _delete_unused_casts,
+}
 
 
 def _only_loses_provenance(

@@ -220,6 +220,25 @@ def test_lost_provenance_is_a_known_cause(llpoison, cast, cause):
             "%r = bitcast ptr %p to ptr",
             "pointer-round-trip",
         ),
+        (
+            "ptr",
+            "%c = icmp ugt ptr %p, null\n%r = select i1 %c, ptr null, ptr %p",
+            "%r = bitcast ptr null to ptr",
+            "equal-to-null",
+        ),
+        (
+            "ptr",
+            "%c = icmp eq ptr %p, null\n%r = select i1 %c, ptr null, ptr %p",
+            "%r = bitcast ptr null to ptr",
+            None,
+        ),
+        (
+            "i8",
+            "%n = ptrtoint ptr %p to i64\n%a = ptrtoaddr ptr %p to i64\n"
+            "%q = inttoptr i64 %a to ptr\n%r = load i8, ptr %q",
+            "%a = ptrtoaddr ptr %p to i64\n%q = inttoptr i64 %a to ptr\n%r = load i8, ptr %q",
+            "lost-exposure",
+        ),
     ],
 )
 def test_causes_that_are_no_row_of_the_matrix(llpoison, type, source, target, cause):
