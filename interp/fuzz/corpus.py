@@ -48,6 +48,7 @@ class Parent:
     weight: int = 100  # how likely it is to be taken once it is drawn, in percent
     topics: tuple[str, ...] = ()  # the operations that it is about
     folds: tuple[str, ...] = ()  # see `Edit`
+    is_small: bool = False
 
 
 def target_of(program: Module) -> str:

@@ -10,14 +10,18 @@ from zlib import crc32
 from interp.analysis.code import callee_name
 from interp.check.calls import library
 from interp.fuzz.mutations.constants import lanes_of
+from interp.fuzz.mutations.mutator import SMALL
 from interp.ir import Function, Instruction, Keyword, words
 from interp.ir.flow import natural_loops
 from interp.ir.intrinsics import PATTERNS
 from interp.rewrites.editing import intrinsic
-from semantics.types import VectorType
+from semantics.types import PointerType, VectorType
+
+OPERAND_TRAITS = frozenset({"vector", "ptr", "undef", "poison"})
 
 _TARGETS = {"x86", "aarch64", "arm", "amdgcn", "nvvm", "ppc", "riscv", "wasm"}
 _NO_NEWS = frozenset(words.TAIL_KINDS)
+_ON_ANY_TYPE = ("icmp", "select", "phi", "freeze")
 _MOST_CHANGED = 8  # kinds of instruction; a larger edit is many folds, each seen better alone
 _COSTS = dict.fromkeys(("load", "store", "alloca", "getelementptr", "atomicrmw", "cmpxchg"), 4)
 _COSTS |= dict.fromkeys(("sdiv", "srem", "udiv", "urem", "fdiv", "frem"), 2)
@@ -86,10 +90,13 @@ def edit_between(source: Function, target: Function) -> Edit:
             pairs.add(f"{old[:2]} {new}")
             pairs.update(f"{old[0]} {flag} {new[0]}" for flag in old[2].split())
             pairs.update(f"{old[0]} {other[0]} > {new[0]}" for other in went if other < old)
+    folds = _folds(went, came) if len(changed) <= _LARGEST_FOLD else ()
+    if (size := sum(1 for _ in source.instructions())) <= SMALL:
+        pairs.update(f"{fold} in {size}" for fold in folds)
     return Edit(
         tuple(each.name for each in changed if each.name is not None),
         tuple(sorted({topic(look[0]) for look in went})),
-        _folds(went, came) if len(changed) <= _LARGEST_FOLD else (),
+        folds,
         tuple(sorted(crc32(pair.encode(errors="replace")) for pair in pairs)),
     )
 
@@ -116,6 +123,7 @@ def traits(function: Function) -> Iterator[str]:
             yield from (f"{name} {word}" for attributes in described for word in attributes)
         for operand in each.operands:
             yield from ["vector"] * isinstance(operand.type, VectorType)
+            yield from ["ptr"] * (isinstance(operand.type, PointerType) and name in _ON_ANY_TYPE)
             for lane in lanes_of(operand) or [operand]:
                 if isinstance(lane, Keyword) and lane.word in ("undef", "poison"):
                     yield lane.word

@@ -21,7 +21,7 @@ _BY_FOLD_SHARE = 60
 _SUSPECT_SHARE = 60  # of the programs, which are about the operations of earlier findings
 _GENERATED = f"{LAYOUT} "
 _DRAWS = 24
-_DRAWS_BEFORE_GENERATING = 4  # More would only take a dear function in the end.
+_DRAWS_BEFORE_GENERATING = 8  # More would only take a dear function in the end.
 
 
 @dataclass(frozen=True, slots=True)
@@ -166,7 +166,7 @@ class Queue:
                 old = self._parents[place]
                 self._parents[place] = replace(old, near=parent.near, weight=parent.weight)
                 self._file_by_fold(parent, place)
-            elif parent.text:
+            elif parent.text and parent.is_small:
                 self._file_by_fold(parent, len(self._parents))
             made = replace(parent, text=lesson.made, near=(), topics=(), folds=())
             for new, row in (parent, shelf.kept), (made, shelf.made):

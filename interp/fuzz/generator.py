@@ -8,6 +8,7 @@ from functools import cache
 from interp.fuzz.builder import LAYOUT, ProgramBuilder
 from interp.fuzz.motifs import MOTIFS
 from interp.fuzz.mutations import is_valid, mutate
+from interp.fuzz.mutations.attributes import ALL_FLAGS, flag_one
 from interp.fuzz.mutations.mutator import Mutator
 from interp.fuzz.mutations.operations import FORMS, Expression, some_type
 from interp.fuzz.randomness import RandomSource
@@ -53,17 +54,20 @@ def expression(rng: RandomSource, vocabulary: Vocabulary) -> Module:
             Expression(mutator, end, rng.weighted(_DEPTHS)).of(function.result_type, name)
         ]
         is_lone = len(function.blocks[0].instructions) <= 2  # There are few such, so they recur.
+        if rng.chance(40) and vocabulary.words.isdisjoint(ALL_FLAGS):
+            flag_one(mutator)
         if not (is_lone and rng.chance(75)) and is_valid(program):
             return mutate(rng, program, vocabulary=vocabulary) if rng.chance(30) else program
 
 
-def around(rng: RandomSource, operations: frozenset[str]) -> Vocabulary:
-    """One of these operations, and a few others that go with it."""
+def around(rng: RandomSource, traits: frozenset[str]) -> Vocabulary:
+    """One of these operations, a few others that go with it, and the same kinds of operand."""
+    operations = traits.intersection(FORMS)
     first = rng.pick(sorted(operations))
     is_float = not operations.isdisjoint(_FLOAT_ONLY)
     others = _on(FLOAT, "fcmp") if is_float else _on(I8, "icmp")
     words = [first, *(word for _ in range(3) for word in rng.weighted(others).split())]
-    return Vocabulary(frozenset(words))
+    return Vocabulary(traits.difference(operations).union(words))
 
 
 @cache

@@ -234,10 +234,11 @@ class Oracle:
             return verdict, None
         names = tuple(model.name for model in models)
         edit = describe_edit(subject(program), None if self._compares else subject(target))
+        look = edit if self._compares else cause_of_edit(subject(program), subject(target))
         memory = (word for buffer in found.memory for word in ("--memory", buffer))
         return verdict, ProgramFailure(
             found.kind,
-            f"{' '.join(names)}: {found.kind}: {verdict.cause or edit}",
+            f"{' '.join(names)}: {found.kind}: {verdict.cause or look}",
             found.headline,
             print_module(program),
             print_module(program if self._compares else both),
@@ -291,6 +292,22 @@ def _general(message: str) -> str:
 
 def opcode_or_intrinsic(instruction: Instruction) -> str:
     return (intrinsic(instruction) or instruction.opcode).replace("memmove", "memcpy")
+
+
+def cause_of_edit(
+    source: Function, target: Function, name_of: Callable[[Instruction], str] = opcode_or_intrinsic
+) -> str:
+    """The edit, for grouping. A call that needs its `range` or `nofpclass` could be of anything."""
+    sites = ((name_of(each), each.call) for each in source.instructions() if each.call)
+    annotated = {
+        name
+        for name, site in sites
+        for attributes in (site.result_attributes, *site.argument_attributes)
+        if "range" in attributes or "nofpclass" in attributes
+    }
+    return describe_edit(
+        source, target, lambda i: "call" if name_of(i) in annotated else name_of(i)
+    )
 
 
 def describe_edit(

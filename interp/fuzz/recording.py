@@ -9,6 +9,7 @@ from pathlib import Path
 
 from interp.check.jobs.baseline import Baseline
 from interp.check.verdict import CLASSES
+from interp.fuzz.edits import OPERAND_TRAITS
 from interp.fuzz.folder import Campaign, Finding, Folder
 from interp.fuzz.mutations.operations import FORMS
 from interp.fuzz.oracle import ProgramFailure, ProgramResult
@@ -31,11 +32,10 @@ def look_of(failure: ProgramFailure, findings: Iterable[Finding]) -> str:
 
 
 def suspects(findings: Iterable[Finding]) -> list[list[str]]:
-    """The operations that each finding needs or made, without the flags that it needs."""
-    found = (
-        {trait.split()[0].lstrip("+-") for trait in each.traits} & FORMS.keys() for each in findings
-    )
-    return list(map(list, dict.fromkeys(tuple(sorted(each)) for each in found if each)))
+    """The operations that each finding needs or made, and its kinds of operand, but no flags."""
+    found = ({trait.split()[0].lstrip("+-") for trait in each.traits} for each in findings)
+    words = (each & {*FORMS, *OPERAND_TRAITS} for each in found if each & FORMS.keys())
+    return list(map(list, dict.fromkeys(tuple(sorted(each)) for each in words)))
 
 
 def deserves_shrinking(failure: ProgramFailure, times_seen: int, resembles: bool = False) -> bool:

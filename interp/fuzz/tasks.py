@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from hashlib import blake2b
@@ -16,6 +18,7 @@ from interp.fuzz.edits import cheapness, edit_between
 from interp.fuzz.feedback import Lesson, Recipe
 from interp.fuzz.generator import around, expression, generate
 from interp.fuzz.mutations import is_valid, mutate, vary
+from interp.fuzz.mutations.mutator import SMALL
 from interp.fuzz.oracle import Oracle, ProgramFailure, ProgramResult, acts_on, reaches_memory
 from interp.fuzz.plan import CampaignPlan, Setup
 from interp.fuzz.randomness import RandomSource
@@ -106,6 +109,18 @@ def with_fixed_inputs(setup: Setup) -> Setup:
     )
 
 
+@contextmanager
+def _collecting_often() -> Iterator[None]:
+    """What a check leaves is freed twice as fast while it is still in the processor's cache."""
+    usual = gc.get_threshold()
+    gc.set_threshold(1000, 100, 100)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_collecting_often()
 def try_batch(setup: Setup, batch: Sequence[Recipe]) -> list[Trial]:
     oracle, plan = oracle_for(setup), setup.plan
     programs = [program(setup, recipe) for recipe in batch]
@@ -136,12 +151,13 @@ def _remembered(setup: Setup) -> dict[str, Trial]:
 def _lesson(
     source: Module, text: str, target: Module | TransformFailure, result: ProgramResult
 ) -> Lesson:
-    parent = Parent("", text, target_of(source), weight=0)
+    parent = Parent("", text, target_of(source), weight=0, is_small=size(source) <= SMALL)
     if isinstance(target, TransformFailure) or result.unchecked:
         return Lesson(parent, fails=bool(result.failures))
     edit = edit_between(subject(source), subject(target))
     is_vacuous = _gives_nothing(target) or result.changed and not result.defined
     weight = cheapness(subject(source), subject(target))
+    weight = weight * SMALL**2 // max(size(source), SMALL) ** 2
     weight //= 1 if edit.topics else 2
     weight //= 6 if is_vacuous or result.changed and not result.decided else 1
     folds = edit.folds if size(source) <= _LARGEST_FOLDED and not is_vacuous else ()
@@ -171,6 +187,7 @@ def _as_parent(source: Module, target: Module) -> str:
     return print_module(made) if is_valid(made) else ""
 
 
+@_collecting_often()
 def shrink_failure(setup: Setup, failure: ProgramFailure) -> ProgramFailure | None:
     """None if it is not confirmed."""
     oracle = oracle_for(setup)

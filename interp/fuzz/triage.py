@@ -13,7 +13,7 @@ from interp.check.pairs import as_read_for
 from interp.fuzz.bug_report import crash_report, miscompilation_report
 from interp.fuzz.edits import operation
 from interp.fuzz.native import native_evidence
-from interp.fuzz.oracle import Oracle, ProgramFailure, describe_edit, traits_of
+from interp.fuzz.oracle import Oracle, ProgramFailure, cause_of_edit, traits_of
 from interp.fuzz.plan import CampaignPlan
 from interp.ir import Module
 from interp.rewrites.causes import on_input, with_cause
@@ -43,7 +43,7 @@ def triaged(
     cause = with_cause(step, model).verdict.cause or failure.cause
     name = culprit.step.name if culprit and culprit.step else ""
     assert step.verdict.counterexample is not None
-    edit = describe_edit(step.pair.source, step.pair.target, operation)
+    edit = cause_of_edit(step.pair.source, step.pair.target, operation)
     look = f"{step.verdict.counterexample.kind}: {edit}"
     classes = "+".join(failure.classes)
     native = native_evidence(whole, plan)

@@ -1,17 +1,22 @@
 """Programs go where the transformation acts."""
 
+import re
 import shlex
 from collections import Counter
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from interp.fuzz.corpus import Parent
 from interp.fuzz.edits import edit_between
-from interp.fuzz.feedback import Lesson, Queue
+from interp.fuzz.feedback import LARGE_CORPUS, Lesson, Queue
+from interp.fuzz.generator import around, expression
+from interp.fuzz.randomness import RandomSource
+from interp.fuzz.recording import suspects
 from interp.fuzz.vocabulary import vocabulary_of
-from interp.ir import parse_module
+from interp.ir import parse_module, print_module
 
 WRONG = Path(__file__).with_name("wrong_rewrites.py")
 _TABLE = {"udiv": ("llvm.ctpop.i8", 77)}
@@ -92,7 +97,38 @@ def test_a_rare_fold_is_drawn_as_often_as_a_common_one():
     queue = Queue([Parent("a", "original")], seed=0)
     for program in range(1, 41):
         text, fold = ("rare", "ctlz > sub") if program == 40 else (f"{program}", "mul > shl")
-        queue.enter(program, "a", text, Lesson(Parent("", text, folds=(fold,)), (program,)))
+        queue.enter(
+            program, "a", text, Lesson(Parent("", text, folds=(fold,), is_small=True), (program,))
+        )
     queue.catch_up(41)
     counts = drawn(queue)
     assert counts["rare"] > 10 * counts["1"] > 0
+
+
+def test_a_fold_is_news_again_in_a_smaller_function():
+    def features(*rest):
+        sides = ([line, *rest] for line in ("%r = mul i8 %x, 2", "%r = shl i8 %x, 1"))
+        texts = ("define i8 @f(i8 %x) {{\n{}\nret i8 %r\n}}".format("\n".join(s)) for s in sides)
+        return set(edit_between(*(parse_module(text).functions["f"] for text in texts)).features)
+
+    padding = [f"%u{n} = xor i8 %x, {n}" for n in range(5)]
+    assert features() > features(*padding) == features(*padding[1:])
+
+
+def test_a_large_corpus_gives_way_to_the_generator_where_its_functions_are_dear():
+    def mutants(weight):
+        queue = Queue([Parent(str(n), "", weight=weight) for n in range(LARGE_CORPUS + 1)], seed=0)
+        recipes = (queue.recipe(index) for index in range(4000))
+        return sum(each.parent is not None and not each.is_first for each in recipes)
+
+    assert mutants(100) > 5 * mutants(1) > 0
+
+
+def test_the_kin_of_a_finding_have_its_kinds_of_operand():
+    def pointer_tests(*traits):
+        (words,) = suspects([SimpleNamespace(traits=("-select", "icmp", "icmp samesign", *traits))])
+        sources = (RandomSource.seeded(seed) for seed in range(150))
+        programs = (expression(rng, around(rng, frozenset(words))) for rng in sources)
+        return sum(bool(re.search(r"icmp[a-z ]* ptr ", print_module(each))) for each in programs)
+
+    assert pointer_tests("ptr") > 3 * pointer_tests() > 0

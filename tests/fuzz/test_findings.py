@@ -10,6 +10,7 @@ from interp.check import CheckOptions, check_pair
 from interp.check.jobs.deciding import Checked
 from interp.fuzz.command import Command
 from interp.fuzz.native import native_evidence
+from interp.fuzz.oracle import cause_of_edit
 from interp.fuzz.plan import CampaignPlan
 from interp.ir import Module, parse_module
 from interp.rewrites.pairing import pair_in
@@ -162,3 +163,13 @@ def test_a_test_file_gives_the_command_and_every_program(fuzz, llvm_tool):
     plan = json.loads(Path("c/campaign.json").read_text())["plan"]
     assert plan["opt"].endswith(" -passes=instsimplify") and ran.summary["programs"] == 8
     assert "needs --corpus FILE" in fuzz("--run-lines --corpus .").errors
+
+
+def test_calls_that_differ_only_in_the_callee_that_is_annotated_are_one_cause():
+    def cause(name, attribute):
+        call = f"%c = call i8 @llvm.{name}(i8 {attribute} %x)\nret i8 %c"
+        texts = (f"define i8 @f(i8 %x) {{\n{body}\n}}" for body in (call, "ret i8 %x"))
+        return cause_of_edit(*(parse_module(text).functions["f"] for text in texts))
+
+    assert cause("ctpop", "range(i8 0, 2)") == cause("bitreverse", "range(i8 0, 9)") == "-call"
+    assert cause("ctpop", "") != cause("bitreverse", "")

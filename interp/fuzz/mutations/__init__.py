@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from interp.fuzz.mutations import accesses, attributes, control, retyping, values
-from interp.fuzz.mutations.mutator import Mutator
+from interp.fuzz.mutations.mutator import SMALL, Mutator
 from interp.fuzz.randomness import RandomSource
 from interp.fuzz.vocabulary import Vocabulary
 from interp.ir import Module, ParseError
 from interp.ir.verifier import verify_function
-from interp.rewrites.pairing import copy_program, subject
+from interp.rewrites.pairing import copy_program, size, subject
 
 _ATTEMPTS = 16
 _COUNTS = ((1, 4), (2, 5), (3, 3), (4, 1))
@@ -23,7 +23,7 @@ _KEEPING_SHAPE: Mutations = (
     (values.swap_operands, 3),
     (values.short_circuit, 8),
     (values.add_use, 3),
-    (values.duplicate, 2),
+    (values.duplicate, 4),
     (attributes.toggle_flag, 18),
     (attributes.scatter_flags, 8),
     (attributes.flag_one, 12),
@@ -32,6 +32,9 @@ _KEEPING_SHAPE: Mutations = (
     (retyping.change_type, 5),
     (retyping.vectorise, 9),
 )
+# Where a fold that is nearly right goes wrong.
+_FLAGS: Mutations = ((attributes.flag_one, 3), (attributes.toggle_flag, 2))
+_CONDITIONS: Mutations = ((values.change_constant, 3), (values.change_operation, 1))
 MUTATIONS: Mutations = (
     *_KEEPING_SHAPE,
     (values.change_constant, 24),
@@ -66,15 +69,19 @@ def mutate(
     count: int | None = None,
 ) -> Module:
     """Makes one to four changes, mostly at the registers in `near`. The result is valid."""
-    wanted, vocabulary = count or rng.weighted(_COUNTS), vocabulary or Vocabulary()
-    mutator, choices = None, _KEEPING_SHAPE if near and rng.chance(45) else MUTATIONS
+    steps = [_KEEPING_SHAPE if near and rng.chance(45) else MUTATIONS]
+    steps *= count or rng.weighted(_COUNTS)
+    if near and size(program) <= SMALL and rng.chance(50) and attributes.takes_flags(program):
+        steps = [_CONDITIONS] * rng.chance(50) + [_FLAGS]
+    mutator, vocabulary = None, vocabulary or Vocabulary()
     for _ in range(_ATTEMPTS):
         mutator = mutator or Mutator(rng, copy_program(program), near, vocabulary)
-        if not rng.weighted(choices)(mutator):
+        if not rng.weighted(steps[-1])(mutator):
             continue
         if is_valid(mutator.module):
-            program, wanted = mutator.module, wanted - 1
-            if not wanted:
+            program = mutator.module
+            steps.pop()
+            if not steps:
                 break
         mutator = None
     return program

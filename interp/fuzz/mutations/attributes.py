@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from interp.fuzz.mutations.constants import integer
 from interp.fuzz.mutations.mutator import Mutator, is_fixed, is_simple
-from interp.ir import Attributes, Instruction, MetadataTuple, Number, words
+from interp.ir import Attributes, Instruction, MetadataTuple, Module, Number, words
 from interp.ir.verify_types import holds_floats
 from interp.rewrites.editing import EMPTY_NODE, intrinsic
+from interp.rewrites.pairing import subject
 from semantics.types import I64, FloatType, IntType, PointerType, Type, lane_type
 
 # The other fast-math flags allow so much that nothing can be refuted.
@@ -17,6 +18,7 @@ _FLAGS = {
     for opcode, flags in words.FLAGS.items()
     if opcode not in ("load", "store", "alloca", "cmpxchg", "atomicrmw", "sitofp")
 } | {"uitofp": ("nneg",)}
+ALL_FLAGS = frozenset().union(*_FLAGS.values())
 _OF_FUNCTIONS = ("mustprogress", "willreturn", "nounwind", "null_pointer_is_valid", "optsize")
 _OF_CALLS = ("nounwind", "willreturn", "noreturn", "nofree", "nosync")
 
@@ -25,6 +27,10 @@ def _flags_for(instruction: Instruction) -> tuple[str, ...]:
     if instruction.opcode in ("phi", "select", "call") and not holds_floats(instruction.type):
         return ()
     return _FLAGS.get(instruction.opcode, ())
+
+
+def takes_flags(program: Module) -> bool:
+    return any(map(_flags_for, subject(program).instructions()))
 
 
 def some_flags(m: Mutator, instruction: Instruction, percent: int) -> frozenset[str]:
@@ -135,8 +141,26 @@ def _toggle_word(attributes: Attributes, word: str) -> None:
 
 
 def annotate_load(m: Mutator) -> bool:
-    if (load := m.some(lambda each: each.opcode == "load")) is None:
-        return False
+    if load := m.some(lambda each: each.opcode == "load"):
+        _toggle_metadata(m, load)
+    return load is not None
+
+
+def annotate_anew(m: Mutator, twin: Instruction) -> None:
+    """What merges it with the instruction that it copies may keep only what both have."""
+    if twin.opcode == "load":
+        twin.metadata = {}
+        if m.rng.chance(60):
+            _toggle_metadata(m, twin)
+    elif twin.opcode != "atomicrmw":
+        twin.flags = some_flags(m, twin, 50)
+    if twin.call and is_simple(twin.type) and m.rng.chance(70):
+        twin.call.result_attributes = {}
+        if m.rng.chance(70):
+            _toggle_attribute(m, twin.call.result_attributes, twin.type)
+
+
+def _toggle_metadata(m: Mutator, load: Instruction) -> None:
     options = {"noundef": EMPTY_NODE}
     if isinstance(lane := lane_type(load.type), IntType):
         options["range"] = MetadataTuple(tuple(Number(lane, n) for n in _some_range(m, lane)))
@@ -146,4 +170,3 @@ def annotate_load(m: Mutator) -> bool:
     kind = m.word(list(options))
     if load.metadata.pop(kind, None) is None:
         load.metadata[kind] = options[kind]
-    return True

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from interp.fuzz.mutations.attributes import some_flags
+from interp.fuzz.mutations.attributes import annotate_anew, some_flags
 from interp.fuzz.mutations.constants import integer, zero
-from interp.fuzz.mutations.mutator import Mutator, declare, is_simple
+from interp.fuzz.mutations.mutator import Mutator, declare, is_fixed, is_simple
 from interp.fuzz.mutations.operations import Expression
 from interp.ir import Block, Instruction, Local, Operand, copy_instruction
 from interp.rewrites.editing import HARMLESS, branch, intrinsic, result, substitute
@@ -115,7 +115,7 @@ def merge_operand(m: Mutator) -> bool:
     user, index = use
     old, test = user.operands[index], _condition(m, user)
     made = m.definition(old)
-    has_twins = made is not None and made.opcode in HARMLESS | {"load"} and m.rng.chance(60)
+    has_twins = made is not None and made.opcode in HARMLESS | {"load", "call"} and m.rng.chance(60)
     head, tail = m.split(user)
     arms = [m.add_block("arm", head, branch(tail.name)) for _ in range(2)]
     _fork(head, test, *arms)
@@ -123,12 +123,13 @@ def merge_operand(m: Mutator) -> bool:
     for side, arm in enumerate(arms if made and has_twins else ()):
         assert made is not None
         twin = copy_instruction(made)
-        twin.name, at = m.fresh("twin"), m.rng.below(len(twin.operands))
+        twin.name = m.fresh("twin")
         m.insert(twin, arm.terminator)
-        if side and twin.opcode != "load":
-            twin.flags = some_flags(m, twin, 40)
-            if twin.opcode != "shufflevector" and m.rng.chance(60):
-                twin.operands[at] = m.value(twin, twin.operands[at].type)
+        annotate_anew(m, twin)
+        places = [at for at, each in enumerate(twin.operands) if not is_fixed(twin, at)]
+        if side and places and m.rng.chance(60):
+            at = m.rng.pick(places)
+            twin.operands[at] = m.value(twin, twin.operands[at].type)
         values[side] = result(twin)
     user.operands[index] = result(_phi(m, tail, *zip(values, arms, strict=True)))
     return True

@@ -40,6 +40,8 @@ from semantics.types import (
 
 Use = tuple[Instruction, int]
 
+SMALL = 4  # instructions with the `ret`. Most faults need no more, and any others only hide them.
+
 _MOST_PARAMETERS = 5
 _WIDTHS = (8, 8, 8, 8, 32, 32, 16, 64, 4, 3, 2, 1, 5, 7, 9, 33, 65, 128)
 _FLOATS = {str(type): type for type in (HALF, FLOAT, DOUBLE, BFLOAT)}

@@ -49,7 +49,7 @@ class Expression:
         self, m: Mutator, before: Instruction, depth: int = 0, seed: Operand | None = None
     ) -> None:
         self.m, self.rng, self._before = m, m.rng, before
-        self._depth, self._seed = depth, seed
+        self._depth, self.seed = depth, seed
 
     def of(self, type: Type, name: str | None = None) -> Operand:
         if not (forms := _forms_for(type)):
@@ -62,8 +62,8 @@ class Expression:
 
     def first(self, type: Type) -> Operand:
         """An operand that is seldom a constant."""
-        if self._seed is not None and self._seed.type is type:
-            seed, self._seed = self._seed, None
+        if self.seed is not None and self.seed.type is type:
+            seed, self.seed = self.seed, None
             return seed
         if self._depth and self.rng.chance(90 if lane_type(type) is I1 else 60):
             self._depth -= 1
@@ -83,8 +83,8 @@ class Expression:
 
     def source(self, shape: Type, kind: type[Type], fits: Callable[[int], bool] = bool) -> Type:
         """A type with the lanes of `shape`. Mostly it is that of a register at hand."""
-        known = [self._seed] if self._seed else self.m.available(self._before)
-        lanes = [lane_type(each.type) for each in known if self._seed or self.rng.chance(70)]
+        known = [self.seed] if self.seed else self.m.available(self._before)
+        lanes = [lane_type(each.type) for each in known if self.seed or self.rng.chance(70)]
         fresh = self.m.integer_type if kind is IntType else self.m.float_type
         spare = (I1, IntType(256)) if kind is IntType else (HALF, DOUBLE)
         for lane in (*lanes, fresh(), fresh(), fresh(), *spare):
@@ -131,7 +131,8 @@ def _intrinsic(e: Expression, name: str, type: Type) -> Operand:
 
 def _compare(e: Expression, name: str, type: Type) -> Operand:
     compared = e.source(type, FloatType if name == "fcmp" else IntType)
-    if name == "icmp" and type is I1 and e.rng.chance(4):
+    is_on_pointers = e.rng.chance(60 if "ptr" in e.m.vocabulary.words else 4)
+    if name == "icmp" and type is I1 and (e.seed.type is PTR if e.seed else is_on_pointers):
         compared = PTR
     left = e.first(compared)
     right = e.other(compared, left)
@@ -203,6 +204,8 @@ def _cast(e: Expression, name: str, type: Type) -> Operand:
             old = IntType(bits * type.count)
         elif not isinstance(type, VectorType) and bits % 2 == 0 and (not twin or e.rng.chance(40)):
             old = VectorType(2, IntType(bits // 2))
+    elif name == "addrspacecast":
+        old = PointerType(int(type is PTR))
     else:
         old = with_lanes_of(type, PTR) if name == "ptrtoint" else e.source(type, kind)
     if name.endswith(".sat"):
@@ -292,8 +295,9 @@ _TABLE: tuple[tuple[str, Callable[[Type], bool], Callable[..., Operand], int], .
     ("shufflevector insertelement", _is_vector, _lanes, 14),
     ("extractelement", lambda type: not _is_vector(type), _lanes, 2),
     (_REDUCTIONS, lambda type: isinstance(type, IntType), _lanes, 1),
-    ("getelementptr", lambda type: isinstance(type, PointerType), _address, 60),
+    ("getelementptr", lambda type: isinstance(type, PointerType), _address, 40),
     ("ptrmask", lambda type: isinstance(type, PointerType), _address, 4),
+    ("addrspacecast", lambda type: isinstance(type, PointerType), _cast, 6),
     ("inttoptr", lambda type: type is PTR, _cast, 1),
 )
 FORMS = {name: _Form(*form) for names, *form in _TABLE for name in names.split()}  # type: ignore[arg-type]
@@ -306,10 +310,11 @@ def _forms_for(type: Type) -> tuple[tuple[str, int], ...]:
 
 def some_type(m: Mutator, name: str | None = None, beside: Sequence[str] = ()) -> Type:
     """One that the form of this name can give, and mostly another of those `beside` it."""
-    wants_vector = m.vocabulary.among(("vectortype", "splat", "aggregate", "count"))
+    wants_vector = m.vocabulary.among(("vector", "vectortype", "splat", "aggregate", "count"))
+    weights = 10, 8, 7, 25 if "ptr" in m.vocabulary.words else 2
     for _ in range(1000):
         kinds: tuple[Type, ...] = (m.integer_type(), m.float_type(), I1, PTR)
-        type = m.rng.weighted(tuple(zip(kinds, (10, 8, 7, 1), strict=True)))
+        type = m.rng.weighted(tuple(zip(kinds, weights, strict=True)))
         if type is not PTR and m.rng.chance(40 if wants_vector else 12):
             type = VectorType(m.rng.pick((2, 2, 2, 3, 4)), type)
         is_shared = type is not I1 and any(e != name and FORMS[e].gives(type) for e in beside)

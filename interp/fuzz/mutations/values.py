@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from interp.fuzz.mutations.attributes import some_flags
+from interp.fuzz.mutations.attributes import annotate_anew
 from interp.fuzz.mutations.constants import integer, lanes_of, splat, undefined
 from interp.fuzz.mutations.mutator import Mutator, declare, is_fixed, is_simple
 from interp.fuzz.mutations.operations import PREDICATES, Expression, siblings, some_type
@@ -181,15 +181,12 @@ def add_use(m: Mutator) -> bool:
 
 
 def duplicate(m: Mutator) -> bool:
-    """A twin with other flags. What merges the two may keep only the flags that both have."""
+    """A twin with other flags, attributes or metadata."""
     if (made := m.some_value()) is None or made.opcode in ("phi", "alloca", "landingpad"):
         return False
     twin = copy_instruction(made)
     twin.name, twin.metadata = m.fresh("twin"), {}
-    if twin.opcode not in ("load", "atomicrmw"):
-        twin.flags = some_flags(m, twin, 50)
-    if twin.call and m.rng.chance(50):
-        twin.call.result_attributes = {}
+    annotate_anew(m, twin)
     m.insert(twin, m.rng.pick((made, m.following(made))))
     _observe(m, twin)
     return True
