@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import PurePath
@@ -9,8 +10,8 @@ from pathlib import PurePath
 from interp.check.modules.start_up import phase_pairs
 from interp.check.modules.symbols import body_of
 from interp.check.verdict import Pair
-from interp.ir import Function, Module, spell
-from semantics.errors import InputError
+from interp.ir import Function, Module, copy_module, spell
+from semantics.errors import InputError, Unsupported
 
 
 def has_pairs(module: Module) -> bool:
@@ -38,6 +39,19 @@ def pairs_in(module: Module) -> list[Pair]:
 def as_read_for(source: Module, made: Module) -> Module:
     """`opt` infers a missing data layout and upgrades an old one before its first pass."""
     return replace(source, layout=made.layout, triple=made.triple or source.triple)
+
+
+def with_alignments(module: Module) -> Module:
+    """Those that are missing, spelt out. clang replaces the data layout only after it has."""
+    module, layout = copy_module(module), module.layout
+    for each in (each for f in module.functions.values() for each in f.instructions()):
+        with suppress(Unsupported):  # A scalable vector has no layout until `vscale` is chosen.
+            if each.opcode == "alloca" and each.element_type:
+                each.align = each.align or layout.preferred_alignment(each.element_type)
+            elif each.opcode in ("load", "store"):
+                type = each.type if each.opcode == "load" else each.operands[0].type
+                each.align = each.align or layout.alignment(type)
+    return module
 
 
 def _has_inferred_layout(source: Module, target: Module) -> bool:

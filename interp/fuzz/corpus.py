@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from interp.check.calls import library
+from interp.check.pairs import with_alignments
 from interp.fuzz.edits import cheapness, operation, topic
 from interp.ir import (
     Expression,
@@ -79,22 +80,12 @@ def read_corpus(folder: Path, warn: Callable[[str], None]) -> list[Parent]:
         if any(_members(each) > _MOST_MEMBERS for each in types):
             warn(f"left out: {origin}: it has a value of more than {_MOST_MEMBERS} members")
             continue
-        _spell_alignments(Editor(function, program))
-        text = _apart(print_module(program), variants)
+        text = _apart(print_module(with_alignments(program)), variants)
         topics = tuple(sorted({topic(operation(each)) for each in function.instructions()}))
         parents.append(Parent(origin, text, target_of(program), (), cheapness(function), topics))
     if not parents:
         raise InputError(f"{folder}: no .ll file there has a function that can be mutated")
     return parents
-
-
-def _spell_alignments(editor: Editor) -> None:
-    """clang replaces the data layout only after it has filled in those that are missing."""
-    for each in editor.homes:
-        if each.opcode == "alloca" and each.element_type:
-            each.align = each.align or editor.layout.preferred_alignment(each.element_type)
-        elif each.opcode in ("load", "store"):
-            each.align = editor.alignment(each)
 
 
 def _members(type: Type) -> int:

@@ -258,6 +258,14 @@ def test_what_is_no_baseline_is_refused_and_kept(text):
     assert Path("known.json").read_text() == text
 
 
+def test_clang_takes_a_missing_alignment_from_the_layout_that_it_replaces(llvm_tool):
+    text = """target datalayout = "i32:128"
+        define i32 @f(ptr %p) {\n %v = load i32, ptr %p\n ret i32 %v\n }
+        define void @g() {\n %s = alloca <vscale x 2 x i8>\n ret void\n }"""
+    command = f"{llvm_tool('clang')} -x ir -O2 -S -emit-llvm -w - -o -"
+    assert [each.verdict for each in check_refinement(text, opt=command)] == ["holds"] * 2
+
+
 def test_fuzzing_a_command_that_changes_nothing_is_undecided(llpoison):
     assert llpoison("fuzz", "--opt", "cat", "--programs", "3", "-j1").exit_code == 3
 

@@ -9,8 +9,23 @@ from dataclasses import dataclass, field, replace
 
 from interp.analysis.linkage import is_discardable
 from interp.check.jobs.deciding import reading_fault
-from interp.check.opt import HANG_AFTER, OptError, OptHung, OptNotFound, run_opt
-from interp.check.pairs import as_read_for, has_pairs, namesakes, pairs_in, snapshot_pairs
+from interp.check.opt import (
+    HANG_AFTER,
+    OptError,
+    OptHung,
+    OptNotFound,
+    is_llvm_opt,
+    llvm_program,
+    run_opt,
+)
+from interp.check.pairs import (
+    as_read_for,
+    has_pairs,
+    namesakes,
+    pairs_in,
+    snapshot_pairs,
+    with_alignments,
+)
 from interp.check.verdict import Pair
 from interp.ir import Function, Module, print_instruction, spell
 from semantics.errors import InputError
@@ -60,7 +75,9 @@ class Gathered:
             return
         source = replace(source, history=())
         for made in target(source, self):
-            pairs, notes = pairs_of(as_read_for(source, made.module), made.module, function)
+            is_clang = made.opt and llvm_program(made.opt) and not is_llvm_opt(made.opt)
+            read = as_read_for(with_alignments(source) if is_clang else source, made.module)
+            pairs, notes = pairs_of(read, made.module, function)
             pairs = [
                 replace(each, name=each.name + made.label, opt=made.opt, step=made.label.strip())
                 for each in pairs

@@ -2,10 +2,12 @@
 
 @counter = global i32 5
 @fixed = constant i32 5
+@two = constant [3 x i8] c"ab\00"
 
 declare ptr @malloc(i64)
 declare void @free(ptr)
 declare i64 @strlen(ptr)
+declare i64 @strlen$UNIX2003(ptr)
 
 ; Two arguments may point to the same bytes.
 ; EXPECT llvm: refuted
@@ -349,4 +351,14 @@ define ptr @tgt.varying-address() {
   %n = or i64 %low, 2
   %p = inttoptr i64 %n to ptr
   ret ptr %p
+}
+
+; Darwin's suffix names the same function.
+; EXPECT llvm: holds
+define i64 @src.unix2003() {
+  %n = call i64 @strlen$UNIX2003(ptr @two)
+  ret i64 %n
+}
+define i64 @tgt.unix2003() {
+  ret i64 2
 }
