@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 from interp.machine.access import LONGEST_CHUNK, announce, check_accessible, copy, fill, read, write
 from interp.machine.call_site import Call
@@ -37,10 +38,15 @@ def check_volatile(
         misaligned = ~is_aligned(address_in(machine, pointer, space), align)
         machine.ub_if(when & misaligned, f"{what} is not aligned to {align}")
         is_memory &= _is_memory(machine, pointer, space, count, writing)
-    parts = check_accessible(
-        machine, pointer, space, count, what, writing, align, is_memory, atomic
+    check = partial(
+        check_accessible, machine, pointer, space, count, what, align=align, atomic=atomic
     )
-    parts = [replace(each, volatile=True) for each in parts]
+    parts = check(writing=writing, when=is_memory)
+    if writing and machine.host.has_devices:
+        # A device that plain loads may read gives back what was stored, writable or not.
+        is_readable = _is_memory(machine, pointer, space, count, False, only="caller")
+        parts = check(writing=False, when=is_memory | when & is_readable)
+    parts = [replace(each, writing=writing, volatile=True) for each in parts]
     for each in parts:
         announce(machine, each)
     # An intrinsic has the memory effects that it is declared with. Neither synchronises.
@@ -86,7 +92,7 @@ def _part(call: Call, index: int, verb: str, count: Term, parts: list[Access]) -
 
 
 def _is_memory(
-    machine: Machine, pointer: Scalar, space: int, count: Term | int, writing: bool
+    machine: Machine, pointer: Scalar, space: int, count: Term | int, writing: bool, only: str = ""
 ) -> Term:
     """A pointer into the function's own allocation names no device, wherever it points."""
     assert pointer.provenance is not None
@@ -97,5 +103,6 @@ def _is_memory(
         offset = allocation.offset_of(address)
         access = Access(when, allocation, offset, count, pointer.provenance, writing)
         is_valid = access.is_valid(space if machine.target == "gpu" else 0)
-        found.append(when & (is_valid | allocation.is_local))
+        if only in ("", allocation.kind):
+            found.append(when & (is_valid | allocation.is_local))
     return any_of(found)

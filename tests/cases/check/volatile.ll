@@ -272,3 +272,28 @@ define i8 @tgt.vol-slot-forward() {
   %v = load volatile i8, ptr %p
   ret i8 1
 }
+
+; What a plain load may read is memory, so it gives what a volatile store left there.
+; EXPECT llvm: holds
+define i8 @src.forward-store(ptr %p) {
+  store volatile i8 3, ptr %p
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+define i8 @tgt.forward-store(ptr %p) {
+  store volatile i8 3, ptr %p
+  ret i8 3
+}
+
+; But that does not show that a plain store may write there.
+; EXPECT llvm: refuted
+define i8 @src.not-writable(ptr %p) {
+  store volatile i8 3, ptr %p
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+define i8 @tgt.not-writable(ptr %p) {
+  store volatile i8 3, ptr %p
+  store i8 3, ptr %p
+  ret i8 3
+}
