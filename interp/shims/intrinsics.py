@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from interp.ir import Operand
+from interp.ir import Keyword, Operand
 from interp.machine.access import check_access, check_accessible, read
 from interp.machine.alias_metadata import declare_scope
 from interp.machine.allocating import erase, release
@@ -79,7 +79,9 @@ def _objectsize(machine: Machine, call: Call) -> Value:
         left, given = ite(offset.ule(size), size - offset, size & 0).zext(wide), bound.zext(wide)
         is_true &= ~when | (given.ule(left) if is_least else given.uge(left))
     is_null = address.eq(0) & ~pointer.is_poison
-    is_true &= ~is_null | bound.eq(0) & ~integer(machine, call, 2) & (space == 0)
+    # Null in another address space has no known size, but a cast may have come from this one.
+    may_be_empty = space == 0 or not isinstance(call.instruction.operands[0], Keyword)
+    is_true &= ~is_null | bound.eq(0) & ~integer(machine, call, 2) & may_be_empty
     return Scalar(ite(is_true, bound, unknown))
 
 

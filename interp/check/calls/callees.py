@@ -266,7 +266,7 @@ class Callees:
             if not is_sure:
                 return f"a call to @{callee_name(call)} on a stack slot may have been dropped"
         for name, effects in self._effects.items():
-            is_mixed = len(set(map(is_observable, effects))) > 1
+            is_mixed = len(set(map(is_observable, [*effects, self.effects(name)]))) > 1
             # After a dropped call, the two sides' later ones no longer get the same answers.
             if is_mixed and (kind == "call" or self.is_dropped(name)):
                 return f"only some calls to @{name} have attributes that let them move"

@@ -742,3 +742,26 @@ define void @tgt.dropped_before_its_like() {
   call void @undescribed() noreturn
   unreachable
 }
+
+declare void @idle()
+
+; An indirect call may reach @idle, so not every call to that is free to go.
+; EXPECT llvm: unknown
+define void @src.beside-indirect(ptr %p, ptr %f) {
+  call void @idle() nounwind willreturn memory(none)
+  call void %f(ptr %p)
+  ret void
+}
+define void @tgt.beside-indirect(ptr %p, ptr %f) {
+  call void %f(ptr %p)
+  ret void
+}
+
+; Poison may become any pointer, even one that may not be captured.
+; EXPECT llvm: unknown
+define ptr @src.poison-is-captured(ptr captures(none) %p) {
+  ret ptr poison
+}
+define ptr @tgt.poison-is-captured(ptr captures(none) %p) {
+  ret ptr %p
+}

@@ -362,3 +362,23 @@ define i64 @src.unix2003() {
 define i64 @tgt.unix2003() {
   ret i64 2
 }
+
+; Null in the default address space is empty, whatever it is cast to.
+; EXPECT llvm: holds
+define i32 @src.size-of-cast-null() {
+  %p = addrspacecast ptr null to ptr addrspace(1)
+  %n = call i32 @llvm.objectsize(ptr addrspace(1) %p, i1 false, i1 false, i1 false)
+  ret i32 %n
+}
+define i32 @tgt.size-of-cast-null() {
+  ret i32 0
+}
+
+; EXPECT llvm: refuted
+define i32 @src.size-of-other-null() {
+  %n = call i32 @llvm.objectsize(ptr addrspace(1) null, i1 false, i1 false, i1 false)
+  ret i32 %n
+}
+define i32 @tgt.size-of-other-null() {
+  ret i32 0
+}
