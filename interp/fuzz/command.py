@@ -20,7 +20,9 @@ _MOST_CAUSE = 240  # characters
 _FAULTS = {external.OptCrashed: "crash", external.OptHung: "hang"}
 # How LLVM's reader and its verifier refuse an input, also from behind a script.
 _SYNTAX_ERROR = re.compile(r"(?:<stdin>|-):(\d+):\d+: error: (.*)")
-_BROKEN_INPUT = re.compile("input module is broken|invalid LLVM IR input")
+_BROKEN_INPUT = re.compile(
+    "input module is broken|invalid LLVM IR input|is not a recognized processor for this target"
+)
 
 Made = Module | TransformFailure
 

@@ -80,7 +80,8 @@ def read_corpus(folder: Path, warn: Callable[[str], None]) -> list[Parent]:
         if any(_members(each) > _MOST_MEMBERS for each in types):
             warn(f"left out: {origin}: it has a value of more than {_MOST_MEMBERS} members")
             continue
-        text = _apart(print_module(with_alignments(program)), variants)
+        labels = {f"%{block.name}" for block in function.blocks}
+        text = _apart(print_module(with_alignments(program)), labels, variants)
         topics = tuple(sorted({topic(operation(each)) for each in function.instructions()}))
         parents.append(Parent(origin, text, target_of(program), (), cheapness(function), topics))
     if not parents:
@@ -152,13 +153,13 @@ def _expand_expressions(editor: Editor) -> None:
         user.operands = list(map(expanded, user.operands, places))
 
 
-def _apart(text: str, variants: dict[str, dict[str, int]]) -> str:
+def _apart(text: str, labels: set[str], variants: dict[str, dict[str, int]]) -> str:
     """Renames what another function of the corpus declares otherwise, so both fit in one batch."""
     names = {}
     for found in _DEFINITION.finditer(text):
         name = found[1] or found[2]
         is_known = name.startswith("@llvm.") or name[1:] in library.declarations()
-        if not is_known and f"personality ptr {name} " not in text:
+        if not is_known and name not in labels and f"personality ptr {name} " not in text:
             known = variants.setdefault(name, {})
             number = known.setdefault(found[0], len(known))
             if number or re.fullmatch(r"@\d+", name):

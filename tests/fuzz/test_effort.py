@@ -88,6 +88,15 @@ def test_a_function_with_a_huge_aggregate_is_left_out_of_the_corpus(tmp_path):
     assert warnings == ["left out: a.ll @f2000: it has a value of more than 256 members"]
 
 
+def test_a_type_that_is_named_as_a_block_is_leaves_the_block_alone(tmp_path):
+    body = "%s = alloca %0\n br label %next\nnext:\n %v = phi ptr [%s, %0]\n ret ptr %v"
+    for bits in (8, 16):
+        text = f"%0 = type {{ i{bits} }}\ndefine ptr @f() {{\n{body}\n}}"
+        (tmp_path / f"{bits}.ll").write_text(text)
+    modules = [parse_module(each.text) for each in read_corpus(tmp_path, print)]
+    assert [each.types["0"].body() for each in modules] == ["{ i16 }", "{ i8 }"]
+
+
 def test_a_function_of_the_corpus_spells_its_alignments(tmp_path):
     body = "%s = alloca i128\n  store i16 0, ptr %s\n  %v = load i32, ptr %s\n  ret i32 %v"
     (tmp_path / "a.ll").write_text(f"define i32 @f() {{\n  {body}\n}}\n")

@@ -42,6 +42,12 @@ def test_what_opt_refuses_is_no_finding_and_spoils_no_batch(llvm_tool, line):
     assert [getattr(each, "kind", "") for each in made] == ["", "", "refused", ""]
 
 
+def test_a_function_for_another_processor_is_refused_by_clang(llvm_tool):
+    command = f"{llvm_tool('clang')} --target=x86_64-linux -x ir -O2 -S -emit-llvm -w - -o -"
+    program = parse_module('define void @src() "target-cpu"="pwr8" {\n ret void\n}')
+    assert [each.kind for each in Command(command, 60)([program])] == ["refused"]
+
+
 def test_a_refusal_is_counted(fuzz, llvm_tool):
     Path("bad.ll").write_text(
         "define void @f() {\n" + "call void @llvm.localescape()\n" * 2 + "ret void\n}"
