@@ -35,6 +35,7 @@ _CONSTANT = {"getelementptr", "bitcast", "addrspacecast", "ptrtoint", "ptrtoaddr
 _CONSTANT |= {"trunc", "add", "sub", "xor", "extractelement", "insertelement", "shufflevector"}
 _NAME = r"[-\w.$]+"
 _DEFINITION = re.compile(rf"^(?:([%@]{_NAME}) = |declare [^@\n]*(@{_NAME})\().*", re.MULTILINE)
+_NAMED_RESULT = re.compile(rf"^declare (%(?!\d){_NAME}) @llvm\.", re.MULTILINE)
 _MENTION = re.compile(rf'"[^"]*"|[%@]{_NAME}')
 
 
@@ -81,12 +82,22 @@ def read_corpus(folder: Path, warn: Callable[[str], None]) -> list[Parent]:
             warn(f"left out: {origin}: it has a value of more than {_MOST_MEMBERS} members")
             continue
         labels = {f"%{block.name}" for block in function.blocks}
-        text = _apart(print_module(with_alignments(program)), labels, variants)
+        text = _with_literal_results(print_module(with_alignments(program)))
+        text = _apart(text, labels, variants)
         topics = tuple(sorted({topic(operation(each)) for each in function.instructions()}))
         parents.append(Parent(origin, text, target_of(program), (), cheapness(function), topics))
     if not parents:
         raise InputError(f"{folder}: no .ll file there has a function that can be mutated")
     return parents
+
+
+def _with_literal_results(text: str) -> str:
+    """LLVM's reader would rebuild an intrinsic's named struct member by member, each a new use."""
+    bodies = {}
+    for name in _NAMED_RESULT.findall(text):
+        if found := re.search(rf"^{re.escape(name)} = type (.*)\n", text, re.MULTILINE):
+            bodies[name], text = found[1], text.replace(found[0], "")
+    return _MENTION.sub(lambda found: bodies.get(found[0], found[0]), text) if bodies else text
 
 
 def _members(type: Type) -> int:

@@ -97,6 +97,14 @@ def test_a_type_that_is_named_as_a_block_is_leaves_the_block_alone(tmp_path):
     assert [each.types["0"].body() for each in modules] == ["{ i16 }", "{ i8 }"]
 
 
+def test_an_intrinsic_of_the_corpus_gives_a_literal_struct(tmp_path):
+    call = "%r = call %pair @llvm.sadd.with.overflow.i8(i8 %x, i8 1)\nret %pair %r"
+    text = f"%pair = type {{ i8, i1 }}\ndefine %pair @f(i8 %x) {{\n{call}\n}}"
+    (tmp_path / "a.ll").write_text(text)
+    (parent,) = read_corpus(tmp_path, print)
+    assert str(parse_module(parent.text).functions["src"].result_type) == "{ i8, i1 }"
+
+
 def test_a_function_of_the_corpus_spells_its_alignments(tmp_path):
     body = "%s = alloca i128\n  store i16 0, ptr %s\n  %v = load i32, ptr %s\n  ret i32 %v"
     (tmp_path / "a.ll").write_text(f"define i32 @f() {{\n  {body}\n}}\n")
