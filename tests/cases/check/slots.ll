@@ -277,3 +277,18 @@ define void @tgt.poison-for-slot(i64 %i) {
   call void @takes(ptr %p)
   ret void
 }
+
+declare void @is.given(ptr)
+
+; The source may give the callee null, and then lends it nothing.
+; EXPECT llvm: unknown
+define void @src.slot-or-null() {
+  %slot = alloca i32
+  %p = select i1 undef, ptr null, ptr %slot
+  call void @is.given(ptr %p)
+  ret void
+}
+define void @tgt.slot-or-null() {
+  call void @is.given(ptr null)
+  ret void
+}
