@@ -43,6 +43,7 @@ _PROBES = 2
 _ALIGNMENT_BITS = 12
 _PAST_A_SLOT = Approximation("a callee reads past the end of a stack slot", only_widens=True)
 _RACING_CALLS = Approximation("calls to external functions by several threads may race")
+_UNWINDING_PEER = Approximation("a convergent call unwinds in one of several threads")
 
 
 class ExternalCall:
@@ -239,6 +240,8 @@ class ExternalCall:
         unwinds = effects.effect(Effect.UNWIND)
         if never_returns and Effect.DIVERGE not in self.possible:
             unwinds = TRUE & (Effect.UNWIND in self.possible)
+        if len(self.peers) > 1 and environment.source is None:
+            machine.approximate(_UNWINDING_PEER, unwinds)
         if unwinds is not FALSE:
             exception = self.inputs.value(PTR, f"{effects.label} throws", effects.key, True)
             assert isinstance(exception, Scalar) and machine.callee is not None

@@ -196,3 +196,22 @@ pad:
 define i1 @tgt.dropped_invoke() nounwind {
   ret i1 false
 }
+
+declare i32 @vote() convergent
+
+; Nothing says what the other threads go on to do when one of them unwinds.
+; EXPECT llvm: unknown
+define void @src.convergent-cleanup() personality ptr @votes.personality {
+  %v = invoke i32 @vote() to label %done unwind label %pad
+done:
+  ret void
+pad:
+  %e = landingpad { ptr, i32 } cleanup
+  resume { ptr, i32 } %e
+}
+define void @tgt.convergent-cleanup() personality ptr @votes.personality {
+  %v = call i32 @vote()
+  ret void
+}
+
+declare i32 @votes.personality()
