@@ -1,8 +1,4 @@
-"""The operators on many inputs at once.
-
-A column is bool for a condition, uint64 for up to 64 bits, and holds Python integers above.
-A constant's has one row.
-"""
+"""The operators on columns, and so on many inputs at once."""
 
 from __future__ import annotations
 
@@ -13,27 +9,17 @@ from functools import reduce
 import numpy as np
 
 from semantics.solver import batch_floats
-from semantics.solver.batch_floats import Column
 from semantics.solver.budget import Budget
+from semantics.solver.columns import U64, Column, as_signed, column
 from semantics.terms.concrete import MEANING
 from semantics.terms.term import Term
-
-U64 = np.uint64
 
 _STRETCH = 64  # nodes between two looks at the budget
 _LONG_ORDER = 600  # below this, keeping every column is cheaper than finding the spent ones
 
 
-def column(values: Sequence[int] | Column, width: int) -> Column:
-    return np.asarray(values, bool if width == 1 else U64 if width <= 64 else object)
-
-
-def _signed(a: Column, width: int) -> Column:
-    return (a << 64 - width).view(np.int64) >> 64 - width
-
-
 def _magnitude(a: Column, width: int) -> Column:
-    return np.abs(_signed(a, width)).view(U64)
+    return np.abs(as_signed(a, width)).view(U64)
 
 
 def _udiv(term: Term, a: Column, b: Column) -> Column:
@@ -103,9 +89,9 @@ _ANY_WIDTH: dict[str, Callable[..., Column]] = {
 _NARROW: dict[str, Callable[..., Column]] = _ANY_WIDTH | {
     "shl": lambda t, a, b: a << b,
     "lshr": lambda t, a, b: a >> b,
-    "ashr": lambda t, a, b: (_signed(a, t.width) >> np.minimum(b, 63).view(np.int64)).view(U64),
-    "slt": lambda t, a, b: _signed(a, t.args[0].width) < _signed(b, t.args[0].width),
-    "sext": lambda t, a: _signed(a, t.args[0].width).view(U64),
+    "ashr": lambda t, a, b: (as_signed(a, t.width) >> np.minimum(b, 63).view(np.int64)).view(U64),
+    "slt": lambda t, a, b: as_signed(a, t.args[0].width) < as_signed(b, t.args[0].width),
+    "sext": lambda t, a: as_signed(a, t.args[0].width).view(U64),
     "udiv": _udiv,
     "urem": _urem,
     "sdiv": _sdiv,

@@ -7,16 +7,14 @@ quotient or root that is rounded to it first is still rounded correctly.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
+from semantics.solver.columns import Column, as_signed
 from semantics.terms import softfloat
 from semantics.terms.softfloat import Format
 from semantics.terms.term import Term
-
-# numpy's stubs lose track of an array whose element type is known only at run time.
-Column: TypeAlias = Any
 
 # The types that hold a format's bits and its numbers, and how far up in them its bits lie.
 _STORAGE: dict[Format, tuple[Any, Any, int]] = {
@@ -71,7 +69,7 @@ def _to_int(fmt: Format, width: int, signed: bool, a: Column) -> Column:
 
 
 def _from_int(fmt: Format, width: int, signed: bool, a: Column) -> Column:
-    whole = (a << 64 - width).view(np.int64) >> 64 - width if signed else a
+    whole = as_signed(a, width) if signed else a
     return _bits(fmt, whole.astype(np.float64))
 
 

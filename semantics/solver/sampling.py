@@ -10,9 +10,8 @@ from zlib import crc32
 import numpy as np
 
 from semantics.solver import batch
-from semantics.solver.batch import U64, column
-from semantics.solver.batch_floats import Column
 from semantics.solver.budget import Budget
+from semantics.solver.columns import U64, Column, column
 from semantics.terms import softfloat
 from semantics.terms.assignment import Assignment, default
 from semantics.terms.term import Term

@@ -5,6 +5,7 @@ import pytest
 
 from semantics.errors import Undecided
 from semantics.solver import batch, bitwuzla_solver, z3_solver
+from semantics.solver.columns import column
 from semantics.solver.pipeline import Budget, find, simplest
 from semantics.terms import (
     TRUE,
@@ -35,7 +36,7 @@ def assert_back_ends_agree(terms, inputs, solved_rows):
     expected = [evaluate(terms, assignment) for assignment in inputs]
     order = postorder(terms)
     columns = batch.run(
-        order, lambda t, _: batch.column([a.look_up(t) for a in inputs], t.width), Budget()
+        order, lambda t, _: column([a.look_up(t) for a in inputs], t.width), Budget()
     )
     lowered = [LOWERINGS[t.op](t, *t.args) if t.op in LOWERINGS else t for t in terms]
     for row, (assignment, values) in enumerate(zip(inputs, expected, strict=True)):
@@ -171,7 +172,7 @@ def test_a_long_batch_keeps_only_the_columns_that_are_still_needed():
     rows = [0, 1, 77, 2**32 - 1]
 
     def unknown(term, args):
-        return args[0] >> 1 if args else batch.column(rows, 32)
+        return args[0] >> 1 if args else column(rows, 32)
 
     columns = batch.run(postorder([value]), unknown, Budget())
     assert len(columns) < 100
