@@ -25,6 +25,7 @@ from interp.ir.flow import (
     predecessors,
     reverse_postorder,
 )
+from semantics.layout import DataLayout
 
 Rank = tuple[float, ...]
 
@@ -118,6 +119,17 @@ def all_operands(instruction: Instruction) -> list[Operand]:
     if (site := instruction.call) is None:
         return instruction.operands
     return [*instruction.operands, site.callee, *(o for _, each in site.bundles for o in each)]
+
+
+def alignment_of(access: Instruction, layout: DataLayout) -> int:
+    """Of an `alloca`, or of an instruction that accesses memory, with LLVM's default."""
+    if access.align:
+        return access.align
+    if access.opcode == "alloca":
+        assert access.element_type is not None
+        return layout.preferred_alignment(access.element_type)
+    value = access if access.opcode == "load" else access.operands[access.opcode != "store"]
+    return layout.store_size(value.type) if access.orderings else layout.alignment(value.type)
 
 
 def callee_name(instruction: Instruction) -> str:

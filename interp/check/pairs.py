@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import PurePath
 
+from interp.analysis.code import alignment_of
 from interp.check.modules.start_up import phase_pairs
 from interp.check.modules.symbols import body_of
 from interp.check.verdict import Pair
@@ -46,11 +47,8 @@ def with_alignments(module: Module) -> Module:
     module, layout = copy_module(module), module.layout
     for each in (each for f in module.functions.values() for each in f.instructions()):
         with suppress(Unsupported):  # A scalable vector has no layout until `vscale` is chosen.
-            if each.opcode == "alloca" and each.element_type:
-                each.align = each.align or layout.preferred_alignment(each.element_type)
-            elif each.opcode in ("load", "store"):
-                type = each.type if each.opcode == "load" else each.operands[0].type
-                each.align = each.align or layout.alignment(type)
+            if each.opcode in ("alloca", "load", "store"):
+                each.align = alignment_of(each, layout)
     return module
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from interp.analysis.code import Code, callee_name
+from interp.analysis.code import Code, alignment_of, callee_name
 from interp.analysis.escapes import is_private
 from interp.exec.arena import GRANULE
 from interp.ir import Instruction
@@ -47,7 +47,7 @@ def frame_slots(code: Code, layout: DataLayout) -> FrameSlots:
         if type is None or name is None or alloca.operands or alloca.type is not PTR:
             continue
         try:
-            size, align = layout.alloc_size(type), alloca.align or layout.preferred_alignment(type)
+            size, align = layout.alloc_size(type), alignment_of(alloca, layout)
         except Unsupported:
             continue
         if 0 < size <= _LARGEST and 2 * align <= GRANULE and is_private(code, alloca):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from interp.analysis.code import alignment_of
 from interp.ir import Instruction, MetadataTuple
 from interp.machine.access import check_access, read, write
 from interp.machine.alias_metadata import with_alias_class
@@ -41,7 +42,7 @@ def alloca(machine: Machine, instruction: Instruction) -> Value:
             value_of(machine, instruction.operands[0]), "the count of alloca"
         ).bits
     size = count.zext(count.width + each.bit_length()) * each
-    align, space = instruction.align or layout.preferred_alignment(type), space_of(instruction.type)
+    align, space = alignment_of(instruction, layout), space_of(instruction.type)
     frame, name = machine.state.frames[-1], f"%{instruction.name}"
     is_live = TRUE & (instruction not in frame.code.starts_dead)
     allocation = allocate(machine, "stack", name, size, align, space, in_lifetime=is_live)
@@ -197,8 +198,7 @@ def _check(
 ) -> list[Access]:
     machine.admit(type)
     layout, is_atomic = machine.layout, bool(instruction.orderings)
-    count = layout.store_size(type)
-    align = instruction.align or (count if is_atomic else layout.alignment(type))
+    count, align = layout.store_size(type), alignment_of(instruction, layout)
     if not machine.host.checks_alias_metadata and not _ALIAS_METADATA.isdisjoint(
         instruction.metadata
     ):

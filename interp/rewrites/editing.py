@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from interp.analysis.code import alignment_of
 from interp.ir import (
     Block,
     Function,
@@ -102,8 +103,7 @@ class Editor:
         ]
 
     def alignment(self, access: Instruction) -> int:
-        type = access.type if access.opcode == "load" else access.operands[0].type
-        return access.align or self.layout.alignment(type)
+        return alignment_of(access, self.layout)
 
     def following(self, instruction: Instruction) -> Instruction:
         instructions = self.homes[instruction].instructions

@@ -121,7 +121,7 @@ class MemoryAccesses:
         self, state: JointState, access: Instruction, pointer: Members, type: Type
     ) -> Location:
         """By the source. That pays for a load that the target has made already."""
-        align, tag = self.source.align_of(access, type), self.source.tag_of(access)
+        align, tag = self.source.align_of(access), self.source.tag_of(access)
         known = state.locations.get(location_key(pointer, type))
         if known is None or known.owed or not known.pointer.is_identical(pointer):
             self.assume_accessible(state, pointer, self.evaluator.layout.store_size(type))
@@ -159,7 +159,7 @@ class MemoryAccesses:
         """None if it is better to wait for the source, which `now` says cannot go on."""
         evaluator = self.evaluator
         pointer = evaluator.value(state, TARGET, load.operands[0])
-        align, tag = self.target.align_of(load, load.type), self.target.tag_of(load)
+        align, tag = self.target.align_of(load), self.target.tag_of(load)
         key = location_key(pointer, load.type)
         location = state.locations.get(key)
         values = self._usable(state, location)
@@ -239,7 +239,7 @@ class MemoryAccesses:
         value, pointer = (evaluator.value(state, SOURCE, each) for each in ours.operands)
         new_value, new_pointer = (evaluator.value(state, TARGET, each) for each in theirs.operands)
         location = self._accessed(state, ours, pointer, value.type)
-        align, tag = self.target.align_of(theirs, value.type), self.source.tag_of(ours)
+        align, tag = self.target.align_of(theirs), self.source.tag_of(ours)
         own = replace(location, tag=tag)
         is_allowed = self._is_allowed(state, own, new_pointer, align, self.target.tag_of(theirs))
         require(is_allowed, "a store's pointer differs")

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from functools import cached_property
 from itertools import takewhile
 
-from interp.analysis.code import Code, callee_name, reachable_globals
+from interp.analysis.code import Code, alignment_of, callee_name, reachable_globals
 from interp.analysis.loops import Loops
 from interp.analysis.tbaa import AccessTag, TypeDescriptors
 from interp.check.refinement.lockstep import HINTS
@@ -147,8 +147,8 @@ class SideCode(Code):
         node = instruction.metadata.get("tbaa")
         return UNTAGGED if node is None else self.types.tag(node)
 
-    def align_of(self, access: Instruction, type: Type) -> int:
-        return access.align or self.module.layout.alignment(type)
+    def align_of(self, access: Instruction) -> int:
+        return alignment_of(access, self.module.layout)
 
     def is_plain_access(self, access: Instruction) -> bool:
         is_store = access.opcode == "store"

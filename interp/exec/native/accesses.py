@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from interp.analysis.code import alignment_of
 from interp.exec import table as t
 from interp.exec.arena import LINKS, NOT_DEFINED, WORD
 from interp.exec.native import origins
@@ -163,7 +164,7 @@ def _check(
 ) -> None:
     if not (count := b.layout.store_size(type)):
         raise NoFastPath
-    align = instruction.align or (count if instruction.orderings else b.layout.alignment(type))
+    align = alignment_of(instruction, b.layout)
     if any(each is PTR for each, _ in _pieces(b, type)):
         align = max(align, WORD)  # only then can it be a link
     require_aligned(b, pointer, leaf, align)
