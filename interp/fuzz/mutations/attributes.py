@@ -148,8 +148,8 @@ def annotate_load(m: Mutator) -> bool:
 
 def annotate_anew(m: Mutator, twin: Instruction) -> None:
     """What merges it with the instruction that it copies may keep only what both have."""
+    twin.metadata = {}
     if twin.opcode == "load":
-        twin.metadata = {}
         if m.rng.chance(60):
             _toggle_metadata(m, twin)
     elif twin.opcode != "atomicrmw":

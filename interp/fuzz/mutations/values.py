@@ -185,7 +185,7 @@ def duplicate(m: Mutator) -> bool:
     if (made := m.some_value()) is None or made.opcode in ("phi", "alloca", "landingpad"):
         return False
     twin = copy_instruction(made)
-    twin.name, twin.metadata = m.fresh("twin"), {}
+    twin.name = m.fresh("twin")
     annotate_anew(m, twin)
     m.insert(twin, m.rng.pick((made, m.following(made))))
     _observe(m, twin)
