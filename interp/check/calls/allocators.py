@@ -46,7 +46,7 @@ class Allocators:
             ordinal = machine.state.count(f"heap allocations of {size.value}", _ORDINAL_BITS)
             size = machine.choices.freeze(Scalar(size.resize(machine.offset_bits))).bits
             fails = get("an allocation of its size fails", 1, [size, ordinal], SOMETIMES)
-            if self.environment.source is None:
+            if self.environment.is_source:
                 fails ^= machine.frozen(1, "allocation fails")
             fails &= get("memory runs out", 1, [size], EITHER)
         self.environment.side_effects.append(

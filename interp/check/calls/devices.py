@@ -35,7 +35,7 @@ class Devices(Watcher):
 
     def accessed(self, access: Access) -> None:
         """Passes take what a volatile load saw to be in memory, if plain accesses go there."""
-        if access.volatile or access.is_external or self.environment.source is not None:
+        if access.volatile or access.is_external or not self.environment.is_source:
             return
         if (is_device := self.answered.meets(access.extent(TRUE))) is not FALSE:
             self.machine.host.out_of_range(is_device, "a plain access goes to a device")
@@ -43,7 +43,7 @@ class Devices(Watcher):
     def volatile(self, access: VolatileAccess, loaded: Bytes | None) -> Bytes | None:
         if not self.may_be_split or not self._is_part_of_copy(access):
             return self._observed(access, loaded)
-        if self.environment.source is None:
+        if self.environment.is_source:
             self.machine.approximate(_SPLIT)
             # SROA finds the parts with `inbounds`, so it takes a copy to be of memory.
             is_memory = any_of(each.when for each in access.parts) | ~access.count.any()

@@ -39,7 +39,7 @@ class Environment:
 
     def __init__(self, inputs: Arbitrary, callees: Callees, source: Environment | None) -> None:
         self.inputs, self.machine, self.callees = inputs, inputs.machine, callees
-        self.source = source
+        self.source, self.is_source = source, source is None
         self.events: list[Event] = []
         self.unwindings: list[Unwinding] = []
         self.side_effects: list[SideEffect] = []
@@ -166,7 +166,7 @@ class Environment:
         def reads(extent: Extent) -> Term:
             is_callers = extent.number.ult(1 << CALLER_BITS) & extent.when & extent.count.any()
             hit = is_callers & effects.reads.includes(extent.number)
-            own = effects.view.reads if self.source is None else {}
+            own = effects.view.reads if self.is_source else {}
             return hit | _in_windows(effects, own, extent)
 
         if is_spared is not None or self.inputs.caller.is_exact:

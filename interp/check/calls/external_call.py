@@ -92,7 +92,7 @@ class ExternalCall:
             may_stop = bool(self.possible & (Effect.DIVERGE | Effect.UNWIND))
             self.machine.approximate(_RACING_CALLS, effects.changes_memory | may_stop)
         self._end(effects, reads.elsewhere is not FALSE)
-        for index, name, *_ in self._pointers() if environment.source is None else ():
+        for index, name, *_ in self._pointers() if environment.is_source else ():
             if "initializes" in self.call.attributes_of(index):
                 effects.require_write(name)
         return self._result(effects, effects.label, key, may_allocate=True)
@@ -240,7 +240,7 @@ class ExternalCall:
         unwinds = effects.effect(Effect.UNWIND)
         if never_returns and Effect.DIVERGE not in self.possible:
             unwinds = TRUE & (Effect.UNWIND in self.possible)
-        if len(self.peers) > 1 and environment.source is None:
+        if len(self.peers) > 1 and environment.is_source:
             machine.approximate(_UNWINDING_PEER, unwinds)
         if unwinds is not FALSE:
             exception = self.inputs.value(PTR, f"{effects.label} throws", effects.key, True)
@@ -304,7 +304,7 @@ class ExternalCall:
             access = Access(TRUE, allocation, offset, one, NO_PROVENANCE, False)
             if allocation.is_on_stack:  # how large a slot is cannot be observed
                 byte = select(when, POISON_BYTE, byte)
-                if self.environment.source is None:
+                if self.environment.is_source:
                     machine.approximate(_PAST_A_SLOT, when & ~access.is_valid())
             if (is_there := when & access.is_valid()) is not FALSE:
                 byte = select(is_there, read(machine, [access], 1), byte)
@@ -318,7 +318,7 @@ class ExternalCall:
             leaf = read_uninit(leaf, machine.model, machine.choices)
         mask = leaf.poison.sext(leaf.bits.width)
         seen = concat([leaf.bits & ~mask, mask.any()])
-        if mask.value == 0 or self.environment.source is not None:
+        if mask.value == 0 or not self.environment.is_source:
             return seen
         return seen ^ concat([mask, mask.any()]) & machine.frozen(seen.width, OBSERVED)
 
