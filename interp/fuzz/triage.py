@@ -25,7 +25,7 @@ from semantics.models import parse_model
 def triaged(
     oracle: Oracle, plan: CampaignPlan, failure: ProgramFailure, program: Module
 ) -> ProgramFailure | None:
-    """None if it does not fail again, alone and as its file will have it."""
+    """None if it does not fail again, alone and as its file will have it, or if each pass holds."""
     if not failure.models:
         # A hang has been waited for often enough by now.
         again = failure if failure.kind == "hang" else oracle.still_fails(failure, program)
@@ -38,6 +38,10 @@ def triaged(
     if plan.opt is None:
         return failure
     culprit = _culprit(whole, plan.opt) if llvm_program(plan.opt) else None
+    if culprit and culprit.step is None:
+        if culprit.held and not culprit.undecided:
+            return None
+        culprit = None
     step = culprit.checked if culprit and culprit.checked else whole
     model = parse_model(whole.verdict.model)
     cause = with_cause(step, model).verdict.cause or failure.cause
@@ -62,7 +66,7 @@ def triaged(
 def _culprit(whole: Checked, opt: str) -> Culprit | None:
     """Some pass must go wrong on the same input as the pipeline, which is quick to ask."""
     assert whole.verdict.counterexample is not None
-    both = whole.pair.source_module
+    both, found = whole.pair.source_module, None
     with suppress(InputError, Unsupported):
         source, target = isolate(both, whole.pair.source), isolate(both, whole.pair.target)
         source = as_read_for(source, target)
@@ -70,5 +74,5 @@ def _culprit(whole: Checked, opt: str) -> Culprit | None:
         for options in (on_input(whole.options, whole.verdict.counterexample), whole.options):
             found = first_bad_pass(replace(whole, pair=alone, options=options), opt)
             if found.step is not None:
-                return found
-    return None
+                break
+    return found

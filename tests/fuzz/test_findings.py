@@ -74,6 +74,15 @@ def test_what_does_not_fail_again_alone_is_dropped(fuzz):
     assert (ran.status, ran.findings, ran.summary["unconfirmed"]) == (0, [], 1)
 
 
+def test_what_holds_pass_by_pass_is_dropped(fuzz, llvm_tool):
+    Path("root.ll").write_text(
+        "declare float @sqrtf(float) nounwind memory(none)\n"
+        "define void @f() {\ncall float @sqrtf(float 0.0) nobuiltin\nret void\n}\n"
+    )
+    ran = fuzz(f"--opt '{llvm_tool('opt')} -O2' --corpus root.ll --programs 1")
+    assert (ran.findings, ran.summary["unconfirmed"]) == ([], 1)
+
+
 def test_a_finding_names_its_pass_and_comes_with_a_report(fuzz, llvm_tool):
     Path("bit.ll").write_text(BIT + BIT.replace("@bit", "@again").replace("%p", "%q"))
     opt = llvm_tool("opt")
