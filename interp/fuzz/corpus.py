@@ -92,7 +92,7 @@ def read_corpus(folder: Path, warn: Callable[[str], None]) -> list[Parent]:
 
 
 def _with_literal_results(text: str) -> str:
-    """LLVM's reader would rebuild an intrinsic's named struct member by member, each a new use."""
+    """`opt` declares an intrinsic with a literal struct, and a finding has one declaration."""
     bodies = {}
     for name in _NAMED_RESULT.findall(text):
         if found := re.search(rf"^{re.escape(name)} = type (.*)\n", text, re.MULTILINE):

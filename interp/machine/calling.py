@@ -28,7 +28,7 @@ from interp.machine.pointers import address_in, allocation_id, pointees, pointer
 from interp.machine.scopes.opening import open_scopes
 from semantics.errors import LimitReached, Unsupported
 from semantics.terms import FALSE, TRUE, any_of, const
-from semantics.types import FunctionType, IntType, Type
+from semantics.types import FunctionType, IntType, StructType, Type
 from semantics.values import Scalar, Value
 
 _HARMLESS_BUNDLES = frozenset({"funclet", "kcfi", "cfguardtarget"})
@@ -52,6 +52,8 @@ def call(machine: Machine, instruction: Instruction) -> Value | None:
         )
         if (result := _run_without_body(machine, resolved, shim)) is None:
             return None
+        if resolved.is_intrinsic and isinstance(result, tuple) and _is_rebuilt(instruction):
+            result = tuple(map(machine.choices.use, result))
         return _finish(machine, activation, resolved.label, result, instruction.type)
     finally:
         machine.callee = None
@@ -260,6 +262,13 @@ def _run_without_body(machine: Machine, call: Call, shim: Runnable | None) -> Va
     if rule is None:
         raise Unsupported(f"the intrinsic {call.label}")
     return rule(machine, call.arguments)
+
+
+def _is_rebuilt(call: Instruction) -> bool:
+    """LLVM's reader makes an old intrinsic's named struct from a literal one, a use per member."""
+    type = call.type
+    is_old = isinstance(type, StructType) and (type.packed or type.name is not None)
+    return is_old and all(each.type != type for each in call.operands)
 
 
 def _finish(

@@ -266,6 +266,28 @@ def test_clang_takes_a_missing_alignment_from_the_layout_that_it_replaces(llvm_t
     assert [each.verdict for each in check_refinement(text, opt=command)] == ["holds"] * 2
 
 
+def test_an_intrinsics_named_struct_means_what_llvm_reads_it_as(llvm_tool):
+    text = """%pair = type { i8, i1 }
+        declare %pair @llvm.uadd.with.overflow.i8(i8, i8)
+        define %pair @f(i8 %x) {
+          %r = call %pair @llvm.uadd.with.overflow.i8(i8 %x, i8 1)
+          ret %pair %r
+        }"""
+    (found,) = check_refinement(text, opt=f"{llvm_tool('opt')} -passes=verify")
+    assert found.verdict == "holds"
+
+
+@pytest.mark.parametrize(
+    ("declared", "verdict"),
+    [("", "unknown"), ("nobuiltin", "refuted"), ('"no-builtins"', "refuted")],
+)
+def test_a_declaration_that_is_gone_may_have_had_attributes_inferred(declared, verdict):
+    source = f"""declare float @sqrtf(float) nounwind memory(none) {declared}
+        define void @f() {{\n call float @sqrtf(float 0.0) nobuiltin\n ret void\n }}"""
+    (found,) = check_refinement(source, "define void @f() {\n ret void\n }")
+    assert found.verdict == verdict
+
+
 def test_fuzzing_a_command_that_changes_nothing_is_undecided(llpoison):
     assert llpoison("fuzz", "--opt", "cat", "--programs", "3", "-j1").exit_code == 3
 

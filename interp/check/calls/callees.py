@@ -12,7 +12,7 @@ from operator import or_
 from interp.analysis.code import callee_name, reachable_functions
 from interp.analysis.linkage import is_final
 from interp.check.calls.dropped import calls_on_slots, writes_only_arguments
-from interp.check.calls.library import is_nobuiltin
+from interp.check.calls.library import is_nobuiltin, lost_declarations
 from interp.check.verdict import Pair
 from interp.ir import (
     Attributes,
@@ -252,6 +252,8 @@ class Callees:
         source, target = (Counter(self._special_calls(side)) for side in self._sites)
         for name, *_ in (*(source - target), *(target - source)):
             return f"LLVM knows what @{name} does, and here it could do anything"
+        for name in lost_declarations(self.pair):
+            return f"LLVM may have inferred attributes of @{name}, whose declaration is gone"
         names = [name for name, *_ in self._sites[0]]
         forbidden = permitted(self.pair.source.attributes) & ~permitted(self.pair.target.attributes)
         if kind == "ub" and Effect.SYNC in forbidden:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
@@ -45,12 +46,24 @@ def _called_as_ordinary(pair: Pair) -> set[str]:
     return found
 
 
+def lost_declarations(pair: Pair) -> Iterator[str]:
+    """Those of them that a pass may have given attributes, before another deleted them."""
+    lost = pair.source_module.functions.keys() - pair.target_module.functions.keys()
+    for name in sorted(lost & declarations().keys() & _called_as_ordinary(pair)):
+        callee = pair.source_module.functions[name]
+        if not (callee.blocks or "nobuiltin" in callee.attributes or _turns_off(callee, name)):
+            yield name
+
+
 def is_nobuiltin(call: Instruction, caller: Function) -> bool:
     """By what the call site and its function say."""
     assert call.call is not None
-    own, switches = call.call.attributes, ('"no-builtins"', f'"no-builtin-{callee_name(call)}"')
-    is_off = "nobuiltin" in own or not caller.attributes.keys().isdisjoint(switches)
-    return is_off and "builtin" not in own
+    own = call.call.attributes
+    return ("nobuiltin" in own or _turns_off(caller, callee_name(call))) and "builtin" not in own
+
+
+def _turns_off(function: Function, name: str) -> bool:
+    return not function.attributes.keys().isdisjoint(('"no-builtins"', f'"no-builtin-{name}"'))
 
 
 def _completed(module: Module, names: set[str]) -> Module:
