@@ -152,10 +152,10 @@ def _add(found: Reachable, number: int, when: Term) -> None:
 
 
 def _carried_by(bits: Term) -> list[Term]:
-    """The choices that flow into a number. Comparing an address does not give it away."""
+    """The choices that flow into a number. A comparison, or one bit, gives no address away."""
     found, seen = [bits], {bits}
     for term in found:
-        if term.op not in ("eq", "ult", "slt"):
+        if term.width > 1:
             found += (fresh := {a: None for a in term.args if a.kinds & CHOICE and a not in seen})
             seen.update(fresh)
     return found

@@ -292,3 +292,21 @@ define void @tgt.slot-or-null() {
   call void @is.given(ptr null)
   ret void
 }
+
+declare void @takes_bit(i1)
+
+; The sign of an address does not lead a callee to the slot.
+; EXPECT llvm: holds
+define void @src.sign-of-address() {
+  %slot = alloca i8
+  %address = ptrtoint ptr %slot to i64
+  %is_low = icmp sge i64 %address, 0
+  call void @takes_bit(i1 %is_low)
+  ret void
+}
+define void @tgt.sign-of-address() {
+  %slot = alloca i8
+  %is_low = icmp sgt ptr %slot, inttoptr (i64 -1 to ptr)
+  call void @takes_bit(i1 %is_low)
+  ret void
+}
