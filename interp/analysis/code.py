@@ -91,6 +91,14 @@ class Code:
         return found
 
     @cached_property
+    def tests_selector(self) -> bool:
+        """Whether it can tell an exception that no clause asked for, and resume it."""
+        code = list(self.function.instructions())
+        resumed = {each.operands[0].type for each in code if each.opcode == "resume"}
+        extracts = (each for each in code if each.opcode == "extractvalue")
+        return any(each.indices == (1,) and each.operands[0].type in resumed for each in extracts)
+
+    @cached_property
     def definitions(self) -> dict[str | None, Instruction]:
         return {each.name: each for each in self.function.instructions()}
 

@@ -12,6 +12,7 @@ class Approximation:
     description: str
     # The machine allows more than can happen. So a proof stands, and a counterexample may not.
     only_widens: bool = False
+    of_source: bool = False  # It is noted only for the source of a refinement.
 
 
 def unchecked(what: str) -> Approximation:

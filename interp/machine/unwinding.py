@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from interp.ir import Aggregate, Instruction, Operand
 from interp.machine.allocating import release_slots
+from interp.machine.approximations import Approximation
 from interp.machine.control import jump
 from interp.machine.effects import Effect
 from interp.machine.frame import Activation
@@ -22,6 +23,12 @@ from semantics.types import ArrayType, IntType, PointerType, StructType
 from semantics.values import Scalar, Value
 
 _SELECTOR_BITS = 32
+# "Restrictions" in LLVM's ExceptionHandling.rst: after inlining, a pad also gets its caller's.
+_UNPREPARED_PAD = Approximation(
+    "an exception passes a landing pad that does not test its selector, and LLVM may enter it",
+    only_widens=True,
+    of_source=True,
+)
 
 
 def throw_if(machine: Machine, when: Term, exception: Scalar) -> None:
@@ -99,6 +106,8 @@ def _unwind(machine: Machine, exception: Scalar) -> None:
             if is_taken is not FALSE:
                 with machine.forked(is_taken):
                     _land(machine, instruction, pad, exception, selector)
+            if not frame.code.tests_selector:
+                machine.approximate(_UNPREPARED_PAD)
         _leave(machine, frame, f"@{frame.code.function.name}")
         if len(frames) == 1:
             machine.host.uncaught(exception)

@@ -41,9 +41,13 @@ from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value, leaves
 OBSERVED = "observed"  # the origin of the source's choice of what a callee makes of poison
 _PROBES = 2
 _ALIGNMENT_BITS = 12
-_PAST_A_SLOT = Approximation("a callee reads past the end of a stack slot", only_widens=True)
+_PAST_A_SLOT = Approximation(
+    "a callee reads past the end of a stack slot", only_widens=True, of_source=True
+)
 _RACING_CALLS = Approximation("calls to external functions by several threads may race")
-_UNWINDING_PEER = Approximation("a convergent call unwinds in one of several threads")
+_UNWINDING_PEER = Approximation(
+    "a convergent call unwinds in one of several threads", of_source=True
+)
 
 
 class ExternalCall:
@@ -240,7 +244,7 @@ class ExternalCall:
         unwinds = effects.effect(Effect.UNWIND)
         if never_returns and Effect.DIVERGE not in self.possible:
             unwinds = TRUE & (Effect.UNWIND in self.possible)
-        if len(self.peers) > 1 and environment.is_source:
+        if len(self.peers) > 1:
             machine.approximate(_UNWINDING_PEER, unwinds)
         if unwinds is not FALSE:
             exception = self.inputs.value(PTR, f"{effects.label} throws", effects.key, True)
@@ -304,8 +308,7 @@ class ExternalCall:
             access = Access(TRUE, allocation, offset, one, NO_PROVENANCE, False)
             if allocation.is_on_stack:  # how large a slot is cannot be observed
                 byte = select(when, POISON_BYTE, byte)
-                if self.environment.is_source:
-                    machine.approximate(_PAST_A_SLOT, when & ~access.is_valid())
+                machine.approximate(_PAST_A_SLOT, when & ~access.is_valid())
             if (is_there := when & access.is_valid()) is not FALSE:
                 byte = select(is_there, read(machine, [access], 1), byte)
         assert isinstance(byte, Bytes)

@@ -41,7 +41,7 @@ _LIKELIHOOD = {
     Effect.RECURSE: RARELY,
 }
 _UNTOLD = Effect.READ_ERRNO | Effect.WRITE_ERRNO | Effect.RECURSE  # the UB that they cause says it
-_VARYING = Approximation("undef decides which allocation a callee is given")
+_VARYING = Approximation("undef decides which allocation a callee is given", of_source=True)
 _NEEDS = {
     Use.READ: Effect.READ_ARGMEM,
     Use.WRITE: Effect.WRITE_ARGMEM,
@@ -121,11 +121,9 @@ class SideEffects:
         cases = pointees(machine, allocation_id(pinned), address)
         is_value = ~fill_undefs([pointer.is_poison])[0]  # Poison lends nothing.
         windows = self.objects.lend(name, pinned, [(when & is_value, a) for when, a in cases])
-        if machine.choices.side == "source":
-            is_local = any_of(when for when, each in cases if each.is_local)
-            machine.approximate(
-                _VARYING, is_local & machine.choices.may_be_undef(pointer.provenance)
-            )
+        if (is_local := any_of(when for when, each in cases if each.is_local)) is not FALSE:
+            is_varying = machine.choices.may_be_undef(pointer.provenance)
+            machine.approximate(_VARYING, is_local & is_varying)
         is_own = ~is_lent(self.view, name)
         others = [whole(each, when & is_own, provenance, False) for when, each in cases]
         others = [replace(each, is_external=True) for each in others if each.when is not FALSE]

@@ -21,7 +21,9 @@ from semantics.undef import fill_undefs
 from semantics.values import Bytes, Scalar, Value, map_leaves
 
 _EXPOSED = Approximation("ptrtoint may capture provenance, against captures")
-_POISON = Approximation("the result is poison, which may become a pointer that may not be captured")
+_POISON = Approximation(
+    "the result is poison, which may become a pointer that may not be captured", of_source=True
+)
 
 
 class CaptureScope(CopyingScope):
@@ -74,7 +76,7 @@ class CaptureScope(CopyingScope):
     def _hand_back(self, leaf: Scalar | Bytes) -> Value:
         if isinstance(leaf, Bytes) or leaf.provenance is None:
             return leaf
-        if Use.ADDRESS not in self.by_return and self.machine.choices.side == "source":
+        if Use.ADDRESS not in self.by_return:
             self.machine.approximate(_POISON, leaf.is_poison)
         based = ~leaf.is_poison & self.parameter.is_base_of(leaf.provenance)
         if based is FALSE:

@@ -157,6 +157,64 @@ pad:
   ret i32 1
 }
 
+; LLVM may enter a pad for any exception, so it may make a cleanup of a filter that never matches,
+; EXPECT llvm: unknown
+define i32 @src.idle_filter() personality ptr @personality {
+  invoke void @any() to label %ok unwind label %pad
+ok:
+  ret i32 0
+pad:
+  landingpad { ptr, i32 } filter [1 x ptr] [ptr null]
+  ret i32 1
+}
+define i32 @tgt.idle_filter() personality ptr @personality {
+  invoke void @any() to label %ok unwind label %pad
+ok:
+  ret i32 0
+pad:
+  landingpad { ptr, i32 } cleanup
+  ret i32 1
+}
+
+; and take an unreachable pad to rule out all of them.
+; EXPECT llvm: unknown
+define void @src.unreachable_pad() personality ptr @personality {
+  invoke void @any() to label %ok unwind label %pad
+ok:
+  ret void
+pad:
+  landingpad { ptr, i32 } catch ptr @int_type
+  unreachable
+}
+define void @tgt.unreachable_pad() personality ptr @personality {
+  call void @any() nounwind
+  ret void
+}
+
+; A pad that tests its selector lets the others pass.
+; EXPECT llvm: refuted
+define i32 @src.catches_more() personality ptr @personality {
+  invoke void @any() to label %ok unwind label %pad
+ok:
+  ret i32 0
+pad:
+  %e = landingpad { ptr, i32 } catch ptr @int_type
+  %selector = extractvalue { ptr, i32 } %e, 1
+  %id = call i32 @llvm.eh.typeid.for(ptr @int_type)
+  %is_int = icmp eq i32 %selector, %id
+  br i1 %is_int, label %ok, label %other
+other:
+  resume { ptr, i32 } %e
+}
+define i32 @tgt.catches_more() personality ptr @personality {
+  invoke void @any() to label %ok unwind label %pad
+ok:
+  ret i32 0
+pad:
+  landingpad { ptr, i32 } catch ptr null
+  ret i32 0
+}
+
 ; A caller of unknown code may unwind.
 ; EXPECT llvm: refuted
 define void @src.nounwind_added() {
