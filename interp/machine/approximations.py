@@ -12,7 +12,13 @@ class Approximation:
     description: str
     # The machine allows more than can happen. So a proof stands, and a counterexample may not.
     only_widens: bool = False
-    of_source: bool = False  # It is noted only for the source of a refinement.
+    is_sources: bool = False  # It is noted only for the source of a refinement.
+    only_ub: bool = False  # It leaves in doubt only the target's undefined behaviour.
+
+
+def of_source(description: str, only_ub: bool = False) -> Approximation:
+    """For something that LLVM may let the source do, but the machine does not."""
+    return Approximation(description, only_widens=True, is_sources=True, only_ub=only_ub)
 
 
 def unchecked(what: str) -> Approximation:

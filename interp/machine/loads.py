@@ -85,6 +85,8 @@ def store(machine: Machine, instruction: Instruction) -> Value:
     if "volatile" in instruction.flags:
         machine.host.volatile(_volatile(machine, instruction, [pointer, value], accesses), None)
     write_value(machine, accesses, value, type)
+    for scope in machine.state.frames[-1].scopes:
+        scope.stored(accesses, value)
     if instruction.orderings:
         end_atomic(machine, instruction, TRUE)
     return ()

@@ -174,7 +174,7 @@ class Machine:
 
     def approximate(self, approximation: Approximation, when: Term = TRUE) -> None:
         """Goes on without the exact meaning, where `when` holds."""
-        if when is not FALSE and (not approximation.of_source or self.choices.side == "source"):
+        if when is not FALSE and (not approximation.is_sources or self.choices.side == "source"):
             self.outcome.approximations[approximation] = None
             self.host.approximate(approximation, when)
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from interp.ir import Aggregate, Instruction, Operand
 from interp.machine.allocating import release_slots
-from interp.machine.approximations import Approximation
+from interp.machine.approximations import of_source
 from interp.machine.control import jump
 from interp.machine.effects import Effect
 from interp.machine.frame import Activation
@@ -24,10 +24,8 @@ from semantics.values import Scalar, Value
 
 _SELECTOR_BITS = 32
 # "Restrictions" in LLVM's ExceptionHandling.rst: after inlining, a pad also gets its caller's.
-_UNPREPARED_PAD = Approximation(
-    "an exception passes a landing pad that does not test its selector, and LLVM may enter it",
-    only_widens=True,
-    of_source=True,
+_UNPREPARED_PAD = of_source(
+    "an exception passes a landing pad that does not test its selector, and LLVM may enter it"
 )
 
 

@@ -33,6 +33,9 @@ class Watcher:
     def storing(self, access: Access, data: Bytes, when: Term) -> None:
         """Before these bytes are written, as one value."""
 
+    def stored(self, accesses: list[Access], value: Value) -> None:
+        """After a `store` of that value."""
+
     def stored_pointer(self, access: Access, data: Bytes) -> None:
         """After bytes that may be part of a pointer were written."""
 

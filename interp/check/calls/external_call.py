@@ -16,7 +16,7 @@ from interp.check.inputs.arbitrary import Key
 from interp.check.inputs.unknowns import EITHER, OFFSETS, SOMETIMES
 from interp.machine.access import read
 from interp.machine.allocating import allocate
-from interp.machine.approximations import Approximation, unchecked
+from interp.machine.approximations import Approximation, of_source, unchecked
 from interp.machine.call_site import Call
 from interp.machine.effects import Effect, Use, is_observable, permitted, permitted_through
 from interp.machine.pointers import allocation_id, make_pointer, pointer_to, revoke_uncaptured
@@ -41,13 +41,9 @@ from semantics.values import NO_PROVENANCE, Bytes, Scalar, Value, leaves
 OBSERVED = "observed"  # the origin of the source's choice of what a callee makes of poison
 _PROBES = 2
 _ALIGNMENT_BITS = 12
-_PAST_A_SLOT = Approximation(
-    "a callee reads past the end of a stack slot", only_widens=True, of_source=True
-)
+_PAST_A_SLOT = of_source("a callee reads past the end of a stack slot")
 _RACING_CALLS = Approximation("calls to external functions by several threads may race")
-_UNWINDING_PEER = Approximation(
-    "a convergent call unwinds in one of several threads", of_source=True
-)
+_UNWINDING_PEER = of_source("a convergent call unwinds in one of several threads")
 
 
 class ExternalCall:

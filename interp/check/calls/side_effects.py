@@ -16,7 +16,7 @@ from interp.check.inputs.arbitrary import Arbitrary, Key, Redirect
 from interp.check.inputs.caller import is_among
 from interp.check.inputs.unknowns import EITHER, OFFSETS, RARELY, SOMETIMES
 from interp.machine.allocating import release
-from interp.machine.approximations import Approximation
+from interp.machine.approximations import of_source
 from interp.machine.effects import IN_WORDS, USE_IN_WORDS, Effect, Use
 from interp.machine.enforcing import is_undef_or_poison
 from interp.machine.outcome import Site
@@ -41,7 +41,7 @@ _LIKELIHOOD = {
     Effect.RECURSE: RARELY,
 }
 _UNTOLD = Effect.READ_ERRNO | Effect.WRITE_ERRNO | Effect.RECURSE  # the UB that they cause says it
-_VARYING = Approximation("undef decides which allocation a callee is given", of_source=True)
+_VARYING = of_source("undef decides which allocation a callee is given")
 _NEEDS = {
     Use.READ: Effect.READ_ARGMEM,
     Use.WRITE: Effect.WRITE_ARGMEM,
@@ -148,7 +148,7 @@ class SideEffects:
                     self._announce(each)
             self._through[use] += [e for e in parts[: len(others)] if not e.allocation.is_local]
             self._lent[use] += zip((e.when for e in parts[len(others) :]), windows, strict=True)
-        self._capture(name, pinned, uses, is_value, windows)
+        self._capture(name, Scalar(pointer.bits, ~is_value, provenance), uses, windows)
 
     def require_write(self, name: str) -> None:
         """A callee that initializes an argument has written through it when it returns."""
@@ -263,10 +263,8 @@ class SideEffects:
                 yield known.writable & known.owner.in_lifetime & known.owner.alive, window
         yield from ((for_write, window) for window, _, for_write in self._kept)
 
-    def _capture(
-        self, name: str, pointer: Scalar, uses: Use, when: Term, lent: list[Window]
-    ) -> None:
-        keeps = FALSE
+    def _capture(self, name: str, pointer: Scalar, uses: Use, lent: list[Window]) -> None:
+        keeps, when = FALSE, ~pointer.is_poison
         has_room = bool(self.possible & (Effect.WRITE | Effect.UNWIND))
         components: dict[Use, Term] = {}
         for use in (Use.ADDRESS_IS_NULL, Use.ADDRESS):
@@ -284,7 +282,7 @@ class SideEffects:
         for use, does in components.items():
             for watcher in self.machine.watchers:
                 is_own = callee is not None and watcher in callee.own_scopes
-                watcher.captured(pointer, use, does & when & (TRUE if is_own else ~is_callers))
+                watcher.captured(pointer, use, does & (TRUE if is_own else ~is_callers))
         # Without a write, a copy can only leave in the result or in an exception.
         for window in lent if keeps is not FALSE and self.possible & Effect.WRITE else ():
             if callee is not None and not callee.effects & Effect.WRITE:

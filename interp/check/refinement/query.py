@@ -107,8 +107,9 @@ class RefinementQuery:
         found = dict(self.comparison.approximations)
         widening = [each for each in self.encoding.target.outcome.stops if each.only_widens]
         for stop in (*self.encoding.source.outcome.stops, *widening):
-            if stop.approximation is not None:
-                found[stop.approximation] = found.get(stop.approximation, FALSE) | stop.when
+            if (reason := stop.approximation) is not None:
+                when = stop.when & self.target_ub if reason.only_ub else stop.when
+                found[reason] = found.get(reason, FALSE) | when
         return {reason: when for reason, when in found.items() if when is not FALSE}
 
     def solve(self, goal: Term, budget: Budget) -> Solution | None:

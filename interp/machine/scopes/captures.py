@@ -9,21 +9,29 @@ from __future__ import annotations
 from dataclasses import replace
 
 from interp.machine.access import read
-from interp.machine.approximations import Approximation
+from interp.machine.approximations import Approximation, of_source
 from interp.machine.effects import Use
 from interp.machine.pointers import allocation_id, revoke_uncaptured
 from interp.machine.scopes.copies import CopyingScope
 from interp.machine.scopes.parameter import PointerParameter
 from interp.machine.watching import Scope
+from memory.access import Access
 from memory.allocation import Allocation
-from semantics.terms import FALSE, TRUE, Term, const, ite
+from semantics.terms import CHOICE, FALSE, TRUE, UNDEF, Term, any_of, const, ite
 from semantics.undef import fill_undefs
-from semantics.values import Bytes, Scalar, Value, map_leaves
+from semantics.values import Bytes, Scalar, Value, leaves, map_leaves
 
 _EXPOSED = Approximation("ptrtoint may capture provenance, against captures")
-_POISON = Approximation(
-    "the result is poison, which may become a pointer that may not be captured", of_source=True
+_ANY_POINTER = of_source(
+    "poison or undef escapes, and may become a pointer that may not be captured", only_ub=True
 )
+
+
+def _may_be_any(leaf: Scalar | Bytes) -> Term:
+    """Whether it is a pointer that a pass may make a parameter: poison, undef, or one frozen."""
+    if isinstance(leaf, Bytes) or leaf.provenance is None:
+        return FALSE
+    return leaf.is_poison | ~allocation_id(leaf).any() & bool(leaf.bits.kinds & (CHOICE | UNDEF))
 
 
 class CaptureScope(CopyingScope):
@@ -41,9 +49,16 @@ class CaptureScope(CopyingScope):
 
     def captured(self, pointer: Scalar, component: Use, when: Term) -> None:
         super().captured(pointer, component, when)
-        assert pointer.provenance is not None
         if component not in self.allowed:
-            self.parameter.forbid(component, when & self.parameter.is_base_of(pointer.provenance))
+            self.machine.approximate(_ANY_POINTER, when & _may_be_any(pointer))
+            self.parameter.forbid(component, when & self.is_copy(pointer))
+
+    def stored(self, accesses: list[Access], value: Value) -> None:
+        if Use.ADDRESS not in self.allowed:
+            for_caller = any_of(each.when for each in accesses if self.is_callers(each))
+            self.machine.approximate(
+                _ANY_POINTER, for_caller & any_of(map(_may_be_any, leaves(value)))
+            )
 
     def exposing(self, pointer: Scalar, allocation: Allocation, when: Term) -> None:
         assert pointer.provenance is not None
@@ -77,9 +92,8 @@ class CaptureScope(CopyingScope):
         if isinstance(leaf, Bytes) or leaf.provenance is None:
             return leaf
         if Use.ADDRESS not in self.by_return:
-            self.machine.approximate(_POISON, leaf.is_poison)
-        based = ~leaf.is_poison & self.parameter.is_base_of(leaf.provenance)
-        if based is FALSE:
+            self.machine.approximate(_ANY_POINTER, _may_be_any(leaf))
+        if (based := self.is_copy(leaf)) is FALSE:
             return leaf
         if Use.ADDRESS not in self.by_return:
             self.parameter.forbid(Use.ADDRESS, based)

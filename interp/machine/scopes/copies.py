@@ -24,20 +24,25 @@ class CopyingScope(Scope):
             return
         number, guard = access.allocation.number, self.machine.state.guard
         self.holders[number if number.value is None else number.value] = number
-        is_callers = number.ones < self.first_own
+        is_callers = self.is_callers(access)
         if is_callers or access.allocation.kind != "stack":
             self.has_escaped |= guard & based
         if is_callers:
             self.left.append((guard, access, data.bits.width // 8))
 
+    def is_callers(self, access: Access) -> bool:
+        return access.allocation.number.ones < self.first_own
+
     def watches_copy(self, source: Access) -> Term:
         return any_of([source.allocation.number.eq(each) for each in self.holders.values()])
 
     def captured(self, pointer: Scalar, component: Use, when: Term) -> None:
-        assert pointer.provenance is not None
         if component & (Use.READ_PROVENANCE | Use.PROVENANCE):
-            based = self.parameter.is_base_of(pointer.provenance)
-            self.has_escaped |= self.machine.state.guard & when & based
+            self.has_escaped |= self.machine.state.guard & when & self.is_copy(pointer)
+
+    def is_copy(self, pointer: Scalar) -> Term:
+        assert pointer.provenance is not None
+        return ~pointer.is_poison & self.parameter.is_base_of(pointer.provenance)
 
     def holds_copy(self, data: Bytes) -> Term:
         origins = dict.fromkeys(map(provenance_in, fragments_of(data)))

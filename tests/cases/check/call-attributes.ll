@@ -765,3 +765,37 @@ define ptr @src.poison-is-captured(ptr captures(none) %p) {
 define ptr @tgt.poison-is-captured(ptr captures(none) %p) {
   ret ptr %p
 }
+
+declare void @may_keep(ptr)
+
+; So may one that is passed or stored, and undef too.
+; EXPECT llvm: unknown
+define void @src.poison-is-passed(ptr captures(none) %p, ptr %q) {
+  call void @may_keep(ptr poison)
+  ret void
+}
+define void @tgt.poison-is-passed(ptr captures(none) %p, ptr %q) {
+  call void @may_keep(ptr %p)
+  ret void
+}
+
+; EXPECT llvm: unknown
+define void @src.undef-is-stored(ptr noundef captures(none) %p, ptr %q) {
+  store ptr undef, ptr %q
+  ret void
+}
+define void @tgt.undef-is-stored(ptr noundef captures(none) %p, ptr %q) {
+  store ptr %p, ptr %q
+  ret void
+}
+
+; That excuses nothing else.
+; EXPECT llvm: refuted
+define void @src.undef-is-poisoned(ptr noundef captures(none) %p, ptr %q) {
+  store ptr undef, ptr %q
+  ret void
+}
+define void @tgt.undef-is-poisoned(ptr noundef captures(none) %p, ptr %q) {
+  store ptr poison, ptr %q
+  ret void
+}
